@@ -1,0 +1,49 @@
+"""Fast, collision-checked path planning on occupancy grids.
+
+>>> grid = GridMap([[0] * 40] * 20, resolution=0.1)
+>>> costmap = Costmap(grid, Robot(radius=0.22))
+>>> plan = AStar(costmap).plan(Pose(0.5, 0.5, 0.0), Pose(3.5, 0.5, 1.57))
+>>> round(plan.length, 3), costmap.is_path_valid(plan.poses)
+(3.0, True)
+"""
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.robot import Robot
+from astar_planner.errors import (
+    GoalOccupiedError,
+    MapError,
+    MapWarning,
+    NoPathError,
+    OutsideMapError,
+    PlanningCancelledError,
+    PlanningError,
+    PlanningTimeoutError,
+    StartOccupiedError,
+)
+from astar_planner.geometry import Pose
+from astar_planner.maps.grid_map import GridMap
+from astar_planner.maps.loading import load_map
+from astar_planner.planners.astar import AStar
+from astar_planner.planners.planner import Plan, Planner
+from astar_planner.planners.registry import make_planner
+
+__all__ = [
+    "AStar",
+    "Costmap",
+    "GoalOccupiedError",
+    "GridMap",
+    "MapError",
+    "MapWarning",
+    "NoPathError",
+    "OutsideMapError",
+    "Plan",
+    "Planner",
+    "PlanningCancelledError",
+    "PlanningError",
+    "PlanningTimeoutError",
+    "Pose",
+    "Robot",
+    "StartOccupiedError",
+    "load_map",
+    "make_planner",
+]

@@ -1,0 +1,42 @@
+"""From `Settings` to a working planner: the one recipe that the node and the shell share."""
+
+import ast
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.robot import Robot
+from astar_planner.maps.grid_map import GridMap
+from astar_planner.planners.planner import Planner
+from astar_planner.planners.registry import make_planner
+from astar_planner.settings import Settings
+
+MAX_FOOTPRINT_CHARACTERS = 65_536
+
+
+def build_robot(settings: Settings, cell_size: float) -> Robot:
+    """The padded robot. As in Nav2, a footprint wins over a radius unless it is empty or `[]`."""
+    padding = cell_size if settings.footprint_padding == "auto" else settings.footprint_padding
+    text = settings.footprint.strip() or "[]"
+    if len(text) > MAX_FOOTPRINT_CHARACTERS:
+        raise ValueError(f"footprint is over the limit of {MAX_FOOTPRINT_CHARACTERS:,} characters")
+    try:
+        corners = ast.literal_eval(" ".join(text.split()))
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise ValueError(f"footprint must look like '[[x, y], ...]', got {text[:80]!r}") from None
+    if corners == []:
+        return Robot(radius=settings.robot_radius, padding=padding)
+    return Robot(footprint=corners, padding=padding)
+
+
+def build_planner(grid: GridMap, settings: Settings) -> Planner:
+    """The chosen planner, on a new costmap of `grid`."""
+    costmap = Costmap(
+        grid,
+        build_robot(settings, grid.resolution),
+        inflation_radius=settings.inflation_radius,
+        cost_scaling_factor=settings.cost_scaling_factor,
+        allow_unknown=settings.allow_unknown,
+        lethal_cost_threshold=settings.lethal_cost_threshold,
+    )
+    return make_planner(
+        settings.planner, costmap, cost_weight=settings.cost_weight, smooth=settings.smooth
+    )

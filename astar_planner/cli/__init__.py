@@ -1,0 +1,1 @@
+"""The `astar-planner` command: one module a subcommand."""

@@ -1,0 +1,76 @@
+"""Argument parsing that the subcommands share."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+from astar_planner.settings import Rule, Settings
+
+if TYPE_CHECKING:
+    Subcommands: TypeAlias = argparse._SubParsersAction["Parser"]
+
+_PICTURE_FORMATS = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+
+
+class Parser(argparse.ArgumentParser):
+    """Raises ValueError in place of printing its usage, and keeps the layout of examples."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+        # Before Python 3.14, argparse takes -1e-3 and -5. for options.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def add_settings(parser: Parser) -> None:
+    """One option for each field of `Settings`."""
+    group = parser.add_argument_group("settings")
+    for name, rule in Settings.rules().items():
+        default = getattr(Settings, name)
+        shown = "" if default == "" else f" (default: {default}{_unit(rule, default)})"
+        kind: dict[str, Any]
+        if rule.kind is bool:
+            kind = {"action": argparse.BooleanOptionalAction}
+        elif rule.limits:
+            kind = {"type": _number_or_word, "metavar": "M" if rule.unit == "m" else "N"}
+        else:
+            kind = {"metavar": "|".join(rule.words) or "TEXT"}
+        group.add_argument(_option(name), help=rule.help + shown, **kind)
+
+
+def settings_from(arguments: argparse.Namespace) -> Settings:
+    """The settings that the options chose. A bad value is refused by its option's name."""
+    chosen = {
+        name: rule.check(_option(name), value)
+        for name, rule in Settings.rules().items()
+        if (value := getattr(arguments, name)) is not None
+    }
+    return Settings(**chosen)
+
+
+def picture_file(text: str) -> Path:
+    """The type of `--plot`. Checked first, so that no plan is made only to be lost."""
+    path = Path(text)
+    if path.suffix.lower() not in _PICTURE_FORMATS:
+        raise argparse.ArgumentTypeError(f"{text} must end in {', '.join(_PICTURE_FORMATS)}")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"the folder {path.parent} does not exist")
+    return path
+
+
+def _option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _unit(rule: Rule, default: object) -> str:
+    return f" {rule.unit}" if rule.unit and default not in rule.words else ""
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,58 @@
+"""Runs a subcommand, and turns its failures into one line and an exit status."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from astar_planner.cli import demo, plan
+from astar_planner.cli.arguments import Parser
+from astar_planner.errors import MapWarning, PlanningError
+
+DONE, NO_PATH, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+_EXAMPLES = """\
+examples:
+  astar-planner demo
+  astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
+
+exit status: 0 done, 1 no path, 2 bad input"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """The `astar-planner` command."""
+    parser = Parser(
+        prog="astar-planner",
+        description="Plan collision-free paths on occupancy grids. Needs no ROS.",
+        epilog=_EXAMPLES,
+    )
+    subcommands = parser.add_subparsers(title="commands", required=True, dest="command")
+    for module in (demo, plan):
+        module.add_to(subcommands)
+
+    try:
+        # Warnings wait for success, so that a failure is a single line.
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", MapWarning)
+            arguments = parser.parse_args(argv)
+            arguments.run(arguments)
+            sys.stdout.flush()
+    except PlanningError as error:
+        return _fail(NO_PATH, f"no path: {error}")
+    except BrokenPipeError:  # as in `| head`; this keeps Python from trying again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    except (ValueError, OSError) as error:
+        return _fail(BAD_INPUT, f"error: {error}")
+    except MemoryError:
+        return _fail(BAD_INPUT, "error: the map is too large for this computer's memory")
+    except KeyboardInterrupt:
+        return _fail(INTERRUPTED, "interrupted")
+    for warning in caught:
+        print(f"astar-planner: warning: {warning.message}", file=sys.stderr)
+    return DONE
+
+
+def _fail(status: int, message: str) -> int:
+    print("astar-planner:", *message.splitlines(), file=sys.stderr)
+    return status

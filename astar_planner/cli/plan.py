@@ -1,0 +1,99 @@
+"""`astar-planner plan`: one path on one map."""
+
+import argparse
+import dataclasses
+import json
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from astar_planner.assembly import build_planner
+from astar_planner.cli.arguments import Parser, add_settings, picture_file, settings_from
+from astar_planner.geometry import Pose, as_pose, describe
+from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.planners.planner import Plan
+
+if TYPE_CHECKING:
+    from astar_planner.cli.arguments import Subcommands
+
+_EXAMPLES = """\
+examples:
+  astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
+  astar-planner plan map.yaml --start 1 2 --goal 8 3 --robot-radius 0.1 --tolerance 0.5 --json
+  astar-planner plan map.yaml --start 1 2 --goal 8 3 --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]'
+
+the plain shortest path of a point, as in grid benchmarks:
+  astar-planner plan arena.map --start 1.5 37.5 --goal 40.5 3.5 \\
+      --robot-radius 0 --footprint-padding 0 --cost-weight 0 --no-smooth"""
+
+
+def add_to(subcommands: "Subcommands") -> None:
+    """Registers the subcommand."""
+    parser = subcommands.add_parser(
+        "plan",
+        help="plan a path on a map",
+        usage="%(prog)s MAP --start X Y [YAW] --goal X Y [YAW] [options]",
+        description="Plan a path. Poses are in the map's frame, in metres and radians.",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument("map", type=Path, metavar="MAP", help="map_server YAML or Moving AI .map")
+    for end in ("start", "goal"):
+        parser.add_argument(
+            f"--{end}",
+            required=True,
+            nargs="+",
+            type=float,
+            metavar=("X Y", "YAW"),
+            help=f"{end} pose; the yaw is 0 if left out",
+        )
+    add_planning_options(parser, default_plot=None)
+
+
+def add_planning_options(parser: Parser, default_plot: str | None) -> None:
+    """Makes `parser` plan, given `map`, `start` and `goal`."""
+    parser.add_argument("--json", action="store_true", help="print the plan as one JSON object")
+    parser.add_argument(
+        "--plot",
+        type=picture_file,
+        default=default_plot,
+        metavar="FILE",
+        help="draw the plan as PNG, JPEG, SVG or PDF"
+        + (f" (default: {default_plot})" if default_plot else ""),
+    )
+    add_settings(parser)
+    parser.set_defaults(run=_run)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    settings = settings_from(arguments)
+    start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
+    grid = load_map(arguments.map)
+    picture: Path | None = arguments.plot
+    if picture and picture.exists() and any(map(picture.samefile, files_of_map(arguments.map))):
+        raise ValueError(f"--plot {picture} would overwrite the map's own image")
+
+    planner = build_planner(grid, settings)
+    plan = planner.plan(start, goal, tolerance=settings.tolerance, timeout=settings.timeout)
+
+    if picture:
+        from astar_planner.viz.plan_picture import draw_plan  # Matplotlib is slow to import
+
+        draw_plan(planner.costmap, plan, goal, name=arguments.map.stem).savefig(picture)
+    if arguments.json:
+        print(json.dumps(dataclasses.asdict(plan) | {"poses": plan.poses.tolist()}))
+    else:
+        print(_summary(plan, goal) + (f"\nPicture: {picture}" if picture else ""))
+
+
+def _summary(plan: Plan, goal: Pose) -> str:
+    lines = [
+        f"Found a {plan.length:.2f} m path in {plan.seconds * 1e3:.1f} ms: "
+        f"{len(plan.poses):,} poses, cost {plan.cost:.2f}, {plan.expanded:,} cells expanded."
+    ]
+    if plan.escaped_start:
+        lines.append("The start is too near an obstacle, so the path first moves clear of it.")
+    if not plan.reached_goal:
+        end = Pose(*plan.poses[-1].tolist())
+        short = math.dist(end[:2], goal[:2])
+        lines.append(f"The goal is out of reach. The path ends {short:.2f} m off, at {describe(end)}.")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""What each cell costs a given robot, and the one collision check."""

@@ -1,0 +1,203 @@
+"""The collision check of a whole path, for a circle or a polygon. Everything is in cells.
+
+Between two poses the robot moves in a straight line, and turns the shorter way at an even rate.
+"""
+
+import numpy as np
+
+from libc.math cimport INFINITY, M_PI, cos, fabs, floor, isfinite, remainder, sin, sqrt
+from libc.stdint cimport uint8_t, uint32_t
+
+from astar_planner.costmap._terrain cimport (
+    MAX_OPEN, NEAR, SOLID, Point, Terrain, Walk, advance, between, distance, index_of,
+    line_is_open, on_map, point, start_walk, terrain_of,
+)
+
+cdef double TOUCHING = 0.005  # a polygon closer than this to an obstacle counts as touching it
+cdef double LOOK_AHEAD = 2.0  # gaps are measured up to this size
+
+
+def circle_is_clear(
+    const uint8_t[:, ::1] bordered,
+    const uint32_t[:, ::1] squared_clearance,
+    double escape_limit,
+    const double[::1] xs,
+    const double[::1] ys,
+):
+    cdef Terrain terrain = terrain_of(bordered)
+    cdef const uint32_t* clearance = &squared_clearance[0, 0]
+    cdef Point a = point(xs[0], ys[0]), b
+    cdef Py_ssize_t pose, previous
+    cdef Walk walk
+    cdef bint escaping
+    if not on_map(&terrain, a):
+        return False
+    walk = start_walk(&terrain, a, a)
+    if walk.worst == SOLID:
+        return False
+    escaping = walk.worst == NEAR
+
+    for pose in range(1, xs.shape[0]):
+        b = point(xs[pose], ys[pose])
+        if not on_map(&terrain, b):
+            return False
+        walk = start_walk(&terrain, a, b)
+        previous = walk.index
+        while advance(&terrain, &walk):
+            if escaping:
+                if walk.worst == SOLID or walk.entered > escape_limit:
+                    return False
+                if clearance[walk.index] < clearance[previous]:
+                    return False
+                escaping = terrain.cells[walk.index] == NEAR
+                previous = walk.index
+            elif walk.worst > MAX_OPEN:
+                return False
+        escape_limit -= walk.length
+        a = b
+    return not escaping
+
+
+cdef struct Body:
+    const Point* corners
+    Point* placed  # the corners at the pose being tested
+    Py_ssize_t count
+    double padding
+    double radius  # of the furthest corner
+
+
+def polygon_is_clear(
+    const uint8_t[:, ::1] bordered,
+    const double[:, ::1] corners,
+    double padding,
+    const double[::1] xs,
+    const double[::1] ys,
+    const double[::1] yaws,
+):
+    cdef Terrain terrain = terrain_of(bordered)
+    cdef double[:, ::1] placed = np.empty_like(corners)
+    cdef Body body
+    cdef Py_ssize_t corner, pose, last
+    cdef bint clear = True
+    body.corners, body.placed = <const Point*>&corners[0, 0], <Point*>&placed[0, 0]
+    body.count, body.padding, body.radius = corners.shape[0], padding, 0
+    for corner in range(body.count):
+        body.radius = max(body.radius, distance(point(0, 0), body.corners[corner]))
+    with nogil:
+        for pose in range(xs.shape[0]):
+            last = max(pose - 1, 0)
+            clear = _motion_is_clear(
+                &terrain,
+                &body,
+                point(xs[last], ys[last]),
+                remainder(yaws[last], 2 * M_PI),
+                point(xs[pose], ys[pose]),
+                remainder(yaws[pose], 2 * M_PI),
+            )
+            if not clear:
+                break
+    return clear
+
+
+cdef bint _motion_is_clear(
+    const Terrain* terrain, Body* body, Point a, double a_yaw, Point b, double b_yaw
+) noexcept nogil:
+    cdef double turn = remainder(b_yaw - a_yaw, 2 * M_PI)
+    if not (on_map(terrain, a) and on_map(terrain, b) and isfinite(turn)):
+        return False
+    if line_is_open(terrain, a, b):  # open cells have room for every heading
+        return True
+    # A half turn has no shorter way, so the robot may take either.
+    if fabs(turn) > M_PI - 1e-6 and not _sweep_is_clear(terrain, body, a, b, a_yaw, -turn):
+        return False
+    return _sweep_is_clear(terrain, body, a, b, a_yaw, turn)
+
+
+cdef bint _sweep_is_clear(
+    const Terrain* terrain, Body* body, Point a, Point b, double yaw, double turn
+) noexcept nogil:
+    """Conservative advancement: no point of the body moves further than the gap just measured."""
+    cdef double furthest_travel = distance(a, b) + fabs(turn) * body.radius
+    cdef double done = 0, gap
+    while True:
+        _place(body, between(a, b, done), yaw + done * turn)
+        gap = _gap_to_obstacles(terrain, body)
+        if gap < TOUCHING:
+            return False
+        if gap > (1 - done) * furthest_travel:
+            return True
+        done += gap / furthest_travel
+
+
+cdef void _place(Body* body, Point at, double yaw) noexcept nogil:
+    cdef double c = cos(yaw), s = sin(yaw)
+    cdef Point corner
+    cdef Py_ssize_t i
+    for i in range(body.count):
+        corner = body.corners[i]
+        body.placed[i] = point(
+            at.x + c * corner.x - s * corner.y, at.y + s * corner.x + c * corner.y
+        )
+
+
+cdef double _gap_to_obstacles(const Terrain* terrain, const Body* body) noexcept nogil:
+    """Distance from the placed and padded body to the nearest solid cell, up to LOOK_AHEAD."""
+    cdef Point low = body.placed[0], high = low
+    cdef double nearest = body.padding + LOOK_AHEAD
+    cdef Py_ssize_t i, column, row, left, right, bottom, top
+    for i in range(1, body.count):
+        low = point(min(low.x, body.placed[i].x), min(low.y, body.placed[i].y))
+        high = point(max(high.x, body.placed[i].x), max(high.y, body.placed[i].y))
+    nearest = min(nearest, low.x, low.y, terrain.width - high.x, terrain.height - high.y)
+    if nearest <= 0:
+        return 0
+
+    left, bottom = <Py_ssize_t>floor(low.x - nearest), <Py_ssize_t>floor(low.y - nearest)
+    right, top = <Py_ssize_t>(high.x + nearest), <Py_ssize_t>(high.y + nearest)
+    for row in range(bottom, top + 1):
+        for column in range(left, right + 1):
+            if terrain.cells[index_of(terrain, column, row)] == SOLID:
+                nearest = min(nearest, _distance_to_cell(body, point(column + 0.5, row + 0.5)))
+                if nearest <= body.padding:
+                    return 0
+    return nearest - body.padding
+
+
+cdef double _distance_to_cell(const Body* body, Point centre) noexcept nogil:
+    cdef double nearest = INFINITY
+    cdef bint inside = False
+    cdef Point a, b = body.placed[body.count - 1]
+    cdef Py_ssize_t i
+    b = point(b.x - centre.x, b.y - centre.y)
+    for i in range(body.count):
+        a, b = b, point(body.placed[i].x - centre.x, body.placed[i].y - centre.y)
+        if (a.y > 0) != (b.y > 0) and between(a, b, a.y / (a.y - b.y)).x > 0:
+            inside = not inside
+        nearest = min(nearest, _squared_distance_to_square(a, b))
+    return 0 if inside else sqrt(nearest)
+
+
+cdef double _squared_distance_to_square(Point a, Point b) noexcept nogil:
+    """From the edge a-b to the unit square about (0, 0)."""
+    cdef double dx = b.x - a.x, dy = b.y - a.y, along, nearest
+    cdef Point corner, foot
+    cdef int i
+    if (
+        fabs(a.x + b.x) <= 1 + fabs(dx)
+        and fabs(a.y + b.y) <= 1 + fabs(dy)
+        and 2 * fabs(a.x * dy - a.y * dx) <= fabs(dx) + fabs(dy)
+    ):
+        return 0  # no axis separates them
+    # The nearest pair includes a corner of one of them. The next edge sees to b.
+    nearest = _squared(max(fabs(a.x) - 0.5, 0.0), max(fabs(a.y) - 0.5, 0.0))
+    for i in range(4):
+        corner = point(i % 2 - 0.5, i // 2 - 0.5)
+        along = ((corner.x - a.x) * dx + (corner.y - a.y) * dy) / _squared(dx, dy)
+        if 0 < along < 1:
+            foot = between(a, b, along)
+            nearest = min(nearest, _squared(foot.x - corner.x, foot.y - corner.y))
+    return nearest
+
+
+cdef inline double _squared(double x, double y) noexcept nogil:
+    return x * x + y * y

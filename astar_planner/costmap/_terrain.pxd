@@ -1,0 +1,140 @@
+"""The grid that kernels read, and the walk along a straight line across it.
+
+Terrain is one byte a cell: a cost up to MAX_OPEN, or NEAR, or SOLID. A border of SOLID cells
+surrounds the map, so a cell's neighbours need no range test. Positions are in cells from the
+map's origin, not from the border.
+"""
+
+from libc.math cimport INFINITY, fabs, sqrt
+from libc.stdint cimport uint8_t
+
+cdef enum:
+    MAX_OPEN = 252
+    NEAR = 253  # too close to an obstacle for the robot's centre
+    SOLID = 254  # an obstacle, the border, or unknown space where that is forbidden
+
+cdef struct Point:
+    double x
+    double y
+
+cdef struct Terrain:
+    const uint8_t* cells
+    Py_ssize_t width  # without the border
+    Py_ssize_t height
+    Py_ssize_t stride
+
+cdef struct Axis:
+    Py_ssize_t crossings_left
+    Py_ssize_t step  # change of index at a crossing
+    double next  # distance along the line to the next crossing
+    double spacing
+
+cdef struct Walk:
+    Py_ssize_t index  # the cell that the walk has reached
+    uint8_t worst  # that cell's terrain, or a worse one whose corner was touched on entering
+    double entered  # distance along the line at which it was entered
+    double length
+    Axis x
+    Axis y
+
+
+cdef inline Terrain terrain_of(const uint8_t[:, ::1] bordered) noexcept nogil:
+    cdef Terrain terrain
+    terrain.cells = &bordered[0, 0]
+    terrain.width = bordered.shape[1] - 2
+    terrain.height = bordered.shape[0] - 2
+    terrain.stride = bordered.shape[1]
+    return terrain
+
+
+cdef inline Point point(double x, double y) noexcept nogil:
+    cdef Point made
+    made.x = x
+    made.y = y
+    return made
+
+
+cdef inline Point between(Point a, Point b, double fraction) noexcept nogil:
+    return point(a.x + fraction * (b.x - a.x), a.y + fraction * (b.y - a.y))
+
+
+cdef inline double distance(Point a, Point b) noexcept nogil:
+    return sqrt((b.x - a.x) * (b.x - a.x) + (b.y - a.y) * (b.y - a.y))
+
+
+cdef inline bint on_map(const Terrain* terrain, Point at) noexcept nogil:
+    """False for NaN too."""
+    return 0 <= at.x < terrain.width and 0 <= at.y < terrain.height
+
+
+cdef inline Py_ssize_t index_of(
+    const Terrain* terrain, Py_ssize_t column, Py_ssize_t row
+) noexcept nogil:
+    return (row + 1) * terrain.stride + column + 1
+
+
+cdef inline Axis _axis(double a, double b, double length, Py_ssize_t step) noexcept nogil:
+    cdef Axis axis
+    cdef Py_ssize_t first = <Py_ssize_t>a, last = <Py_ssize_t>b
+    axis.crossings_left = last - first if last > first else first - last
+    axis.step = step if last > first else -step
+    axis.spacing = axis.next = INFINITY
+    if axis.crossings_left:
+        axis.spacing = length / fabs(b - a)
+        axis.next = axis.spacing * (first + 1 - a if last > first else a - first)
+    return axis
+
+
+cdef inline Py_ssize_t _cross(Axis* axis) noexcept nogil:
+    axis.crossings_left -= 1
+    axis.next = axis.next + axis.spacing if axis.crossings_left else INFINITY
+    return axis.step
+
+
+cdef inline Walk start_walk(const Terrain* terrain, Point a, Point b) noexcept nogil:
+    """A walk over every cell from a to b, both on the map (Amanatides and Woo, 1987)."""
+    cdef Walk walk
+    walk.index = index_of(terrain, <Py_ssize_t>a.x, <Py_ssize_t>a.y)
+    walk.worst = terrain.cells[walk.index]
+    walk.entered = 0
+    walk.length = distance(a, b)
+    walk.x = _axis(a.x, b.x, walk.length, 1)
+    walk.y = _axis(a.y, b.y, walk.length, terrain.stride)
+    return walk
+
+
+cdef inline bint advance(const Terrain* terrain, Walk* walk) noexcept nogil:
+    """Enters the next cell. False at the end of the line."""
+    cdef uint8_t beside = 0
+    if not (walk.x.crossings_left or walk.y.crossings_left):
+        return False
+    walk.entered = min(walk.x.next, walk.y.next)
+    if fabs(walk.x.next - walk.y.next) < 1e-6:
+        # Through a corner: as for a diagonal step, both cells beside it count.
+        beside = max(
+            terrain.cells[walk.index + walk.x.step], terrain.cells[walk.index + walk.y.step]
+        )
+        walk.index += _cross(&walk.x) + _cross(&walk.y)
+    elif walk.x.next < walk.y.next:
+        walk.index += _cross(&walk.x)
+    else:
+        walk.index += _cross(&walk.y)
+    walk.worst = max(beside, terrain.cells[walk.index])
+    return True
+
+
+cdef inline double cost_along(const Terrain* terrain, Point a, Point b) noexcept nogil:
+    """Cell cost times distance, summed from a to b. Infinite if the line meets a blocked cell."""
+    cdef Walk walk = start_walk(terrain, a, b)
+    cdef double total = 0, since
+    cdef uint8_t cost
+    while walk.worst <= MAX_OPEN:
+        cost, since = terrain.cells[walk.index], walk.entered
+        if not advance(terrain, &walk):
+            return total + cost * (walk.length - since)
+        total += cost * (walk.entered - since)
+    return INFINITY
+
+
+cdef inline bint line_is_open(const Terrain* terrain, Point a, Point b) noexcept nogil:
+    return cost_along(terrain, a, b) < INFINITY

@@ -1,0 +1,106 @@
+"""The robot's shape, seen from above."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from astar_planner.geometry import Floats
+from astar_planner.settings import Settings
+
+MAX_FOOTPRINT_CORNERS = 1024
+_RADIUS, _PADDING = (Settings.rules()[name] for name in ("robot_radius", "footprint_padding"))
+_MAX_FOOTPRINT_COORDINATE = 100.0
+
+
+class Robot:
+    """A circle or a polygon, in metres around the point that paths lead, x pointing forward.
+
+    Args:
+        radius: Radius of a round robot; 0 is a point.
+        footprint: Corners of the outline, in order, convex or not. Give this or `radius`.
+        padding: Margin added all round.
+
+    >>> robot = Robot(footprint=[(0.4, 0.3), (-0.4, 0.3), (-0.4, -0.3), (0.4, -0.3)])
+    >>> robot.radius, robot.circumscribed_radius
+    (0.3, 0.5)
+    """
+
+    def __init__(
+        self,
+        radius: float | None = None,
+        footprint: ArrayLike | None = None,
+        padding: float = 0.0,
+    ) -> None:
+        if (radius is None) == (footprint is None):
+            raise ValueError("a robot needs either a radius or a footprint")
+        self._padding = float(_PADDING.check("padding", padding))
+        self._footprint = None if footprint is None else _checked_outline(footprint)
+        if self._footprint is None:
+            self._inner = self._outer = float(_RADIUS.check("radius", radius))
+        else:
+            self._inner = _inscribed_radius(self._footprint)
+            self._outer = float(np.hypot(*self._footprint.T).max())
+
+    @property
+    def radius(self) -> float:
+        """Radius, with padding, of the largest circle about (0, 0) that lies within the body."""
+        return self._inner + self._padding
+
+    @property
+    def circumscribed_radius(self) -> float:
+        """Radius, with padding, of the circle that the body sweeps as it turns on the spot."""
+        return self._outer + self._padding
+
+    @property
+    def footprint(self) -> Floats | None:
+        """Read-only corners, (N, 2), without padding; None for a round robot."""
+        return self._footprint
+
+    @property
+    def padding(self) -> float:
+        """Margin all round the body."""
+        return self._padding
+
+    def __repr__(self) -> str:
+        if self._footprint is None:
+            return f"Robot(radius={self._inner}, padding={self._padding})"
+        return f"Robot(footprint={self._footprint.tolist()}, padding={self._padding})"
+
+
+def _checked_outline(footprint: ArrayLike) -> Floats:
+    try:
+        corners = np.array(footprint, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        corners = np.empty(0)
+    if corners.shape[1:] != (2,) or not 3 <= len(corners) <= MAX_FOOTPRINT_CORNERS:
+        raise ValueError(f"footprint must be a list of 3 to {MAX_FOOTPRINT_CORNERS} [x, y] pairs")
+    if not (np.abs(corners) <= _MAX_FOOTPRINT_COORDINATE).all():
+        raise ValueError(f"footprint corners must be within {_MAX_FOOTPRINT_COORDINATE:g} m of 0")
+    corners = corners[(corners != np.roll(corners, 1, axis=0)).any(axis=1)]  # drop repeats
+    edges = _edges(corners)
+    # straddles[i, j]: the ends of edge j lie on opposite sides of the line through edge i.
+    sides = _cross(edges[:, None], corners[None, :] - corners[:, None])
+    straddles = sides * np.roll(sides, -1, axis=1) < -1e-18
+    if (straddles & straddles.T).any():
+        raise ValueError("footprint crosses itself: list its corners in order round the outline")
+    if abs(_cross(corners, edges).sum()) < 1e-12:
+        raise ValueError("footprint has no area")
+    corners.flags.writeable = False
+    return corners
+
+
+def _inscribed_radius(corners: Floats) -> float:
+    edges = _edges(corners)
+    ends = corners + edges
+    winding = np.arctan2(_cross(corners, ends), (corners * ends).sum(axis=1)).sum()
+    if abs(winding) < np.pi:  # (0, 0) lies outside the body
+        return 0.0
+    along = np.clip(-(corners * edges).sum(axis=1) / (edges * edges).sum(axis=1), 0, 1)
+    return float(np.hypot(*(corners + along[:, None] * edges).T).min())
+
+
+def _edges(corners: Floats) -> Floats:
+    return np.roll(corners, -1, axis=0) - corners
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]

@@ -1,0 +1,47 @@
+"""Poses in the plane: metres, and radians anticlockwise from the x axis."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+class Pose(NamedTuple):
+    """A position and a heading."""
+
+    x: float
+    y: float
+    yaw: float = 0.0
+
+    def compose(self, local: "Pose") -> "Pose":
+        """Where `local`, given relative to this pose, lies in this pose's own frame.
+
+        >>> Pose(1.0, 2.0, 0.0).compose(Pose(3.0, 0.0, 0.5))
+        Pose(x=4.0, y=2.0, yaw=0.5)
+        """
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return Pose(
+            self.x + cos * local.x - sin * local.y,
+            self.y + sin * local.x + cos * local.y,
+            math.remainder(self.yaw + local.yaw, math.tau),
+        )
+
+
+def as_pose(values: Iterable[float], name: str) -> Pose:
+    """A pose of finite floats, or a ValueError that calls the offender `name`."""
+    try:
+        pose = Pose(*map(float, values))
+        if all(map(math.isfinite, pose)):
+            return pose
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"{name} must be finite numbers (x, y, yaw), got {values!r}")
+
+
+def describe(pose: Pose) -> str:
+    """A position as messages show it."""
+    return f"({round(pose.x, 3):.12g}, {round(pose.y, 3):.12g})"

@@ -1,0 +1,1 @@
+"""Occupancy grids and the files that they come in."""

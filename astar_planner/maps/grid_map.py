@@ -1,0 +1,141 @@
+"""The occupancy grid, and the one place that converts between metres and cells."""
+
+import math
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from astar_planner.errors import MapError
+from astar_planner.geometry import Floats, Pose, as_pose
+
+UNKNOWN, FREE, OCCUPIED = -1, 0, 100
+
+MAX_CELLS = 16_384 * 16_384
+MIN_RESOLUTION, MAX_RESOLUTION = 1e-4, 1e4
+# Further out, a float64 no longer tells positions within a cell apart well enough.
+MAX_ORIGIN_IN_CELLS = 1e13
+
+Cell: TypeAlias = tuple[int, int]  # column, row
+_Coordinate = TypeVar("_Coordinate", float, Floats)
+
+
+class GridMap:
+    """An occupancy grid, as in `nav_msgs/OccupancyGrid`.
+
+    Args:
+        data: `data[row, column]`, row 0 at the lowest y: -1 for unknown, else 0 (free) to 100
+            (occupied). In an array of booleans, True is occupied. The map keeps a copy.
+        resolution: Side of a cell, in metres.
+        origin: Pose of the outer corner of cell (0, 0).
+
+    >>> GridMap([[0, 100]], resolution=0.5, origin=Pose(10, 0, 0)).cell_at(10.7, 0.2)
+    (1, 0)
+    """
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        resolution: float = 0.05,
+        origin: Pose = Pose(0.0, 0.0, 0.0),  # noqa: B008 (a pose is immutable)
+    ) -> None:
+        if not MIN_RESOLUTION <= resolution <= MAX_RESOLUTION:
+            raise MapError(
+                f"resolution must be from {MIN_RESOLUTION:g} to {MAX_RESOLUTION:g} m, "
+                f"got {resolution}"
+            )
+        self._resolution = float(resolution)
+        self._origin = _checked_origin(origin, self._resolution)
+        self._cos, self._sin = math.cos(self._origin.yaw), math.sin(self._origin.yaw)
+        self._data = _checked_occupancy(np.asarray(data))
+        self._data.flags.writeable = False
+
+    @property
+    def data(self) -> NDArray[np.int8]:
+        """Read-only occupancy, `[row, column]`."""
+        return self._data
+
+    @property
+    def resolution(self) -> float:
+        """Side of a cell, in metres."""
+        return self._resolution
+
+    @property
+    def origin(self) -> Pose:
+        """Pose of the outer corner of cell (0, 0)."""
+        return self._origin
+
+    @property
+    def width(self) -> int:
+        """Number of columns."""
+        return int(self._data.shape[1])
+
+    @property
+    def height(self) -> int:
+        """Number of rows."""
+        return int(self._data.shape[0])
+
+    def to_grid(self, x: _Coordinate, y: _Coordinate) -> tuple[_Coordinate, _Coordinate]:
+        """Metres in the map frame to cells from the origin; a cell's centre is at n + 0.5."""
+        x, y = x - self._origin.x, y - self._origin.y
+        if self._origin.yaw:
+            x, y = self._cos * x + self._sin * y, self._cos * y - self._sin * x
+        return x / self._resolution, y / self._resolution
+
+    def to_world(self, x: _Coordinate, y: _Coordinate) -> tuple[_Coordinate, _Coordinate]:
+        """The inverse of `to_grid`."""
+        x, y = x * self._resolution, y * self._resolution
+        if self._origin.yaw:
+            x, y = self._cos * x - self._sin * y, self._sin * x + self._cos * y
+        return x + self._origin.x, y + self._origin.y
+
+    def cell_at(self, x: float, y: float) -> Cell | None:
+        """The (column, row) under a point of the map frame, or None off the map."""
+        column, row = self.to_grid(x, y)
+        if 0 <= column < self.width and 0 <= row < self.height:
+            return int(column), int(row)
+        return None
+
+    def centre_of(self, cell: Cell) -> tuple[float, float]:
+        """The centre of a (column, row), in the map frame."""
+        return self.to_world(cell[0] + 0.5, cell[1] + 0.5)
+
+    def __repr__(self) -> str:
+        return f"<GridMap {self.width} x {self.height} at {self.resolution:g} m, {self.origin}>"
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuses a map that is empty or too large. Readers ask before they take any memory."""
+    if width < 1 or height < 1:
+        raise MapError(f"the map is empty: {width} x {height} cells")
+    if width * height > MAX_CELLS:
+        raise MapError(
+            f"the map is too large: {width} x {height} cells, and the limit is "
+            f"{MAX_CELLS:,} (16384 x 16384)"
+        )
+
+
+def _checked_origin(origin: Pose, resolution: float) -> Pose:
+    try:
+        origin = as_pose(origin, "origin")
+    except ValueError as error:
+        raise MapError(error) from None
+    if max(abs(origin.x), abs(origin.y)) > MAX_ORIGIN_IN_CELLS * resolution:
+        raise MapError(f"origin must be within {MAX_ORIGIN_IN_CELLS:g} cells of zero, got {origin}")
+    return origin
+
+
+def _checked_occupancy(data: NDArray[np.generic]) -> NDArray[np.int8]:
+    if data.ndim != 2 or data.dtype.kind not in "biuf":
+        raise MapError(f"map data must be a 2D array of numbers, got {data.dtype} {data.shape}")
+    check_size(data.shape[1], data.shape[0])
+    for extreme in (data.min().item(), data.max().item()):
+        if not UNKNOWN <= extreme <= OCCUPIED:
+            raise MapError(f"map values must be -1 (unknown) or 0 to 100, got {extreme}")
+    occupancy = data.astype(np.int8, order="C")
+    if data.dtype.kind == "b":
+        occupancy *= OCCUPIED
+    # Probabilities from 0 to 1 would otherwise all become free space.
+    elif data.dtype.kind == "f" and (occupancy != data).any():
+        raise MapError("map values must be whole numbers: -1 (unknown) or 0 to 100")
+    return occupancy

@@ -1,0 +1,40 @@
+"""`load_map`: picks the reader, and puts the file's name on whatever goes wrong."""
+
+import os
+from pathlib import Path
+
+from astar_planner.errors import MapError
+from astar_planner.maps.grid_map import GridMap
+from astar_planner.maps.moving_ai import read_moving_ai
+
+
+def load_map(path: str | os.PathLike[str]) -> GridMap:
+    """Reads a map_server YAML file with its image, or a Moving AI `.map` file.
+
+    Raises:
+        MapError: With one line that names the file and the cause.
+    """
+    file = Path(os.path.expanduser(path))
+    try:
+        if _is_moving_ai(file):
+            return read_moving_ai(file)
+        # Pillow and PyYAML are slow to import, and a node that gets its map by topic needs neither.
+        from astar_planner.maps.map_server import read_map_server
+
+        return read_map_server(file)
+    except OSError as error:
+        raise MapError(f"{file}: {error.strerror}") from error
+    except MapError as error:
+        raise MapError(f"{file}: {error}") from error
+
+
+def files_of_map(path: str | os.PathLike[str]) -> list[Path]:
+    """The files that `load_map` has read for `path`."""
+    from astar_planner.maps.map_yaml import read_map_yaml
+
+    file = Path(os.path.expanduser(path))
+    return [file] if _is_moving_ai(file) else [file, read_map_yaml(file).image]
+
+
+def _is_moving_ai(file: Path) -> bool:
+    return file.suffix.lower() == ".map"

@@ -1,0 +1,1 @@
+"""Planners: one module an algorithm, with its private kernel beside it."""

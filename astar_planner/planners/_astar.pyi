@@ -1,0 +1,19 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.geometry import Floats
+from astar_planner.maps.grid_map import Cell
+
+class Search:
+    """One search at a time, on memory that is kept between them."""
+
+    expanded: int
+    zero: int
+
+    def __init__(self, bordered: NDArray[np.uint8], cost_weight: float) -> None: ...
+    def begin(self, start: Cell, goal: Cell) -> None:
+        """Starts a search between two open cells."""
+    def advance(self, expansions: int) -> bool:
+        """Expands up to that many cells without the GIL. True once the search is over."""
+    def route(self) -> tuple[Floats, float] | None:
+        """After the search: the cell centres and their cost in cells, or None for no route."""

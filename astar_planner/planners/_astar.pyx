@@ -1,0 +1,212 @@
+"""A* on the bordered terrain, in whole numbers so that equal routes tie exactly.
+
+It departs from the textbook in two ways, both for speed:
+
+- The open list is sorted only down to a bucket. A cell may therefore be reached again more
+  cheaply and expanded twice, and the search ends only when no bucket left can beat the goal.
+- `g` is never cleared. Each search counts up from its own `zero`, which lies so far below the
+  last one's that whatever that left behind looks unreached.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport M_SQRT2, llround
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdlib cimport llabs
+
+from astar_planner.costmap._terrain cimport MAX_OPEN, Terrain, index_of, terrain_of
+from astar_planner.planners._bucket_queue cimport (
+    BucketQueue, Entry, queue_free, queue_init, queue_pop, queue_push, queue_reserve,
+    queue_restart,
+)
+
+cdef enum:
+    FREE_STRAIGHT = 1 << 22  # the unit of g, in which each step is exact to 3e-7
+    FREE_DIAGONAL = 5931642  # the nearest even number to sqrt(2) times that
+    BUCKET_BITS = 20  # a quarter of a step; finer buckets save under 1% of expansions
+
+cdef int64_t BLOCKED = 1LL << 62  # the cost of entering a blocked cell, and the range of g
+
+# All that the inner loop touches. Its x and y count from the border.
+cdef struct Frontier:
+    BucketQueue queue
+    int64_t* g
+    const uint8_t* cells
+    Py_ssize_t stride
+    const int64_t* half_straight
+    const int64_t* half_diagonal
+    int64_t goal_x
+    int64_t goal_y
+
+
+@cython.final
+cdef class Search:
+    cdef const uint8_t[:, ::1] bordered
+    cdef Terrain terrain
+    cdef double cost_weight
+    cdef int64_t half_straight[256]  # by terrain: the cost of the half step that lies in a cell
+    cdef int64_t half_diagonal[256]
+    cdef int64_t[::1] g
+    cdef int64_t span  # more than any g + h of one search
+    cdef Frontier frontier
+    cdef Py_ssize_t start_cell, goal_cell
+    cdef public int64_t zero
+    cdef readonly int64_t expanded
+
+    def __cinit__(self, const uint8_t[:, ::1] bordered, double cost_weight):
+        cdef double half
+        cdef int cost
+        self.bordered, self.terrain = bordered, terrain_of(bordered)
+        self.cost_weight = cost_weight
+        for cost in range(256):
+            half = (1 + cost_weight * cost / <double>MAX_OPEN) * (FREE_STRAIGHT // 2)
+            self.half_straight[cost] = llround(half) if cost <= MAX_OPEN else BLOCKED
+            self.half_diagonal[cost] = llround(half * M_SQRT2) if cost <= MAX_OPEN else BLOCKED
+
+        cdef int64_t largest_rise = 2 * self.half_diagonal[MAX_OPEN] + FREE_DIAGONAL
+        self.span = largest_rise * (self.terrain.width * self.terrain.height + 1)
+        self.g = np.zeros(bordered.shape[0] * bordered.shape[1], np.int64)
+        self.frontier.g = &self.g[0]
+        self.frontier.cells, self.frontier.stride = self.terrain.cells, self.terrain.stride
+        self.frontier.half_straight = self.half_straight
+        self.frontier.half_diagonal = self.half_diagonal
+        queue_init(&self.frontier.queue, (largest_rise >> BUCKET_BITS) + 1)
+
+    def __dealloc__(self):
+        queue_free(&self.frontier.queue)
+
+    def begin(self, start, goal):
+        if self.zero - self.span < -BLOCKED:
+            self.g[:] = 0
+            self.zero = 0
+        self.zero -= self.span
+        self.expanded = 0
+        self.start_cell = index_of(&self.terrain, start[0], start[1])
+        self.goal_cell = index_of(&self.terrain, goal[0], goal[1])
+        self.frontier.goal_x, self.frontier.goal_y = goal[0] + 1, goal[1] + 1
+
+        cdef int64_t f = self.zero + octile(&self.frontier, start[0] + 1, start[1] + 1)
+        queue_restart(&self.frontier.queue, f >> BUCKET_BITS)
+        if not queue_reserve(&self.frontier.queue, 1):
+            raise MemoryError
+        self.g[self.start_cell] = self.zero
+        queue_push(&self.frontier.queue, f >> BUCKET_BITS, self.start_cell, self.zero)
+
+    def advance(self, int64_t expansions):
+        cdef int finished
+        with nogil:
+            finished = self.expand(expansions)
+        if finished < 0:
+            raise MemoryError
+        return finished == 1
+
+    cdef int expand(self, int64_t budget) noexcept nogil:
+        """1 when the search is over, 0 when the budget is spent, -1 when memory has run out."""
+        cdef Frontier frontier = self.frontier  # a local copy can live in registers
+        cdef BucketQueue* queue = &frontier.queue
+        cdef const int64_t* best = frontier.g + self.goal_cell
+        cdef int64_t expanded = 0, x, y
+        cdef Entry entry
+        cdef int finished = 1
+
+        while queue.size:
+            if expanded == budget or not queue_reserve(queue, 8):
+                finished = 0 if expanded == budget else -1
+                break
+            entry = queue_pop(queue)
+            if entry.g != frontier.g[entry.cell]:  # a cheaper way here was found since
+                continue
+            y = <uint32_t>entry.cell // <uint32_t>frontier.stride
+            x = entry.cell - y * frontier.stride
+            if entry.g + octile(&frontier, x, y) < best[0]:
+                relax_neighbours(&frontier, entry, x, y)
+                expanded += 1
+            elif queue.lowest > best[0] >> BUCKET_BITS:
+                break
+
+        self.frontier = frontier
+        self.expanded += expanded
+        return finished
+
+    def route(self):
+        cdef Py_ssize_t cell = self.goal_cell, before, count = 0
+        cdef double cost = 0, length
+        cdef int64_t total = self.g[cell] - self.zero
+        if total >= self.span:
+            return None
+        centres = np.empty((total // FREE_STRAIGHT + 1, 2))
+        cdef double[:, ::1] out = centres
+        cdef Py_ssize_t last = out.shape[0] - 1
+        with nogil:
+            while True:
+                out[last - count, 0] = cell % self.terrain.stride - 0.5
+                out[last - count, 1] = cell // self.terrain.stride - 0.5
+                if cell == self.start_cell:
+                    break
+                before = self.parent(cell, &length)
+                cost += length * (1 + self.cost_weight * (
+                    self.terrain.cells[cell] + self.terrain.cells[before]
+                ) / (2.0 * MAX_OPEN))
+                cell = before
+                count += 1
+        return centres[last - count:], cost
+
+    cdef Py_ssize_t parent(self, Py_ssize_t cell, double* length) noexcept nogil:
+        """The neighbour that `cell` is best reached from. Working it out saves storing it."""
+        cdef const uint8_t* cells = self.terrain.cells
+        cdef const int64_t* half
+        cdef Py_ssize_t rows, dx, dy, other, best = cell
+        cdef int64_t lowest = 0, through
+        for rows in range(-1, 2):
+            dy = rows * self.terrain.stride
+            for dx in range(-1, 2):
+                other = cell + dx + dy
+                if max(cells[other], cells[cell + dx], cells[cell + dy]) > MAX_OPEN:
+                    continue
+                half = &self.half_diagonal[0] if dx and dy else &self.half_straight[0]
+                through = self.g[other] + half[cells[other]] + half[cells[cell]]
+                if through < lowest and other != cell:
+                    lowest, best = through, other
+                    length[0] = M_SQRT2 if dx and dy else 1.0
+        return best
+
+
+cdef inline int64_t octile(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
+    """The cost to the goal if all the way were free."""
+    cdef int64_t dx = llabs(x - frontier.goal_x), dy = llabs(y - frontier.goal_y)
+    return FREE_STRAIGHT * max(dx, dy) + (FREE_DIAGONAL - FREE_STRAIGHT) * min(dx, dy)
+
+
+cdef inline void relax_neighbours(
+    Frontier* frontier, Entry entry, int64_t x, int64_t y
+) noexcept nogil:
+    cdef const uint8_t* cells = frontier.cells
+    cdef Py_ssize_t cell = entry.cell, up = frontier.stride
+    cdef uint8_t east = cells[cell + 1], north = cells[cell + up]
+    cdef uint8_t west = cells[cell - 1], south = cells[cell - up]
+    cdef const int64_t* half = frontier.half_straight
+    cdef int64_t g = entry.g + half[cells[cell]]
+    cdef int64_t g_diagonal = entry.g + frontier.half_diagonal[cells[cell]]
+    relax(frontier, cell + 1, x + 1, y, g + half[east])
+    relax(frontier, cell - 1, x - 1, y, g + half[west])
+    relax(frontier, cell + up, x, y + 1, g + half[north])
+    relax(frontier, cell - up, x, y - 1, g + half[south])
+
+    g, half = g_diagonal, frontier.half_diagonal
+    if north <= MAX_OPEN and east <= MAX_OPEN:
+        relax(frontier, cell + up + 1, x + 1, y + 1, g + half[cells[cell + up + 1]])
+    if north <= MAX_OPEN and west <= MAX_OPEN:
+        relax(frontier, cell + up - 1, x - 1, y + 1, g + half[cells[cell + up - 1]])
+    if south <= MAX_OPEN and east <= MAX_OPEN:
+        relax(frontier, cell - up + 1, x + 1, y - 1, g + half[cells[cell - up + 1]])
+    if south <= MAX_OPEN and west <= MAX_OPEN:
+        relax(frontier, cell - up - 1, x - 1, y - 1, g + half[cells[cell - up - 1]])
+
+
+cdef inline void relax(
+    Frontier* frontier, Py_ssize_t cell, int64_t x, int64_t y, int64_t g
+) noexcept nogil:
+    if g < frontier.g[cell]:
+        frontier.g[cell] = g
+        queue_push(&frontier.queue, (g + octile(frontier, x, y)) >> BUCKET_BITS, cell, g)

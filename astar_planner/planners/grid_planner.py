@@ -1,0 +1,137 @@
+"""All that planners on the grid share: everything but the search from cell to cell."""
+
+import math
+from abc import abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import MAX_OPEN
+from astar_planner.errors import GoalOccupiedError, NoPathError
+from astar_planner.geometry import Floats, Pose, describe
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners import _regions, _smoothing
+from astar_planner.planners.departures import Departure, departures
+from astar_planner.planners.planner import Plan, Planner, Request
+from astar_planner.planners.poses import length_of, poses_through
+from astar_planner.planners.stopping import Stopwatch
+from astar_planner.settings import Settings, checked
+
+
+class Route(NamedTuple):
+    """Neighbouring cells from a start to a goal."""
+
+    centres: Floats  # (N, 2), in cells
+    cost: float  # in cells
+
+
+class GridPlanner(Planner):
+    """A planner that ignores heading, and so treats a polygon as its circumscribed circle.
+
+    Args:
+        costmap: What to plan on.
+        cost_weight: A step costs its length times `1 + cost_weight * cell cost / 252`.
+        smooth: Straighten the route and round its corners.
+    """
+
+    def __init__(
+        self,
+        costmap: Costmap,
+        cost_weight: float = Settings.cost_weight,
+        smooth: bool = Settings.smooth,
+    ) -> None:
+        super().__init__(costmap)
+        self._cost_weight = checked("cost_weight", cost_weight)
+        self._smooth = checked("smooth", smooth)
+        self._expanded = 0
+
+    @abstractmethod
+    def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
+        """A route between two open cells, or None if there is none. Adds to `_expanded`."""
+
+    def _plan(self, request: Request) -> Plan:
+        self._expanded = 0
+        departure, last_cell, route = self._find_route(request)
+        grid = self._costmap.grid
+        reached_goal = last_cell == request.goal_cell
+        end = request.goal if reached_goal else Pose(*grid.centre_of(last_cell), request.goal.yaw)
+        poses = self._lay_path(departure, route, end)
+
+        cost = route.cost * grid.resolution
+        if departure.escapes:
+            cost += length_of(departure.poses) * (1 + self._cost_weight)
+        return Plan(
+            poses=poses,
+            cost=cost,
+            length=length_of(poses),
+            expanded=self._expanded,
+            seconds=request.stopwatch.seconds,
+            reached_goal=reached_goal,
+            escaped_start=departure.escapes,
+        )
+
+    def _find_route(self, request: Request) -> tuple[Departure, Cell, Route]:
+        """The route to the goal or, failing that, to the nearest reachable cell in tolerance."""
+        costmap, stopwatch = self._costmap, request.stopwatch
+        goal = costmap.grid.to_grid(request.goal.x, request.goal.y)
+        tolerance = request.tolerance / costmap.grid.resolution
+        region = _regions.Region(costmap.terrain)  # all that the departures so far can reach
+        second_best: tuple[Departure, Cell] | None = None
+
+        for departure in departures(costmap, request):
+            if departure.cell in region:
+                continue
+            target = self._target(request)
+            if route := self._search(departure.cell, target, stopwatch):
+                return departure, target, route
+            if departure.escapes or tolerance:
+                region.grow_from(departure.cell)
+                nearest = region.nearest(goal, tolerance)
+                if nearest and not (second_best and second_best[1] == nearest):
+                    second_best = departure, nearest
+
+        if second_best and (route := self._search(second_best[0].cell, second_best[1], stopwatch)):
+            return *second_best, route
+        near = f"within {request.tolerance:g} m of " if tolerance else ""
+        raise NoPathError(
+            f"no way that the robot fits through leads from {describe(request.start)} "
+            f"to {near}{describe(request.goal)}"
+        )
+
+    def _target(self, request: Request) -> Cell:
+        """The goal's cell or, if that is blocked, the nearest open one in tolerance."""
+        costmap, grid = self._costmap, self._costmap.grid
+        column, row = request.goal_cell
+        if costmap.terrain[row + 1, column + 1] <= MAX_OPEN:
+            return request.goal_cell
+        goal = grid.to_grid(request.goal.x, request.goal.y)
+        if cell := _regions.nearest_open(costmap.terrain, goal, request.tolerance / grid.resolution):
+            return cell
+        raise GoalOccupiedError(
+            f"the goal {describe(request.goal)} is {costmap.why_blocked(request.goal_cell)}, "
+            f"and no open cell lies within the tolerance of {request.tolerance:g} m"
+        )
+
+    def _lay_path(self, departure: Departure, route: Route, end: Pose) -> Floats:
+        costmap, grid = self._costmap, self._costmap.grid
+        first = Pose(*departure.poses[-1].tolist())
+        if first[:2] == end[:2]:
+            turns = math.remainder(end.yaw - first.yaw, math.tau) != 0
+            return np.vstack([departure.poses if turns else departure.poses[:-1], end])
+
+        points = np.empty((len(route.centres) + 2, 2))
+        points[0], points[-1] = grid.to_grid(first.x, first.y), grid.to_grid(end.x, end.y)
+        points[1:-1] = route.centres
+        # Smoothing asks the same check, but in cells. Only the poses in metres settle it, and
+        # rounding can push a path that runs along a cell's very edge over it.
+        for smooth in (True, False) if self._smooth else (False,):
+            corners = (
+                _smoothing.smooth(costmap.terrain, points, self._cost_weight) if smooth else points
+            )
+            poses = poses_through(grid, first, corners, end)
+            if departure.escapes:
+                poses = np.vstack([departure.poses[:-1], poses])
+            if costmap.is_path_valid(poses):
+                return poses
+        raise AssertionError("the search returned a route that fails the collision check")

@@ -1,0 +1,106 @@
+"""What every planner takes and returns."""
+
+import threading
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.errors import OutsideMapError
+from astar_planner.geometry import Floats, Pose, as_pose, describe
+from astar_planner.maps.grid_map import Cell, GridMap
+from astar_planner.planners.stopping import Cancel, Stopwatch
+from astar_planner.settings import Settings, checked
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A path that has passed the costmap's collision check.
+
+    Attributes:
+        poses: (N, 3): x, y and the body's yaw in the map frame, at most 1.5 cells apart.
+        cost: Length in metres of the route before smoothing, weighted by the cost of its cells.
+        length: Length of `poses` in metres.
+        expanded: Cells that the search expanded.
+        seconds: Time that the whole call took.
+        reached_goal: False if the path ends short of the goal, within the tolerance.
+        escaped_start: True if the path begins by leaving a place too near an obstacle.
+    """
+
+    poses: Floats = field(repr=False)
+    cost: float
+    length: float
+    expanded: int
+    seconds: float
+    reached_goal: bool
+    escaped_start: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `Planner.plan`, checked."""
+
+    start: Pose
+    goal: Pose
+    start_cell: Cell
+    goal_cell: Cell
+    tolerance: float
+    stopwatch: Stopwatch
+
+
+class Planner(ABC):
+    """Plans on one costmap. Threads that share a planner take turns."""
+
+    def __init__(self, costmap: Costmap) -> None:
+        self._costmap = costmap
+        self._lock = threading.Lock()
+
+    @property
+    def costmap(self) -> Costmap:
+        """The costmap that this planner searches."""
+        return self._costmap
+
+    def plan(
+        self,
+        start: Pose,
+        goal: Pose,
+        tolerance: float = Settings.tolerance,
+        timeout: float | None = None,
+        cancel: Cancel | None = None,
+    ) -> Plan:
+        """A path from exactly `start` to exactly `goal`, both in the map frame.
+
+        Args:
+            start: Where the robot is.
+            goal: Where it should be.
+            tolerance: If the goal is blocked or cut off, end at the nearest reachable cell
+                centre within this many metres.
+            timeout: Seconds allowed; None for no limit.
+            cancel: A `threading.Event` to set, or a function that returns True, to stop.
+
+        Raises:
+            PlanningError: The subclass says why there is no path.
+            ValueError: An argument is not finite, or out of range.
+        """
+        stopwatch = Stopwatch(timeout, cancel)
+        start, goal = as_pose(start, "start"), as_pose(goal, "goal")
+        tolerance = checked("tolerance", tolerance)
+        grid = self._costmap.grid
+        start_cell, goal_cell = grid.cell_at(start.x, start.y), grid.cell_at(goal.x, goal.y)
+        if start_cell is None:
+            raise OutsideMapError(f"the start {_off_the_map(start, grid)}", end="start")
+        if goal_cell is None:
+            raise OutsideMapError(f"the goal {_off_the_map(goal, grid)}", end="goal")
+        with self._lock:
+            stopwatch.check()
+            return self._plan(Request(start, goal, start_cell, goal_cell, tolerance, stopwatch))
+
+    @abstractmethod
+    def _plan(self, request: Request) -> Plan: ...
+
+
+def _off_the_map(pose: Pose, grid: GridMap) -> str:
+    far_corner = Pose(*grid.to_world(float(grid.width), float(grid.height)))
+    return (
+        f"{describe(pose)} is outside the map, "
+        f"whose corners are at {describe(grid.origin)} and {describe(far_corner)}"
+    )

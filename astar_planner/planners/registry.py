@@ -1,0 +1,16 @@
+"""Planners by name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.planners.astar import AStar
+from astar_planner.planners.planner import Planner
+from astar_planner.settings import checked
+
+PLANNERS: dict[str, Callable[..., Planner]] = {"astar": AStar}
+
+
+def make_planner(name: str, costmap: Costmap, **options: Any) -> Planner:
+    """The planner called `name`. `options` go to its constructor."""
+    return PLANNERS[checked("planner", name)](costmap, **options)

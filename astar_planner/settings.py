@@ -1,0 +1,115 @@
+"""Every planning setting, defined once.
+
+The library's checks, the command line's options and the ROS parameters are all made from the
+fields of `Settings`.
+"""
+
+import dataclasses
+import numbers
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, cast
+
+import numpy as np
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a setting means, and which values it takes."""
+
+    help: str
+    kind: type
+    limits: tuple[float, float] | None = None
+    unit: str = ""
+    words: tuple[str, ...] = ()  # allowed besides a number, or the only strings allowed
+    ros_name: str | None = None  # Nav2's name, where it is not the library's
+
+    @property
+    def allowed(self) -> str:
+        """The values that pass, in words."""
+        choices = [repr(word) for word in self.words]
+        if self.limits:
+            number = "a whole number" if self.kind is int else "a number"
+            low, high = self.limits
+            choices.insert(0, f"{number} from {low:g} to {high:g} {self.unit}".rstrip())
+        return " or ".join(choices) or ("true or false" if self.kind is bool else "text")
+
+    def check(self, name: str, value: object) -> Any:
+        """`value` as this setting's type, or a ValueError that calls the setting `name`."""
+        if isinstance(value, str):
+            if value in self.words or (self.kind is str and not self.words):
+                return value
+        elif isinstance(value, bool | np.bool_):
+            if self.kind is bool:
+                return bool(value)
+        elif isinstance(value, numbers.Real) and self.limits:
+            low, high = self.limits
+            if low <= cast(float, value) <= high and (self.kind is float or value % 1 == 0):
+                return self.kind(value)
+        raise ValueError(f"{name} must be {self.allowed}, got {value!r}")
+
+
+def setting(default: _T, help: str, kind: type | None = None, **rule: Any) -> _T:
+    """A dataclass field that carries its `Rule`."""
+    metadata = {"rule": Rule(help, kind or type(default), **rule)}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that turns a map and two poses into a plan."""
+
+    planner: str = setting("astar", "Planning algorithm", words=("astar",))
+    robot_radius: float = setting(0.22, "Radius of a round robot", limits=(0, 100), unit="m")
+    footprint: str = setting(
+        "", "Outline in metres, as '[[x, y], ...]'; if given, it replaces the radius"
+    )
+    footprint_padding: float | Literal["auto"] = setting(
+        "auto",
+        "Margin all round the robot; auto is one map cell",
+        kind=float,
+        limits=(0, 100),
+        unit="m",
+        words=("auto",),
+    )
+    inflation_radius: float = setting(
+        0.55, "Distance from an obstacle within which cells cost more", limits=(0, 100), unit="m"
+    )
+    cost_scaling_factor: float = setting(
+        3.0, "How fast that cost falls with distance", limits=(0, 1000), unit="per m"
+    )
+    lethal_cost_threshold: int = setting(
+        65, "Lowest map value that counts as an obstacle", limits=(1, 100)
+    )
+    allow_unknown: bool = setting(True, "Let paths cross unknown cells, at the highest cost")
+    cost_weight: float = setting(
+        2.0,
+        "How much clearance counts against length; 0 gives the shortest path",
+        limits=(0, 1000),
+        ros_name="cost_travel_multiplier",
+    )
+    smooth: bool = setting(True, "Straighten the route and round its corners", ros_name="smooth_path")
+    tolerance: float = setting(
+        0.0, "How far from a blocked or unreachable goal a path may end", limits=(0, 1e6), unit="m"
+    )
+    timeout: float = setting(
+        30.0, "Time allowed for one plan", limits=(0, 1e6), unit="s", ros_name="max_planning_time"
+    )
+
+    def __post_init__(self) -> None:
+        for name, rule in self.rules().items():
+            object.__setattr__(self, name, rule.check(name, getattr(self, name)))
+
+    @classmethod
+    def rules(cls) -> dict[str, Rule]:
+        """Each setting's rule, by name."""
+        return {field.name: field.metadata["rule"] for field in dataclasses.fields(cls)}
+
+
+_RULES = Settings.rules()
+
+
+def checked(name: str, value: _T) -> _T:
+    """`value`, if the setting `name` allows it."""
+    return cast(_T, _RULES[name].check(name, value))

@@ -1,0 +1,129 @@
+"""A plan drawn over its costmap."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, Patch, Polygon
+from matplotlib.transforms import Affine2D
+from numpy.typing import NDArray
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_OPEN, NO_INFORMATION
+from astar_planner.costmap.robot import Robot
+from astar_planner.geometry import Pose
+from astar_planner.planners.planner import Plan
+
+_PATH, _START, _GOAL = "#0b63ce", "#128a4a", "#d1342f"
+_AREAS = {
+    "obstacle": (LETHAL, (38, 44, 56)),
+    "too close": (INSCRIBED, (233, 178, 122)),
+    "costly": (MAX_OPEN, (250, 220, 170)),
+    "unknown": (NO_INFORMATION, (203, 208, 214)),
+}
+_MAX_PIXELS_A_SIDE = 1500
+
+
+def draw_plan(costmap: Costmap, plan: Plan, goal: Pose, name: str) -> Figure:
+    """A figure, titled with `name`, of the known part of the map and the path."""
+    start, end = (Pose(*plan.poses[index].tolist()) for index in (0, -1))
+    figure = Figure(dpi=130, constrained_layout=True)
+    axes = figure.add_subplot(xlabel="x (m)", ylabel="y (m)")
+    _draw_costs(axes, costmap)
+    (left, right), (bottom, top) = _view(costmap, plan)
+    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    longest = max(right - left, top - bottom)
+    figure.set_size_inches(
+        max(9 * (right - left) / longest + 0.8, 7.5), max(9 * (top - bottom) / longest + 1.3, 3)
+    )
+
+    axes.plot(*plan.poses[:, :2].T, color=_PATH, linewidth=2, solid_capstyle="round")
+    _draw_robot(axes, costmap.robot, start, _START, longest / 30)
+    _draw_robot(axes, costmap.robot, end, _GOAL, longest / 30)
+    if not plan.reached_goal:
+        axes.plot(goal.x, goal.y, "x", color=_GOAL, markersize=8, markeredgewidth=2)
+    literal_name = name.replace("$", r"\$")  # or Matplotlib reads it as mathematics
+    axes.set_title(f"{literal_name}: {plan.length:.1f} m, planned in {plan.seconds * 1e3:.1f} ms")
+    _add_legend(axes)
+    return figure
+
+
+def _draw_costs(axes: Axes, costmap: Costmap) -> None:
+    grid = costmap.grid
+    # A large map is shown by the worst cell of each block, so that thin walls stay visible.
+    block = math.ceil(max(grid.width, grid.height) / _MAX_PIXELS_A_SIDE)
+    shown = _worst_of_blocks(costmap.terrain[1:-1, 1:-1], block)
+    obstacles = _worst_of_blocks(costmap.costs == LETHAL, block)
+    shown[_worst_of_blocks(costmap.costs == NO_INFORMATION, block) & ~obstacles] = NO_INFORMATION
+    shown[(shown == LETHAL) & ~obstacles] = NO_INFORMATION
+    rows, columns = shown.shape
+    to_map_frame = Affine2D().scale(block * grid.resolution).rotate(grid.origin.yaw)
+    axes.imshow(
+        _palette()[shown],
+        origin="lower",
+        extent=(0, columns, 0, rows),
+        transform=to_map_frame.translate(grid.origin.x, grid.origin.y) + axes.transData,
+    )
+    axes.set_facecolor("#e9ebee")
+
+
+def _worst_of_blocks(cells: NDArray[np.generic], block: int) -> NDArray[np.uint8]:
+    for axis in (0, 1):
+        cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], block), axis=axis)
+    return cells
+
+
+def _palette() -> NDArray[np.uint8]:
+    palette = np.empty((256, 3), np.uint8)
+    palette[: MAX_OPEN + 1] = np.linspace((255, 255, 255), _AREAS["costly"][1], MAX_OPEN + 1)
+    for cost, colour in _AREAS.values():
+        palette[cost] = colour
+    return palette
+
+
+def _view(costmap: Costmap, plan: Plan) -> list[tuple[float, float]]:
+    """Ranges of x and y that hold the path and the known cells: SLAM maps are mostly unknown."""
+    grid, known = costmap.grid, costmap.grid.data >= 0
+    points = [plan.poses[:, :2]]
+    if known.any():
+        columns, rows = (np.flatnonzero(known.any(axis=axis))[[0, -1]] + (0, 1.0) for axis in (0, 1))
+        points.append(np.column_stack(grid.to_world(np.repeat(columns, 2), np.tile(rows, 2))))
+    low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
+    margin = 0.01 * (high - low).max() + costmap.robot.circumscribed_radius + grid.resolution / 2
+    return list(zip(low - margin, high + margin, strict=True))
+
+
+def _draw_robot(axes: Axes, robot: Robot, pose: Pose, colour: str, arrow_length: float) -> None:
+    body = Circle((0, 0), robot.radius) if robot.footprint is None else Polygon(robot.footprint)
+    placed = Affine2D().rotate(pose.yaw).translate(pose.x, pose.y) + axes.transData
+    body.set(transform=placed, facecolor=colour + "55", edgecolor=colour, zorder=3)
+    axes.add_patch(body)
+    axes.plot(pose.x, pose.y, "o", color=colour, markersize=5)
+    axes.annotate(
+        "",
+        xy=pose.compose(Pose(robot.radius + arrow_length, 0))[:2],
+        xytext=pose[:2],
+        annotation_clip=False,
+        arrowprops={"arrowstyle": "-|>", "color": colour, "linewidth": 1.5, "shrinkA": 0},
+    ).set_in_layout(False)
+
+
+def _add_legend(axes: Axes) -> None:
+    handles = [
+        Line2D([], [], color=_START, marker="o", linestyle="", label="start"),
+        Line2D([], [], color=_GOAL, marker="o", linestyle="", label="goal"),
+        Line2D([], [], color=_PATH, linewidth=2, label="path"),
+        *(Patch(color="#" + bytes(rgb).hex(), label=label) for label, (_, rgb) in _AREAS.items()),
+    ]
+    axes.legend(
+        handles=handles,
+        ncol=len(handles),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=3.6,
+        frameon=False,
+        columnspacing=1.2,
+        handlelength=1.4,
+    )

@@ -1,0 +1,68 @@
+"""Builds the package for pip and for colcon, which parses this file's output: print nothing."""
+
+from glob import glob
+
+from Cython import __version__ as cython_version
+from Cython.Distutils import build_ext
+from setuptools import Extension, find_packages, setup
+
+if int(cython_version.split(".")[0]) < 3:
+    raise SystemExit(
+        f"astar_planner needs Cython 3, found {cython_version}: run pip install 'cython>=3'"
+    )
+
+NAME = "astar_planner"
+SHARE = f"share/{NAME}"
+
+
+class BuildKernels(build_ext):
+    """Sets the directives that all kernels share, and keeps generated C out of the source."""
+
+    def finalize_options(self):
+        super().finalize_options()
+        self.cython_c_in_temp = True
+        self.cython_directives = {
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+        }
+
+
+kernels = [
+    Extension(
+        source.removesuffix(".pyx").replace("/", "."),
+        [source],
+        # Fused multiply-adds round differently, so Arm and x86-64 would give different paths.
+        extra_compile_args=["-O3", "-ffp-contract=off", "-fno-math-errno"],
+    )
+    for source in sorted(glob(f"{NAME}/**/*.pyx", recursive=True))
+]
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A fast, collision-checked global planner for ROS 2, Python and the shell",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={"": ["py.typed", "*.pyi"], NAME: ["demo_map/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (SHARE, ["package.xml"]),
+        (f"{SHARE}/launch", glob("launch/*.launch.py")),
+        (f"{SHARE}/config", glob("config/*.yaml")),
+    ],
+    ext_modules=kernels,
+    cmdclass={"build_ext": BuildKernels},
+    install_requires=["matplotlib>=3.5", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4"],
+    extras_require={"test": ["hypothesis", "pytest", "pytest-timeout", "scipy", "shapely"]},
+    entry_points={
+        "console_scripts": [
+            f"astar-planner = {NAME}.cli.main:main",
+            f"planner_node = {NAME}.ros.planner_node:main",
+        ]
+    },
+    zip_safe=False,
+)
