@@ -1,10 +1,12 @@
 """Builds the package for pip and for colcon, which parses this file's output: print nothing."""
 
+from copy import copy
 from glob import glob
 
 from Cython import __version__ as cython_version
-from Cython.Distutils import build_ext
+from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 if int(cython_version.split(".")[0]) < 3:
     raise SystemExit(
@@ -13,21 +15,25 @@ if int(cython_version.split(".")[0]) < 3:
 
 NAME = "astar_planner"
 SHARE = f"share/{NAME}"
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+}
 
 
 class BuildKernels(build_ext):
-    """Sets the directives that all kernels share, and keeps generated C out of the source."""
+    """Runs Cython only when building, and keeps the generated C out of the source tree."""
 
-    def finalize_options(self):
-        super().finalize_options()
-        self.cython_c_in_temp = True
-        self.cython_directives = {
-            "language_level": 3,
-            "boundscheck": False,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-        }
+    def build_extension(self, kernel):
+        [translated] = cythonize(
+            [kernel], build_dir=self.build_temp, compiler_directives=DIRECTIVES, quiet=True
+        )
+        in_c = copy(kernel)
+        in_c.sources = translated.sources
+        super().build_extension(in_c)
 
 
 kernels = [
@@ -57,7 +63,6 @@ setup(
     ext_modules=kernels,
     cmdclass={"build_ext": BuildKernels},
     install_requires=["matplotlib>=3.5", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4"],
-    extras_require={"test": ["hypothesis", "pytest", "pytest-timeout", "scipy", "shapely"]},
     entry_points={
         "console_scripts": [
             f"astar-planner = {NAME}.cli.main:main",

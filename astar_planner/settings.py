@@ -89,7 +89,9 @@ class Settings:
         limits=(0, 1000),
         ros_name="cost_travel_multiplier",
     )
-    smooth: bool = setting(True, "Straighten the route and round its corners", ros_name="smooth_path")
+    smooth: bool = setting(
+        True, "Straighten the route and round its corners", ros_name="smooth_path"
+    )
     tolerance: float = setting(
         0.0, "How far from a blocked or unreachable goal a path may end", limits=(0, 1e6), unit="m"
     )

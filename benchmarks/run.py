@@ -1,10 +1,12 @@
 """Prints every figure of docs/benchmarks.md. Each peer is timed in the same run."""
 
 import argparse
+import mmap
+import multiprocessing
 import platform
 import time
-import tracemalloc
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
@@ -79,25 +81,33 @@ def scaling(side: int) -> dict[str, str]:
     data[80:120, 95:105] = 100
     data[-30, -30:] = data[-30:, -30] = 100  # seals off a corner
 
-    tracemalloc.start()
+    before = resident_bytes()
     grid = GridMap(data, resolution=0.05)
     planner = AStar(benchmark_costmap(grid))
     short_query = partial(planner.plan, Pose(3, 5), Pose(7, 5))
-    short_query()
-    tracemalloc_bytes, _ = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    short = best_time(short_query, runs=200)
-    started = time.thread_time()
-    try:
-        planner.plan(Pose(3, 5), Pose(*grid.centre_of((side - 5, side - 5))))
-    except NoPathError:
-        whole = 1e3 * (time.thread_time() - started)
+    first, later = best_time(short_query, runs=1), best_time(short_query, runs=200)
+
+    def search_everything() -> None:
+        with suppress(NoPathError):
+            planner.plan(Pose(3, 5), Pose(*grid.centre_of((side - 5, side - 5))))
+
     return {
         "cells": f"{side} x {side}",
-        "4 m query ms": f"{short:.3f}",
-        "unreachable goal ms": f"{whole:.0f}",
-        "bytes a cell": f"{tracemalloc_bytes / data.size:.1f}",
+        "first 4 m query ms": f"{first:.2f}",
+        "later ones ms": f"{later:.3f}",
+        "unreachable goal ms": f"{best_time(search_everything, runs=1):.0f}",
+        "bytes a cell": f"{(resident_bytes() - before) / data.size:.1f}",
     }
+
+
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+def in_a_new_process(measure: Callable[[int], dict[str, str]], side: int) -> dict[str, str]:
+    """So that memory freed by earlier work cannot hide what this takes."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(measure, (side,))
 
 
 def main() -> None:
@@ -115,7 +125,7 @@ def main() -> None:
         "Building a costmap against distance_transform_edt",
         [inflation(shared, name) for name in MAPS[2:]],
     )
-    print_table("Map size", [scaling(side) for side in (200, 2000, 8000)])
+    print_table("Map size", [in_a_new_process(scaling, side) for side in (400, 2000, 8000)])
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ _EXAMPLES = """\
 examples:
   astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
   astar-planner plan map.yaml --start 1 2 --goal 8 3 --robot-radius 0.1 --tolerance 0.5 --json
-  astar-planner plan map.yaml --start 1 2 --goal 8 3 --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]'
+  astar-planner plan map.yaml --start 1 2 --goal 8 3 \\
+      --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]'
 
 the plain shortest path of a point, as in grid benchmarks:
   astar-planner plan arena.map --start 1.5 37.5 --goal 40.5 3.5 \\
@@ -95,5 +96,7 @@ def _summary(plan: Plan, goal: Pose) -> str:
     if not plan.reached_goal:
         end = Pose(*plan.poses[-1].tolist())
         short = math.dist(end[:2], goal[:2])
-        lines.append(f"The goal is out of reach. The path ends {short:.2f} m off, at {describe(end)}.")
+        lines.append(
+            f"The goal is out of reach. The path ends {short:.2f} m off, at {describe(end)}."
+        )
     return "\n".join(lines)

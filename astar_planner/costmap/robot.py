@@ -7,7 +7,7 @@ from astar_planner.geometry import Floats
 from astar_planner.settings import Settings
 
 MAX_FOOTPRINT_CORNERS = 1024
-_RADIUS, _PADDING = (Settings.rules()[name] for name in ("robot_radius", "footprint_padding"))
+_LENGTH = Settings.rules()["robot_radius"]
 _MAX_FOOTPRINT_COORDINATE = 100.0
 
 
@@ -32,10 +32,10 @@ class Robot:
     ) -> None:
         if (radius is None) == (footprint is None):
             raise ValueError("a robot needs either a radius or a footprint")
-        self._padding = float(_PADDING.check("padding", padding))
+        self._padding = float(_LENGTH.check("padding", padding))
         self._footprint = None if footprint is None else _checked_outline(footprint)
         if self._footprint is None:
-            self._inner = self._outer = float(_RADIUS.check("radius", radius))
+            self._inner = self._outer = float(_LENGTH.check("radius", radius))
         else:
             self._inner = _inscribed_radius(self._footprint)
             self._outer = float(np.hypot(*self._footprint.T).max())
@@ -99,7 +99,8 @@ def _inscribed_radius(corners: Floats) -> float:
 
 
 def _edges(corners: Floats) -> Floats:
-    return np.roll(corners, -1, axis=0) - corners
+    edges: Floats = np.roll(corners, -1, axis=0) - corners
+    return edges
 
 
 def _cross(a: Floats, b: Floats) -> Floats:

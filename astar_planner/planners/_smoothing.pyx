@@ -19,7 +19,7 @@ from astar_planner.costmap._terrain cimport (
 cdef double MARGIN = 0.35  # with one cell of padding, this keeps a round body off every obstacle
 cdef double MAX_TRADE = 0.5  # the most length saved that one move may spend on dearer cells
 cdef double ROUNDING_ALLOWANCE = 0.5  # what rounding may add to the cost of a corner
-cdef double SHORTEST_CUT = 0.7
+cdef double SHORTEST_CUT = 0.3
 cdef double SLIGHTEST_TURN = 0.03  # sine of the angle below which a corner is not worth cutting
 
 cdef enum:
@@ -139,7 +139,7 @@ cdef class _Smoother:
         cdef double leg_in = distance(kept.at, corner.at), leg_out = distance(corner.at, after.at)
         cdef double reach = share * max(leg_in, leg_out), lost_in, lost_out, exposure
         cdef Point a, b
-        if min(leg_in, leg_out) < 1:
+        if share * min(leg_in, leg_out) < SHORTEST_CUT:
             return False
         if fabs(_turn(kept.at, corner.at, after.at)) < SLIGHTEST_TURN * leg_in * leg_out:
             return False

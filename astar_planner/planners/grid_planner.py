@@ -12,9 +12,10 @@ from astar_planner.errors import GoalOccupiedError, NoPathError
 from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners import _regions, _smoothing
+from astar_planner.planners._polyline import length_of
 from astar_planner.planners.departures import Departure, departures
 from astar_planner.planners.planner import Plan, Planner, Request
-from astar_planner.planners.poses import length_of, poses_through
+from astar_planner.planners.poses import poses_through
 from astar_planner.planners.stopping import Stopwatch
 from astar_planner.settings import Settings, checked
 
@@ -106,7 +107,9 @@ class GridPlanner(Planner):
         if costmap.terrain[row + 1, column + 1] <= MAX_OPEN:
             return request.goal_cell
         goal = grid.to_grid(request.goal.x, request.goal.y)
-        if cell := _regions.nearest_open(costmap.terrain, goal, request.tolerance / grid.resolution):
+        if cell := _regions.nearest_open(
+            costmap.terrain, goal, request.tolerance / grid.resolution
+        ):
             return cell
         raise GoalOccupiedError(
             f"the goal {describe(request.goal)} is {costmap.why_blocked(request.goal_cell)}, "

@@ -4,9 +4,7 @@ import math
 
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.planners._polyline import densify, length_of
-
-__all__ = ["length_of", "poses_through"]
+from astar_planner.planners._polyline import densify
 
 
 def poses_through(grid: GridMap, first: Pose, corners: Floats, last: Pose) -> Floats:

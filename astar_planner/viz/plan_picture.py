@@ -1,6 +1,7 @@
 """A plan drawn over its costmap."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -69,7 +70,7 @@ def _draw_costs(axes: Axes, costmap: Costmap) -> None:
     axes.set_facecolor("#e9ebee")
 
 
-def _worst_of_blocks(cells: NDArray[np.generic], block: int) -> NDArray[np.uint8]:
+def _worst_of_blocks(cells: NDArray[Any], block: int) -> NDArray[Any]:
     for axis in (0, 1):
         cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], block), axis=axis)
     return cells
@@ -88,7 +89,9 @@ def _view(costmap: Costmap, plan: Plan) -> list[tuple[float, float]]:
     grid, known = costmap.grid, costmap.grid.data >= 0
     points = [plan.poses[:, :2]]
     if known.any():
-        columns, rows = (np.flatnonzero(known.any(axis=axis))[[0, -1]] + (0, 1.0) for axis in (0, 1))
+        columns, rows = (
+            np.flatnonzero(known.any(axis=axis))[[0, -1]] + (0, 1.0) for axis in (0, 1)
+        )
         points.append(np.column_stack(grid.to_world(np.repeat(columns, 2), np.tile(rows, 2))))
     low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
     margin = 0.01 * (high - low).max() + costmap.robot.circumscribed_radius + grid.resolution / 2

@@ -1,0 +1,100 @@
+"""Where the robot is, and where a pose lies in the map's frame, according to TF."""
+
+from dataclasses import dataclass
+
+from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import TransformStamped
+from rclpy.node import Node
+from rclpy.time import Time
+from std_msgs.msg import Header
+from tf2_ros import Buffer, ExtrapolationException, TransformException, TransformListener
+
+from astar_planner.geometry import Floats, Pose
+from astar_planner.ros.messages import frame_of, matrix_from, seen_from_above
+from astar_planner.ros.node_settings import NodeSettings
+
+_LATEST = Time()
+
+
+class TransformError(Exception):
+    """TF cannot say, at least not yet."""
+
+
+@dataclass(eq=False)
+class FramedPose:
+    """A pose as it was sent, until `Frames.pin` moves it into the map's frame."""
+
+    matrix: Floats
+    frame: str
+    stamp: Time
+
+    @classmethod
+    def from_message(cls, header: Header, pose: PoseMessage) -> "FramedPose":
+        """Raises ValueError for a malformed one."""
+        matrix = matrix_from(pose.position, pose.orientation)
+        if not frame_of(header):
+            raise ValueError("its header has no frame_id; set it to the map's frame")
+        return cls(matrix, frame_of(header), Time.from_msg(header.stamp))
+
+
+class Frames:
+    """Listens to TF. No call waits."""
+
+    def __init__(self, node: Node) -> None:
+        self._clock = node.get_clock()
+        self._buffer = Buffer(node=node)  # with the node, it follows a simulation's restart
+        self._listener = TransformListener(self._buffer, node)
+        self.has_seen_robot = False
+
+    def robot_pose(self, map_frame: str, settings: NodeSettings) -> Pose:
+        """The robot's latest pose, unless that is too old to trust."""
+        robot_frame = settings.robot_base_frame.removeprefix("/")
+        try:
+            found = self._buffer.lookup_transform(map_frame, robot_frame, _LATEST)
+        except TransformException as error:
+            # Extrapolation means that the frames are joined, but one link has gone quiet.
+            self.has_seen_robot |= isinstance(error, ExtrapolationException)
+            raise TransformError(_no_transform(robot_frame, map_frame)) from error
+        self.has_seen_robot = True
+
+        stamp = _nanoseconds(found)  # 0 if every link is static
+        age = (self._clock.now().nanoseconds - stamp) / 1e9
+        if stamp and 0 < settings.max_pose_age < age:
+            raise TransformError(
+                f"TF's pose of '{robot_frame}' is older than max_pose_age "
+                f"({settings.max_pose_age:g} s); has TF stopped, or is use_sim_time wrong?"
+            )
+        return seen_from_above(_matrix(found))
+
+    def pin(self, pose: FramedPose, map_frame: str, may_be_ahead: bool) -> Pose:
+        """Moves `pose` into the map's frame for good, so that it stays put as the robot moves.
+
+        With `may_be_ahead`, a stamp later than all of TF takes the latest transform: RViz
+        stamps with wall time even when the robot runs on simulated time.
+        """
+        if pose.frame != map_frame:
+            try:
+                found = self._buffer.lookup_transform(map_frame, pose.frame, _LATEST)
+            except TransformException as error:
+                raise TransformError(_no_transform(pose.frame, map_frame)) from error
+            if not (may_be_ahead and pose.stamp.nanoseconds > _nanoseconds(found)):
+                try:
+                    found = self._buffer.lookup_transform(map_frame, pose.frame, pose.stamp)
+                except TransformException as error:
+                    at = f" at the pose's stamp, {pose.stamp.nanoseconds / 1e9:.3f}"
+                    raise TransformError(_no_transform(pose.frame, map_frame) + at) from error
+            pose.matrix, pose.frame = _matrix(found) @ pose.matrix, map_frame
+        pose.stamp = _LATEST
+        return seen_from_above(pose.matrix)
+
+
+def _no_transform(source: str, target: str) -> str:
+    return f"TF has no transform from frame '{source}' to '{target}'"
+
+
+def _nanoseconds(found: TransformStamped) -> int:
+    return int(Time.from_msg(found.header.stamp).nanoseconds)
+
+
+def _matrix(found: TransformStamped) -> Floats:
+    return matrix_from(found.transform.translation, found.transform.rotation)

@@ -1,0 +1,104 @@
+"""Conversions between ROS messages and the library's types. A malformed one raises ValueError."""
+
+import array
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from geometry_msgs import msg as geometry
+from nav_msgs.msg import OccupancyGrid, Path
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import Header
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import MAX_OPEN
+from astar_planner.geometry import Floats, Pose
+from astar_planner.maps.grid_map import GridMap
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+VOLATILE = QoSProfile(depth=1)
+
+# Nav2's table for showing costs: 0, then 1 to 98, inscribed 99, lethal 100 and unknown -1.
+_OCCUPANCY_BY_COST = bytes([0, *(1 + 97 * step // 251 for step in range(MAX_OPEN)), 99, 100, 255])
+
+
+@dataclass(frozen=True, eq=False)
+class FramedMap:
+    """A map, and the TF frame that it lies in."""
+
+    grid: GridMap
+    frame: str
+
+
+def frame_of(header: Header) -> str:
+    """The frame's name, without the leading slash that ROS 1 allowed."""
+    return str(header.frame_id).removeprefix("/")
+
+
+def matrix_from(position: geometry.Point | geometry.Vector3, turn: geometry.Quaternion) -> Floats:
+    """The 4 x 4 rigid transform. The quaternion need not have unit length."""
+    offset, quaternion = (position.x, position.y, position.z), (turn.x, turn.y, turn.z, turn.w)
+    if not all(abs(value) < 1e30 for value in offset + quaternion):
+        raise ValueError("its pose holds NaN or infinity")
+    norm = math.hypot(*quaternion)
+    if norm < 1e-6:
+        raise ValueError("its orientation is a zero quaternion; w = 1 means no rotation")
+    x, y, z, w = (value / norm for value in quaternion)
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), offset[0]],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), offset[1]],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), offset[2]],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )
+
+
+def seen_from_above(matrix: Floats) -> Pose:
+    """The position, and the direction of the x axis, on the floor."""
+    return Pose(float(matrix[0, 3]), float(matrix[1, 3]), math.atan2(matrix[1, 0], matrix[0, 0]))
+
+
+def map_from_message(message: OccupancyGrid) -> FramedMap:
+    """The map, in the frame `map` if it names none."""
+    info = message.info
+    if len(message.data) != info.width * info.height:
+        raise ValueError(
+            f"its data length is {len(message.data)}, but it has {info.width} x {info.height} cells"
+        )
+    origin = matrix_from(info.origin.position, info.origin.orientation)
+    if origin[2, 2] < 0.999:
+        raise ValueError("its origin is tilted; only a yaw is supported")
+    data = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
+    # The wire's float32 turns 0.05 into 0.0500000007; its shortest decimal is what was meant.
+    resolution = float(str(np.float32(info.resolution)))
+    grid = GridMap(data, resolution, seen_from_above(origin))
+    return FramedMap(grid, frame_of(message.header) or "map")
+
+
+def costmap_message(costmap: Costmap, header: Header) -> OccupancyGrid:
+    """The costs as Nav2 publishes them for RViz."""
+    grid = costmap.grid
+    message = OccupancyGrid(header=header)
+    message.info.map_load_time = header.stamp
+    message.info.resolution = grid.resolution
+    message.info.width, message.info.height = grid.width, grid.height
+    message.info.origin = _pose_message(*grid.origin)
+    # rclpy takes an array of the right type as it is, and copies anything else cell by cell.
+    message.data = array.array("b", costmap.costs.tobytes().translate(_OCCUPANCY_BY_COST))
+    return message
+
+
+def path_message(poses: Floats, header: Header) -> Path:
+    """The path; every pose repeats its header."""
+    stamped = [
+        geometry.PoseStamped(header=header, pose=_pose_message(*pose)) for pose in poses.tolist()
+    ]
+    return Path(header=header, poses=stamped)
+
+
+def _pose_message(x: float, y: float, yaw: float) -> geometry.Pose:
+    return geometry.Pose(
+        position=geometry.Point(x=x, y=y),
+        orientation=geometry.Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)),
+    )
