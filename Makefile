@@ -1,0 +1,63 @@
+# Each target sets up what it needs, in a virtual environment inside this folder.
+
+PYTHON ?= python3
+# The folder with the public maps (data/) and the benchmark queries (queries/).
+export SHARED ?= $(abspath ../shared)
+
+# A sourced ROS gets an environment of its own, which sees the packages that ROS was built with.
+VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+KERNELS := $(wildcard astar_planner/*/*.pyx astar_planner/*/*.pxd)
+
+.PHONY: demo test test-core test-ros test-installs test-optima lint bench clean
+
+demo: $(VENV)/built
+	$(BIN)/astar-planner demo
+
+test: test-core test-ros
+
+test-core: $(VENV)/built $(VENV)/test-tools
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p pytest_timeout -q \
+		--doctest-modules astar_planner --ignore astar_planner/ros test --ignore test/ros
+
+test-ros: $(VENV)/built $(VENV)/test-tools
+	test/ros/run $(BIN)/python -q
+
+test-optima: $(VENV)/built $(VENV)/test-tools
+	ALL_QUERIES=1 $(BIN)/python -m pytest -q test/test_astar.py -k published_optima
+
+test-installs:
+	test/check-installs $(PYTHON)
+
+lint: $(VENV)/built $(VENV)/lint-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PATH="$(BIN):$$PATH" cython-lint $(KERNELS)
+	$(BIN)/mypy
+
+bench: $(VENV)/built
+	$(PIP) scipy tcod
+	$(BIN)/python benchmarks/run.py "$(SHARED)"
+
+clean:
+	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png astar_planner/*/*.so
+
+$(VENV)/build-tools:
+	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) $(VENV)
+	$(PIP) 'setuptools>=64' wheel 'cython>=3.0.8'
+	@touch $@
+
+$(VENV)/built: $(VENV)/build-tools setup.py $(KERNELS)
+	@echo "Compiling the kernels takes about half a minute."
+	PYTHONWARNINGS=ignore $(PIP) --no-build-isolation --editable .
+	@touch $@
+
+$(VENV)/test-tools: $(VENV)/build-tools
+	$(PIP) hypothesis 'pytest>=7' pytest-timeout scipy 'shapely>=2'
+	@touch $@
+
+# Pinned, so that a new release's new rules do not fail unchanged code.
+$(VENV)/lint-tools: $(VENV)/build-tools Makefile
+	$(PIP) ruff==0.17.8 mypy==2.5.0 cython-lint==0.22.1 types-PyYAML
+	@touch $@

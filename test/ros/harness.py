@@ -1,0 +1,206 @@
+"""Starts planner_node as a process, and talks to it over DDS as any ROS client would."""
+
+import array
+import itertools
+import math
+import os
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+ROS_PYTHON = os.environ.get("ASTAR_PLANNER_ROS_PYTHON")
+if not ROS_PYTHON:
+    reason = os.environ.get("ASTAR_PLANNER_WHY_NO_ROS", "they need a network of their own")
+    pytest.skip(f"ROS tests run under `make test`: {reason}", allow_module_level=True)
+
+os.environ.update(
+    ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+    ROS_DOMAIN_ID=str(1 + os.getpid() % 100),  # shared memory reaches past a network namespace
+    ROS_PYTHON_CHECK_FIELDS="1",  # as Humble always does
+)
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+import rclpy  # noqa: E402
+from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
+from geometry_msgs import msg as geometry  # noqa: E402
+from nav_msgs.msg import OccupancyGrid, Path  # noqa: E402
+from rcl_interfaces.srv import SetParameters  # noqa: E402
+from rclpy.parameter import Parameter  # noqa: E402
+from rclpy.qos import DurabilityPolicy, QoSProfile  # noqa: E402
+from rclpy.time import Time  # noqa: E402
+from rosgraph_msgs.msg import Clock  # noqa: E402
+from std_msgs.msg import Header  # noqa: E402
+from tf2_msgs.msg import TFMessage  # noqa: E402
+
+PATIENCE = 60  # seconds; generous, because the test bed may be emulated
+LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_names = (f"/robot{number}" for number in itertools.count())
+
+
+def header(frame="map", seconds=0.0):
+    return Header(frame_id=frame, stamp=Time(nanoseconds=round(seconds * 1e9)).to_msg())
+
+
+def pose_message(x, y, yaw=0.0):
+    return geometry.Pose(
+        position=geometry.Point(x=float(x), y=float(y)),
+        orientation=geometry.Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)),
+    )
+
+
+def goal_message(x, y, yaw=0.0, frame="map", seconds=0.0):
+    return geometry.PoseStamped(header=header(frame, seconds), pose=pose_message(x, y, yaw))
+
+
+def map_message(data, resolution=0.05, origin=(0, 0, 0), frame="map"):
+    message = OccupancyGrid(header=header(frame))
+    message.info.height, message.info.width = data.shape
+    message.info.resolution, message.info.origin = resolution, pose_message(*origin)
+    message.data = array.array("b", data.astype(np.int8).tobytes())
+    return message
+
+
+def transform_message(parent, child, pose, seconds=0.0):
+    link = geometry.TransformStamped(header=header(parent, seconds), child_frame_id=child)
+    link.transform.translation = geometry.Vector3(x=float(pose[0]), y=float(pose[1]))
+    link.transform.rotation = pose_message(*pose).orientation
+    return TFMessage(transforms=[link])
+
+
+def poses_of(path):
+    return np.array(
+        [
+            (p.position.x, p.position.y, 2 * math.atan2(p.orientation.z, p.orientation.w))
+            for p in (stamped.pose for stamped in path.poses)
+        ]
+    )
+
+
+class RunningPlanner:
+    """The node in a namespace of its own, and a client that records all that it publishes."""
+
+    def __init__(self, folder, *ros_arguments):
+        if not rclpy.ok():
+            rclpy.init()
+        self.namespace = next(_names)
+        self._log = folder / f"{self.namespace[1:]}.log"
+        remaps = [f"__ns:={self.namespace}", "/tf:=tf", "/tf_static:=tf_static", "/clock:=clock"]
+        command = [ROS_PYTHON, "-m", "astar_planner.ros.planner_node", "--ros-args", *ros_arguments]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                command + [word for remap in remaps for word in ("-r", remap)],
+                stdout=log,
+                stderr=log,
+                env=os.environ | {"ROS_LOG_DIR": str(folder)},
+            )
+        self.node = node = rclpy.create_node("client", namespace=self.namespace)
+        self.paths, self.costmaps, self.statuses = [], [], []
+        self._paths_taken = 0
+        self._subscriptions = [
+            node.create_subscription(Path, "plan", self.paths.append, LATCHED),
+            node.create_subscription(OccupancyGrid, "costmap", self.costmaps.append, LATCHED),
+            node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100),
+        ]
+        self.map = node.create_publisher(OccupancyGrid, "map", LATCHED)
+        self.goal = node.create_publisher(geometry.PoseStamped, "goal_pose", 10)
+        self.initial = node.create_publisher(geometry.PoseWithCovarianceStamped, "initialpose", 10)
+        self.tf = node.create_publisher(TFMessage, "tf", 100)
+        self.tf_static = node.create_publisher(TFMessage, "tf_static", LATCHED)
+        self.clock = node.create_publisher(Clock, "clock", 10)
+
+    def wait_until_connected(self):
+        publishers = (self.map, self.goal, self.initial, self.tf, self.tf_static)
+        self.wait_for(lambda: self.statuses and all(p.get_subscription_count() for p in publishers))
+        self.spin_for(0.5)  # the node's side of each match can come a little later
+
+    def _on_diagnostics(self, message):
+        own = self.namespace[1:] + "/"
+        self.statuses += [status for status in message.status if status.name.startswith(own)]
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (result := condition()):
+            assert self.process.poll() is None, f"the node died:\n{self.log}"
+            assert time.monotonic() < deadline, f"nothing came; the node said:\n{self.log}"
+            rclpy.spin_once(self.node, timeout_sec=0.02)
+        return result
+
+    def spin_for(self, seconds):
+        end = time.monotonic() + seconds
+        self.wait_for(lambda: time.monotonic() > end)
+
+    def next_path(self):
+        self.wait_for(lambda: len(self.paths) > self._paths_taken)
+        self._paths_taken += 1
+        return self.paths[self._paths_taken - 1]
+
+    def plan(self, *goal, **stamped):
+        self.goal.publish(goal_message(*goal, **stamped))
+        return poses_of(self.next_path())
+
+    def status_with(self, words):
+        """Waits for a status that says `words`, and forgets it and all before it."""
+        found = self.wait_for(
+            lambda: [i for i, s in enumerate(self.statuses) if words in s.message]
+        )
+        status = self.statuses[found[0]]
+        del self.statuses[: found[0] + 1]
+        return status
+
+    def set_map(self, *arguments, **options):
+        known = len(self.costmaps)
+        self.map.publish(map_message(*arguments, **options))
+        self.wait_for(lambda: len(self.costmaps) > known)
+
+    def set_initial_pose(self, *pose):
+        message = geometry.PoseWithCovarianceStamped(header=header())
+        message.pose.pose = pose_message(*pose)
+        self.initial.publish(message)
+
+    def call(self, service, name, request):
+        client = self.node.create_client(service, f"planner_node/{name}")
+        self.wait_for(client.service_is_ready)
+        self.spin_for(0.1)
+        future = client.call_async(request)
+        self.wait_for(future.done)
+        return future.result()
+
+    def set_parameter(self, name, value):
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
+        return self.call(SetParameters, "set_parameters", request).results[0]
+
+    def stop(self, number=signal.SIGINT):
+        """Signals the node, and returns its exit status."""
+        self.process.send_signal(number)
+        try:
+            return self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
+
+
+@pytest.fixture
+def start_planner(tmp_path):
+    """Starts nodes. Every test also shows that Ctrl-C ends them cleanly."""
+    started = []
+
+    def start(*ros_arguments):
+        started.append(RunningPlanner(tmp_path, *ros_arguments))
+        started[-1].wait_until_connected()
+        return started[-1]
+
+    yield start
+    statuses = [planner.stop() for planner in started]
+    for planner, status in zip(started, statuses, strict=True):
+        planner.node.destroy_node()
+        assert status == 0, planner.log
+        assert "Traceback" not in planner.log, planner.log

@@ -1,0 +1,54 @@
+"""Small maps for tests, fixed and random."""
+
+import numpy as np
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+
+from astar_planner import GridMap, Pose
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def repeatable(examples):
+    """Hypothesis settings that try the same examples on every run."""
+    return settings(
+        max_examples=examples,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+
+
+def floor(width, height, resolution=0.05):
+    """Map data for a free floor of that many metres."""
+    return np.zeros((round(height / resolution), round(width / resolution)), np.int8)
+
+
+def random_grid(rng, largest=40):
+    """Boxes, specks and unknown patches, at any origin."""
+    height, width = rng.integers(1, largest + 1, 2)
+    data = np.zeros((height, width), np.int8)
+    for value in rng.choice([100, 100, 70, 50, -1], rng.integers(0, 8)):
+        row, column = rng.integers(height), rng.integers(width)
+        data[row : row + rng.integers(1, 12), column : column + rng.integers(1, 12)] = value
+    data[rng.random(data.shape) < rng.choice([0, 0, 0.003, 0.02, 0.2])] = 100
+    origin = Pose(*rng.uniform(-50, 50, 2), rng.choice([0, rng.uniform(-7, 7)]))
+    return GridMap(data, rng.choice([0.03, 0.05, 0.1]), origin)
+
+
+def random_pose(rng, grid, where=None):
+    """Anywhere within a cell of the mask `where`, or of the whole map if the mask is empty."""
+    if where is None or not where.any():
+        where = np.ones(grid.data.shape, bool)
+    row, column = rng.choice(np.argwhere(where)) + rng.uniform(0.001, 0.999, 2)
+    return Pose(*grid.to_world(column, row), rng.uniform(-np.pi, np.pi))
+
+
+def random_footprint(rng, size):
+    """A star-shaped outline, convex or not, that need not hold the origin."""
+    corners = rng.integers(3, 9)
+    angles = (np.arange(corners) + rng.uniform(0, 0.4, corners)) * 2 * np.pi / corners
+    radii = rng.uniform(0.2, 1, corners) * size
+    outline = np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
+    return outline + rng.uniform(-0.3, 0.3, 2) * size

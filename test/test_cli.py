@@ -1,0 +1,115 @@
+"""The `astar-planner` command."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from astar_planner import AStar, Costmap, Robot, load_map
+from astar_planner.cli.demo import DEMO_MAP
+from astar_planner.cli.main import main
+
+TRIP = "plan warehouse.yaml --start 6 1 --goal 24 8 -1.5e0"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder that holds a copy of the demo map."""
+    shutil.copytree(DEMO_MAP.parent, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
+
+
+def test_demo_as_a_process_draws_its_path(tmp_path):
+    command = [sys.executable, "-m", "astar_planner", "demo"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "demo.png" in done.stdout
+    pixels = np.asarray(Image.open(tmp_path / "demo.png").convert("RGB"))
+    assert (pixels == (0x0B, 0x63, 0xCE)).all(axis=2).sum() > 1000
+
+
+@pytest.mark.parametrize(
+    ("options", "robot", "planner_options"),
+    [
+        ("", Robot(0.22, padding=0.05), {}),
+        ("--robot-radius 0.1 --footprint-padding 0 --planner astar", Robot(0.1), {}),
+        ("--no-smooth --cost-weight 0", Robot(0.27), {"smooth": False, "cost_weight": 0}),
+        (
+            "--footprint '[[.3, 0], [-.2, .2], [-.2, -.2]]'",
+            Robot(footprint=[(0.3, 0), (-0.2, 0.2), (-0.2, -0.2)], padding=0.05),
+            {},
+        ),
+    ],
+)
+def test_json_is_the_librarys_plan_for_the_padded_robot(run, options, robot, planner_options):
+    status, out, err = run(f"{TRIP} --json --plot plan.svg {options}")
+    plan = AStar(Costmap(load_map(DEMO_MAP), robot), **planner_options).plan((6, 1), (24, 8, -1.5))
+    printed = json.loads(out)
+    assert (status, err) == (0, "")
+    assert printed == vars(plan) | {"poses": plan.poses.tolist(), "seconds": printed["seconds"]}
+
+
+def test_the_summary_admits_an_escape_and_a_missed_goal(run):
+    status, out, _ = run("plan warehouse.yaml --start 6 0.2 --goal 25.85 10.25 --tolerance 1")
+    assert status == 0
+    assert "too near an obstacle" in out
+    assert "ends 0.5" in out
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        (f"{TRIP} --goal 0 5", 1, "on an obstacle"),
+        (f"{TRIP} --goal -50 -5.", 1, "outside the map"),
+        (f"{TRIP} --goal 8 2.65", 1, "no way"),
+        (f"{TRIP} --timeout 0", 1, "0 s allowed"),
+        ("", 2, "required"),
+        ("plan warehouse.yaml --start 6 1", 2, "--goal"),
+        ("plan absent.yaml --start 0 0 --goal 1 1", 2, "absent.yaml"),
+        (f"{TRIP} --goal 1", 2, "--goal"),
+        (f"{TRIP} --goal 1 2 3 4", 2, "--goal"),
+        (f"{TRIP} --goal 1,5 2", 2, "'1,5'"),
+        (f"{TRIP} --start nan 1", 2, "--start"),
+        (f"{TRIP} --robot-radius -1", 2, "--robot-radius"),
+        (f"{TRIP} --robot-radius big", 2, "--robot-radius"),
+        (f"{TRIP} --planner rrt", 2, "'astar'"),
+        (f"{TRIP} --footprint '[[1, 2'", 2, "footprint"),
+        (f"{TRIP} --footprint None", 2, "footprint"),
+        (f"{TRIP} --plot path.txt", 2, "must end in"),
+        (f"{TRIP} --plot absent/path.png", 2, "does not exist"),
+    ],
+)
+def test_a_failure_is_one_line(run, line, status, cause):
+    got, out, err = run(line)
+    assert (got, out, len(err.splitlines())) == (status, "", 1)
+    assert cause in err
+
+
+def test_the_picture_never_replaces_the_maps_image(run, tmp_path):
+    status, _, err = run(f"{TRIP} --plot ./warehouse.png")
+    assert (status, "overwrite" in err) == (2, True)
+    assert (tmp_path / "warehouse.png").read_bytes() == DEMO_MAP.with_suffix(".png").read_bytes()
+
+
+def test_a_maps_name_stays_text_in_the_picture(run, tmp_path):
+    shutil.copy(DEMO_MAP, tmp_path / r"$\nonsense$.yaml")
+    assert run(r"plan '$\nonsense$.yaml' --start 6 1 --goal 7 1 --plot out.png")[0] == 0
+
+
+def test_a_warning_is_one_line_and_only_on_success(run, tmp_path):
+    (tmp_path / "warehouse.yaml").write_text(DEMO_MAP.read_text().replace("0.196", "0.25"))
+    for goal, begins in [("7 1", "astar-planner: warning:"), ("0 5", "astar-planner: no path:")]:
+        [line] = run(f"{TRIP} --goal {goal}")[2].splitlines()
+        assert line.startswith(begins)
+
+
+@pytest.mark.parametrize("command", ["", "demo", "plan"])
+def test_help_has_examples(run, capsys, command):
+    with pytest.raises(SystemExit, match="0"):
+        run(f"{command} --help")
+    assert f"examples:\n  astar-planner {command}" in capsys.readouterr().out
