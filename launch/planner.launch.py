@@ -23,7 +23,9 @@ def generate_launch_description() -> LaunchDescription:
                 "params_file", default_value=str(default_file), description="Parameter file"
             ),
             DeclareLaunchArgument(
-                "use_sim_time", default_value="false", description="Take the time from /clock"
+                "use_sim_time",
+                default_value="",
+                description="Take the time from /clock; if not given, the parameter file decides",
             ),
             OpaqueFunction(function=_planner_node),
         ]
@@ -35,14 +37,17 @@ def _planner_node(context: LaunchContext) -> list[Node]:
     # not under the namespace. That would plan for a robot of the wrong size, so read it here.
     params_file = Path(LaunchConfiguration("params_file").perform(context)).expanduser()
     sections = yaml.safe_load(params_file.read_bytes()) or {}
-    own_section = sections.get("planner_node", {}).get("ros__parameters", {})
-    use_sim_time = ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)
+    own_section = sections.get("planner_node") or sections.get("/planner_node") or {}
+    overrides = own_section.get("ros__parameters", {})
+    use_sim_time = LaunchConfiguration("use_sim_time")
+    if use_sim_time.perform(context):
+        overrides["use_sim_time"] = ParameterValue(use_sim_time, value_type=bool)
     return [
         Node(
             package="astar_planner",
             executable="planner_node",
             namespace=LaunchConfiguration("namespace"),
-            parameters=[own_section, params_file, {"use_sim_time": use_sim_time}],
+            parameters=[params_file, overrides],
             remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
             output="screen",
         )

@@ -15,6 +15,7 @@ from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.grid_map import GridMap
 
+DEFAULT_FRAME = "map"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 VOLATILE = QoSProfile(depth=1)
 
@@ -73,7 +74,7 @@ def map_from_message(message: OccupancyGrid) -> FramedMap:
     # The wire's float32 turns 0.05 into 0.0500000007; its shortest decimal is what was meant.
     resolution = float(str(np.float32(info.resolution)))
     grid = GridMap(data, resolution, seen_from_above(origin))
-    return FramedMap(grid, frame_of(message.header) or "map")
+    return FramedMap(grid, frame_of(message.header) or DEFAULT_FRAME)
 
 
 def costmap_message(costmap: Costmap, header: Header) -> OccupancyGrid:

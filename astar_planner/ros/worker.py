@@ -5,7 +5,9 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from astar_planner.assembly import build_planner
@@ -13,7 +15,7 @@ from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Pose, describe
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.ros.frames import FramedPose, Frames, TransformError
-from astar_planner.ros.messages import FramedMap
+from astar_planner.ros.messages import DEFAULT_FRAME, FramedMap
 from astar_planner.ros.node_settings import NodeSettings
 from astar_planner.ros.outputs import ERROR, NO_POSES, OK, WARN, Outputs
 
@@ -114,25 +116,35 @@ class Worker:
             raise _RefusedGoalError(goal.refusal)
         if not (inputs.map and planner):
             self._outputs.report(WARN, "Waiting for a map on the topic 'map'")
+            if goal and goal.pose:
+                with suppress(TransformError):  # now, as TF may forget the stamp before a map comes
+                    self._await_tf(inputs, partial(self._frames.pin, goal.pose, DEFAULT_FRAME))
             return
         if not (goal and goal.pose):
             self._outputs.report(OK, f"Waiting for a goal, as {planner.costmap.robot}")
             return
 
-        frame, sent = inputs.map.frame, goal.pose
+        frame = inputs.map.frame
         try:
-            target = self._await_tf(inputs, lambda late: self._frames.pin(sent, frame, late))
+            target = self._await_tf(inputs, partial(self._frames.pin, goal.pose, frame))
         except TransformError as error:
             # Kept, it could set the robot moving long after it was sent.
             goal.pose, goal.refusal = None, f"Goal refused: {error}"
             raise _RefusedGoalError(goal.refusal) from error
-        start = self._await_tf(inputs, lambda late: self._start(inputs, frame, late))
+        start = self._await_tf(inputs, partial(self._start, inputs, frame))
         plan = planner.plan(
             start, target, settings.tolerance, settings.timeout, lambda: self._superseded(inputs)
         )
-        if not self._superseded(inputs):
+        if self._still_safe(plan, frame) and not self._superseded(inputs):
             self._outputs.publish_path(plan.poses, frame)
             self._report_plan(plan, target)
+
+    def _still_safe(self, plan: Plan, frame: str) -> bool:
+        """Whether the plan holds for a map or a robot that has changed during the search."""
+        latest = self._inputs
+        if not latest.map or latest.map.frame != frame:
+            return False
+        return self._planner_for(latest.map, latest.settings).costmap.is_path_valid(plan.poses)
 
     def _planner_for(self, framed: FramedMap, settings: NodeSettings) -> Planner:
         if not self._built or self._built[:2] != (framed, settings):
@@ -169,7 +181,7 @@ class Worker:
 
     def _fail(self, inputs: Inputs, reason: str, error: Exception) -> None:
         if inputs.goal and not self._superseded(inputs):
-            self._outputs.publish_path(NO_POSES, inputs.map.frame if inputs.map else "map")
+            self._outputs.publish_path(NO_POSES, inputs.map.frame if inputs.map else DEFAULT_FRAME)
         self._outputs.report(ERROR, reason, {"error": type(error).__name__.lstrip("_")})
 
     def _report_plan(self, plan: Plan, goal: Pose) -> None:

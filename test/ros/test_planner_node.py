@@ -266,6 +266,29 @@ def test_a_new_goal_cancels_the_search_and_so_does_a_signal(start_planner):
     assert "Cannot plan" not in planner.log
 
 
+def test_a_path_that_a_newer_map_blocks_is_not_published(desk):
+    detour = np.zeros((4000, 4000), np.int8)
+    detour[:-30, 60] = detour[60, 60:-30] = 100
+    desk.set_map(detour)
+    desk.goal.publish(goal_message(5, 1))
+    desk.spin_for(0.1)
+    closed = room()
+    closed[:, 60] = 100
+    desk.set_map(closed)
+    assert not desk.next_path().poses
+
+
+def test_a_goal_sent_before_the_map_stays_where_it_was_meant(start_planner):
+    planner = start_planner()
+    planner.tf_static.publish(transform_message("map", "base_link", (1, 1, 0)))
+    planner.goal.publish(goal_message(1, 0, frame="base_link"))
+    planner.spin_for(1.5)
+    planner.tf_static.publish(transform_message("map", "base_link", (1, 2, 0)))
+    planner.spin_for(0.5)
+    planner.set_map(room())
+    assert poses_of(planner.next_path())[[0, -1], :2].tolist() == [[1, 2], [2, 1]]
+
+
 def test_parameters_change_at_run_time(desk):
     assert desk.plan(5, 1).size
     assert desk.set_parameter("robot_radius", 0.4).successful
