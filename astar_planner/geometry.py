@@ -35,11 +35,16 @@ def as_pose(values: Iterable[float], name: str) -> Pose:
     """A pose of finite floats, or a ValueError that calls the offender `name`."""
     try:
         pose = Pose(*map(float, values))
-        if all(map(math.isfinite, pose)):
+        if all(map(math.isfinite, pose)) and not isinstance(values, str):
             return pose
     except (TypeError, ValueError, OverflowError):
         pass
     raise ValueError(f"{name} must be finite numbers (x, y, yaw), got {values!r}")
+
+
+def same_heading(a: float, b: float) -> bool:
+    """Whether two yaws differ only by whole turns."""
+    return a % math.tau == b % math.tau
 
 
 def describe(pose: Pose) -> str:

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -69,7 +70,11 @@ def test_cost_and_route_match_a_plain_dijkstra(seed):
 def test_a_route_of_a_million_steps():
     data = np.full((1999, 1001), -1, np.int8)  # unknown, so that every step is dear
     data[1::4, :-1] = data[3::4, 1:] = 100
+    tracemalloc.start()
     plan = plain(data, cost_weight=999.7).plan((0.5, 0.5), (0.5, 1998.5))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 300e6
     assert plan.cost == pytest.approx((1000 * 1000 + 1998) * 1000.7, rel=1e-9)
 
 
@@ -147,6 +152,17 @@ def test_another_thread_runs_during_a_search_and_can_cancel_it(sealed_corner):
     assert planner.plan(start, Pose(2, 1), cancel=threading.Event()).length == pytest.approx(1)
 
 
+def test_timeout_holds_while_waiting_for_a_busy_planner():
+    planner, busy, finished = plain([[0]]), threading.Event(), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(planner.plan, (0, 0), (0, 0), cancel=lambda: busy.set() or finished.wait(60))
+        assert busy.wait(60)
+        waiting = pool.submit(planner.plan, (0, 0), (0, 0), timeout=0.01)
+        error = waiting.exception(30)
+        finished.set()
+    assert isinstance(error, ap.PlanningTimeoutError)
+
+
 def test_threads_may_share_a_planner():
     rng = np.random.default_rng(2)
     data = floor(20, 20)
@@ -166,6 +182,7 @@ def test_threads_may_share_a_planner():
         {"goal": (0, 0, math.inf)},
         {"goal": (0,)},
         {"goal": None},
+        {"goal": "00"},
         {"tolerance": -1},
         {"tolerance": math.nan},
         {"timeout": -1},

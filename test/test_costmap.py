@@ -65,6 +65,7 @@ def test_true_is_occupied():
         ({"data": [[math.nan]]}, "nan"),
         ({"data": np.broadcast_to(0, (16385, 16384))}, "too large"),
         ({"resolution": 0}, "resolution"),
+        ({"resolution": None}, "resolution"),
         ({"resolution": math.nan}, "resolution"),
         ({"origin": (math.inf, 0, 0)}, "origin"),
         ({"origin": (1e300, 0, 0)}, "origin"),

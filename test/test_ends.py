@@ -13,13 +13,15 @@ from scipy.ndimage import distance_transform_edt
 import astar_planner as ap
 from astar_planner import AStar, Costmap, GridMap, Pose, Robot
 
+BOX = [(0.5, 0.3), (-0.5, 0.3), (-0.5, -0.3), (0.5, -0.3)]
+
 
 def planner_on(data, robot, resolution=0.05, **options):
     return AStar(Costmap(GridMap(data, resolution), robot, **options))
 
 
-def room():
-    return np.pad(floor(3.9, 3.9), 1, constant_values=100)
+def room(width=3.9):
+    return np.pad(floor(width, 3.9), 1, constant_values=100)
 
 
 @pytest.mark.parametrize("outside", [(-0.01, 0.5), (1.0, 0.5), (50, 50), (1e308, 0)])
@@ -97,16 +99,28 @@ def test_from_a_narrow_door_the_escape_is_to_the_goals_side(goal_x):
     assert plan.reached_goal
 
 
-def test_a_polygon_facing_a_wall_backs_away_before_it_turns():
-    footprint = [(0.5, 0.3), (-0.5, 0.3), (-0.5, -0.3), (0.5, -0.3)]
-    planner = planner_on(room(), Robot(footprint=footprint))
-    plan = planner.plan(Pose(0.56, 2.025, math.pi), Pose(3, 2))
-    grid = planner.costmap.grid
+@pytest.mark.parametrize(
+    ("start", "gap", "backs_out"),
+    [
+        (Pose(0.65, 2.0, math.pi), 0.05, True),  # nose to the wall
+        (Pose(0.62, 2.013, math.pi - 0.03), 0.05, True),
+        (Pose(0.57, 2.0, math.pi), 0.01, True),  # docked, within its padding
+        (Pose(1.0, 0.45, 0), 0.05, False),  # alongside the wall
+    ],
+)
+def test_a_polygon_gets_clear_of_a_wall_without_slipping_sideways(start, gap, backs_out):
+    planner = planner_on(room(5.9), Robot(footprint=BOX, padding=0.05))
+    plan, grid = planner.plan(start, Pose(2, 2)), planner.costmap.grid
     assert plan.escaped_start
-    assert math.cos(plan.poses[1, 2]) < -0.99
-    assert reference.polygon_gap(grid, grid.data > 0, footprint, plan.poses) > 0
+    assert reference.polygon_gap(grid, grid.data > 0, BOX, plan.poses) > gap
+    steps = np.diff(plan.poses[:, 0] + 1j * plan.poses[:, 1]) * np.exp(-1j * plan.poses[:-1, 2])
+    step = steps[steps != 0][0]
+    assert step / abs(step) == pytest.approx(-1 if backs_out else 1)
+
+
+def test_a_polygon_that_already_touches_does_not_move():
     with pytest.raises(ap.StartOccupiedError):
-        planner.plan(Pose(0.5, 2, math.pi), Pose(3, 2))  # already touching
+        planner_on(room(), Robot(footprint=BOX)).plan(Pose(0.54, 2, math.pi), Pose(3, 2))
 
 
 def test_tolerance_is_in_metres_from_the_requested_pose():

@@ -80,7 +80,8 @@ def test_a_polygon_touches_nothing_wherever_it_starts(seed):
     rng = np.random.default_rng(seed)
     grid, allow_unknown = random_grid(rng, largest=50), rng.random() < 0.5
     footprint = random_footprint(rng, rng.uniform(0.5, 5) * grid.resolution)
-    costmap = Costmap(grid, Robot(footprint=footprint), allow_unknown=allow_unknown)
+    robot = Robot(footprint=footprint, padding=rng.choice([0, grid.resolution]))
+    costmap = Costmap(grid, robot, allow_unknown=allow_unknown)
     solid = (grid.data >= 65) | ((grid.data < 0) & (not allow_unknown))
     for plan in random_plans(rng, costmap, ~solid, costmap.terrain[1:-1, 1:-1] < 253):
         assert reference.polygon_gap(grid, solid, footprint, plan.poses) > 0
@@ -157,6 +158,7 @@ def test_a_goal_at_the_start(robot, smooth):
     turn = planner.plan(here, about_turn)
     assert turn.poses.tolist() == [list(here), list(about_turn)]
     assert turn.length == turn.cost == 0
+    assert len(planner.plan((1.5, 1.5, 1e308), (1.5, 1.5, -1e308)).poses) == 2
 
 
 @pytest.mark.parametrize("smooth", [False, True])
@@ -179,5 +181,5 @@ def test_a_box_rounds_a_corner_only_where_its_circle_fits():
     assert reference.polygon_gap(grid, grid.data > 0, BOX.footprint, poses) > 0
 
     planner, start, goal = corridor(24)  # 1.2 m: no cell has room for it to spin
-    with pytest.raises(ap.StartOccupiedError, match="turns in"):
+    with pytest.raises(ap.GoalOccupiedError, match="turns in"):
         planner.plan(start, goal)

@@ -16,8 +16,9 @@ def polygon_is_clear(
     bordered: NDArray[np.uint8],
     corners: Floats,
     padding: float,
+    escape_limit: float,
     xs: Floats,
     ys: Floats,
     yaws: Floats,
 ) -> bool:
-    """Whether the filled polygon keeps `padding` away from solid cells all along the way."""
+    """Whether the filled polygon keeps `padding` from solid cells, once it has got that far."""

@@ -62,7 +62,6 @@ cdef struct Body:
     const Point* corners
     Point* placed  # the corners at the pose being tested
     Py_ssize_t count
-    double padding
     double radius  # of the furthest corner
 
 
@@ -70,6 +69,7 @@ def polygon_is_clear(
     const uint8_t[:, ::1] bordered,
     const double[:, ::1] corners,
     double padding,
+    double escape_limit,
     const double[::1] xs,
     const double[::1] ys,
     const double[::1] yaws,
@@ -77,56 +77,78 @@ def polygon_is_clear(
     cdef Terrain terrain = terrain_of(bordered)
     cdef double[:, ::1] placed = np.empty_like(corners)
     cdef Body body
-    cdef Py_ssize_t corner, pose, last
-    cdef bint clear = True
+    cdef Py_ssize_t corner
+    cdef bint clear
     body.corners, body.placed = <const Point*>&corners[0, 0], <Point*>&placed[0, 0]
-    body.count, body.padding, body.radius = corners.shape[0], padding, 0
+    body.count, body.radius = corners.shape[0], 0
     for corner in range(body.count):
         body.radius = max(body.radius, distance(point(0, 0), body.corners[corner]))
     with nogil:
-        for pose in range(xs.shape[0]):
-            last = max(pose - 1, 0)
-            clear = _motion_is_clear(
-                &terrain,
-                &body,
-                point(xs[last], ys[last]),
-                remainder(yaws[last], 2 * M_PI),
-                point(xs[pose], ys[pose]),
-                remainder(yaws[pose], 2 * M_PI),
-            )
-            if not clear:
-                break
+        clear = _path_is_clear(&terrain, &body, padding, escape_limit, xs, ys, yaws)
     return clear
 
 
+cdef bint _path_is_clear(
+    const Terrain* terrain,
+    Body* body,
+    double padding,
+    double escape_limit,
+    const double[::1] xs,
+    const double[::1] ys,
+    const double[::1] yaws,
+) noexcept nogil:
+    cdef Point a, b = point(xs[0], ys[0])
+    cdef double a_yaw, b_yaw = remainder(yaws[0], 2 * M_PI), margin = padding
+    cdef Py_ssize_t pose
+    if not (on_map(terrain, b) and isfinite(b_yaw)):
+        return False
+    cdef bint escaping = not _motion_is_clear(terrain, body, b, b_yaw, b, b_yaw, padding)
+    if escaping:
+        _place(body, b, b_yaw)
+        margin = _gap_to_obstacles(terrain, body, padding) / 2
+
+    for pose in range(1, xs.shape[0]):
+        a, b = b, point(xs[pose], ys[pose])
+        a_yaw, b_yaw = b_yaw, remainder(yaws[pose], 2 * M_PI)
+        if not _motion_is_clear(terrain, body, a, a_yaw, b, b_yaw, margin):
+            return False
+        if escaping:
+            escape_limit -= distance(a, b)
+            if escape_limit < 0:
+                return False
+            if _motion_is_clear(terrain, body, b, b_yaw, b, b_yaw, padding):
+                escaping, margin = False, padding
+    return not escaping
+
+
 cdef bint _motion_is_clear(
-    const Terrain* terrain, Body* body, Point a, double a_yaw, Point b, double b_yaw
+    const Terrain* terrain, Body* body, Point a, double a_yaw, Point b, double b_yaw, double margin
 ) noexcept nogil:
     cdef double turn = remainder(b_yaw - a_yaw, 2 * M_PI)
     if not (on_map(terrain, a) and on_map(terrain, b) and isfinite(turn)):
         return False
     if line_is_open(terrain, a, b):  # open cells have room for every heading
         return True
-    # A half turn has no shorter way, so the robot may take either.
-    if fabs(turn) > M_PI - 1e-6 and not _sweep_is_clear(terrain, body, a, b, a_yaw, -turn):
+    if not _sweep_is_clear(terrain, body, a, b, a_yaw, turn, margin):
         return False
-    return _sweep_is_clear(terrain, body, a, b, a_yaw, turn)
+    # A half turn has no shorter way, so the robot may take either.
+    return fabs(turn) < M_PI - 1e-6 or _sweep_is_clear(terrain, body, a, b, a_yaw, -turn, margin)
 
 
 cdef bint _sweep_is_clear(
-    const Terrain* terrain, Body* body, Point a, Point b, double yaw, double turn
+    const Terrain* terrain, Body* body, Point a, Point b, double yaw, double turn, double margin
 ) noexcept nogil:
     """Conservative advancement: no point of the body moves further than the gap just measured."""
     cdef double furthest_travel = distance(a, b) + fabs(turn) * body.radius
-    cdef double done = 0, gap
+    cdef double done = 0, spare
     while True:
         _place(body, between(a, b, done), yaw + done * turn)
-        gap = _gap_to_obstacles(terrain, body)
-        if gap < TOUCHING:
+        spare = _gap_to_obstacles(terrain, body, margin + LOOK_AHEAD) - margin
+        if spare < TOUCHING:
             return False
-        if gap > (1 - done) * furthest_travel:
+        if spare > (1 - done) * furthest_travel:
             return True
-        done += gap / furthest_travel
+        done += spare / furthest_travel
 
 
 cdef void _place(Body* body, Point at, double yaw) noexcept nogil:
@@ -140,10 +162,12 @@ cdef void _place(Body* body, Point at, double yaw) noexcept nogil:
         )
 
 
-cdef double _gap_to_obstacles(const Terrain* terrain, const Body* body) noexcept nogil:
-    """Distance from the placed and padded body to the nearest solid cell, up to LOOK_AHEAD."""
+cdef double _gap_to_obstacles(
+    const Terrain* terrain, const Body* body, double limit
+) noexcept nogil:
+    """Distance from the placed body to the nearest solid cell, up to `limit`."""
     cdef Point low = body.placed[0], high = low
-    cdef double nearest = body.padding + LOOK_AHEAD
+    cdef double nearest = limit
     cdef Py_ssize_t i, column, row, left, right, bottom, top
     for i in range(1, body.count):
         low = point(min(low.x, body.placed[i].x), min(low.y, body.placed[i].y))
@@ -158,9 +182,9 @@ cdef double _gap_to_obstacles(const Terrain* terrain, const Body* body) noexcept
         for column in range(left, right + 1):
             if terrain.cells[index_of(terrain, column, row)] == SOLID:
                 nearest = min(nearest, _distance_to_cell(body, point(column + 0.5, row + 0.5)))
-                if nearest <= body.padding:
+                if nearest == 0:
                     return 0
-    return nearest - body.padding
+    return nearest
 
 
 cdef double _distance_to_cell(const Body* body, Point centre) noexcept nogil:

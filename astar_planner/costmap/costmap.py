@@ -86,14 +86,17 @@ class Costmap:
     @property
     def escape_limit(self) -> float:
         """How far, in metres, a robot that starts too near an obstacle may drive to get clear."""
-        return 2 * (self._robot.circumscribed_radius + self._grid.resolution)
+        # A polygon beside a wall can turn only a little, so it leaves at a shallow angle.
+        radii = 2 if self._robot.footprint is None else 6
+        return radii * (self._robot.circumscribed_radius + self._grid.resolution)
 
     def is_path_valid(self, poses: ArrayLike) -> bool:
         """Whether the robot can follow `poses`, (N, 3), and the motion between them.
 
-        A polygon must touch nothing solid. A round robot's centre must keep out of blocked
-        cells, but may start in the inscribed band if it leaves within `escape_limit` and its
-        clearance never falls on the way. An empty path is not valid.
+        A round robot's centre must keep out of blocked cells, and a polygon must keep its padding
+        from solid ones. Either may start closer than that if it is clear within `escape_limit`:
+        a round robot's clearance must never fall on the way, and a polygon must keep half of the
+        gap that it started with. An empty path is not valid.
         """
         path = np.asarray(poses, dtype=np.float64)
         if path.size == 0:
@@ -105,13 +108,12 @@ class Costmap:
 
         xs, ys = self._grid.to_grid(path[:, 0], path[:, 1])
         cell, footprint = self._grid.resolution, self._robot.footprint
+        limit = self.escape_limit / cell
         if footprint is None:
-            return _collision.circle_is_clear(
-                self._terrain, self._squared_clearance, self.escape_limit / cell, xs, ys
-            )
+            return _collision.circle_is_clear(self._terrain, self._squared_clearance, limit, xs, ys)
         yaws = path[:, 2] - self._grid.origin.yaw
         return _collision.polygon_is_clear(
-            self._terrain, footprint / cell, self._robot.padding / cell, xs, ys, yaws
+            self._terrain, footprint / cell, self._robot.padding / cell, limit, xs, ys, yaws
         )
 
     def why_blocked(self, cell: Cell) -> str:
@@ -121,7 +123,7 @@ class Costmap:
             return "on an obstacle"
         if self._terrain[row + 1, column + 1] == LETHAL:
             return "in unknown space, and allow_unknown is off"
-        radius = f"{self._robot.circumscribed_radius:.3g} m with its padding"
+        radius = f"{self._robot.circumscribed_radius:.5g} m with its padding"
         if self._robot.footprint is None:
             return f"too near an obstacle for the robot's radius ({radius})"
         return f"too tight a spot for the circle that the robot turns in (radius {radius})"

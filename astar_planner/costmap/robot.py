@@ -75,7 +75,7 @@ def _checked_outline(footprint: ArrayLike) -> Floats:
         raise ValueError(f"footprint must be a list of 3 to {MAX_FOOTPRINT_CORNERS} [x, y] pairs")
     if not (np.abs(corners) <= _MAX_FOOTPRINT_COORDINATE).all():
         raise ValueError(f"footprint corners must be within {_MAX_FOOTPRINT_COORDINATE:g} m of 0")
-    corners = corners[(corners != np.roll(corners, 1, axis=0)).any(axis=1)]  # drop repeats
+    corners = corners[_edges(corners).any(axis=1)]  # drop repeats
     edges = _edges(corners)
     # straddles[i, j]: the ends of edge j lie on opposite sides of the line through edge i.
     sides = _cross(edges[:, None], corners[None, :] - corners[:, None])

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.errors import MapError
 from astar_planner.geometry import Floats, Pose, as_pose
+from astar_planner.settings import Rule
 
 UNKNOWN, FREE, OCCUPIED = -1, 0, 100
 
 MAX_CELLS = 16_384 * 16_384
-MIN_RESOLUTION, MAX_RESOLUTION = 1e-4, 1e4
+_RESOLUTION = Rule("Side of a cell", float, limits=(1e-4, 1e4), unit="m")
 # Further out, a float64 no longer tells positions within a cell apart well enough.
 MAX_ORIGIN_IN_CELLS = 1e13
 
@@ -39,15 +40,16 @@ class GridMap:
         resolution: float = 0.05,
         origin: Pose = Pose(0.0, 0.0, 0.0),  # noqa: B008 (a pose is immutable)
     ) -> None:
-        if not MIN_RESOLUTION <= resolution <= MAX_RESOLUTION:
-            raise MapError(
-                f"resolution must be from {MIN_RESOLUTION:g} to {MAX_RESOLUTION:g} m, "
-                f"got {resolution}"
-            )
-        self._resolution = float(resolution)
-        self._origin = _checked_origin(origin, self._resolution)
+        try:
+            self._resolution: float = _RESOLUTION.check("resolution", resolution)
+            self._origin = as_pose(origin, "origin")
+            values = np.asarray(data)
+        except ValueError as error:
+            raise MapError(error) from None
+        if max(map(abs, self._origin[:2])) > MAX_ORIGIN_IN_CELLS * self._resolution:
+            raise MapError(f"origin must be within {MAX_ORIGIN_IN_CELLS:g} cells of zero")
         self._cos, self._sin = math.cos(self._origin.yaw), math.sin(self._origin.yaw)
-        self._data = _checked_occupancy(np.asarray(data))
+        self._data = _checked_occupancy(values)
         self._data.flags.writeable = False
 
     @property
@@ -113,16 +115,6 @@ def check_size(width: int, height: int) -> None:
             f"the map is too large: {width} x {height} cells, and the limit is "
             f"{MAX_CELLS:,} (16384 x 16384)"
         )
-
-
-def _checked_origin(origin: Pose, resolution: float) -> Pose:
-    try:
-        origin = as_pose(origin, "origin")
-    except ValueError as error:
-        raise MapError(error) from None
-    if max(abs(origin.x), abs(origin.y)) > MAX_ORIGIN_IN_CELLS * resolution:
-        raise MapError(f"origin must be within {MAX_ORIGIN_IN_CELLS:g} cells of zero, got {origin}")
-    return origin
 
 
 def _checked_occupancy(data: NDArray[np.generic]) -> NDArray[np.int8]:

@@ -12,7 +12,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport M_SQRT2, llround
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport llabs
 
 from astar_planner.costmap._terrain cimport MAX_OPEN, Terrain, index_of, terrain_of
@@ -135,7 +135,7 @@ cdef class Search:
         cdef int64_t total = self.g[cell] - self.zero
         if total >= self.span:
             return None
-        centres = np.empty((total // FREE_STRAIGHT + 1, 2))
+        centres = np.empty((min(total // FREE_STRAIGHT, self.expanded) + 1, 2))  # room enough
         cdef double[:, ::1] out = centres
         cdef Py_ssize_t last = out.shape[0] - 1
         with nogil:

@@ -1,5 +1,6 @@
 """How a path leaves its start: directly, or by a straight escape from beside an obstacle."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import INSCRIBED, MAX_OPEN
 from astar_planner.errors import StartOccupiedError
 from astar_planner.geometry import Floats, Pose, describe
-from astar_planner.maps.grid_map import Cell
+from astar_planner.maps.grid_map import Cell, GridMap
 from astar_planner.planners.planner import Request
 from astar_planner.planners.poses import poses_through
 
@@ -43,46 +44,63 @@ def departures(costmap: Costmap, request: Request) -> Iterator[Departure]:
     if terrain != INSCRIBED:
         raise StartOccupiedError(reason)
     trapped = True
-    for cell in _edge_of_open_space(costmap, start, request.start_cell):
+    escapes = _round_escapes if costmap.robot.footprint is None else _polygon_escapes
+    for departure in escapes(costmap, request):
         request.stopwatch.check()
-        for poses in _straight_moves(costmap, start, cell):
-            if costmap.is_path_valid(poses):
-                trapped = False
-                yield Departure(poses, cell)
-                break
+        if costmap.is_path_valid(departure.poses):
+            trapped = False
+            yield departure
     if trapped:
         raise StartOccupiedError(
             f"{reason}, and no safe move of up to {costmap.escape_limit:.3g} m gets clear"
         )
 
 
-def _edge_of_open_space(costmap: Costmap, start: Pose, start_cell: Cell) -> list[Cell]:
-    """Open cells that border on blocked ones, within the escape limit, the nearest first."""
-    limit = costmap.escape_limit / costmap.grid.resolution
-    reach = math.ceil(limit)
-    left, bottom = (max(index - reach, 0) for index in start_cell)
-    right, top = (index + reach + 3 for index in start_cell)
+def _round_escapes(costmap: Costmap, request: Request) -> Iterator[Departure]:
+    """Straight to each cell on the edge of open space, the nearest first."""
+    grid, start = costmap.grid, request.start
+    limit = costmap.escape_limit / grid.resolution
+    left, bottom = (max(index - math.ceil(limit), 0) for index in request.start_cell)
+    right, top = (index + math.ceil(limit) + 3 for index in request.start_cell)
     is_open = costmap.terrain[bottom:top, left:right] <= MAX_OPEN
     inland = is_open[:-2, 1:-1] & is_open[2:, 1:-1] & is_open[1:-1, :-2] & is_open[1:-1, 2:]
     rows, columns = np.nonzero(is_open[1:-1, 1:-1] & ~inland)
     cells = np.column_stack([columns + left, rows + bottom])
-    distances = np.hypot(*(cells + 0.5 - costmap.grid.to_grid(start.x, start.y)).T)
+    distances = np.hypot(*(cells + 0.5 - grid.to_grid(start.x, start.y)).T)
     order = np.argsort(distances, kind="stable")
-    return [(column, row) for column, row in cells[order[distances[order] <= limit]].tolist()]
+    for column, row in cells[order[distances[order] <= limit]].tolist():
+        x, y = grid.centre_of((column, row))
+        end = Pose(x, y, math.atan2(y - start.y, x - start.x))
+        yield Departure(_straight(grid, start, end), (column, row))
 
 
-def _straight_moves(costmap: Costmap, start: Pose, cell: Cell) -> Iterator[Floats]:
-    """Forwards to the cell's centre and, for a polygon that may have no room to turn, backwards."""
-    grid = costmap.grid
-    x, y = grid.centre_of(cell)
-    heading = math.atan2(y - start.y, x - start.x)
-    ends = np.array([grid.to_grid(start.x, start.y), grid.to_grid(x, y)])
-    poses = poses_through(grid, start, ends, Pose(x, y, heading))
-    if costmap.robot.footprint is None:
-        yield poses
-        return
-    for yaw in (heading, math.remainder(heading + math.pi, math.tau)):
-        # The turn on the spot is a step of its own, so that it is checked as it will be driven.
-        poses[:, 2] = yaw
-        turns = math.remainder(yaw - start.yaw, math.tau) != 0
-        yield np.vstack([start, poses if turns else poses[1:]])
+def _polygon_escapes(costmap: Costmap, request: Request) -> Iterator[Departure]:
+    """A turn on the spot, or none, then forwards or backwards onto an open cell.
+
+    The moves in which the outline travels least come first.
+    """
+    grid, start = costmap.grid, request.start
+    ahead = np.arange(grid.resolution / 2, costmap.escape_limit, grid.resolution / 2)
+    moves = []
+    for degrees, sense in itertools.product(range(-179, 180), (1, -1)):
+        turn = math.radians(degrees)
+        yaw = math.remainder(math.remainder(start.yaw, math.tau) + turn, math.tau)
+        xs, ys = start.x + sense * math.cos(yaw) * ahead, start.y + sense * math.sin(yaw) * ahead
+        columns, rows = (np.floor(cells).astype(int) for cells in grid.to_grid(xs, ys))
+        passed = costmap.terrain[rows.clip(-1, grid.height) + 1, columns.clip(-1, grid.width) + 1]
+        stop = np.argmax(passed != INSCRIBED)
+        if passed[stop] <= MAX_OPEN:
+            travel = ahead[stop] + abs(turn) * costmap.robot.circumscribed_radius
+            cell = int(columns[stop]), int(rows[stop])
+            moves.append((travel, turn, Pose(float(xs[stop]), float(ys[stop]), yaw), cell))
+
+    for _, turn, end, cell in sorted(moves):
+        poses = _straight(grid, start, end)
+        poses[:, 2] = end.yaw
+        # The turn is a step of its own, so that it is checked as it will be driven.
+        yield Departure(np.vstack([start, poses if turn else poses[1:]]), cell)
+
+
+def _straight(grid: GridMap, start: Pose, end: Pose) -> Floats:
+    ends = np.array([grid.to_grid(start.x, start.y), grid.to_grid(end.x, end.y)])
+    return poses_through(grid, start, ends, end)

@@ -1,6 +1,5 @@
 """All that planners on the grid share: everything but the search from cell to cell."""
 
-import math
 from abc import abstractmethod
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import GoalOccupiedError, NoPathError
-from astar_planner.geometry import Floats, Pose, describe
+from astar_planner.geometry import Floats, Pose, describe, same_heading
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners import _regions, _smoothing
 from astar_planner.planners._polyline import length_of
@@ -113,15 +112,15 @@ class GridPlanner(Planner):
             return cell
         raise GoalOccupiedError(
             f"the goal {describe(request.goal)} is {costmap.why_blocked(request.goal_cell)}, "
-            f"and no open cell lies within the tolerance of {request.tolerance:g} m"
+            f"and no open cell has its centre within the tolerance of {request.tolerance:g} m"
         )
 
     def _lay_path(self, departure: Departure, route: Route, end: Pose) -> Floats:
         costmap, grid = self._costmap, self._costmap.grid
         first = Pose(*departure.poses[-1].tolist())
         if first[:2] == end[:2]:
-            turns = math.remainder(end.yaw - first.yaw, math.tau) != 0
-            return np.vstack([departure.poses if turns else departure.poses[:-1], end])
+            arrived = same_heading(first.yaw, end.yaw)
+            return np.vstack([departure.poses[:-1] if arrived else departure.poses, end])
 
         points = np.empty((len(route.centres) + 2, 2))
         points[0], points[-1] = grid.to_grid(first.x, first.y), grid.to_grid(end.x, end.y)

@@ -90,9 +90,13 @@ class Planner(ABC):
             raise OutsideMapError(f"the start {_off_the_map(start, grid)}", end="start")
         if goal_cell is None:
             raise OutsideMapError(f"the goal {_off_the_map(goal, grid)}", end="goal")
-        with self._lock:
+        while not self._lock.acquire(timeout=0.002):
+            stopwatch.check()
+        try:
             stopwatch.check()
             return self._plan(Request(start, goal, start_cell, goal_cell, tolerance, stopwatch))
+        finally:
+            self._lock.release()
 
     @abstractmethod
     def _plan(self, request: Request) -> Plan: ...
