@@ -27,7 +27,7 @@ test-ros: $(VENV)/built $(VENV)/test-tools
 test-optima: $(VENV)/built $(VENV)/test-tools
 	ALL_QUERIES=1 $(BIN)/python -m pytest -q test/test_astar.py -k published_optima
 
-test-installs:
+test-installs: $(VENV)/build-tools
 	test/check-installs $(PYTHON)
 
 lint: $(VENV)/built $(VENV)/lint-tools
@@ -44,6 +44,7 @@ clean:
 	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png astar_planner/*/*.so
 
 $(VENV)/build-tools:
+	tools/install-prerequisites $(PYTHON)
 	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) $(VENV)
 	$(PIP) 'setuptools>=64' wheel 'cython>=3.0.8'
 	@touch $@

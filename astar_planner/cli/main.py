@@ -49,7 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail(INTERRUPTED, "interrupted")
     for warning in caught:
-        print(f"astar-planner: warning: {warning.message}", file=sys.stderr)
+        if warning.category is MapWarning:
+            print(f"astar-planner: warning: {warning.message}", file=sys.stderr)
     return DONE
 
 
