@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from astar_planner.cli.arguments import option_for
 from astar_planner.ros.node_settings import NodeSettings
 from astar_planner.settings import Settings
 
@@ -20,7 +21,7 @@ Each setting is a parameter of `planner_node` and, unless it has no option below
 def page() -> str:
     rows = []
     for name, rule in NodeSettings.rules().items():
-        option = f"`--{name.replace('_', '-')}`" if name in Settings.rules() else ""
+        option = f"`{option_for(name)}`" if name in Settings.rules() else ""
         default = str(getattr(NodeSettings, name)).lower() or '""'
         cells = (f"`{rule.ros_name or name}`", option, f"`{default}`", rule.allowed, rule.help)
         rows.append(f"| {' | '.join(cells)} |\n")

@@ -38,13 +38,13 @@ def add_settings(parser: Parser) -> None:
             kind = {"type": _number_or_word, "metavar": "M" if rule.unit == "m" else "N"}
         else:
             kind = {"metavar": "|".join(rule.words) or "TEXT"}
-        group.add_argument(_option(name), help=rule.help + shown, **kind)
+        group.add_argument(option_for(name), help=rule.help + shown, **kind)
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:
     """The settings that the options chose. A bad value is refused by its option's name."""
     chosen = {
-        name: rule.check(_option(name), value)
+        name: rule.check(option_for(name), value)
         for name, rule in Settings.rules().items()
         if (value := getattr(arguments, name)) is not None
     }
@@ -61,7 +61,8 @@ def picture_file(text: str) -> Path:
     return path
 
 
-def _option(name: str) -> str:
+def option_for(name: str) -> str:
+    """The option that sets a field of `Settings`."""
     return "--" + name.replace("_", "-")
 
 

@@ -77,12 +77,13 @@ class GridPlanner(Planner):
         goal = costmap.grid.to_grid(request.goal.x, request.goal.y)
         tolerance = request.tolerance / costmap.grid.resolution
         region = _regions.Region(costmap.terrain)  # all that the departures so far can reach
+        target: Cell | None = None  # found late, so that a blocked start is reported first
         second_best: tuple[Departure, Cell] | None = None
 
         for departure in departures(costmap, request):
             if departure.cell in region:
                 continue
-            target = self._target(request)
+            target = target or self._target(request, goal, tolerance)
             if route := self._search(departure.cell, target, stopwatch):
                 return departure, target, route
             if departure.escapes or tolerance:
@@ -99,16 +100,13 @@ class GridPlanner(Planner):
             f"to {near}{describe(request.goal)}"
         )
 
-    def _target(self, request: Request) -> Cell:
-        """The goal's cell or, if that is blocked, the nearest open one in tolerance."""
-        costmap, grid = self._costmap, self._costmap.grid
+    def _target(self, request: Request, goal: tuple[float, float], tolerance: float) -> Cell:
+        """The goal's cell or, if that is blocked, the nearest open one in tolerance (in cells)."""
+        costmap = self._costmap
         column, row = request.goal_cell
         if costmap.terrain[row + 1, column + 1] <= MAX_OPEN:
             return request.goal_cell
-        goal = grid.to_grid(request.goal.x, request.goal.y)
-        if cell := _regions.nearest_open(
-            costmap.terrain, goal, request.tolerance / grid.resolution
-        ):
+        if cell := _regions.nearest_open(costmap.terrain, goal, tolerance):
             return cell
         raise GoalOccupiedError(
             f"the goal {describe(request.goal)} is {costmap.why_blocked(request.goal_cell)}, "

@@ -50,11 +50,11 @@ class Frames:
         """The robot's latest pose, unless that is too old to trust."""
         robot_frame = settings.robot_base_frame.removeprefix("/")
         try:
-            found = self._buffer.lookup_transform(map_frame, robot_frame, _LATEST)
-        except TransformException as error:
+            found = self._look_up(robot_frame, map_frame, _LATEST)
+        except TransformError as error:
             # Extrapolation means that the frames are joined, but one link has gone quiet.
-            self.has_seen_robot |= isinstance(error, ExtrapolationException)
-            raise TransformError(_no_transform(robot_frame, map_frame)) from error
+            self.has_seen_robot |= isinstance(error.__cause__, ExtrapolationException)
+            raise
         self.has_seen_robot = True
 
         stamp = _nanoseconds(found)  # 0 if every link is static
@@ -73,23 +73,22 @@ class Frames:
         stamps with wall time even when the robot runs on simulated time.
         """
         if pose.frame != map_frame:
-            try:
-                found = self._buffer.lookup_transform(map_frame, pose.frame, _LATEST)
-            except TransformException as error:
-                raise TransformError(_no_transform(pose.frame, map_frame)) from error
-            if not (may_be_ahead and pose.stamp.nanoseconds > _nanoseconds(found)):
-                try:
-                    found = self._buffer.lookup_transform(map_frame, pose.frame, pose.stamp)
-                except TransformException as error:
-                    at = f" at the pose's stamp, {pose.stamp.nanoseconds / 1e9:.3f}"
-                    raise TransformError(_no_transform(pose.frame, map_frame) + at) from error
+            found = self._look_up(pose.frame, map_frame, _LATEST)
+            stamp = pose.stamp.nanoseconds
+            if stamp and not (may_be_ahead and stamp > _nanoseconds(found)):
+                found = self._look_up(pose.frame, map_frame, pose.stamp)
             pose.matrix, pose.frame = _matrix(found) @ pose.matrix, map_frame
         pose.stamp = _LATEST
         return seen_from_above(pose.matrix)
 
-
-def _no_transform(source: str, target: str) -> str:
-    return f"TF has no transform from frame '{source}' to '{target}'"
+    def _look_up(self, source: str, target: str, stamp: Time) -> TransformStamped:
+        try:
+            return self._buffer.lookup_transform(target, source, stamp)
+        except TransformException as error:
+            reason = f"TF has no transform from frame '{source}' to '{target}'"
+            if stamp.nanoseconds:
+                reason += f" at the pose's stamp, {stamp.nanoseconds / 1e9:.3f}"
+            raise TransformError(reason) from error
 
 
 def _nanoseconds(found: TransformStamped) -> int:

@@ -135,16 +135,17 @@ class Worker:
         plan = planner.plan(
             start, target, settings.tolerance, settings.timeout, lambda: self._superseded(inputs)
         )
-        if self._still_safe(plan, frame) and not self._superseded(inputs):
+        if self._still_safe(plan, planner, frame) and not self._superseded(inputs):
             self._outputs.publish_path(plan.poses, frame)
             self._report_plan(plan, target)
 
-    def _still_safe(self, plan: Plan, frame: str) -> bool:
+    def _still_safe(self, plan: Plan, made_by: Planner, frame: str) -> bool:
         """Whether the plan holds for a map or a robot that has changed during the search."""
         latest = self._inputs
         if not latest.map or latest.map.frame != frame:
             return False
-        return self._planner_for(latest.map, latest.settings).costmap.is_path_valid(plan.poses)
+        planner = self._planner_for(latest.map, latest.settings)
+        return planner is made_by or planner.costmap.is_path_valid(plan.poses)
 
     def _planner_for(self, framed: FramedMap, settings: NodeSettings) -> Planner:
         if not self._built or self._built[:2] != (framed, settings):
