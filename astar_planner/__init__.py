@@ -24,12 +24,14 @@ from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
 from astar_planner.planners.astar import AStar
+from astar_planner.planners.dstar_lite import DStarLite
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.registry import make_planner
 
 __all__ = [
     "AStar",
     "Costmap",
+    "DStarLite",
     "GoalOccupiedError",
     "GridMap",
     "MapError",

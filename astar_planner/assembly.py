@@ -27,9 +27,9 @@ def build_robot(settings: Settings, cell_size: float) -> Robot:
     return Robot(footprint=corners, padding=padding)
 
 
-def build_planner(grid: GridMap, settings: Settings) -> Planner:
-    """The chosen planner, on a new costmap of `grid`."""
-    costmap = Costmap(
+def build_costmap(grid: GridMap, settings: Settings) -> Costmap:
+    """The costmap of `grid` for the padded robot."""
+    return Costmap(
         grid,
         build_robot(settings, grid.resolution),
         inflation_radius=settings.inflation_radius,
@@ -37,6 +37,21 @@ def build_planner(grid: GridMap, settings: Settings) -> Planner:
         allow_unknown=settings.allow_unknown,
         lethal_cost_threshold=settings.lethal_cost_threshold,
     )
+
+
+def costmap_recipe(grid: GridMap, settings: Settings) -> tuple[object, ...]:
+    """All but the map's cells that `build_costmap` uses. While it stays, so can the costmap."""
+    return (
+        repr(build_robot(settings, grid.resolution)),
+        settings.inflation_radius,
+        settings.cost_scaling_factor,
+        settings.allow_unknown,
+        settings.lethal_cost_threshold,
+    )
+
+
+def build_planner(costmap: Costmap, settings: Settings) -> Planner:
+    """The chosen planner."""
     return make_planner(
         settings.planner, costmap, cost_weight=settings.cost_weight, smooth=settings.smooth
     )

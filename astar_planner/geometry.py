@@ -30,6 +30,11 @@ class Pose(NamedTuple):
             math.remainder(self.yaw + local.yaw, math.tau),
         )
 
+    def matrix(self) -> Floats:
+        """The same as a 4 x 4 rigid transform."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return np.array([[cos, -sin, 0, self.x], [sin, cos, 0, self.y], [0, 0, 1, 0], [0, 0, 0, 1]])
+
 
 def as_pose(values: Iterable[float], name: str) -> Pose:
     """A pose of finite floats, or a ValueError that calls the offender `name`."""

@@ -57,10 +57,24 @@ def setting(default: _T, help: str, kind: type | None = None, **rule: Any) -> _T
 
 
 @dataclass(frozen=True)
-class Settings:
+class SettingGroup:
+    """A dataclass whose fields are all made by `setting`, and checked."""
+
+    def __post_init__(self) -> None:
+        for name, rule in self.rules().items():
+            object.__setattr__(self, name, rule.check(name, getattr(self, name)))
+
+    @classmethod
+    def rules(cls) -> dict[str, Rule]:
+        """Each setting's rule, by name."""
+        return {field.name: field.metadata["rule"] for field in dataclasses.fields(cls)}
+
+
+@dataclass(frozen=True)
+class Settings(SettingGroup):
     """All that turns a map and two poses into a plan."""
 
-    planner: str = setting("astar", "Planning algorithm", words=("astar",))
+    planner: str = setting("astar", "Planning algorithm", words=("astar", "dstar_lite"))
     robot_radius: float = setting(0.22, "Radius of a round robot", limits=(0, 100), unit="m")
     footprint: str = setting(
         "", "Outline in metres, as '[[x, y], ...]'; if given, it replaces the radius"
@@ -98,15 +112,6 @@ class Settings:
     timeout: float = setting(
         30.0, "Time allowed for one plan", limits=(0, 1e6), unit="s", ros_name="max_planning_time"
     )
-
-    def __post_init__(self) -> None:
-        for name, rule in self.rules().items():
-            object.__setattr__(self, name, rule.check(name, getattr(self, name)))
-
-    @classmethod
-    def rules(cls) -> dict[str, Rule]:
-        """Each setting's rule, by name."""
-        return {field.name: field.metadata["rule"] for field in dataclasses.fields(cls)}
 
 
 _RULES = Settings.rules()

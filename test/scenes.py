@@ -52,3 +52,24 @@ def random_footprint(rng, size):
     radii = rng.uniform(0.2, 1, corners) * size
     outline = np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
     return outline + rng.uniform(-0.3, 0.3, 2) * size
+
+
+def random_change(rng, costmap):
+    """A patch, a scan, or a new map of the same or another geometry."""
+    grid, kind = (
+        costmap.grid,
+        rng.choice(["patch", "scan", "same", "other"], p=[0.5, 0.4, 0.05, 0.05]),
+    )
+    if kind == "patch":
+        column, row = rng.integers(grid.width), rng.integers(grid.height)
+        shape = np.minimum(rng.integers(1, 15, 2), (grid.height - row, grid.width - column))
+        costmap.update(column, row, np.full(shape, rng.choice([0, 0, 0, 100, -1])))
+    elif kind == "scan":
+        beams = rng.integers(1, 40)
+        ranges = np.where(rng.random(beams) < 0.1, rng.uniform(0.3, 2, beams), np.inf)
+        costmap.add_scan(random_pose(rng, grid), rng.uniform(-4, 4, beams), ranges, range_max=2)
+    elif kind == "same":
+        costmap.set_map(GridMap(grid.data[::-1], grid.resolution, grid.origin))
+    else:
+        shift = Pose(*-rng.uniform(0, 4, 2) * grid.resolution)
+        costmap.set_map(GridMap(np.pad(grid.data, 3), grid.resolution, grid.origin.compose(shift)))

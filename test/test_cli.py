@@ -51,7 +51,9 @@ def test_json_is_the_librarys_plan_for_the_padded_robot(run, options, robot, pla
     plan = AStar(Costmap(load_map(DEMO_MAP), robot), **planner_options).plan((6, 1), (24, 8, -1.5))
     printed = json.loads(out)
     assert (status, err) == (0, "")
-    assert printed == vars(plan) | {"poses": plan.poses.tolist(), "seconds": printed["seconds"]}
+    times = {name: printed[name] for name in ("seconds", "search_seconds")}
+    assert printed == vars(plan) | {"poses": plan.poses.tolist()} | times
+    assert 0 < times["search_seconds"] < times["seconds"]
 
 
 def test_the_summary_admits_an_escape_and_a_missed_goal(run):

@@ -15,10 +15,18 @@ from astar_planner.settings import Settings
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "astar_planner"
 LAYERS = [
-    *("__main__", "ros", "cli", "viz", "__init__", "assembly"),
-    *("planners", "costmap", "maps", "settings", "geometry", "errors"),
+    *("__main__", "ros", "cli", "viz", "sim", "__init__", "assembly"),
+    *("navigation", "planners", "costmap", "maps", "settings", "geometry", "errors"),
 ]
-LIBRARIES = {"numpy", "PIL", "yaml", "matplotlib", "astar_planner", *sys.stdlib_module_names}
+LIBRARIES = {
+    "numpy",
+    "PIL",
+    "yaml",
+    "matplotlib",
+    "tqdm",
+    "astar_planner",
+    *sys.stdlib_module_names,
+}
 
 
 def imports_of(path):

@@ -7,7 +7,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from astar_planner.assembly import build_planner
+from astar_planner.assembly import build_costmap, build_planner
 from astar_planner.cli.arguments import Parser, add_settings, picture_file, settings_from
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.loading import files_of_map, load_map
@@ -73,7 +73,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if picture and picture.exists() and any(map(picture.samefile, files_of_map(arguments.map))):
         raise ValueError(f"--plot {picture} would overwrite the map's own image")
 
-    planner = build_planner(grid, settings)
+    planner = build_planner(build_costmap(grid, settings), settings)
     plan = planner.plan(start, goal, tolerance=settings.tolerance, timeout=settings.timeout)
 
     if picture:

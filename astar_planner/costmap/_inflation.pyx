@@ -92,30 +92,31 @@ cdef inline int64_t _overtakes(
 
 
 def price_cells(
+    box,
     const int8_t[:, ::1] occupancy,
     const uint32_t[:, ::1] squared_clearance,
     const uint8_t[::1] cost_table,
     bint allow_unknown,
+    uint8_t[:, ::1] costs,
+    uint8_t[:, ::1] terrain,
 ):
-    """Nav2's costs, and the bordered terrain of a round robot."""
-    cdef Py_ssize_t height = occupancy.shape[0], width = occupancy.shape[1], row, x
-    costs = np.empty((height, width), np.uint8)
-    terrain = np.full((height + 2, width + 2), SOLID, np.uint8)
-    cdef uint8_t[:, ::1] cost_rows = costs, terrain_rows = terrain
+    cdef Py_ssize_t left, bottom, right, top, row, x
+    left, bottom, right, top = box
     cdef const uint8_t* table = &cost_table[0]
     cdef const uint32_t* clearance
     cdef const int8_t* value
     cdef uint8_t* cost
     cdef uint8_t* ground
     with nogil:
-        for row in range(height):
+        for row in range(bottom, top):
             value, clearance = &occupancy[row, 0], &squared_clearance[row + 1, 1]
-            cost, ground = &cost_rows[row, 0], &terrain_rows[row + 1, 1]
-            for x in range(width):
+            cost, ground = &costs[row, 0], &terrain[row + 1, 1]
+            for x in range(left, right):
                 cost[x] = ground[x] = table[clearance[x]]
-                if value[x] < 0:
+                if value[x] > 0:
+                    cost[x] = ground[x] = max(cost[x], (value[x] * SOLID + 50) // 100)
+                elif value[x] < 0:
                     if cost[x] < NEAR:
                         cost[x], ground[x] = NO_INFORMATION, MAX_OPEN
                     if not allow_unknown:
                         ground[x] = SOLID
-    return costs, terrain

@@ -91,34 +91,53 @@ cdef inline Py_ssize_t _cross(Axis* axis) noexcept nogil:
     return axis.step
 
 
-cdef inline Walk start_walk(const Terrain* terrain, Point a, Point b) noexcept nogil:
-    """A walk over every cell from a to b, both on the map (Amanatides and Woo, 1987)."""
+cdef inline Walk start_walk_on(
+    Py_ssize_t stride, Py_ssize_t index, Point a, Point b
+) noexcept nogil:
+    """A walk over every cell from a, at `index`, to b (Amanatides and Woo, 1987)."""
     cdef Walk walk
-    walk.index = index_of(terrain, <Py_ssize_t>a.x, <Py_ssize_t>a.y)
-    walk.worst = terrain.cells[walk.index]
-    walk.entered = 0
+    walk.index, walk.worst, walk.entered = index, 0, 0
     walk.length = distance(a, b)
     walk.x = _axis(a.x, b.x, walk.length, 1)
-    walk.y = _axis(a.y, b.y, walk.length, terrain.stride)
+    walk.y = _axis(a.y, b.y, walk.length, stride)
     return walk
 
 
-cdef inline bint advance(const Terrain* terrain, Walk* walk) noexcept nogil:
+cdef inline bint _at_corner(const Walk* walk) noexcept nogil:
+    return fabs(walk.x.next - walk.y.next) < 1e-6
+
+
+cdef inline bint step(Walk* walk) noexcept nogil:
     """Enters the next cell. False at the end of the line."""
-    cdef uint8_t beside = 0
     if not (walk.x.crossings_left or walk.y.crossings_left):
         return False
     walk.entered = min(walk.x.next, walk.y.next)
-    if fabs(walk.x.next - walk.y.next) < 1e-6:
-        # Through a corner: as for a diagonal step, both cells beside it count.
-        beside = max(
-            terrain.cells[walk.index + walk.x.step], terrain.cells[walk.index + walk.y.step]
-        )
+    if _at_corner(walk):
         walk.index += _cross(&walk.x) + _cross(&walk.y)
     elif walk.x.next < walk.y.next:
         walk.index += _cross(&walk.x)
     else:
         walk.index += _cross(&walk.y)
+    return True
+
+
+cdef inline Walk start_walk(const Terrain* terrain, Point a, Point b) noexcept nogil:
+    """A walk that reads the terrain. Both ends must be on the map."""
+    cdef Py_ssize_t index = index_of(terrain, <Py_ssize_t>a.x, <Py_ssize_t>a.y)
+    cdef Walk walk = start_walk_on(terrain.stride, index, a, b)
+    walk.worst = terrain.cells[index]
+    return walk
+
+
+cdef inline bint advance(const Terrain* terrain, Walk* walk) noexcept nogil:
+    """A `step` that keeps `walk.worst` up to date."""
+    cdef uint8_t beside = 0
+    if _at_corner(walk):  # as for a diagonal step, both cells beside it count
+        beside = max(
+            terrain.cells[walk.index + walk.x.step], terrain.cells[walk.index + walk.y.step]
+        )
+    if not step(walk):
+        return False
     walk.worst = max(beside, terrain.cells[walk.index])
     return True
 

@@ -1,22 +1,37 @@
 """A map as one robot sees it."""
 
-import math
+import itertools
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.costmap import _collision, _inflation
-from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_REACH, costs_by_squared_distance
+from astar_planner.costmap import _collision
+from astar_planner.costmap.cost_field import CostField
+from astar_planner.costmap.costs import LETHAL
+from astar_planner.costmap.layers import Layers
 from astar_planner.costmap.robot import Robot
-from astar_planner.maps.grid_map import Cell, GridMap
+from astar_planner.costmap.sightings import TRUSTED_AT_ANY_RANGE, Sighting, scan_sighting
+from astar_planner.costmap.turns import Turns
+from astar_planner.geometry import Floats, Pose, as_pose
+from astar_planner.maps.box import Box
+from astar_planner.maps.grid_map import OCCUPIED, Cell, GridMap, checked_occupancy
 from astar_planner.settings import Settings, checked
+
+_CHANGES_REMEMBERED = 64
 
 
 class Costmap:
     """The cost of every cell for one robot, and the collision check that all planners share.
 
+    It can change: planners follow it by themselves. A change waits for the plans that other
+    threads have under way, so that each plan sees one whole map.
+
     Args:
-        grid: The map.
+        grid: The map. The costmap keeps a copy.
         robot: The robot's shape.
         inflation_radius: Distance in metres from an obstacle within which cells cost more.
         cost_scaling_factor: How fast that cost falls, per metre.
@@ -37,32 +52,24 @@ class Costmap:
         allow_unknown: bool = Settings.allow_unknown,
         lethal_cost_threshold: int = Settings.lethal_cost_threshold,
     ) -> None:
-        inflation_radius = checked("inflation_radius", inflation_radius)
-        cost_scaling_factor = checked("cost_scaling_factor", cost_scaling_factor)
-        allow_unknown = checked("allow_unknown", allow_unknown)
-        lethal_cost_threshold = checked("lethal_cost_threshold", lethal_cost_threshold)
-        self._grid, self._robot = grid, robot
-
-        reach = max(
-            self._reach("inflation_radius", inflation_radius),
-            self._reach("the robot's radius", robot.circumscribed_radius),
+        self._robot = robot
+        self._new_field = partial(
+            CostField,
+            robot=robot,
+            inflation_radius=checked("inflation_radius", inflation_radius),
+            cost_scaling_factor=checked("cost_scaling_factor", cost_scaling_factor),
+            allow_unknown=checked("allow_unknown", allow_unknown),
         )
-        table = costs_by_squared_distance(
-            grid.resolution, robot.radius, inflation_radius, cost_scaling_factor, reach
-        )
-        obstacles = np.pad(grid.data >= lethal_cost_threshold, 1)
-        self._squared_clearance = _inflation.squared_distances(obstacles.view(np.uint8), reach)
-        self._costs, self._terrain = _inflation.price_cells(
-            grid.data, self._squared_clearance, table, allow_unknown
-        )
-        if robot.footprint is not None:
-            self._block_where_polygon_cannot_turn(reach)
-        self._costs.flags.writeable = self._terrain.flags.writeable = False
+        self._threshold = checked("lethal_cost_threshold", lethal_cost_threshold)
+        self._turns = Turns()
+        self._version = 0
+        self._changes: deque[Box] = deque(maxlen=_CHANGES_REMEMBERED)
+        self._build(Layers(grid))
 
     @property
     def grid(self) -> GridMap:
-        """The map."""
-        return self._grid
+        """The map as it now is, without sensor marks or the keep-out mask."""
+        return self._layers.grid
 
     @property
     def robot(self) -> Robot:
@@ -71,8 +78,8 @@ class Costmap:
 
     @property
     def costs(self) -> NDArray[np.uint8]:
-        """Read-only costs on Nav2's scale, `[row, column]`."""
-        return self._costs
+        """Read-only costs on Nav2's scale, `[row, column]`. Copy them to keep them as they are."""
+        return self._field.costs
 
     @property
     def terrain(self) -> NDArray[np.uint8]:
@@ -80,15 +87,109 @@ class Costmap:
 
         253 is too near an obstacle for the robot's circumscribed circle. 254 is solid: an
         obstacle, forbidden unknown space, or the border. Unknown space that is allowed is 252.
+        It stays the same array until the map's geometry changes.
         """
-        return self._terrain
+        return self._field.terrain
 
     @property
     def escape_limit(self) -> float:
         """How far, in metres, a robot that starts too near an obstacle may drive to get clear."""
         # A polygon beside a wall can turn only a little, so it leaves at a shallow angle.
         radii = 2 if self._robot.footprint is None else 6
-        return radii * (self._robot.circumscribed_radius + self._grid.resolution)
+        return radii * (self._robot.circumscribed_radius + self.grid.resolution)
+
+    @property
+    def version(self) -> int:
+        """A number that grows whenever the costs may have changed."""
+        return self._version
+
+    def changes_since(self, version: int) -> list[Box]:
+        """Boxes that hold every cell changed since then: the whole map, if that was long ago."""
+        missed = self._version - version
+        if missed > len(self._changes):
+            return [self.grid.bounds]
+        return list(itertools.islice(reversed(self._changes), missed))
+
+    def held_still(
+        self, while_waiting: Callable[[], object] | None = None
+    ) -> AbstractContextManager[None]:
+        """A `with` block during which other threads' changes wait."""
+        return self._turns.reading(while_waiting)
+
+    def update(self, column: int, row: int, patch: ArrayLike) -> None:
+        """Replaces a block of the map with `patch[row, column]`, as `OccupancyGridUpdate` does.
+
+        Raises:
+            MapError: The patch does not fit, or holds a bad value. Nothing has changed.
+        """
+        values = checked_occupancy(patch)
+        with self._turns.writing():
+            box = self.grid.box_for(column, row, values)
+            self._layers.static[box.slices] = values
+            self._refresh(box)
+
+    def set_map(self, grid: GridMap) -> None:
+        """Replaces the map. Sensor marks and the keep-out mask stay where they are in its frame."""
+        with self._turns.writing():
+            if grid.has_geometry_of(self.grid):
+                self._layers.static[:] = grid.data
+                self._refresh(grid.bounds)
+            else:
+                layers = Layers(grid)
+                layers.inherit(self._layers)
+                self._build(layers)
+
+    def set_keep_out(self, mask: GridMap | None) -> None:
+        """Replaces the keep-out mask, which may have any geometry.
+
+        100 is an obstacle that no sensor clears. As in Nav2, 1 to 99 raise a cell's cost to 2.54
+        times that.
+        """
+        with self._turns.writing():
+            self._layers.set_keep_out(mask)
+            self._refresh(self.grid.bounds)
+
+    def add_scan(
+        self,
+        sensor_pose: Pose,
+        angles: ArrayLike,
+        ranges: ArrayLike,
+        range_max: float = 3.5,
+        range_min: float = 0.0,
+    ) -> None:
+        """Marks an obstacle where each beam ends, and clears old marks and unknown on its way.
+
+        Args:
+            sensor_pose: The lidar's pose in the map frame.
+            angles: Each beam's direction, anticlockwise from the lidar's heading.
+            ranges: Each beam's length. Infinity clears and marks nothing; NaN and zero are skipped.
+            range_max: A beam this long or longer met nothing, and clears this far.
+            range_min: Shorter beams are skipped.
+        """
+        placement = as_pose(sensor_pose, "sensor_pose").matrix()
+        self.observe(
+            [scan_sighting(placement, angles, ranges, range_min, range_max, TRUSTED_AT_ANY_RANGE)]
+        )
+
+    def observe(self, sightings: Sequence[Sighting], robot_pose: Pose | None = None) -> None:
+        """Clears along the rays of all `sightings` and under the robot's body, then marks."""
+        with self._turns.writing():
+            self._refresh(self._layers.observe(sightings, self._robot, robot_pose))
+
+    def clear_marks(self) -> None:
+        """Forgets all that sensors have shown."""
+        with self._turns.writing():
+            self._layers.sensed[:] = 0
+            self._refresh(self.grid.bounds)
+
+    def inherit(self, other: "Costmap") -> None:
+        """Takes over the sensor marks and the keep-out mask of a costmap that it replaces."""
+        with other.held_still():
+            layers = Layers(self.grid)
+            layers.inherit(other._layers)
+        with self._turns.writing():
+            self._layers = layers
+            self._refresh(self.grid.bounds)
 
     def is_path_valid(self, poses: ArrayLike) -> bool:
         """Whether the robot can follow `poses`, (N, 3), and the motion between them.
@@ -105,48 +206,54 @@ class Costmap:
             raise ValueError(f"poses must have the shape (N, 3), got {path.shape}")
         if not np.isfinite(path).all():
             return False
-
-        xs, ys = self._grid.to_grid(path[:, 0], path[:, 1])
-        cell, footprint = self._grid.resolution, self._robot.footprint
-        limit = self.escape_limit / cell
-        if footprint is None:
-            return _collision.circle_is_clear(self._terrain, self._squared_clearance, limit, xs, ys)
-        yaws = path[:, 2] - self._grid.origin.yaw
-        return _collision.polygon_is_clear(
-            self._terrain, footprint / cell, self._robot.padding / cell, limit, xs, ys, yaws
-        )
+        with self.held_still():
+            return self._is_clear(path)
 
     def why_blocked(self, cell: Cell) -> str:
         """What blocks a (column, row), in words that follow "the goal is"."""
         column, row = cell
-        if self._costs[row, column] == LETHAL:
-            return "on an obstacle"
-        if self._terrain[row + 1, column + 1] == LETHAL:
+        if self._layers.keep_out[row, column] == OCCUPIED:
+            return "in a keep-out zone"
+        if self.costs[row, column] == LETHAL:
+            on_the_map = self.grid.data[row, column] >= self._threshold
+            return "on an obstacle" if on_the_map else "on an obstacle that a sensor has seen"
+        if self.terrain[row + 1, column + 1] == LETHAL:
             return "in unknown space, and allow_unknown is off"
         radius = f"{self._robot.circumscribed_radius:.5g} m with its padding"
         if self._robot.footprint is None:
             return f"too near an obstacle for the robot's radius ({radius})"
         return f"too tight a spot for the circle that the robot turns in (radius {radius})"
 
-    def _reach(self, name: str, metres: float) -> int:
-        """`metres` in whole cells, or the map's diagonal if that is less."""
-        grid = self._grid
-        cells = math.ceil(min(metres / grid.resolution, math.hypot(grid.width, grid.height)))
-        if cells > MAX_REACH:
-            raise ValueError(
-                f"{name} of {metres:g} m is over the limit of {MAX_REACH} cells, "
-                f"which is {MAX_REACH * grid.resolution:g} m on this map"
-            )
-        return cells
+    def _is_clear(self, path: Floats) -> bool:
+        grid, field, footprint = self.grid, self._field, self._robot.footprint
+        xs, ys = grid.to_grid(path[:, 0], path[:, 1])
+        cell = grid.resolution
+        limit = self.escape_limit / cell
+        if footprint is None:
+            return _collision.circle_is_clear(field.terrain, field.squared_clearance, limit, xs, ys)
+        yaws = path[:, 2] - grid.origin.yaw
+        return _collision.polygon_is_clear(
+            field.terrain, footprint / cell, self._robot.padding / cell, limit, xs, ys, yaws
+        )
 
-    def _block_where_polygon_cannot_turn(self, reach: int) -> None:
-        """Leaves a cell open only if the polygon can spin at any point of it."""
-        # The gap between two squares is the distance between centres after one has grown a cell.
-        solid = self._terrain == LETHAL
-        grown = solid.copy()
-        for view in (grown, grown.T):
-            view[1:] |= view[:-1]
-            view[:-1] |= view[1:]
-        squared_gap = _inflation.squared_distances(grown.view(np.uint8), reach + 1)
-        radius = self._robot.circumscribed_radius / self._grid.resolution
-        self._terrain[(squared_gap <= radius * radius + 1e-6) & ~solid] = INSCRIBED
+    def _build(self, layers: Layers) -> None:
+        field, bounds = self._new_field(layers.grid), layers.grid.bounds
+        layers.merge(bounds, self._threshold, field.occupancy)
+        for band in bounds.bands(field.band_rows):
+            field.inflate(band)
+        self._layers, self._field = layers, field
+        self._version += 1
+        self._changes.clear()
+
+    def _refresh(self, box: Box) -> None:
+        """Inflates again around those cells of `box` where the layers now say something else."""
+        field = self._field
+        changes = [
+            changed.grown(field.influence, self.grid.bounds)
+            for band in box.bands(field.band_rows)
+            if (changed := self._layers.merge(band, self._threshold, field.occupancy))
+        ]
+        for change in changes:
+            field.inflate(change)
+        self._version += len(changes)
+        self._changes.extend(changes)

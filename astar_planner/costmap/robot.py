@@ -1,9 +1,9 @@
 """The robot's shape, seen from above."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.geometry import Floats
+from astar_planner.geometry import Floats, Pose
 from astar_planner.settings import Settings
 
 MAX_FOOTPRINT_CORNERS = 1024
@@ -60,6 +60,19 @@ class Robot:
         """Margin all round the body."""
         return self._padding
 
+    def covers(self, pose: Pose, points: Floats) -> NDArray[np.bool_]:
+        """Which `points`, (N, 2), lie within the body at `pose`, without its padding.
+
+        >>> Robot(radius=0.5).covers(Pose(1, 0), np.array([(1.4, 0), (1.6, 0)])).tolist()
+        [True, False]
+        """
+        offsets = points - pose[:2]
+        covered: NDArray[np.bool_] = np.hypot(offsets[:, 0], offsets[:, 1]) < self._outer
+        if self._footprint is not None:
+            local = offsets[covered] @ pose.matrix()[:2, :2]
+            covered[covered] = _holds(self._footprint, local)
+        return covered
+
     def __repr__(self) -> str:
         if self._footprint is None:
             return f"Robot(radius={self._inner}, padding={self._padding})"
@@ -89,13 +102,20 @@ def _checked_outline(footprint: ArrayLike) -> Floats:
 
 
 def _inscribed_radius(corners: Floats) -> float:
-    edges = _edges(corners)
-    ends = corners + edges
-    winding = np.arctan2(_cross(corners, ends), (corners * ends).sum(axis=1)).sum()
-    if abs(winding) < np.pi:  # (0, 0) lies outside the body
+    if not _holds(corners, np.zeros((1, 2)))[0]:
         return 0.0
+    edges = _edges(corners)
     along = np.clip(-(corners * edges).sum(axis=1) / (edges * edges).sum(axis=1), 0, 1)
     return float(np.hypot(*(corners + along[:, None] * edges).T).min())
+
+
+def _holds(corners: Floats, points: Floats) -> NDArray[np.bool_]:
+    """Which points the outline winds round."""
+    winding = np.zeros(len(points))
+    for corner, edge in zip(corners, _edges(corners), strict=True):
+        start = corner - points
+        winding += np.arctan2(_cross(start, edge), (start * (start + edge)).sum(axis=1))
+    return np.abs(winding) > np.pi
 
 
 def _edges(corners: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The occupancy grid, and the one place that converts between metres and cells."""
 
+import copy
 import math
 from typing import TypeAlias, TypeVar
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.errors import MapError
 from astar_planner.geometry import Floats, Pose, as_pose
+from astar_planner.maps.box import Box
 from astar_planner.settings import Rule
 
 UNKNOWN, FREE, OCCUPIED = -1, 0, 100
@@ -19,6 +21,7 @@ MAX_ORIGIN_IN_CELLS = 1e13
 
 Cell: TypeAlias = tuple[int, int]  # column, row
 _Coordinate = TypeVar("_Coordinate", float, Floats)
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
 class GridMap:
@@ -43,13 +46,12 @@ class GridMap:
         try:
             self._resolution: float = _RESOLUTION.check("resolution", resolution)
             self._origin = as_pose(origin, "origin")
-            values = np.asarray(data)
         except ValueError as error:
             raise MapError(error) from None
         if max(map(abs, self._origin[:2])) > MAX_ORIGIN_IN_CELLS * self._resolution:
             raise MapError(f"origin must be within {MAX_ORIGIN_IN_CELLS:g} cells of zero")
         self._cos, self._sin = math.cos(self._origin.yaw), math.sin(self._origin.yaw)
-        self._data = _checked_occupancy(values)
+        self._data = checked_occupancy(data)
         self._data.flags.writeable = False
 
     @property
@@ -76,6 +78,39 @@ class GridMap:
     def height(self) -> int:
         """Number of rows."""
         return int(self._data.shape[0])
+
+    @property
+    def bounds(self) -> Box:
+        """All the cells."""
+        return Box(0, 0, self.width, self.height)
+
+    def has_geometry_of(self, other: "GridMap") -> bool:
+        """Whether the two maps' cells lie in the same places."""
+        mine, theirs = ((grid.bounds, grid.resolution, grid.origin) for grid in (self, other))
+        return mine == theirs
+
+    def editable_copy(self) -> tuple["GridMap", NDArray[np.int8]]:
+        """A copy of the map, and an array through which its data can be changed."""
+        twin, data = copy.copy(self), self._data.copy()
+        twin._data = read_only(data)
+        return twin, data
+
+    def box_for(self, column: int, row: int, patch: NDArray[np.int8]) -> Box:
+        """The cells that `patch` covers with its first cell at (column, row).
+
+        Raises:
+            MapError: It does not fit on the map.
+        """
+        if not all(isinstance(index, int | np.integer) for index in (column, row)):
+            raise MapError(f"column and row must be whole numbers, got {column!r} and {row!r}")
+        height, width = patch.shape
+        box = Box(0, 0, width, height).shifted(int(column), int(row))
+        if box.joined(self.bounds) != self.bounds:
+            raise MapError(
+                f"a patch of {width} x {height} cells at column {column}, row {row} does not fit "
+                f"on a map of {self.width} x {self.height}"
+            )
+        return box
 
     def to_grid(self, x: _Coordinate, y: _Coordinate) -> tuple[_Coordinate, _Coordinate]:
         """Metres in the map frame to cells from the origin; a cell's centre is at n + 0.5."""
@@ -117,7 +152,19 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def _checked_occupancy(data: NDArray[np.generic]) -> NDArray[np.int8]:
+def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    """A view that follows `array`, and cannot change it."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def checked_occupancy(values: ArrayLike) -> NDArray[np.int8]:
+    """A copy of `values` as a map holds them, or a MapError."""
+    try:
+        data = np.asarray(values)
+    except ValueError:
+        raise MapError("map data must be a 2D array, with rows of one length") from None
     if data.ndim != 2 or data.dtype.kind not in "biuf":
         raise MapError(f"map data must be a 2D array of numbers, got {data.dtype} {data.shape}")
     check_size(data.shape[1], data.shape[0])

@@ -1,4 +1,4 @@
-"""A* on the bordered terrain, in whole numbers so that equal routes tie exactly.
+"""A* on the bordered terrain.
 
 It departs from the textbook in two ways, both for speed:
 
@@ -11,22 +11,19 @@ It departs from the textbook in two ways, both for speed:
 import numpy as np
 
 cimport cython
-from libc.math cimport M_SQRT2, llround
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.stdlib cimport llabs
 
 from astar_planner.costmap._terrain cimport MAX_OPEN, Terrain, index_of, terrain_of
 from astar_planner.planners._bucket_queue cimport (
     BucketQueue, Entry, queue_free, queue_init, queue_pop, queue_push, queue_reserve,
     queue_restart,
 )
+from astar_planner.planners._steps cimport (
+    FREE_STRAIGHT, Steps, blocked, exact_cost, octile, price_steps,
+)
 
 cdef enum:
-    FREE_STRAIGHT = 1 << 22  # the unit of g, in which each step is exact to 3e-7
-    FREE_DIAGONAL = 5931642  # the nearest even number to sqrt(2) times that
     BUCKET_BITS = 20  # a quarter of a step; finer buckets save under 1% of expansions
-
-cdef int64_t BLOCKED = 1LL << 62  # the cost of entering a blocked cell, and the range of g
 
 # All that the inner loop touches. Its x and y count from the border.
 cdef struct Frontier:
@@ -42,11 +39,9 @@ cdef struct Frontier:
 
 @cython.final
 cdef class Search:
-    cdef const uint8_t[:, ::1] bordered
+    cdef readonly object source
     cdef Terrain terrain
-    cdef double cost_weight
-    cdef int64_t half_straight[256]  # by terrain: the cost of the half step that lies in a cell
-    cdef int64_t half_diagonal[256]
+    cdef Steps steps
     cdef int64_t[::1] g
     cdef int64_t span  # more than any g + h of one search
     cdef Frontier frontier
@@ -54,30 +49,22 @@ cdef class Search:
     cdef public int64_t zero
     cdef readonly int64_t expanded
 
-    def __cinit__(self, const uint8_t[:, ::1] bordered, double cost_weight):
-        cdef double half
-        cdef int cost
-        self.bordered, self.terrain = bordered, terrain_of(bordered)
-        self.cost_weight = cost_weight
-        for cost in range(256):
-            half = (1 + cost_weight * cost / <double>MAX_OPEN) * (FREE_STRAIGHT // 2)
-            self.half_straight[cost] = llround(half) if cost <= MAX_OPEN else BLOCKED
-            self.half_diagonal[cost] = llround(half * M_SQRT2) if cost <= MAX_OPEN else BLOCKED
-
-        cdef int64_t largest_rise = 2 * self.half_diagonal[MAX_OPEN] + FREE_DIAGONAL
-        self.span = largest_rise * (self.terrain.width * self.terrain.height + 1)
-        self.g = np.zeros(bordered.shape[0] * bordered.shape[1], np.int64)
+    def __cinit__(self, bordered, double cost_weight):
+        self.source, self.terrain = bordered, terrain_of(bordered)
+        price_steps(&self.steps, cost_weight)
+        self.span = self.steps.largest_rise * (self.terrain.width * self.terrain.height + 1)
+        self.g = np.zeros(bordered.size, np.int64)
         self.frontier.g = &self.g[0]
         self.frontier.cells, self.frontier.stride = self.terrain.cells, self.terrain.stride
-        self.frontier.half_straight = self.half_straight
-        self.frontier.half_diagonal = self.half_diagonal
-        queue_init(&self.frontier.queue, (largest_rise >> BUCKET_BITS) + 1)
+        self.frontier.half_straight = self.steps.half_straight
+        self.frontier.half_diagonal = self.steps.half_diagonal
+        queue_init(&self.frontier.queue, (self.steps.largest_rise >> BUCKET_BITS) + 1)
 
     def __dealloc__(self):
         queue_free(&self.frontier.queue)
 
     def begin(self, start, goal):
-        if self.zero - self.span < -BLOCKED:
+        if self.zero - self.span < -blocked():
             self.g[:] = 0
             self.zero = 0
         self.zero -= self.span
@@ -86,7 +73,7 @@ cdef class Search:
         self.goal_cell = index_of(&self.terrain, goal[0], goal[1])
         self.frontier.goal_x, self.frontier.goal_y = goal[0] + 1, goal[1] + 1
 
-        cdef int64_t f = self.zero + octile(&self.frontier, start[0] + 1, start[1] + 1)
+        cdef int64_t f = self.zero + to_goal(&self.frontier, start[0] + 1, start[1] + 1)
         queue_restart(&self.frontier.queue, f >> BUCKET_BITS)
         if not queue_reserve(&self.frontier.queue, 1):
             raise MemoryError
@@ -119,7 +106,7 @@ cdef class Search:
                 continue
             y = <uint32_t>entry.cell // <uint32_t>frontier.stride
             x = entry.cell - y * frontier.stride
-            if entry.g + octile(&frontier, x, y) < best[0]:
+            if entry.g + to_goal(&frontier, x, y) < best[0]:
                 relax_neighbours(&frontier, entry, x, y)
                 expanded += 1
             elif queue.lowest > best[0] >> BUCKET_BITS:
@@ -131,7 +118,8 @@ cdef class Search:
 
     def route(self):
         cdef Py_ssize_t cell = self.goal_cell, before, count = 0
-        cdef double cost = 0, length
+        cdef double cost = 0
+        cdef bint diagonal
         cdef int64_t total = self.g[cell] - self.zero
         if total >= self.span:
             return None
@@ -144,15 +132,15 @@ cdef class Search:
                 out[last - count, 1] = cell // self.terrain.stride - 0.5
                 if cell == self.start_cell:
                     break
-                before = self.parent(cell, &length)
-                cost += length * (1 + self.cost_weight * (
-                    self.terrain.cells[cell] + self.terrain.cells[before]
-                ) / (2.0 * MAX_OPEN))
+                before = self.parent(cell, &diagonal)
+                cost += exact_cost(
+                    &self.steps, diagonal, self.terrain.cells[cell] + self.terrain.cells[before]
+                )
                 cell = before
                 count += 1
         return centres[last - count:], cost
 
-    cdef Py_ssize_t parent(self, Py_ssize_t cell, double* length) noexcept nogil:
+    cdef Py_ssize_t parent(self, Py_ssize_t cell, bint* diagonal) noexcept nogil:
         """The neighbour that `cell` is best reached from. Working it out saves storing it."""
         cdef const uint8_t* cells = self.terrain.cells
         cdef const int64_t* half
@@ -164,18 +152,16 @@ cdef class Search:
                 other = cell + dx + dy
                 if max(cells[other], cells[cell + dx], cells[cell + dy]) > MAX_OPEN:
                     continue
-                half = &self.half_diagonal[0] if dx and dy else &self.half_straight[0]
+                half = self.frontier.half_diagonal if dx and dy else self.frontier.half_straight
                 through = self.g[other] + half[cells[other]] + half[cells[cell]]
                 if through < lowest and other != cell:
                     lowest, best = through, other
-                    length[0] = M_SQRT2 if dx and dy else 1.0
+                    diagonal[0] = dx and dy
         return best
 
 
-cdef inline int64_t octile(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
-    """The cost to the goal if all the way were free."""
-    cdef int64_t dx = llabs(x - frontier.goal_x), dy = llabs(y - frontier.goal_y)
-    return FREE_STRAIGHT * max(dx, dy) + (FREE_DIAGONAL - FREE_STRAIGHT) * min(dx, dy)
+cdef inline int64_t to_goal(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
+    return octile(x - frontier.goal_x, y - frontier.goal_y)
 
 
 cdef inline void relax_neighbours(
@@ -209,4 +195,4 @@ cdef inline void relax(
 ) noexcept nogil:
     if g < frontier.g[cell]:
         frontier.g[cell] = g
-        queue_push(&frontier.queue, (g + octile(frontier, x, y)) >> BUCKET_BITS, cell, g)
+        queue_push(&frontier.queue, (g + to_goal(frontier, x, y)) >> BUCKET_BITS, cell, g)

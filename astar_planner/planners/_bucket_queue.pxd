@@ -5,6 +5,7 @@ Buckets form a ring. Each is a stack, so ties go to the newest entry, which dive
 
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memset
 
 cdef struct Entry:
     int64_t g
@@ -16,7 +17,7 @@ cdef struct BucketQueue:
     int64_t mask  # the ring's size less one
     int64_t lowest  # no entry lies in an earlier bucket
     Entry* entries
-    int32_t spare
+    int32_t spare  # when there is none, the entries in use are the first `size`
     Py_ssize_t size
     Py_ssize_t capacity
 
@@ -42,15 +43,12 @@ cdef inline bint queue_reserve(BucketQueue* queue, Py_ssize_t pushes) noexcept n
     """Makes room for that many pushes. False if memory has run out."""
     if queue.size + pushes <= queue.capacity:
         return True
-    cdef Py_ssize_t capacity = 2 * queue.capacity + pushes + 1024, entry
+    cdef Py_ssize_t capacity = 2 * queue.capacity + pushes + 1024
     cdef Entry* moved = NULL
     if capacity < 0x7fffffff:
         moved = <Entry*>realloc(queue.entries, (capacity + 1) * sizeof(Entry))
     if not moved:
         return False
-    for entry in range(capacity, queue.capacity, -1):
-        moved[entry].next = queue.spare
-        queue.spare = entry
     queue.entries, queue.capacity = moved, capacity
     return True
 
@@ -59,9 +57,9 @@ cdef inline void queue_push(
     BucketQueue* queue, int64_t bucket, int32_t cell, int64_t g
 ) noexcept nogil:
     cdef int32_t* head = &queue.heads[bucket & queue.mask]
-    cdef int32_t slot = queue.spare
+    cdef int32_t slot = queue.spare if queue.spare else queue.size + 1
     cdef Entry* entry = &queue.entries[slot]
-    queue.spare = entry.next
+    queue.spare = entry.next if queue.spare else 0
     entry.g, entry.cell, entry.next = g, cell, head[0]
     head[0] = slot
     queue.size += 1
@@ -82,6 +80,6 @@ cdef inline Entry queue_pop(BucketQueue* queue) noexcept nogil:
 
 
 cdef inline void queue_restart(BucketQueue* queue, int64_t lowest) noexcept nogil:
-    while queue.size:
-        queue_pop(queue)
+    memset(queue.heads, 0, (queue.mask + 1) * sizeof(int32_t))
+    queue.size = queue.spare = 0
     queue.lowest = lowest

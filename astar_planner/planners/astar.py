@@ -4,14 +4,12 @@ Hart, Nilsson and Raphael, "A Formal Basis for the Heuristic Determination of Mi
 Paths", 1968.
 """
 
-from functools import cached_property
-
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners import _astar
 from astar_planner.planners.grid_planner import GridPlanner, Route
 from astar_planner.planners.stopping import Stopwatch
 
-_EXPANSIONS_BETWEEN_CHECKS = 1 << 16  # about 2 ms
+EXPANSIONS_BETWEEN_CHECKS = 1 << 16  # about 2 ms
 
 
 class AStar(GridPlanner):
@@ -24,14 +22,20 @@ class AStar(GridPlanner):
     4.0
     """
 
-    @cached_property
+    _kept: _astar.Search | None = None
+
     def _kernel(self) -> _astar.Search:
-        return _astar.Search(self._costmap.terrain, self._cost_weight)
+        """The last one, unless the map's geometry has changed since."""
+        terrain = self._costmap.terrain
+        if not (self._kept and self._kept.source is terrain):
+            self._kept = None  # frees the old one first
+            self._kept = _astar.Search(terrain, self._cost_weight)
+        return self._kept
 
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
-        kernel = self._kernel
+        kernel = self._kernel()
         kernel.begin(start, goal)
-        while not kernel.advance(_EXPANSIONS_BETWEEN_CHECKS):
+        while not kernel.advance(EXPANSIONS_BETWEEN_CHECKS):
             stopwatch.check()
         self._expanded += kernel.expanded
         found = kernel.route()

@@ -44,14 +44,29 @@ class GridPlanner(Planner):
         super().__init__(costmap)
         self._cost_weight = checked("cost_weight", cost_weight)
         self._smooth = checked("smooth", smooth)
-        self._expanded = 0
+        self._expanded, self._search_seconds = 0, 0.0
+
+    def price(self, poses: Floats) -> float:
+        """The path's length, weighted by the cells under its poses."""
+        with self._costmap.held_still():
+            columns, rows = self._costmap.grid.to_grid(poses[:, 0], poses[:, 1])
+            costs = self._costmap.terrain[rows.astype(int) + 1, columns.astype(int) + 1]
+        weights = 1 + self._cost_weight / MAX_OPEN * np.minimum(costs, MAX_OPEN)
+        steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
+        return float((steps * (weights[1:] + weights[:-1])).sum() / 2)
 
     @abstractmethod
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
         """A route between two open cells, or None if there is none. Adds to `_expanded`."""
 
+    def _timed_search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
+        began = stopwatch.seconds
+        route = self._search(start, goal, stopwatch)
+        self._search_seconds += stopwatch.seconds - began
+        return route
+
     def _plan(self, request: Request) -> Plan:
-        self._expanded = 0
+        self._expanded, self._search_seconds = 0, 0.0
         departure, last_cell, route = self._find_route(request)
         grid = self._costmap.grid
         reached_goal = last_cell == request.goal_cell
@@ -67,6 +82,7 @@ class GridPlanner(Planner):
             length=length_of(poses),
             expanded=self._expanded,
             seconds=request.stopwatch.seconds,
+            search_seconds=self._search_seconds,
             reached_goal=reached_goal,
             escaped_start=departure.escapes,
         )
@@ -84,7 +100,7 @@ class GridPlanner(Planner):
             if departure.cell in region:
                 continue
             target = target or self._target(request, goal, tolerance)
-            if route := self._search(departure.cell, target, stopwatch):
+            if route := self._timed_search(departure.cell, target, stopwatch):
                 return departure, target, route
             if departure.escapes or tolerance:
                 region.grow_from(departure.cell)
@@ -92,8 +108,10 @@ class GridPlanner(Planner):
                 if nearest and not (second_best and second_best[1] == nearest):
                     second_best = departure, nearest
 
-        if second_best and (route := self._search(second_best[0].cell, second_best[1], stopwatch)):
-            return *second_best, route
+        if second_best:
+            departure, nearest = second_best
+            if route := self._timed_search(departure.cell, nearest, stopwatch):
+                return departure, nearest, route
         near = f"within {request.tolerance:g} m of " if tolerance else ""
         raise NoPathError(
             f"no way that the robot fits through leads from {describe(request.start)} "

@@ -3,6 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from typing import Literal
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import OutsideMapError
@@ -22,6 +23,7 @@ class Plan:
         length: Length of `poses` in metres.
         expanded: Cells that the search expanded.
         seconds: Time that the whole call took.
+        search_seconds: The part of that spent finding the route from cell to cell.
         reached_goal: False if the path ends short of the goal, within the tolerance.
         escaped_start: True if the path begins by leaving a place too near an obstacle.
     """
@@ -31,6 +33,7 @@ class Plan:
     length: float
     expanded: int
     seconds: float
+    search_seconds: float
     reached_goal: bool
     escaped_start: bool
 
@@ -84,27 +87,31 @@ class Planner(ABC):
         stopwatch = Stopwatch(timeout, cancel)
         start, goal = as_pose(start, "start"), as_pose(goal, "goal")
         tolerance = checked("tolerance", tolerance)
-        grid = self._costmap.grid
-        start_cell, goal_cell = grid.cell_at(start.x, start.y), grid.cell_at(goal.x, goal.y)
-        if start_cell is None:
-            raise OutsideMapError(f"the start {_off_the_map(start, grid)}", end="start")
-        if goal_cell is None:
-            raise OutsideMapError(f"the goal {_off_the_map(goal, grid)}", end="goal")
         while not self._lock.acquire(timeout=0.002):
             stopwatch.check()
         try:
-            stopwatch.check()
-            return self._plan(Request(start, goal, start_cell, goal_cell, tolerance, stopwatch))
+            with self._costmap.held_still(stopwatch.check):
+                grid = self._costmap.grid
+                cells = _cell_of(start, "start", grid), _cell_of(goal, "goal", grid)
+                stopwatch.check()
+                return self._plan(Request(start, goal, *cells, tolerance, stopwatch))
         finally:
             self._lock.release()
+
+    @abstractmethod
+    def price(self, poses: Floats) -> float:
+        """What this planner would pay, in metres, to follow a valid path on today's costs."""
 
     @abstractmethod
     def _plan(self, request: Request) -> Plan: ...
 
 
-def _off_the_map(pose: Pose, grid: GridMap) -> str:
+def _cell_of(pose: Pose, end: Literal["start", "goal"], grid: GridMap) -> Cell:
+    if cell := grid.cell_at(pose.x, pose.y):
+        return cell
     far_corner = Pose(*grid.to_world(float(grid.width), float(grid.height)))
-    return (
-        f"{describe(pose)} is outside the map, "
-        f"whose corners are at {describe(grid.origin)} and {describe(far_corner)}"
+    raise OutsideMapError(
+        f"the {end} {describe(pose)} is outside the map, "
+        f"whose corners are at {describe(grid.origin)} and {describe(far_corner)}",
+        end,
     )

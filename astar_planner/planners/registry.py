@@ -5,10 +5,11 @@ from typing import Any
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.planners.astar import AStar
+from astar_planner.planners.dstar_lite import DStarLite
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import checked
 
-PLANNERS: dict[str, Callable[..., Planner]] = {"astar": AStar}
+PLANNERS: dict[str, Callable[..., Planner]] = {"astar": AStar, "dstar_lite": DStarLite}
 
 
 def make_planner(name: str, costmap: Costmap, **options: Any) -> Planner:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from astar_planner.assembly import build_planner
+from astar_planner.assembly import build_costmap, build_planner
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Pose, describe
 from astar_planner.planners.planner import Plan, Planner
@@ -150,7 +150,7 @@ class Worker:
     def _planner_for(self, framed: FramedMap, settings: NodeSettings) -> Planner:
         if not self._built or self._built[:2] != (framed, settings):
             self._built = None  # frees the old one first
-            planner = build_planner(framed.grid, settings)
+            planner = build_planner(build_costmap(framed.grid, settings), settings)
             self._outputs.publish_costmap(planner.costmap, framed.frame)
             self._built = framed, settings, planner
         return self._built[2]

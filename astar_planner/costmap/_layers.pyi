@@ -1,0 +1,33 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.geometry import Floats
+from astar_planner.maps.box import Box
+
+def clear_rays(
+    sensed: NDArray[np.uint8], starts: Floats, ends: Floats, kept_bits: int, set_bits: int
+) -> None:
+    """Rewrites every cell that the lines cross. Their ends, (N, 2), may lie off the map."""
+
+def paint(
+    mask: NDArray[np.int8],
+    corner_x: float,
+    corner_y: float,
+    side_x: float,
+    side_y: float,
+    out: NDArray[np.int8],
+) -> None:
+    """Raises each cell of `out` to the mask's highest value over it.
+
+    The mask's outer corner, and the lower side of its first cell, are given in cells of `out`.
+    """
+
+def merge(
+    box: Box,
+    static: NDArray[np.int8],
+    sensed: NDArray[np.uint8],
+    keep_out: NDArray[np.int8],
+    lethal_threshold: int,
+    occupancy: NDArray[np.int8],
+) -> tuple[int, int, int, int] | None:
+    """Brings `occupancy` up to date within `box`, and returns the box of the cells that changed."""

@@ -1,0 +1,123 @@
+"""Drawing on a costmap's layers, and merging them. Positions are in cells."""
+
+from libc.math cimport fabs
+from libc.stdint cimport int8_t, uint8_t
+
+from astar_planner.costmap._terrain cimport (
+    Point, Walk, between, point, start_walk_on, step,
+)
+
+cdef enum:
+    UNKNOWN = -1
+    OCCUPIED = 100
+
+cdef double SLIVER = 0.01  # of a cell; masks and maps that line up overlap by rounding alone
+
+
+def clear_rays(
+    uint8_t[:, ::1] sensed,
+    const double[:, ::1] starts,
+    const double[:, ::1] ends,
+    uint8_t kept_bits,
+    uint8_t set_bits,
+):
+    cdef Py_ssize_t height = sensed.shape[0], width = sensed.shape[1], ray
+    cdef uint8_t* cells = &sensed[0, 0]
+    cdef Point a, b
+    cdef Walk walk
+    with nogil:
+        for ray in range(starts.shape[0]):
+            a, b = point(starts[ray, 0], starts[ray, 1]), point(ends[ray, 0], ends[ray, 1])
+            if not _clip(&a, &b, width, height):
+                continue
+            walk = start_walk_on(width, <Py_ssize_t>a.y * width + <Py_ssize_t>a.x, a, b)
+            while True:
+                cells[walk.index] = cells[walk.index] & kept_bits | set_bits
+                if not step(&walk):
+                    break
+
+
+cdef bint _clip(Point* a, Point* b, double width, double height) noexcept nogil:
+    """Cuts the line down to its part on the map (Liang and Barsky, 1984). False if it has none."""
+    cdef double first = 0, last = 1
+    if not (_narrow(a.x, b.x, width, &first, &last) and _narrow(a.y, b.y, height, &first, &last)):
+        return False
+    cdef Point start = between(a[0], b[0], first), end = between(a[0], b[0], last)
+    a[0] = point(_inside(start.x, width), _inside(start.y, height))
+    b[0] = point(_inside(end.x, width), _inside(end.y, height))
+    return True
+
+
+cdef bint _narrow(double a, double b, double size, double* first, double* last) noexcept nogil:
+    if not (max(a, b) >= 0 and min(a, b) < size and fabs(b - a) < 1e300):
+        return False
+    if a != b:
+        first[0] = max(first[0], min(-a / (b - a), (size - a) / (b - a)))
+        last[0] = min(last[0], max(-a / (b - a), (size - a) / (b - a)))
+    return first[0] < last[0]
+
+
+cdef inline double _inside(double position, double size) noexcept nogil:
+    return min(max(position, 0.0), size - 1e-6)
+
+
+def paint(
+    const int8_t[:, ::1] mask,
+    double corner_x,
+    double corner_y,
+    double side_x,
+    double side_y,
+    int8_t[:, ::1] out,
+):
+    cdef double half = (fabs(side_x) + fabs(side_y)) / 2, x, y
+    cdef double height = out.shape[0], width = out.shape[1]
+    cdef Py_ssize_t row, column, u, v
+    half -= SLIVER * min(half, 1.0)
+    with nogil:
+        for row in range(mask.shape[0]):
+            for column in range(mask.shape[1]):
+                if mask[row, column] <= 0:
+                    continue
+                x = corner_x + (column + 0.5) * side_x - (row + 0.5) * side_y
+                y = corner_y + (column + 0.5) * side_y + (row + 0.5) * side_x
+                if not (-half < x < width + half and -half < y < height + half):
+                    continue
+                for v in range(_cell(y - half, height), _cell(y + half, height) + 1):
+                    for u in range(_cell(x - half, width), _cell(x + half, width) + 1):
+                        out[v, u] = max(out[v, u], mask[row, column])
+
+
+cdef inline Py_ssize_t _cell(double position, double size) noexcept nogil:
+    return <Py_ssize_t>_inside(position, size)
+
+
+def merge(
+    box,
+    const int8_t[:, ::1] static,
+    const uint8_t[:, ::1] sensed,
+    const int8_t[:, ::1] keep_out,
+    int8_t lethal_threshold,
+    int8_t[:, ::1] occupancy,
+):
+    cdef int left, bottom, right, top, row, x
+    left, bottom, right, top = box
+    cdef int low_x = right, high_x = -1, low_row = top, high_row = -1, last
+    cdef const int8_t* values
+    cdef const uint8_t* bits
+    cdef const int8_t* least
+    cdef int8_t* merged
+    cdef int8_t value
+    with nogil:
+        for row in range(bottom, top):
+            values, bits, least = &static[row, 0], &sensed[row, 0], &keep_out[row, 0]
+            merged, last = &occupancy[row, 0], -1
+            for x in range(left, right):  # without branches, so that the compiler vectorises it
+                value = least[x]
+                value = UNKNOWN if (values[x] < 0) & (bits[x] == 0) & (value < OCCUPIED) else value
+                value = OCCUPIED if (values[x] >= lethal_threshold) | (bits[x] > 1) else value
+                low_x = min(low_x, x if value != merged[x] else right)
+                last = max(last, x if value != merged[x] else -1)
+                merged[x] = value
+            if last >= 0:
+                high_x, low_row, high_row = max(high_x, last), min(low_row, row), row
+    return None if high_row < 0 else (low_x, low_row, high_x + 1, high_row + 1)

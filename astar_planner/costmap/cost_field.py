@@ -1,0 +1,99 @@
+"""Clearance and cost of every cell, worked out again only where the occupancy has changed."""
+
+import math
+
+import numpy as np
+
+from astar_planner.costmap import _inflation
+from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_REACH, costs_by_squared_distance
+from astar_planner.costmap.robot import Robot
+from astar_planner.maps.box import Box
+from astar_planner.maps.grid_map import OCCUPIED, GridMap, read_only
+
+
+class CostField:
+    """The arrays of a costmap, for one geometry. Write to `occupancy`, then call `inflate`.
+
+    Attributes:
+        occupancy: 100 is an obstacle and -1 unknown; 1 to 99 set a least cost.
+        costs, terrain: Read-only, as in `Costmap`.
+        squared_clearance: In cells, with the same border as the terrain.
+        influence: How many cells away a change of occupancy can show.
+        band_rows: Large areas are best inflated this many rows at a time, to stay in the cache.
+    """
+
+    def __init__(
+        self,
+        grid: GridMap,
+        robot: Robot,
+        inflation_radius: float,
+        cost_scaling_factor: float,
+        allow_unknown: bool,
+    ) -> None:
+        self._reach = max(
+            _in_cells(grid, "inflation_radius", inflation_radius),
+            _in_cells(grid, "the robot's radius", robot.circumscribed_radius),
+        )
+        self._table = costs_by_squared_distance(
+            grid.resolution, robot.radius, inflation_radius, cost_scaling_factor, self._reach
+        )
+        self._bounds, self._allow_unknown = grid.bounds, allow_unknown
+        self._turning_radius = (
+            None if robot.footprint is None else robot.circumscribed_radius / grid.resolution
+        )
+        self.influence = self._reach + 1
+        self.band_rows = max(256, 16 * self.influence)
+
+        bordered = grid.height + 2, grid.width + 2
+        self.occupancy = np.zeros(grid.data.shape, np.int8)
+        self.squared_clearance = np.zeros(bordered, np.uint32)
+        self._costs = np.empty(grid.data.shape, np.uint8)
+        self._terrain = np.full(bordered, LETHAL, np.uint8)
+        self.costs, self.terrain = read_only(self._costs), read_only(self._terrain)
+
+    def inflate(self, box: Box) -> None:
+        """Works out the cells of `box` from the occupancy in and around it."""
+        window = box.grown(self.influence, self._bounds)
+        in_window = box.shifted(-window.left, -window.bottom)
+        obstacles = self.occupancy[window.slices] == OCCUPIED
+        squared = _inflation.squared_distances(obstacles.view(np.uint8), self._reach)
+        self.squared_clearance[box.shifted(1, 1).slices] = squared[in_window.slices]
+        _inflation.price_cells(
+            box,
+            self.occupancy,
+            self.squared_clearance,
+            self._table,
+            self._allow_unknown,
+            self._costs,
+            self._terrain,
+        )
+        if self._turning_radius is not None:
+            self._block_where_polygon_cannot_turn(box, window, self._turning_radius)
+
+    def _block_where_polygon_cannot_turn(self, box: Box, window: Box, radius: float) -> None:
+        """Leaves a cell open only if the polygon can spin at any point of it."""
+        occupancy = self.occupancy[window.slices]
+        solid = occupancy == OCCUPIED
+        if not self._allow_unknown:
+            solid |= occupancy < 0
+        # This rim is the map's edge, or else too far from the box to matter.
+        grown = np.pad(solid, 1, constant_values=True)
+        # The gap between two squares is the distance between centres after one has grown a cell.
+        for view in (grown, grown.T):
+            view[1:] |= view[:-1]
+            view[:-1] |= view[1:]
+        squared_gap = _inflation.squared_distances(grown.view(np.uint8), self.influence)
+        squared_gap = squared_gap[box.shifted(1 - window.left, 1 - window.bottom).slices]
+        terrain = self._terrain[box.shifted(1, 1).slices]
+        terrain[(squared_gap <= radius * radius + 1e-6) & (terrain != LETHAL)] = INSCRIBED
+
+
+def _in_cells(grid: GridMap, name: str, metres: float) -> int:
+    """`metres` in whole cells, or the map's diagonal if that is less."""
+    cells = math.ceil(min(metres / grid.resolution, math.hypot(grid.width, grid.height)))
+    if cells > MAX_REACH:
+        raise ValueError(
+            f"{name} of {metres:g} m is over the limit of {MAX_REACH} cells, "
+            f"which is {MAX_REACH * grid.resolution:g} m on this map"
+        )
+    return cells

@@ -1,0 +1,127 @@
+"""What is known of each cell: from the map, from sensors, and from a keep-out mask."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.costmap import _layers
+from astar_planner.costmap.robot import Robot
+from astar_planner.costmap.sightings import Sighting
+from astar_planner.geometry import Floats, Pose
+from astar_planner.maps.box import Box
+from astar_planner.maps.grid_map import GridMap
+
+# Bits of a sensed cell. `_layers.merge` takes any above the first for an obstacle.
+SEEN_EMPTY, MARKED, MARKED_IN_DEPTH = 1, 2, 4
+
+
+class Layers:
+    """Three arrays on one map's cells, kept apart so that none can erase another.
+
+    Attributes:
+        grid: A copy of the map, which shows what is written to `static`.
+        static: The map's values.
+        sensed: The bits above.
+        keep_out: The mask's values, moved onto the map's cells.
+    """
+
+    def __init__(self, grid: GridMap) -> None:
+        self.grid, self.static = grid.editable_copy()
+        self.sensed = np.zeros(self.static.shape, np.uint8)
+        self.keep_out = np.zeros(self.static.shape, np.int8)
+        self._mask: GridMap | None = None
+        self._inherited_points = np.empty((0, 2))
+
+    def merge(self, box: Box, lethal_threshold: int, occupancy: NDArray[np.int8]) -> Box | None:
+        """Writes all three to `occupancy` within `box`. Returns the part that changed, if any."""
+        changed = _layers.merge(
+            box, self.static, self.sensed, self.keep_out, lethal_threshold, occupancy
+        )
+        return Box(*changed) if changed else None
+
+    def set_keep_out(self, mask: GridMap | None) -> None:
+        """Gives each cell the highest value of the mask's cells that overlap it."""
+        self._mask, self.keep_out = mask, np.zeros(self.static.shape, np.int8)
+        if mask:
+            corner = self.grid.to_grid(mask.origin.x, mask.origin.y)
+            turn, scale = mask.origin.yaw - self.grid.origin.yaw, mask.resolution
+            side = scale / self.grid.resolution * np.array([math.cos(turn), math.sin(turn)])
+            _layers.paint(mask.data, *corner, *side.tolist(), self.keep_out)
+
+    def observe(self, sightings: Sequence[Sighting], robot: Robot, pose: Pose | None) -> Box:
+        """Clears along all rays, then under the robot if its `pose` is given, then marks.
+
+        Returns a box that holds every cell touched.
+        """
+        touched = [self._clear_rays(sighting) for sighting in sightings]
+        if pose:
+            touched.append(self._clear_body(robot, pose))
+        for sighting in sightings:
+            touched.append(self._in_cells(sighting.obstacles))
+            bit = MARKED_IN_DEPTH if sighting.in_depth else MARKED
+            self.sensed.ravel()[self._indices(touched[-1])] |= bit
+        return self._box_around(np.vstack([np.empty((0, 2)), *touched]))
+
+    def inherit(self, old: "Layers") -> None:
+        """Takes over the mask and what was sensed, from layers of any geometry."""
+        points, bits = old._sensed_points()
+        indices = self._indices(cells := self._in_cells(points))
+        on_map = self._on_map(cells)
+        self.sensed[:] = 0
+        for bit in (SEEN_EMPTY, MARKED, MARKED_IN_DEPTH):
+            self.sensed.ravel()[indices[bits[on_map] & bit > 0]] |= bit
+        self._inherited_points = points[on_map][np.unique(indices, return_index=True)[1]]
+        self.set_keep_out(old._mask)
+
+    def _sensed_points(self) -> tuple[Floats, NDArray[np.uint8]]:
+        """A point in the map frame for each cell where sensing adds to the map, and its bits."""
+        # SLAM shifts its origin by parts of a cell. Rounded afresh each time, marks would wander.
+        telling = ((self.sensed > SEEN_EMPTY) | (self.sensed > 0) & (self.static < 0)).ravel()
+        inherited = self._indices(self._in_cells(self._inherited_points))
+        still_there = telling[inherited]
+        telling[inherited] = False
+        fresh = np.flatnonzero(telling)
+        points = np.vstack([self._inherited_points[still_there], self._centres(fresh)])
+        return points, self.sensed.ravel()[np.concatenate([inherited[still_there], fresh])]
+
+    def _clear_rays(self, sighting: Sighting) -> Floats:
+        starts, ends = self._in_cells(sighting.clear_from), self._in_cells(sighting.clear_to)
+        spared = self._indices(self._in_cells(sighting.returns))
+        before = self.sensed.ravel()[spared]
+        kept_bits = 0 if sighting.in_depth else MARKED_IN_DEPTH
+        _layers.clear_rays(self.sensed, starts, ends, kept_bits, SEEN_EMPTY)
+        self.sensed.ravel()[spared] = before
+        return np.vstack([starts, ends])
+
+    def _clear_body(self, robot: Robot, pose: Pose) -> Floats:
+        reach = robot.circumscribed_radius / self.grid.resolution
+        corners = self._in_cells(np.array([pose[:2]])) + np.array([[-reach], [reach]])
+        rows, columns = np.mgrid[self._box_around(corners).slices]
+        nearby = (rows * self.grid.width + columns).ravel()
+        self.sensed.ravel()[nearby[robot.covers(pose, self._centres(nearby))]] = SEEN_EMPTY
+        return corners
+
+    def _in_cells(self, points: Floats) -> Floats:
+        return np.column_stack(self.grid.to_grid(points[:, 0], points[:, 1]))
+
+    def _on_map(self, cells: Floats) -> NDArray[np.bool_]:
+        x, y = cells[:, 0], cells[:, 1]
+        return (x >= 0) & (x < self.grid.width) & (y >= 0) & (y < self.grid.height)
+
+    def _indices(self, cells: Floats) -> NDArray[np.intp]:
+        """Flat indices of those positions that lie on the map."""
+        whole = cells[self._on_map(cells)].astype(np.intp)
+        return whole[:, 1] * self.grid.width + whole[:, 0]
+
+    def _centres(self, indices: NDArray[np.intp]) -> Floats:
+        rows, columns = np.divmod(indices, self.grid.width)
+        return np.column_stack(self.grid.to_world(columns + 0.5, rows + 0.5))
+
+    def _box_around(self, cells: Floats) -> Box:
+        if not len(cells):
+            return Box(0, 0, 0, 0)
+        x, y, size = cells[:, 0], cells[:, 1], self.grid.bounds[2:]
+        edges = np.clip([(x.min() - 1, y.min() - 1), (x.max() + 2, y.max() + 2)], 0, size)
+        return Box(*edges.astype(int).ravel().tolist())

@@ -1,0 +1,123 @@
+"""D* Lite: repairs its last search as the robot moves and the costs change.
+
+Koenig and Likhachev, "D* Lite", 2002. With a start that stays put, it is their LPA*.
+"""
+
+import math
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners import _dstar_lite
+from astar_planner.planners.astar import EXPANSIONS_BETWEEN_CHECKS, AStar
+from astar_planner.planners.grid_planner import Route
+from astar_planner.planners.planner import Plan, Request
+from astar_planner.planners.stopping import Stopwatch
+from astar_planner.settings import Settings
+
+_LEAST_WORK = 1024  # in A* expansions, like all work here
+_HEAD_START = 0.75  # of a fresh search: how long a repair runs alone
+
+
+class DStarLite(AStar):
+    """Finds the same least cost as `AStar`, and finds it again quickly while the goal stays.
+
+    It searches from the goal, and keeps that tree. Repairing it can take longer than searching
+    from the robot, so a long repair runs by turns with a fresh A*, and the first to finish
+    answers. An unfinished repair goes on at the next call.
+
+    >>> from astar_planner import Costmap, GridMap, Pose, Robot
+    >>> costmap = Costmap(GridMap([[0, 0, 0], [0, 0, 0]], resolution=1.0), Robot(radius=0))
+    >>> planner = DStarLite(costmap, cost_weight=0)
+    >>> planner.plan(Pose(0.5, 0.5), Pose(2.5, 0.5)).cost
+    2.0
+    >>> costmap.update(1, 0, [[100]])
+    >>> planner.plan(Pose(0.5, 0.5), Pose(2.5, 0.5)).cost
+    4.0
+    """
+
+    def __init__(
+        self,
+        costmap: Costmap,
+        cost_weight: float = Settings.cost_weight,
+        smooth: bool = Settings.smooth,
+    ) -> None:
+        super().__init__(costmap, cost_weight, smooth)
+        self._tree: _dstar_lite.Tree | None = None
+        self._version = costmap.version  # that the tree has seen
+        self._root: Cell | None = None
+        self._goal: Cell | None = None  # as it was asked for; the root may be a cell near it
+        self._is_new_goal = self._is_first_search = True
+        self._fresh_work = 0  # the last fresh A* took this much, or more
+        self._borrowed: dict[tuple[Cell, Cell, int], Route] = {}  # its route, if that was used
+
+    def _plan(self, request: Request) -> Plan:
+        self._is_new_goal, self._goal = request.goal_cell != self._goal, request.goal_cell
+        self._is_first_search = True
+        return super()._plan(request)
+
+    def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
+        if not self._is_first_search and goal != self._root:
+            # A stand-in for a goal that is cut off. The tree stays, for when the way opens.
+            return super()._search(start, goal, stopwatch)
+        self._is_first_search = False
+        tree = self._updated_tree(start, goal)
+        # Routes of equal cost abound, and the same question should get the same one.
+        if self._borrowed and (route := self._borrowed.get((start, goal, self._version))):
+            return route
+
+        # For a new goal, the fresh A* shows what a repair may cost, and finds a walled-in start.
+        head_start = 0 if self._is_new_goal else _LEAST_WORK + _HEAD_START * self._fresh_work
+        repaired = _grow(tree, head_start, stopwatch)
+        repaired = repaired or self._outrun_fresh_search(tree, start, goal, stopwatch)
+        self._expanded += tree.expanded
+        found = tree.route() if repaired else self._kernel().route()
+        route = Route(*found) if found else None
+        if route and not repaired:
+            self._borrowed = {(start, goal, self._version): route}
+        return route
+
+    def _updated_tree(self, start: Cell, goal: Cell) -> _dstar_lite.Tree:
+        costmap = self._costmap
+        if not (self._tree and self._tree.source is costmap.terrain):
+            self._tree = self._root = None  # frees the old one first
+            self._tree = _dstar_lite.Tree(costmap.terrain, self._cost_weight)
+            self._version = costmap.version
+        tree = self._tree
+        if goal != self._root:
+            tree.aim_at(goal)
+            self._root, self._fresh_work, self._borrowed = goal, 0, {}
+        tree.move_start(start)
+        if self._version != costmap.version:
+            for box in costmap.changes_since(self._version):
+                tree.take_changes(box)
+            self._version = costmap.version
+        return tree
+
+    def _outrun_fresh_search(
+        self, tree: _dstar_lite.Tree, start: Cell, goal: Cell, stopwatch: Stopwatch
+    ) -> bool:
+        """Gives the tree and a fresh A* equal turns. False if the A* has the answer."""
+        fresh = self._kernel()
+        fresh.begin(start, goal)
+        repaired = searched = False
+        while not (repaired or searched):
+            stopwatch.check()
+            turn = min(_LEAST_WORK + fresh.expanded // 8, EXPANSIONS_BETWEEN_CHECKS // 2)
+            searched = fresh.advance(turn)
+            repaired = not searched and tree.advance(turn)
+        self._expanded += fresh.expanded
+        self._fresh_work = fresh.expanded if searched else max(self._fresh_work, fresh.expanded)
+        if searched and self._is_new_goal and fresh.route():
+            # The tree for a new goal is grown in full, so that the next call is a repair.
+            return _grow(tree, math.inf, stopwatch)
+        return repaired
+
+
+def _grow(tree: _dstar_lite.Tree, work: float, stopwatch: Stopwatch) -> bool:
+    """Whether the tree reaches the start within that much work."""
+    while work > EXPANSIONS_BETWEEN_CHECKS:
+        if tree.advance(EXPANSIONS_BETWEEN_CHECKS):
+            return True
+        stopwatch.check()
+        work -= EXPANSIONS_BETWEEN_CHECKS
+    return tree.advance(int(work))
