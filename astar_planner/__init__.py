@@ -23,6 +23,7 @@ from astar_planner.errors import (
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
+from astar_planner.navigation.navigator import NavigationSettings, Navigator
 from astar_planner.planners.astar import AStar
 from astar_planner.planners.dstar_lite import DStarLite
 from astar_planner.planners.planner import Plan, Planner
@@ -36,6 +37,8 @@ __all__ = [
     "GridMap",
     "MapError",
     "MapWarning",
+    "NavigationSettings",
+    "Navigator",
     "NoPathError",
     "OutsideMapError",
     "Plan",

@@ -1,0 +1,1 @@
+"""When to plan again, and which route to keep. Needs no ROS."""

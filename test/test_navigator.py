@@ -1,0 +1,227 @@
+"""When the navigator plans, and which route it keeps."""
+
+import math
+import threading
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given
+from scenes import floor, random_change, random_grid, random_pose, repeatable, seeds
+
+from astar_planner import (
+    AStar,
+    Costmap,
+    GridMap,
+    NavigationSettings,
+    Navigator,
+    NoPathError,
+    PlanningCancelledError,
+    PlanningError,
+    PlanningTimeoutError,
+    Pose,
+    Robot,
+    make_planner,
+)
+from astar_planner.navigation.navigator import State
+from astar_planner.navigation.progress import Progress
+from astar_planner.planners.registry import PLANNERS
+
+START, GOAL = Pose(1, 3), Pose(9, 3)
+
+
+class Scene:
+    """10 x 6 m, with a box of 1 m centred between the start and the goal."""
+
+    def __init__(self, name, **settings):
+        data = floor(10, 6)
+        data[50:70, 90:110] = 100
+        self.costmap = Costmap(GridMap(data), Robot(0.22))
+        self.planner = make_planner(name, self.costmap)
+        self.planner.plan = mock.Mock(wraps=self.planner.plan)
+        settings = NavigationSettings(**{"replan_period": 0} | settings)
+        self.navigator = Navigator(self.planner, settings)
+        self.navigator.set_goal(GOAL)
+
+    @property
+    def side(self):
+        """1 if the route passes above the box, and -1 below."""
+        poses = self.navigator.plan.poses
+        return np.sign(poses[np.abs(poses[:, 0] - 5).argmin(), 1] - 3)
+
+    def widen_box(self, side, cells, value=100):
+        self.costmap.update(90, 70 if side > 0 else 50 - cells, np.full((cells, 20), value))
+
+    def stir(self):
+        """Changes the costs far from any route."""
+        self.costmap.update(0, 0, 100 - self.costmap.grid.data[:1, :1])
+
+
+@pytest.fixture(params=PLANNERS)
+def scene(request):
+    return Scene(request.param)
+
+
+def sides_while_wobbling(scene):
+    sides = set()
+    for turn in range(20):
+        scene.stir()
+        scene.navigator.step(Pose(3.5, 3 + 0.04 * (-1) ** turn))
+        sides.add(scene.side)
+    return sides
+
+
+def test_it_keeps_its_side_of_a_box_where_the_planner_alone_would_dither(scene):
+    assert len(sides_while_wobbling(scene)) == 1
+    assert scene.planner.plan.call_count == 20
+    alone = (scene.planner.plan(Pose(3.5, 3 + shift), GOAL).poses for shift in (0.04, -0.04))
+    assert len({poses[:, 1].mean() > 3 for poses in alone}) == 2
+
+
+@pytest.mark.parametrize("name", PLANNERS)
+@pytest.mark.parametrize(("margin", "switches"), [(0.5, True), (3.0, False)])
+def test_an_open_route_gives_way_only_to_one_better_by_the_margin(name, margin, switches):
+    scene = Scene(name, switch_margin=margin)
+    scene.widen_box(1, 30)
+    scene.widen_box(-1, 35)
+    scene.navigator.step(START)
+    first = scene.navigator.plan
+    assert scene.side == 1
+
+    scene.widen_box(-1, 35, 0)
+    scene.widen_box(-1, 27)  # better, but only a little
+    scene.navigator.step(START)
+    assert scene.navigator.plan is first
+
+    scene.widen_box(-1, 27, 0)
+    scene.navigator.step(START)
+    assert scene.side == (-1 if switches else 1)
+
+
+def test_a_blocked_route_is_replaced_lost_and_found_again(scene):
+    navigator = scene.navigator
+    navigator.step(START)
+    side = scene.side
+    scene.widen_box(side, 50)
+    assert (navigator.step(START), scene.side) == (State.FOLLOWING, -side)
+
+    scene.widen_box(-side, 50)
+    assert (navigator.step(START), navigator.plan, len(navigator.remaining)) == (
+        State.LOST,
+        None,
+        0,
+    )
+    assert isinstance(navigator.error, NoPathError)
+
+    scene.widen_box(side, 50, 0)
+    assert (navigator.step(START), navigator.error, scene.side) == (State.FOLLOWING, None, side)
+
+
+def test_it_searches_only_when_that_could_help():
+    scene = Scene("astar", replan_period=1.0)
+
+    def searches(now, pose=START):
+        before = scene.planner.plan.call_count
+        scene.navigator.step(pose, now)
+        return scene.planner.plan.call_count > before
+
+    assert searches(0)
+    assert not searches(5)
+    scene.stir()
+    assert searches(6)
+    scene.stir()
+    assert not searches(6.5)
+    assert searches(7)
+    scene.costmap.update(100, 0, np.full((120, 1), 100))
+    assert searches(7.01)
+    assert not searches(20)
+    assert searches(20, Pose(1.5, 3))
+
+
+def test_only_the_way_ahead_counts_and_a_robot_that_strays_gets_a_new_route(scene):
+    navigator = scene.navigator
+    navigator.step(START)
+    plan = navigator.plan
+    for pose in plan.poses[: len(plan.poses) // 2 : 5]:
+        navigator.step(Pose(*pose))
+    scene.costmap.update(15, 55, np.full((10, 10), 100))  # where it started
+    navigator.step(Pose(*pose))
+    assert navigator.plan is plan
+    assert navigator.remaining[0].tolist() == pose.tolist()
+
+    navigator.step(Pose(8, 0.5))
+    assert navigator.plan.poses[0].tolist() == [8, 0.5, 0]
+
+
+def test_a_route_beyond_a_thin_wall_is_not_the_robots():
+    data = floor(4, 2)
+    data[20, :60] = 100
+    navigator = Navigator(AStar(Costmap(GridMap(data), Robot(0.05), inflation_radius=0)))
+    navigator.set_goal(Pose(3.8, 0.85))
+    navigator.step(Pose(0.5, 0.85))
+    navigator.step(Pose(0.5, 1.2))
+    assert navigator.plan.poses[0].tolist() == [0.5, 1.2, 0]
+
+
+def test_progress_does_not_skip_a_loop():
+    there = np.column_stack([np.linspace(0, 2, 41), np.zeros((41, 2))])
+    progress = Progress(np.vstack([there, np.add(there[::-1], (0, 0.1, 0))]))
+    assert progress.advance(Pose(0.2, 0.09)) == pytest.approx(0.09)
+    assert len(progress.remaining) == 82 - 4
+
+
+def test_arrival_needs_the_heading_and_ends_the_goal(scene):
+    navigator = scene.navigator
+    navigator.step(START)
+    assert navigator.step(Pose(8.8, 3, 1)) is State.FOLLOWING
+    assert navigator.step(Pose(8.8, 3, math.tau - 0.2)) is State.ARRIVED
+    assert navigator.plan
+    assert (navigator.step(START), navigator.plan) == (State.ARRIVED, None)
+
+    navigator.set_goal(START)
+    assert (navigator.step(START), len(navigator.remaining)) == (State.FOLLOWING, 1)
+    navigator.clear_goal()
+    assert (navigator.step(START), navigator.plan) == (State.IDLE, None)
+
+
+def test_a_route_that_ends_short_is_finished_when_the_goal_is_free(scene):
+    navigator = scene.navigator
+    scene.costmap.update(180, 60, [[100]])
+    navigator.set_goal(GOAL, tolerance=0.5)
+    navigator.step(START)
+    assert not navigator.plan.reached_goal
+    scene.costmap.update(180, 60, [[0]])
+    navigator.step(START)
+    assert navigator.plan.reached_goal
+
+
+def test_a_cancelled_step_is_taken_up_again_and_a_timeout_spares_an_open_route(scene):
+    navigator, cancel = scene.navigator, threading.Event()
+    cancel.set()
+    with pytest.raises(PlanningCancelledError):
+        navigator.step(START, cancel=cancel)
+    assert navigator.step(START) is State.FOLLOWING
+
+    plan, scene.planner.plan.side_effect = navigator.plan, PlanningTimeoutError()
+    scene.stir()
+    assert (navigator.step(START), navigator.plan) == (State.FOLLOWING, plan)
+
+
+@repeatable(150)
+@given(seeds)
+def test_it_has_a_clear_route_whenever_there_is_one(seed):
+    rng = np.random.default_rng(seed)
+    costmap = Costmap(random_grid(rng, 70), Robot(rng.choice([0, 0.1])))
+    pose, goal = (random_pose(rng, costmap.grid, costmap.costs < 253) for _ in range(2))
+    navigator = Navigator(make_planner("dstar_lite", costmap))
+    navigator.set_goal(goal)
+    for now in range(15):
+        state = navigator.step(pose, now)
+        if state is State.FOLLOWING:
+            assert costmap.is_path_valid(navigator.remaining)
+            assert tuple(navigator.remaining[-1]) == goal
+            pose = Pose(*navigator.remaining[:3][-1].tolist())
+        elif state is State.LOST:
+            with pytest.raises(PlanningError):
+                AStar(costmap).plan(pose, goal)
+        random_change(rng, costmap)
