@@ -5,7 +5,7 @@
 
 /**:  # any namespace
   ros__parameters:
-    planner: astar
+    planner: dstar_lite  # or astar
 
     # The robot. Set its real size: no other setting matters as much.
     robot_radius: 0.22  # m
@@ -20,6 +20,7 @@
     cost_scaling_factor: 3.0  # how fast that cost falls, per m
     lethal_cost_threshold: 65  # lowest map value that counts as an obstacle
     allow_unknown: true  # cross unknown cells, at the highest cost
+    publish_frequency: 1.0  # Hz at most, for a costmap that has changed
 
     # The search
     cost_travel_multiplier: 2.0  # 0 gives the shortest path; more keeps further from walls
@@ -27,7 +28,33 @@
     tolerance: 0.0  # m from a blocked or unreachable goal at which a path may end
     max_planning_time: 30.0  # s
 
+    # Keeping a route
+    switch_margin: 0.5  # m of cost that another route must save to replace an open one
+    replan_period: 0.2  # s between searches for a better route; a blocked one never waits
+    max_route_deviation: 0.5  # m from its route at which the robot gets a new one
+    xy_goal_tolerance: 0.25  # m from the route's end that counts as arrived
+    yaw_goal_tolerance: 0.25  # rad
+
     # Inputs
     transform_tolerance: 1.0  # s to wait for a transform
     max_pose_age: 5.0  # s; no plan is made from an older TF pose. 0 accepts any
     map_subscribe_transient_local: true  # false for a map publisher that is volatile
+    subscribe_to_updates: true  # read patches on map_updates
+    mask_topic: keepout_filter_mask  # keep-out zones, if anything publishes them
+
+    # Sensors. Each name gets a section like scan's: for example, "scan rear_scan camera".
+    observation_sources: scan
+    footprint_clearing_enabled: true  # what is sensed within the robot's outline is the robot
+    scan:
+      topic: ""  # empty for the source's name
+      data_type: LaserScan  # or PointCloud2
+      sensor_frame: ""  # where a cloud is seen from, if not from its own frame
+      marking: true
+      clearing: true
+      inf_is_valid: true  # a beam with no return clears
+      obstacle_min_range: 0.0  # m
+      obstacle_max_range: 2.5
+      raytrace_min_range: 0.0
+      raytrace_max_range: 3.0
+      min_obstacle_height: 0.05  # m in the map's frame, for a cloud or a tilted lidar
+      max_obstacle_height: 2.0

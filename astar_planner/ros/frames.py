@@ -81,6 +81,16 @@ class Frames:
         pose.stamp = _LATEST
         return seen_from_above(pose.matrix)
 
+    def placement(self, frame: str, map_frame: str, stamp: Time = _LATEST) -> Floats:
+        """Where `frame` lay in the map's frame at `stamp`, as a 4 x 4 matrix."""
+        try:
+            return _matrix(self._look_up(frame.removeprefix("/"), map_frame, stamp))
+        except TransformError as error:
+            # Without the stamp, a stream of readings gives one message and not one each.
+            when = " at their stamps" if stamp.nanoseconds else ""
+            reason = f"TF has no transform from frame '{frame}' to '{map_frame}'{when}"
+            raise TransformError(reason) from error
+
     def _look_up(self, source: str, target: str, stamp: Time) -> TransformStamped:
         try:
             return self._buffer.lookup_transform(target, source, stamp)

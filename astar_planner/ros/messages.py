@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from geometry_msgs import msg as geometry
+from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid, Path
+from numpy.typing import NDArray
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.geometry import Floats, Pose
-from astar_planner.maps.grid_map import GridMap
+from astar_planner.maps.grid_map import GridMap, checked_occupancy
 
 DEFAULT_FRAME = "map"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -63,18 +65,19 @@ def seen_from_above(matrix: Floats) -> Pose:
 def map_from_message(message: OccupancyGrid) -> FramedMap:
     """The map, in the frame `map` if it names none."""
     info = message.info
-    if len(message.data) != info.width * info.height:
-        raise ValueError(
-            f"its data length is {len(message.data)}, but it has {info.width} x {info.height} cells"
-        )
+    data = _cells(message.data, info.width, info.height)
     origin = matrix_from(info.origin.position, info.origin.orientation)
     if origin[2, 2] < 0.999:
         raise ValueError("its origin is tilted; only a yaw is supported")
-    data = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
     # The wire's float32 turns 0.05 into 0.0500000007; its shortest decimal is what was meant.
     resolution = float(str(np.float32(info.resolution)))
     grid = GridMap(data, resolution, seen_from_above(origin))
     return FramedMap(grid, frame_of(message.header) or DEFAULT_FRAME)
+
+
+def patch_from_message(message: OccupancyGridUpdate) -> NDArray[np.int8]:
+    """The patch's values, `[row, column]`."""
+    return checked_occupancy(_cells(message.data, message.width, message.height))
 
 
 def costmap_message(costmap: Costmap, header: Header) -> OccupancyGrid:
@@ -96,6 +99,12 @@ def path_message(poses: Floats, header: Header) -> Path:
         geometry.PoseStamped(header=header, pose=_pose_message(*pose)) for pose in poses.tolist()
     ]
     return Path(header=header, poses=stamped)
+
+
+def _cells(data: "array.array[int]", width: int, height: int) -> NDArray[np.int8]:
+    if len(data) != width * height:
+        raise ValueError(f"its data length is {len(data)}, but it has {width} x {height} cells")
+    return np.frombuffer(data, np.int8).reshape(height, width)
 
 
 def _pose_message(x: float, y: float, yaw: float) -> geometry.Pose:

@@ -1,14 +1,19 @@
 """The settings that only a node has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from astar_planner.costmap.sightings import Sensor
+from astar_planner.navigation.navigator import NavigationSettings
 from astar_planner.settings import Settings, setting
+
+_PLANNER = Settings.rules()["planner"]
 
 
 @dataclass(frozen=True)
-class NodeSettings(Settings):
-    """All of `planner_node`'s parameters."""
+class NodeSettings(NavigationSettings, Settings):
+    """All of `planner_node`'s parameters but those of its sensors."""
 
+    planner: str = field(default="dstar_lite", metadata={"rule": _PLANNER})
     robot_base_frame: str = setting("base_link", "TF frame of the robot, where paths start")
     transform_tolerance: float = setting(
         1.0, "How long to wait for a transform", limits=(0, 60), unit="s"
@@ -19,3 +24,26 @@ class NodeSettings(Settings):
     map_subscribe_transient_local: bool = setting(
         True, "Ask for the latched map; turn off for a map publisher that is volatile"
     )
+    subscribe_to_updates: bool = setting(True, "Read patches from the map topic's `_updates`")
+    mask_topic: str = setting("keepout_filter_mask", "Topic of the keep-out mask; empty for none")
+    observation_sources: str = setting(
+        "scan", "Names of the sensors, with spaces between; empty for none"
+    )
+    footprint_clearing_enabled: bool = setting(
+        True, "Take what is sensed within the robot's outline for the robot itself"
+    )
+    publish_frequency: float = setting(
+        1.0,
+        "How often a changed costmap is published; 0 for new maps only",
+        limits=(0, 100),
+        unit="Hz",
+    )
+
+
+@dataclass(frozen=True)
+class SourceSettings(Sensor):
+    """The parameters `NAME.*` of each name in `observation_sources`."""
+
+    topic: str = setting("", "Its topic; empty for the source's name")
+    data_type: str = setting("LaserScan", "Its message type", words=("LaserScan", "PointCloud2"))
+    sensor_frame: str = setting("", "TF frame that a cloud is seen from; empty for the cloud's own")

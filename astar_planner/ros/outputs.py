@@ -26,7 +26,7 @@ class Outputs:
         self._plan = node.create_publisher(Path, "plan", LATCHED)
         self._costmap = node.create_publisher(OccupancyGrid, "costmap", LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._status = DiagnosticStatus()
+        self._statuses: dict[str, DiagnosticStatus] = {}
         self._status_lock = threading.RLock()
         # Steady time, so that a paused simulation does not make the node look dead.
         node.create_timer(1.0, self._publish_status, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -39,19 +39,32 @@ class Outputs:
         """Latches a costmap on `costmap`."""
         self._costmap.publish(costmap_message(costmap, self._header(frame)))
 
-    def report(self, level: bytes, text: str, values: Mapping[str, object] | None = None) -> None:
-        """Sets the status on `/diagnostics`, and logs it if it is news."""
+    def report(
+        self,
+        level: bytes,
+        text: str,
+        values: Mapping[str, object] | None = None,
+        part: str = "planning",
+    ) -> None:
+        """Sets the status of one `part` on `/diagnostics`, and logs it, if it is news."""
+        status = DiagnosticStatus(
+            level=level,
+            name=f"{self._node.get_fully_qualified_name().lstrip('/')}: {part}",
+            message=text,
+            hardware_id="none",
+            values=[KeyValue(key=key, value=str(item)) for key, item in (values or {}).items()],
+        )
         with self._status_lock:
-            if text != self._status.message:
+            old, self._statuses[part] = self._statuses.get(part), status
+            if not old or old.message != text:
                 self._log(level, text)
-            self._status = DiagnosticStatus(
-                level=level,
-                name=f"{self._node.get_fully_qualified_name().lstrip('/')}: planning",
-                message=text,
-                hardware_id="none",
-                values=[KeyValue(key=key, value=str(item)) for key, item in (values or {}).items()],
-            )
-            self._publish_status()
+            if old != status:
+                self._publish_status()
+
+    def report_recovery(self, part: str, text: str) -> None:
+        """Ends the trouble of a `part`, if it has had any."""
+        if part in self._statuses:
+            self.report(OK, text, part=part)
 
     def _log(self, level: bytes, text: str) -> None:
         # rclpy ties each call site to one severity.
@@ -65,7 +78,7 @@ class Outputs:
     def _publish_status(self) -> None:
         with self._status_lock:
             self._diagnostics.publish(
-                DiagnosticArray(header=self._header(""), status=[self._status])
+                DiagnosticArray(header=self._header(""), status=list(self._statuses.values()))
             )
 
     def _header(self, frame: str) -> Header:

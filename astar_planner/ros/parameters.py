@@ -1,7 +1,7 @@
 """ROS parameters, made from the settings."""
 
-import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
+from typing import TypeAlias, TypeVar
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -14,8 +14,11 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from astar_planner.assembly import build_robot
-from astar_planner.ros.node_settings import NodeSettings
-from astar_planner.settings import Rule
+from astar_planner.ros.node_settings import NodeSettings, SourceSettings
+from astar_planner.settings import Rule, SettingGroup
+
+Sources: TypeAlias = Mapping[str, SourceSettings]
+_Group = TypeVar("_Group", bound=SettingGroup)
 
 
 class Parameters:
@@ -25,41 +28,61 @@ class Parameters:
         ValueError: A value given at start-up is bad.
     """
 
-    def __init__(self, node: Node, on_change: Callable[[NodeSettings], None]) -> None:
-        self._on_change = on_change
-        self._fields = {rule.ros_name or name: name for name, rule in NodeSettings.rules().items()}
-        self.settings = NodeSettings()
-        self.settings = self._with([self._declare(node, name) for name in self._fields])
-        node.add_on_set_parameters_callback(self._on_set)
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._is_declaring = False
+        self.settings, self.sources = self._read({})
 
-    def _declare(self, node: Node, name: str) -> Parameter:
-        field = self._fields[name]
-        rule = NodeSettings.rules()[field]
-        try:
-            return node.declare_parameter(name, getattr(NodeSettings, field), _descriptor(rule))
-        except ParameterException as error:
-            raise ValueError(f"{name} must be {rule.allowed}") from error
-
-    def _with(self, parameters: Iterable[Parameter]) -> NodeSettings:
-        rules = NodeSettings.rules()
-        changes = {
-            field: rules[field].check(parameter.name, parameter.value)
-            for parameter in parameters
-            if (field := self._fields.get(parameter.name))
-        }
-        settings = dataclasses.replace(self.settings, **changes)
-        build_robot(settings, cell_size=0.0)  # refuses a bad footprint now, not at the next map
-        return settings
+    def follow(self, apply: Callable[[NodeSettings, Sources], None]) -> None:
+        """Calls `apply` now and on each change, which it may refuse with a ValueError."""
+        self._apply = apply
+        apply(self.settings, self.sources)
+        self._node.add_on_set_parameters_callback(self._on_set)
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        if self._is_declaring:
+            return SetParametersResult(successful=True)
         try:
-            settings = self._with(parameters)
+            changed = self._read({parameter.name: parameter.value for parameter in parameters})
+            self._apply(*changed)
         except ValueError as error:
+            self._apply(self.settings, self.sources)
             return SetParametersResult(successful=False, reason=str(error))
-        if settings != self.settings:
-            self.settings = settings
-            self._on_change(settings)
+        self.settings, self.sources = changed
         return SetParametersResult(successful=True)
+
+    def _read(self, changes: Mapping[str, object]) -> tuple[NodeSettings, Sources]:
+        settings = self._read_group(NodeSettings, "", changes)
+        build_robot(settings, cell_size=0.0)  # refuses a bad footprint now, not at the next map
+        names = settings.observation_sources.split()
+        if bad := [name for name in names if not name.replace("-", "_").isidentifier()]:
+            raise ValueError(f"observation_sources must be names with spaces between, got {bad}")
+        sources = {name: self._read_group(SourceSettings, f"{name}.", changes) for name in names}
+        return settings, sources
+
+    def _read_group(
+        self, group: type[_Group], prefix: str, changes: Mapping[str, object]
+    ) -> _Group:
+        values = {}
+        for field, rule in group.rules().items():
+            name = prefix + (rule.ros_name or field)
+            if not self._node.has_parameter(name):
+                self._declare(name, getattr(group, field), rule)
+            value = changes.get(name, self._node.get_parameter_or(name).value)
+            values[field] = rule.check(name, value)
+        try:
+            return group(**values)
+        except ValueError as error:
+            raise ValueError(f"{prefix}{error}") from None
+
+    def _declare(self, name: str, default: object, rule: Rule) -> None:
+        self._is_declaring = True  # rclpy takes a declaration for a change
+        try:
+            self._node.declare_parameter(name, default, _descriptor(rule))
+        except ParameterException as error:
+            raise ValueError(f"{name} must be {rule.allowed}") from error
+        finally:
+            self._is_declaring = False
 
 
 def _descriptor(rule: Rule) -> ParameterDescriptor:

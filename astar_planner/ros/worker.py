@@ -4,41 +4,61 @@ import dataclasses
 import threading
 import time
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from astar_planner.assembly import build_costmap, build_planner
-from astar_planner.errors import PlanningCancelledError, PlanningError
-from astar_planner.geometry import Pose, describe
+from astar_planner.assembly import build_planner
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.errors import PlanningCancelledError
+from astar_planner.geometry import Floats, Pose, describe
+from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.ros.frames import FramedPose, Frames, TransformError
-from astar_planner.ros.messages import DEFAULT_FRAME, FramedMap
 from astar_planner.ros.node_settings import NodeSettings
 from astar_planner.ros.outputs import ERROR, NO_POSES, OK, WARN, Outputs
+from astar_planner.ros.world import World
 
 _TF_POLL_SECONDS = 0.02
-_ROBOT_POLL_SECONDS = 0.2
+_ROBOT_POLL_SECONDS = 0.1
+# A blocked path stays out this long while its replacement is sought, to spare the robot a stop.
+_GRACE_SECONDS = 0.2
 
 
 @dataclass(eq=False)
 class Goal:
-    """A goal stands until the next one, so it is planned again whenever another input changes."""
+    """A goal stands until the next one, or until the robot arrives."""
 
     pose: FramedPose | None
-    refusal: str = ""  # why it has no pose
+    refusal: str = ""  # why it has no pose, unless it has been reached
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The latest of everything. A newer value replaces one that the worker has not yet seen."""
+    """The latest of each. A newer value replaces one that the worker has not yet seen."""
 
     settings: NodeSettings
-    map: FramedMap | None = None
     goal: Goal | None = None
     initial_pose: FramedPose | None = None
+
+
+@dataclass
+class _Errand:
+    """The work on one set of inputs and one costmap. It gets at least one answer on `plan`."""
+
+    inputs: Inputs
+    costmap: Costmap | None
+    began: float = field(default_factory=time.monotonic)
+    navigator: Navigator | None = None
+    target: Pose = Pose(0.0, 0.0)  # noqa: RUF009 (a pose is immutable)
+    is_answered: bool = False
+    reported: object = None  # the kind of its last status, so that a standing one is said once
+
+    @property
+    def is_late(self) -> bool:
+        """Whether TF has had its time."""
+        return time.monotonic() - self.began >= self.inputs.settings.transform_tolerance
 
 
 class _RefusedGoalError(Exception):
@@ -46,147 +66,197 @@ class _RefusedGoalError(Exception):
 
 
 class Worker:
-    """Plans whenever an input changes. Only a new goal cuts a search short.
+    """Takes in what has come, then steps the navigator. Only a new goal cuts a search short.
 
-    A new map does not, or maps that came faster than a search would starve it.
+    A new map or scan does not, or a stream of them would starve it.
     """
 
-    def __init__(self, settings: NodeSettings, frames: Frames, outputs: Outputs) -> None:
-        self._frames, self._outputs = frames, outputs
+    def __init__(
+        self, settings: NodeSettings, world: World, frames: Frames, outputs: Outputs
+    ) -> None:
+        self._world, self._frames, self._outputs = world, frames, outputs
         self._inputs = Inputs(settings)
-        self._changed = threading.Condition()
+        self._errand = _Errand(self._inputs, None)
+        self._planner: tuple[NodeSettings, Planner] | None = None
+        self._shown: Plan | None = None
+        self._woken = threading.Event()
         self._closing = False
-        self._built: tuple[FramedMap, NodeSettings, Planner] | None = None
-        self._waiting_for_robot = False
         self._thread = threading.Thread(target=self._run, name="planner", daemon=True)
+
+    def start(self) -> None:
+        """Starts the thread."""
         self._thread.start()
 
     def submit(self, **changes: Any) -> None:
-        """Replaces fields of `Inputs`."""
-        with self._changed:
-            self._inputs = dataclasses.replace(self._inputs, **changes)
-            self._changed.notify()
+        """Replaces fields of `Inputs`. Only the executor's thread may call it."""
+        self._inputs = dataclasses.replace(self._inputs, **changes)
+        self.wake()
+
+    def wake(self) -> None:
+        """Says that the world has news."""
+        self._woken.set()
 
     def close(self) -> None:
         """Cancels the work in hand, and waits for the thread to end."""
         self._closing = True
-        self.submit()
+        self.wake()
         self._thread.join()
 
     def _run(self) -> None:
-        inputs = None
-        while True:
-            inputs = self._next_inputs(inputs)
-            if self._closing:
-                return
-            self._waiting_for_robot = False
+        while not self._closing:
+            self._woken.clear()
             try:
-                self._serve(inputs)
+                self._serve(self._inputs)
             except PlanningCancelledError:
                 pass
             except TransformError as error:
-                self._waiting_for_robot = True
-                self._fail(inputs, f"No start pose: {error}", error)
+                self._fail(f"No start pose: {error}", error)
             except _RefusedGoalError as error:
-                self._fail(inputs, str(error), error)
-            except (PlanningError, ValueError) as error:
-                self._fail(inputs, f"Cannot plan: {error}", error)
+                self._fail(str(error), error)
+            except ValueError as error:
+                self._fail(f"Cannot plan: {error}", error)
             except Exception as error:  # the next request must still be served
-                traceback.print_exc()
-                self._fail(inputs, f"Cannot plan: unexpected {error!r}", error)
-
-    def _next_inputs(self, served: Inputs | None) -> Inputs:
-        """Waits for an input to change, or for a missing robot to turn up."""
-        while True:
-            with self._changed:
-                timeout = _ROBOT_POLL_SECONDS if self._waiting_for_robot else None
-                if self._changed.wait_for(lambda: self._inputs is not served, timeout):
-                    return self._inputs
-            if served and served.map:
-                try:
-                    self._start(served, served.map.frame, True)
-                except (TransformError, ValueError):
-                    continue
-                return served
+                if self._errand.reported is not type(error):
+                    traceback.print_exc()
+                self._fail(f"Cannot plan: unexpected {error!r}", error)
+            awaits_tf = self._errand.costmap and self._world.sensors.awaits_tf
+            is_eager = awaits_tf or not (self._errand.is_answered or self._errand.is_late)
+            self._woken.wait(_TF_POLL_SECONDS if is_eager else _ROBOT_POLL_SECONDS)
 
     def _serve(self, inputs: Inputs) -> None:
-        goal, settings = inputs.goal, inputs.settings
-        planner = self._planner_for(inputs.map, settings) if inputs.map else None
-        if goal and goal.refusal:
-            raise _RefusedGoalError(goal.refusal)
-        if not (inputs.map and planner):
-            self._outputs.report(WARN, "Waiting for a map on the topic 'map'")
-            if goal and goal.pose:
-                with suppress(TransformError):  # now, as TF may forget the stamp before a map comes
-                    self._await_tf(inputs, partial(self._frames.pin, goal.pose, DEFAULT_FRAME))
-            return
-        if not (goal and goal.pose):
-            self._outputs.report(OK, f"Waiting for a goal, as {planner.costmap.robot}")
+        if inputs is not self._errand.inputs:
+            self._errand = _Errand(inputs, self._errand.costmap)
+        costmap = self._world.refresh(inputs.settings)
+        if costmap is not self._errand.costmap:
+            self._errand = _Errand(inputs, costmap)
+        errand, goal = self._errand, inputs.goal
+        try:
+            if goal and goal.refusal:
+                raise _RefusedGoalError(goal.refusal)
+            if not costmap:
+                self._report(WARN, "Waiting for a map on the topic 'map'")
+                if goal and goal.pose:
+                    with suppress(TransformError):  # now, as TF may forget the stamp
+                        self._frames.pin(goal.pose, self._world.frame, errand.is_late)
+            elif goal and (goal.pose or errand.navigator):
+                self._navigate(errand, costmap, goal)
+            else:
+                self._withdraw()
+                self._report(OK, f"Waiting for a goal, as {costmap.robot}")
+        finally:
+            self._world.publish_if_due(inputs.settings)
+
+    def _navigate(self, errand: _Errand, costmap: Costmap, goal: Goal) -> None:
+        is_late = errand.is_late
+        try:
+            navigator = errand.navigator = errand.navigator or self._set_out(costmap, goal, is_late)
+            start = self._start(errand.inputs, is_late)
+        except TransformError as error:
+            if not errand.is_answered and is_late:
+                raise
+            self._watch_without_a_pose(errand, costmap, error)
             return
 
-        frame = inputs.map.frame
+        state = navigator.step(start, cancel=partial(self._must_stop, navigator, time.monotonic()))
+        if navigator.error:
+            self._fail(f"Cannot plan: {navigator.error}", navigator.error)
+        elif not navigator.plan:
+            self._withdraw()
+        elif navigator.plan is not self._shown:
+            self._show(navigator.plan, navigator.remaining)
+        if state is State.ARRIVED and self._frames.has_seen_robot:
+            goal.pose = None
+            self._report(OK, f"Arrived at {describe(errand.target)}")
+        elif self._shown and self._shown is navigator.plan:
+            self._report_plan(self._shown)
+
+    def _set_out(self, costmap: Costmap, goal: Goal, is_late: bool) -> Navigator:
+        assert goal.pose
+        settings = self._errand.inputs.settings
         try:
-            target = self._await_tf(inputs, partial(self._frames.pin, goal.pose, frame))
+            self._errand.target = self._frames.pin(goal.pose, self._world.frame, is_late)
         except TransformError as error:
+            if not is_late:
+                raise
             # Kept, it could set the robot moving long after it was sent.
             goal.pose, goal.refusal = None, f"Goal refused: {error}"
             raise _RefusedGoalError(goal.refusal) from error
-        start = self._await_tf(inputs, partial(self._start, inputs, frame))
-        plan = planner.plan(
-            start, target, settings.tolerance, settings.timeout, lambda: self._superseded(inputs)
-        )
-        if self._still_safe(plan, planner, frame) and not self._superseded(inputs):
-            self._outputs.publish_path(plan.poses, frame)
-            self._report_plan(plan, target)
+        kept = self._planner
+        if not (kept and kept[0] == settings and kept[1].costmap is costmap):
+            kept = self._planner = settings, build_planner(costmap, settings)
+        navigator = Navigator(kept[1], settings)
+        navigator.set_goal(self._errand.target, settings.tolerance, settings.timeout)
+        return navigator
 
-    def _still_safe(self, plan: Plan, made_by: Planner, frame: str) -> bool:
-        """Whether the plan holds for a map or a robot that has changed during the search."""
-        latest = self._inputs
-        if not latest.map or latest.map.frame != frame:
-            return False
-        planner = self._planner_for(latest.map, latest.settings)
-        return planner is made_by or planner.costmap.is_path_valid(plan.poses)
-
-    def _planner_for(self, framed: FramedMap, settings: NodeSettings) -> Planner:
-        if not self._built or self._built[:2] != (framed, settings):
-            self._built = None  # frees the old one first
-            planner = build_planner(build_costmap(framed.grid, settings), settings)
-            self._outputs.publish_costmap(planner.costmap, framed.frame)
-            self._built = framed, settings, planner
-        return self._built[2]
-
-    def _start(self, inputs: Inputs, frame: str, late: bool) -> Pose:
+    def _start(self, inputs: Inputs, is_late: bool) -> Pose:
         try:
-            return self._frames.robot_pose(frame, inputs.settings)
+            return self._frames.robot_pose(self._world.frame, inputs.settings)
         except TransformError as error:
             if self._frames.has_seen_robot:
                 raise
             if inputs.initial_pose is None:
                 raise TransformError(f"{error}, and nothing has come on 'initialpose'") from error
-            return self._frames.pin(inputs.initial_pose, frame, late)
+            return self._frames.pin(inputs.initial_pose, self._world.frame, is_late)
 
-    def _await_tf(self, inputs: Inputs, look_up: Callable[[bool], Pose]) -> Pose:
-        """Tries `look_up` for the transform tolerance, telling it when that is its last chance."""
-        deadline = time.monotonic() + inputs.settings.transform_tolerance
-        while time.monotonic() < deadline:
-            try:
-                return look_up(False)
-            except TransformError:
-                time.sleep(_TF_POLL_SECONDS)
-            if self._superseded(inputs) or self._inputs.initial_pose is not inputs.initial_pose:
-                raise PlanningCancelledError
-        return look_up(True)
+    def _watch_without_a_pose(
+        self, errand: _Errand, costmap: Costmap, error: TransformError
+    ) -> None:
+        """Nothing can be planned, but the path that is out stays only while it is clear."""
+        if errand.is_answered and errand.navigator:
+            if not errand.navigator.route_is_clear():
+                self._withdraw()
+            self._report(ERROR, f"No start pose: {error}", error)
+        elif self._shown and not costmap.is_path_valid(self._shown.poses):
+            self._withdraw()
 
-    def _superseded(self, inputs: Inputs) -> bool:
-        return self._closing or self._inputs.goal is not inputs.goal
+    def _must_stop(self, navigator: Navigator, began: float) -> bool:
+        """Polled during a search, which is also the only chance to withdraw a blocked path."""
+        if navigator.state is State.LOST and time.monotonic() - began > _GRACE_SECONDS:
+            self._withdraw()
+        return self._is_superseded()
 
-    def _fail(self, inputs: Inputs, reason: str, error: Exception) -> None:
-        if inputs.goal and not self._superseded(inputs):
-            self._outputs.publish_path(NO_POSES, inputs.map.frame if inputs.map else DEFAULT_FRAME)
-        self._outputs.report(ERROR, reason, {"error": type(error).__name__.lstrip("_")})
+    def _is_superseded(self) -> bool:
+        return self._closing or self._inputs.goal is not self._errand.inputs.goal
 
-    def _report_plan(self, plan: Plan, goal: Pose) -> None:
-        level, text = OK, f"Planned {plan.length:.2f} m to {describe(goal)}"
+    def _show(self, plan: Plan, poses: Floats) -> None:
+        """Publishes the `poses` of a plan, unless what came during its search blocks it."""
+        frame = self._world.frame
+        latest = self._world.refresh(self._inputs.settings)
+        if not latest or frame != self._world.frame or self._is_superseded():
+            self.wake()
+        elif latest.is_path_valid(poses):
+            self._outputs.publish_path(poses, frame)
+            self._shown, self._errand.is_answered = plan, True
+        else:
+            if self._shown and not latest.is_path_valid(self._shown.poses):
+                self._withdraw()
+            self.wake()
+
+    def _withdraw(self) -> None:
+        if self._shown:
+            self._outputs.publish_path(NO_POSES, self._world.frame)
+            self._shown = None
+
+    def _fail(self, reason: str, error: Exception) -> None:
+        errand = self._errand
+        if errand.inputs.goal and not self._is_superseded():
+            if self._shown or not errand.is_answered:
+                self._outputs.publish_path(NO_POSES, self._world.frame)
+            self._shown, errand.is_answered = None, True
+        self._report(ERROR, reason, error)
+
+    def _report(self, level: bytes, text: str, error: Exception | None = None) -> None:
+        kind = type(error) if error else text
+        if kind != self._errand.reported:
+            self._errand.reported = kind
+            values = {"error": type(error).__name__.lstrip("_")} if error else {}
+            self._outputs.report(level, text, values)
+
+    def _report_plan(self, plan: Plan) -> None:
+        if self._errand.reported is plan:
+            return
+        self._errand.reported = plan
+        level, text = OK, f"Planned {plan.length:.2f} m to {describe(self._errand.target)}"
         if not plan.reached_goal:
             level, text = WARN, f"{text}, but it is out of reach: the path ends within tolerance"
         if plan.escaped_start:

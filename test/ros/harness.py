@@ -27,12 +27,14 @@ if os.environ.get("ROS_DISTRO") == "humble":
 import rclpy  # noqa: E402
 from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
 from geometry_msgs import msg as geometry  # noqa: E402
+from map_msgs.msg import OccupancyGridUpdate  # noqa: E402
 from nav_msgs.msg import OccupancyGrid, Path  # noqa: E402
 from rcl_interfaces.srv import SetParameters  # noqa: E402
 from rclpy.parameter import Parameter  # noqa: E402
 from rclpy.qos import DurabilityPolicy, QoSProfile  # noqa: E402
 from rclpy.time import Time  # noqa: E402
 from rosgraph_msgs.msg import Clock  # noqa: E402
+from sensor_msgs.msg import LaserScan  # noqa: E402
 from std_msgs.msg import Header  # noqa: E402
 from tf2_msgs.msg import TFMessage  # noqa: E402
 
@@ -62,6 +64,24 @@ def map_message(data, resolution=0.05, origin=(0, 0, 0), frame="map"):
     message.info.resolution, message.info.origin = resolution, pose_message(*origin)
     message.data = array.array("b", data.astype(np.int8).tobytes())
     return message
+
+
+def patch_message(column, row, values, frame="map", seconds=0.0):
+    message = OccupancyGridUpdate(header=header(frame, seconds), x=column, y=row)
+    message.height, message.width = np.shape(values)
+    message.data = array.array("b", np.array(values, np.int8).tobytes())
+    return message
+
+
+def scan_message(ranges, frame="base_link", seconds=0.0):
+    """Beams evenly round a whole turn, the first straight ahead."""
+    return LaserScan(
+        header=header(frame, seconds),
+        angle_increment=math.tau / len(ranges),
+        range_min=0.12,
+        range_max=3.5,
+        ranges=array.array("f", ranges),
+    )
 
 
 def transform_message(parent, child, pose, seconds=0.0):
@@ -117,6 +137,13 @@ class RunningPlanner:
         self.wait_for(lambda: self.statuses and all(p.get_subscription_count() for p in publishers))
         self.spin_for(0.5)  # the node's side of each match can come a little later
 
+    def publisher(self, kind, topic, qos=10):
+        """A publisher that the node already hears."""
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.wait_for(publisher.get_subscription_count)
+        self.spin_for(0.5)
+        return publisher
+
     def _on_diagnostics(self, message):
         own = self.namespace[1:] + "/"
         self.statuses += [status for status in message.status if status.name.startswith(own)]
@@ -142,6 +169,10 @@ class RunningPlanner:
         self._paths_taken += 1
         return self.paths[self._paths_taken - 1]
 
+    def assert_no_new_path(self):
+        self.spin_for(1)
+        assert len(self.paths) == self._paths_taken
+
     def plan(self, *goal, **stamped):
         self.goal.publish(goal_message(*goal, **stamped))
         return poses_of(self.next_path())
@@ -159,6 +190,15 @@ class RunningPlanner:
         known = len(self.costmaps)
         self.map.publish(map_message(*arguments, **options))
         self.wait_for(lambda: len(self.costmaps) > known)
+
+    def obstacles(self):
+        """The (column, row) of each obstacle on the latest costmap."""
+        costmap = self.costmaps[-1]
+        rows, columns = np.divmod(np.flatnonzero(np.array(costmap.data) == 100), costmap.info.width)
+        return set(zip(columns.tolist(), rows.tolist(), strict=True))
+
+    def place_robot(self, *pose):
+        self.tf_static.publish(transform_message("map", "base_link", pose))
 
     def set_initial_pose(self, *pose):
         message = geometry.PoseWithCovarianceStamped(header=header())

@@ -16,7 +16,7 @@ from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 from rclpy.parameter import parameter_value_to_python
 from rosgraph_msgs.msg import Clock
 
-from astar_planner import AStar, Costmap, GridMap, Pose, Robot
+from astar_planner import Costmap, DStarLite, GridMap, Pose, Robot
 
 start_planner = harness.start_planner
 CONFIG = File(__file__).parents[2] / "config" / "planner.yaml"
@@ -53,7 +53,7 @@ def test_map_then_goal_gives_the_librarys_path(desk):
     desk.goal.publish(goal_message(5, 1, -1.0))
     path = desk.next_path()
 
-    expected = AStar(padded_costmap(room())).plan(Pose(1, 1, 0.5), Pose(5, 1, -1.0))
+    expected = DStarLite(padded_costmap(room())).plan(Pose(1, 1, 0.5), Pose(5, 1, -1.0))
     assert poses_of(path) == pytest.approx(expected.poses)
     assert path.header.frame_id == "map"
     assert path.header.stamp.sec == pytest.approx(time.time(), abs=120)
@@ -117,10 +117,8 @@ def test_start_comes_from_tf_and_goals_from_any_frame(start_planner):
     assert planner.plan(1, 0, frame="base_link", seconds=2e9)[-1, :2] == pytest.approx((1, 2.5))
 
     # The goal stays put when the robot moves.
-    planner.tf.publish(transform_message("odom", "base_link", (1, 1, 0), seconds=102))
-    planner.spin_for(0.5)
-    planner.set_map(room())
-    assert poses_of(planner.next_path())[[0, -1], :2] == pytest.approx(np.array([(1, 2), (1, 2.5)]))
+    planner.tf.publish(transform_message("odom", "base_link", (1, 0, 0), seconds=102))
+    assert poses_of(planner.next_path())[[0, -1], :2] == pytest.approx(np.array([(2, 2), (1, 2.5)]))
 
     assert planner.plan(1, 0, frame="base_link", seconds=50).size == 0
     planner.status_with("at the pose's stamp, 50.000")
@@ -180,14 +178,14 @@ def test_each_plan_sees_one_whole_map_while_maps_alternate(desk):
         desk.map.publish(map_message(*maps[turn % 2]))
         desk.spin_for(0.05)
 
-    expected = [AStar(padded_costmap(*m)).plan((1, 1, 0.5), (5, 1, 0)).poses for m in maps]
+    expected = [DStarLite(padded_costmap(*m)).plan((1, 1, 0.5), (5, 1, 0)).poses for m in maps]
 
     def map_of(path):
         poses = poses_of(path)
         return [e.shape == poses.shape and np.allclose(e, poses) for e in expected].index(True)
 
-    desk.wait_for(lambda: len(desk.paths) > 2 and map_of(desk.paths[-1]) == 1)
-    assert {map_of(path) for path in desk.paths[1:]} <= {0, 1}
+    desk.wait_for(lambda: desk.paths[-1].poses and map_of(desk.paths[-1]) == 1)
+    assert {map_of(path) for path in desk.paths[1:] if path.poses} <= {0, 1}
 
 
 def test_a_failed_goal_clears_the_path_and_says_why(desk):
@@ -252,7 +250,7 @@ def test_malformed_maps_and_poses_are_logged_and_the_old_ones_kept(desk):
 
 def test_a_new_goal_cancels_the_search_and_so_does_a_signal(start_planner):
     # Were the first search left to run, it would fail, and say so.
-    planner = start_planner()
+    planner = start_planner("-p", "planner:=astar")
     planner.set_initial_pose(1, 1, 0)
     planner.set_map(slow_map())
     planner.goal.publish(goal_message(299.5, 299.5))
@@ -315,16 +313,23 @@ def test_bad_parameters_are_refused_by_name(desk):
         ("footprint", "[[0, 0], [1, 1"),
         ("footprint_padding", "wide"),
         ("tolerance", None),
+        ("switch_margin", -1.0),
+        ("observation_sources", "scan, camera"),
+        ("scan.data_type", "Range"),
+        ("scan.obstacle_min_range", 9.0),
+        ("scan.topic", "no spaces"),
+        ("scan.topic", "map"),
+        ("mask_topic", "1"),
     ]:
         result = desk.set_parameter(name, value)
         assert not result.successful
         assert name in result.reason
     assert desk.plan(5, 1) == pytest.approx(
-        AStar(padded_costmap(room())).plan((1, 1, 0.5), (5, 1, 0)).poses
+        DStarLite(padded_costmap(room())).plan((1, 1, 0.5), (5, 1, 0)).poses
     )
 
 
-@pytest.mark.parametrize("setting", ["robot_radius:=-1.0", "planner:=rrt"])
+@pytest.mark.parametrize("setting", ["robot_radius:=-1.0", "planner:=rrt", "scan.topic:=/a//b"])
 def test_a_bad_parameter_at_start_up_is_one_line(tmp_path, setting):
     planner = harness.RunningPlanner(tmp_path, "-p", setting)
     assert planner.process.wait(harness.PATIENCE) == 2
@@ -335,6 +340,7 @@ def test_a_bad_parameter_at_start_up_is_one_line(tmp_path, setting):
 
 def test_the_config_file_holds_every_parameter_and_each_is_described(start_planner):
     written = yaml.safe_load(CONFIG.read_text())["/**"]["ros__parameters"]
+    written |= {f"scan.{name}": value for name, value in written.pop("scan").items()}
     for planner in (start_planner(), start_planner("--params-file", str(CONFIG))):
         listed = planner.call(ListParameters, "list_parameters", ListParameters.Request())
         names = sorted(
@@ -353,8 +359,6 @@ def test_the_config_file_holds_every_parameter_and_each_is_described(start_plann
 def test_a_volatile_map_publisher_can_be_heard(start_planner):
     planner = start_planner()
     assert planner.set_parameter("map_subscribe_transient_local", False).successful
-    planner.map = planner.node.create_publisher(OccupancyGrid, "map", 1)
-    planner.wait_for(planner.map.get_subscription_count)
-    planner.spin_for(0.5)
+    planner.map = planner.publisher(OccupancyGrid, "map", 1)
     planner.set_map(room())
     assert planner.costmaps[-1].info.width == 120

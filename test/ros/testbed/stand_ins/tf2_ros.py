@@ -1,11 +1,10 @@
 """Stands in for tf2_ros on the test bed, which lacks it. A sourced ROS uses the real one.
 
-It follows chains of frames over the real /tf and /tf_static topics, but only in the plane, and
-takes the last transform before a given time where tf2 would interpolate.
+It follows chains of frames over the real /tf and /tf_static topics, but takes the last
+transform before a given time where tf2 would interpolate.
 """
 
-import cmath
-
+import numpy as np
 from geometry_msgs.msg import TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
@@ -39,12 +38,13 @@ class Buffer:
         stamp = time.nanoseconds or latest
         target_at, target_turn = _in_root(down, stamp)
         source_at, source_turn = _in_root(up, stamp)
-        at, half_turn = (source_at - target_at) / target_turn, cmath.sqrt(source_turn / target_turn)
+        back = target_turn * (-1, -1, -1, 1)
 
         found = TransformStamped()
         found.header.stamp = Time(nanoseconds=stamp).to_msg()
-        found.transform.translation.x, found.transform.translation.y = at.real, at.imag
-        found.transform.rotation.w, found.transform.rotation.z = half_turn.real, half_turn.imag
+        at, turn = found.transform.translation, found.transform.rotation
+        at.x, at.y, at.z = _rotated(source_at - target_at, back).tolist()
+        turn.x, turn.y, turn.z, turn.w = _product(back, source_turn).tolist()
         return found
 
     def _chain(self, frame):
@@ -56,17 +56,25 @@ class Buffer:
 
 
 def _in_root(histories, stamp):
-    at, turn = 0j, 1 + 0j
+    at, turn = np.zeros(3), np.array([0.0, 0.0, 0.0, 1.0])
     for history in histories:
         if 0 not in history and not min(history) <= stamp <= max(history):
             raise ExtrapolationException(f"no data at {stamp}")
         link = history[max(time for time in history if time <= stamp)]
-        link_turn = complex(link.rotation.w, link.rotation.z) ** 2
-        at, turn = (
-            complex(link.translation.x, link.translation.y) + link_turn * at,
-            link_turn * turn,
-        )
+        shift, q = link.translation, link.rotation
+        link_turn = np.array([q.x, q.y, q.z, q.w])
+        at = np.add(_rotated(at, link_turn), (shift.x, shift.y, shift.z))
+        turn = _product(link_turn, turn)
     return at, turn
+
+
+def _product(p, q):
+    (a, b, c, d), (x, y, z, w) = p, q
+    return np.array([(d, -c, b, a), (c, d, -a, b), (-b, a, d, c), (-a, -b, -c, d)]) @ (x, y, z, w)
+
+
+def _rotated(vector, turn):
+    return _product(_product(turn, (*vector, 0.0)), turn * (-1, -1, -1, 1))[:3]
 
 
 class TransformListener:

@@ -1,0 +1,49 @@
+"""From `LaserScan` and `PointCloud2` messages to sightings. A malformed one raises ValueError."""
+
+import math
+
+import numpy as np
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
+
+from astar_planner.costmap.sightings import MAX_RANGE, Sensor, Sighting, scan_sighting
+from astar_planner.geometry import Floats
+
+_FLOAT_TYPES = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
+
+
+def sighting_from_scan(scan: LaserScan, placement: Floats, sensor: Sensor) -> Sighting:
+    """`placement` is the scan's frame in the map's."""
+    ranges = np.frombuffer(scan.ranges, np.float32)
+    if not math.isfinite(scan.angle_min + scan.angle_increment):
+        raise ValueError("its angle_min or angle_increment is not finite")
+    angles = scan.angle_min + scan.angle_increment * np.arange(len(ranges))
+    return scan_sighting(placement, angles, ranges, scan.range_min, scan.range_max, sensor)
+
+
+def points_from_cloud(cloud: PointCloud2, placement: Floats) -> Floats:
+    """The points that are not NaN, (N, 3), moved by `placement`."""
+    if not cloud.width * cloud.height:
+        return np.empty((0, 3))
+    row_length = cloud.width * cloud.point_step
+    row_step = cloud.row_step if cloud.height > 1 else row_length
+    if row_step < row_length or len(cloud.data) < row_step * (cloud.height - 1) + row_length:
+        raise ValueError(
+            f"its data length is {len(cloud.data)} and its row_step {cloud.row_step}, but it has "
+            f"{cloud.width} x {cloud.height} points of {cloud.point_step} bytes"
+        )
+    fields = {field.name: field for field in cloud.fields}
+    coordinates = []
+    for name in "xyz":
+        if name not in fields or fields[name].datatype not in _FLOAT_TYPES:
+            raise ValueError(f"it has no field '{name}' of type FLOAT32 or FLOAT64")
+        offset = fields[name].offset
+        dtype = np.dtype((">" if cloud.is_bigendian else "<") + _FLOAT_TYPES[fields[name].datatype])
+        if offset + dtype.itemsize > cloud.point_step:
+            raise ValueError(f"its field '{name}' lies beyond its point_step")
+        shape, strides = (cloud.height, cloud.width), (row_step, cloud.point_step)
+        coordinates.append(np.ndarray(shape, dtype, cloud.data, offset, strides).ravel())
+    x, y, z = coordinates
+    usable = (abs(x) < 1e3 * MAX_RANGE) & (abs(y) < 1e3 * MAX_RANGE) & (abs(z) < MAX_RANGE)
+    points = np.column_stack([x[usable], y[usable], z[usable]])
+    moved: Floats = points @ placement[:3, :3].T + placement[:3, 3]
+    return moved

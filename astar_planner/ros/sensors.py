@@ -1,0 +1,142 @@
+"""Sensor readings, from their arrival until TF can place them on the costmap."""
+
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from rclpy.time import Time
+from sensor_msgs.msg import LaserScan, PointCloud2
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.sightings import Sighting, cloud_sighting
+from astar_planner.geometry import Pose
+from astar_planner.ros.frames import Frames, TransformError
+from astar_planner.ros.messages import frame_of, seen_from_above
+from astar_planner.ros.node_settings import NodeSettings, SourceSettings
+from astar_planner.ros.outputs import OK, WARN, Outputs
+from astar_planner.ros.readings import points_from_cloud, sighting_from_scan
+
+_MOST_WAITING = 8  # readings of one source
+_STANDING_SECONDS = 2.0  # for which other sensors may not clear what a source saw last
+_QUIET_SECONDS = 2.0  # without a dropped reading, before a source counts as well again
+
+
+class _Reading(NamedTuple):
+    arrived: float
+    message: LaserScan | PointCloud2
+
+
+class _Source:
+    def __init__(self, settings: SourceSettings) -> None:
+        self.settings = settings
+        self.waiting: list[_Reading] = []  # the oldest first
+        self.standing: Sighting | None = None
+        self.seen_at = 0.0
+        self.dropped_at: float | None = None
+
+
+class Sensors:
+    """Callbacks `receive` readings; the worker applies the newest of each source."""
+
+    def __init__(self, frames: Frames, outputs: Outputs) -> None:
+        self._frames, self._outputs = frames, outputs
+        self._sources: dict[str, _Source] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def awaits_tf(self) -> bool:
+        """Whether a reading is still waiting."""
+        return any(source.waiting for source in self._sources.values())
+
+    def configure(self, sources: Mapping[str, SourceSettings]) -> None:
+        """Sets the sources, by name."""
+        old = self._sources
+        self._sources = {
+            name: old[name] if name in old and old[name].settings == new else _Source(new)
+            for name, new in sources.items()
+        }
+
+    def receive(self, name: str, message: LaserScan | PointCloud2) -> None:
+        """Keeps a reading, in bounded room."""
+        with self._lock:
+            waiting = self._sources[name].waiting
+            waiting.append(_Reading(time.monotonic(), message))
+            if len(waiting) > _MOST_WAITING:
+                del waiting[1]  # not the oldest, or a TF that lags would never reach one
+
+    def forget(self) -> None:
+        """Keeps earlier readings from marking the costmap again."""
+        for source in self._sources.values():
+            source.standing = None
+
+    def apply(self, costmap: Costmap, frame: str, settings: NodeSettings) -> None:
+        """Adds each source's newest reading that TF can place, and drops those before it."""
+        sources = self._sources
+        for name, source in sources.items():
+            if found := self._take_newest(name, source, frame, settings):
+                sighting, robot_pose = found
+                if robot_pose:
+                    sighting = sighting.without_body(costmap.robot, robot_pose)
+                source.standing, source.seen_at = sighting.without_rays(), time.monotonic()
+                # Or a high lidar would clear, at every scan, what a low one has just marked.
+                others = [
+                    other.standing
+                    for other in sources.values()
+                    if other is not source
+                    and other.standing
+                    and source.seen_at - other.seen_at < _STANDING_SECONDS
+                ]
+                costmap.observe([sighting, *others], robot_pose)
+
+    def _take_newest(
+        self, name: str, source: _Source, frame: str, settings: NodeSettings
+    ) -> tuple[Sighting, Pose | None] | None:
+        with self._lock:
+            readings = list(source.waiting)
+        now = time.monotonic()
+        for reading in reversed(readings):
+            try:
+                found = self._place(reading.message, source.settings, frame, settings)
+            except (TransformError, ValueError) as error:
+                is_overdue = now - reading.arrived >= settings.transform_tolerance
+                if is_overdue or isinstance(error, ValueError):
+                    self._discard(source, reading.arrived, reading.arrived)
+                    source.dropped_at = now
+                    self._outputs.report(WARN, f"Readings of '{name}' dropped: {error}", part=name)
+                continue
+            self._discard(source, 0.0, reading.arrived)
+            if source.dropped_at and now - source.dropped_at > _QUIET_SECONDS:
+                source.dropped_at = None
+                self._outputs.report(OK, f"Readings of '{name}' are in use again", part=name)
+            return found
+        return None
+
+    def _discard(self, source: _Source, first: float, last: float) -> None:
+        with self._lock:
+            source.waiting = [item for item in source.waiting if not first <= item.arrived <= last]
+
+    def _place(
+        self,
+        message: LaserScan | PointCloud2,
+        source: SourceSettings,
+        frame: str,
+        settings: NodeSettings,
+    ) -> tuple[Sighting, Pose | None]:
+        """The sighting and, if it is wanted and known, the robot's pose at that moment."""
+        stamp = Time.from_msg(message.header.stamp)
+        if not frame_of(message.header):
+            raise ValueError("its header has no frame_id")
+        placement = self._frames.placement(frame_of(message.header), frame, stamp)
+        if isinstance(message, LaserScan):
+            sighting = sighting_from_scan(message, placement, source)
+        else:
+            eye = source.sensor_frame or frame_of(message.header)
+            origin = self._frames.placement(eye, frame, stamp)[:3, 3]
+            sighting = cloud_sighting(origin, points_from_cloud(message, placement), source)
+        if settings.footprint_clearing_enabled:
+            with suppress(TransformError):
+                robot = self._frames.placement(settings.robot_base_frame, frame, stamp)
+                return sighting, seen_from_above(robot)
+        return sighting, None

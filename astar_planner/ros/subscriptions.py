@@ -1,0 +1,46 @@
+"""Subscriptions that follow the parameters."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.subscription import Subscription
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The arguments of `Node.create_subscription`."""
+
+    kind: type
+    topic: str
+    qos: QoSProfile
+    callback: Callable[[Any], None] = field(compare=False)
+
+
+class Subscriptions:
+    """Keeps a node subscribed to just what is wanted."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._open: dict[str, tuple[Wanted, Subscription]] = {}
+
+    def keep(self, wanted: Mapping[str, Wanted]) -> None:
+        """`wanted` is keyed by the parameter to blame.
+
+        Raises:
+            ValueError: ROS refuses a topic's name, or knows it with another type.
+        """
+        for name in [name for name, (old, _) in self._open.items() if wanted.get(name) != old]:
+            self._node.destroy_subscription(self._open.pop(name)[1])
+        for name, new in wanted.items():
+            if name not in self._open:
+                try:
+                    made = self._node.create_subscription(
+                        new.kind, new.topic, new.callback, new.qos
+                    )
+                except Exception as error:  # rclpy's share no base class
+                    reason = str(error).partition("\n")[0].rstrip(":")
+                    raise ValueError(f"{name}: cannot read {new.topic!r}: {reason}") from error
+                self._open[name] = new, made
