@@ -60,5 +60,5 @@ $(VENV)/test-tools: $(VENV)/build-tools
 
 # Pinned, so that a new release's new rules do not fail unchanged code.
 $(VENV)/lint-tools: $(VENV)/build-tools Makefile
-	$(PIP) ruff==0.17.8 mypy==2.5.0 cython-lint==0.22.1 types-PyYAML
+	$(PIP) ruff==0.17.8 mypy==2.5.0 cython-lint==0.22.1 types-PyYAML types-tqdm
 	@touch $@

@@ -62,7 +62,7 @@ setup(
     ],
     ext_modules=kernels,
     cmdclass={"build_ext": BuildKernels},
-    install_requires=["matplotlib>=3.5", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4"],
+    install_requires=["matplotlib>=3.5", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4", "tqdm>=4.57"],
     entry_points={
         "console_scripts": [
             f"astar-planner = {NAME}.cli.main:main",

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
@@ -25,10 +26,19 @@ class Parser(argparse.ArgumentParser):
         raise ValueError(f"{message} (see {self.prog} --help)")
 
 
-def add_settings(parser: Parser) -> None:
+def add_pose(parser: Parser, option: str, help: str, required: bool = True) -> None:
+    """An option that takes X Y [YAW]."""
+    parser.add_argument(
+        option, required=required, nargs="+", type=float, metavar=("X Y", "YAW"), help=help
+    )
+
+
+def add_settings(parser: Parser, leave_out: Collection[str] = ()) -> None:
     """One option for each field of `Settings`."""
     group = parser.add_argument_group("settings")
     for name, rule in Settings.rules().items():
+        if name in leave_out:
+            continue
         default = getattr(Settings, name)
         shown = "" if default == "" else f" (default: {default}{_unit(rule, default)})"
         kind: dict[str, Any]
@@ -46,24 +56,34 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
     chosen = {
         name: rule.check(option_for(name), value)
         for name, rule in Settings.rules().items()
-        if (value := getattr(arguments, name)) is not None
+        if (value := getattr(arguments, name, None)) is not None
     }
     return Settings(**chosen)
 
 
 def picture_file(text: str) -> Path:
-    """The type of `--plot`. Checked first, so that no plan is made only to be lost."""
-    path = Path(text)
-    if path.suffix.lower() not in _PICTURE_FORMATS:
-        raise argparse.ArgumentTypeError(f"{text} must end in {', '.join(_PICTURE_FORMATS)}")
-    if not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"the folder {path.parent} does not exist")
-    return path
+    """The type of `--plot`."""
+    return _output_file(text, _PICTURE_FORMATS)
+
+
+def gif_file(text: str) -> Path:
+    """The type of `--gif`."""
+    return _output_file(text, (".gif",))
 
 
 def option_for(name: str) -> str:
     """The option that sets a field of `Settings`."""
     return "--" + name.replace("_", "-")
+
+
+def _output_file(text: str, suffixes: tuple[str, ...]) -> Path:
+    """Checked first, so that no work is done only to be lost."""
+    path = Path(text)
+    if path.suffix.lower() not in suffixes:
+        raise argparse.ArgumentTypeError(f"{text} must end in {', '.join(suffixes)}")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"the folder {path.parent} does not exist")
+    return path
 
 
 def _unit(rule: Rule, default: object) -> str:

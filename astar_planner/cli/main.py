@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import demo, plan
+from astar_planner.cli import demo, plan, replay
 from astar_planner.cli.arguments import Parser
 from astar_planner.errors import MapWarning, PlanningError
 
@@ -15,6 +15,7 @@ _EXAMPLES = """\
 examples:
   astar-planner demo
   astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
+  astar-planner replay intel.log.gz --gif replay.gif
 
 exit status: 0 done, 1 no path, 2 bad input"""
 
@@ -27,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog=_EXAMPLES,
     )
     subcommands = parser.add_subparsers(title="commands", required=True, dest="command")
-    for module in (demo, plan):
+    for module in (demo, plan, replay):
         module.add_to(subcommands)
 
     try:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import build_costmap, build_planner
-from astar_planner.cli.arguments import Parser, add_settings, picture_file, settings_from
+from astar_planner.cli.arguments import Parser, add_pose, add_settings, picture_file, settings_from
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.planners.planner import Plan
@@ -39,14 +39,7 @@ def add_to(subcommands: "Subcommands") -> None:
     )
     parser.add_argument("map", type=Path, metavar="MAP", help="map_server YAML or Moving AI .map")
     for end in ("start", "goal"):
-        parser.add_argument(
-            f"--{end}",
-            required=True,
-            nargs="+",
-            type=float,
-            metavar=("X Y", "YAW"),
-            help=f"{end} pose; the yaw is 0 if left out",
-        )
+        add_pose(parser, f"--{end}", f"{end} pose; the yaw is 0 if left out")
     add_planning_options(parser, default_plot=None)
 
 

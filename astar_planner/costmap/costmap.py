@@ -64,7 +64,8 @@ class Costmap:
         self._turns = Turns()
         self._version = 0
         self._changes: deque[Box] = deque(maxlen=_CHANGES_REMEMBERED)
-        self._build(Layers(grid))
+        self._layers = Layers(grid)
+        self._build(self._layers)
 
     @property
     def grid(self) -> GridMap:

@@ -1,6 +1,6 @@
 """What is known of each cell: from the map, from sensors, and from a keep-out mask."""
 
-import math
+import cmath
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,10 +45,10 @@ class Layers:
         """Gives each cell the highest value of the mask's cells that overlap it."""
         self._mask, self.keep_out = mask, np.zeros(self.static.shape, np.int8)
         if mask:
-            corner = self.grid.to_grid(mask.origin.x, mask.origin.y)
-            turn, scale = mask.origin.yaw - self.grid.origin.yaw, mask.resolution
-            side = scale / self.grid.resolution * np.array([math.cos(turn), math.sin(turn)])
-            _layers.paint(mask.data, *corner, *side.tolist(), self.keep_out)
+            x, y = self.grid.to_grid(mask.origin.x, mask.origin.y)
+            turn = mask.origin.yaw - self.grid.origin.yaw
+            side = cmath.rect(mask.resolution / self.grid.resolution, turn)
+            _layers.paint(mask.data, x, y, side.real, side.imag, self.keep_out)
 
     def observe(self, sightings: Sequence[Sighting], robot: Robot, pose: Pose | None) -> Box:
         """Clears along all rays, then under the robot if its `pose` is given, then marks.
@@ -97,7 +97,7 @@ class Layers:
 
     def _clear_body(self, robot: Robot, pose: Pose) -> Floats:
         reach = robot.circumscribed_radius / self.grid.resolution
-        corners = self._in_cells(np.array([pose[:2]])) + np.array([[-reach], [reach]])
+        corners: Floats = self._in_cells(np.array([pose[:2]])) + np.array([[-reach], [reach]])
         rows, columns = np.mgrid[self._box_around(corners).slices]
         nearby = (rows * self.grid.width + columns).ravel()
         self.sensed.ravel()[nearby[robot.covers(pose, self._centres(nearby))]] = SEEN_EMPTY

@@ -161,7 +161,8 @@ cdef class Tree:
         added.cell, added.g, added.cost = cell, self.rhs(cell), 0
         if self.trail.length:
             diagonal = llabs(cell - last.cell) not in (1, self.terrain.stride)
-            added.cost = last.cost + exact_cost(&self.steps, diagonal, cells[cell] + cells[last.cell])
+            added.cost = exact_cost(&self.steps, diagonal, cells[cell] + cells[last.cell])
+            added.cost += last.cost
         self.vertices[cell].footstep = self.trail.length
         self.trail.length += 1
 

@@ -1,7 +1,6 @@
 """A plan drawn over its costmap."""
 
 import math
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,21 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch, Polygon
 from matplotlib.transforms import Affine2D
-from numpy.typing import NDArray
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_OPEN, NO_INFORMATION
 from astar_planner.costmap.robot import Robot
 from astar_planner.geometry import Pose
 from astar_planner.planners.planner import Plan
+from astar_planner.viz.colours import AREAS, GOAL, PATH, START, palette, shown_costs
 
-_PATH, _START, _GOAL = "#0b63ce", "#128a4a", "#d1342f"
-_AREAS = {
-    "obstacle": (LETHAL, (38, 44, 56)),
-    "too close": (INSCRIBED, (233, 178, 122)),
-    "costly": (MAX_OPEN, (250, 220, 170)),
-    "unknown": (NO_INFORMATION, (203, 208, 214)),
-}
 _MAX_PIXELS_A_SIDE = 1500
 
 
@@ -40,11 +31,11 @@ def draw_plan(costmap: Costmap, plan: Plan, goal: Pose, name: str) -> Figure:
         max(9 * (right - left) / longest + 0.8, 7.5), max(9 * (top - bottom) / longest + 1.3, 3)
     )
 
-    axes.plot(*plan.poses[:, :2].T, color=_PATH, linewidth=2, solid_capstyle="round")
-    _draw_robot(axes, costmap.robot, start, _START, longest / 30)
-    _draw_robot(axes, costmap.robot, end, _GOAL, longest / 30)
+    axes.plot(*plan.poses[:, :2].T, color=PATH, linewidth=2, solid_capstyle="round")
+    _draw_robot(axes, costmap.robot, start, START, longest / 30)
+    _draw_robot(axes, costmap.robot, end, GOAL, longest / 30)
     if not plan.reached_goal:
-        axes.plot(goal.x, goal.y, "x", color=_GOAL, markersize=8, markeredgewidth=2)
+        axes.plot(goal.x, goal.y, "x", color=GOAL, markersize=8, markeredgewidth=2)
     literal_name = name.replace("$", r"\$")  # or Matplotlib reads it as mathematics
     axes.set_title(f"{literal_name}: {plan.length:.1f} m, planned in {plan.seconds * 1e3:.1f} ms")
     _add_legend(axes)
@@ -53,35 +44,17 @@ def draw_plan(costmap: Costmap, plan: Plan, goal: Pose, name: str) -> Figure:
 
 def _draw_costs(axes: Axes, costmap: Costmap) -> None:
     grid = costmap.grid
-    # A large map is shown by the worst cell of each block, so that thin walls stay visible.
     block = math.ceil(max(grid.width, grid.height) / _MAX_PIXELS_A_SIDE)
-    shown = _worst_of_blocks(costmap.terrain[1:-1, 1:-1], block)
-    obstacles = _worst_of_blocks(costmap.costs == LETHAL, block)
-    shown[_worst_of_blocks(costmap.costs == NO_INFORMATION, block) & ~obstacles] = NO_INFORMATION
-    shown[(shown == LETHAL) & ~obstacles] = NO_INFORMATION
+    shown = shown_costs(costmap, block)
     rows, columns = shown.shape
     to_map_frame = Affine2D().scale(block * grid.resolution).rotate(grid.origin.yaw)
     axes.imshow(
-        _palette()[shown],
+        palette()[shown],
         origin="lower",
         extent=(0, columns, 0, rows),
         transform=to_map_frame.translate(grid.origin.x, grid.origin.y) + axes.transData,
     )
     axes.set_facecolor("#e9ebee")
-
-
-def _worst_of_blocks(cells: NDArray[Any], block: int) -> NDArray[Any]:
-    for axis in (0, 1):
-        cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], block), axis=axis)
-    return cells
-
-
-def _palette() -> NDArray[np.uint8]:
-    palette = np.empty((256, 3), np.uint8)
-    palette[: MAX_OPEN + 1] = np.linspace((255, 255, 255), _AREAS["costly"][1], MAX_OPEN + 1)
-    for cost, colour in _AREAS.values():
-        palette[cost] = colour
-    return palette
 
 
 def _view(costmap: Costmap, plan: Plan) -> list[tuple[float, float]]:
@@ -115,10 +88,10 @@ def _draw_robot(axes: Axes, robot: Robot, pose: Pose, colour: str, arrow_length:
 
 def _add_legend(axes: Axes) -> None:
     handles = [
-        Line2D([], [], color=_START, marker="o", linestyle="", label="start"),
-        Line2D([], [], color=_GOAL, marker="o", linestyle="", label="goal"),
-        Line2D([], [], color=_PATH, linewidth=2, label="path"),
-        *(Patch(color="#" + bytes(rgb).hex(), label=label) for label, (_, rgb) in _AREAS.items()),
+        Line2D([], [], color=START, marker="o", linestyle="", label="start"),
+        Line2D([], [], color=GOAL, marker="o", linestyle="", label="goal"),
+        Line2D([], [], color=PATH, linewidth=2, label="path"),
+        *(Patch(color="#" + bytes(rgb).hex(), label=label) for label, (_, rgb) in AREAS.items()),
     ]
     axes.legend(
         handles=handles,

@@ -1,0 +1,128 @@
+"""`astar-planner replay`: a recorded laser log, with a repair and a fresh search at each scan."""
+
+import argparse
+import math
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from astar_planner.assembly import build_costmap
+from astar_planner.cli.arguments import add_pose, add_settings, gif_file, settings_from
+from astar_planner.errors import PlanningError, PlanningTimeoutError
+from astar_planner.geometry import as_pose, describe
+from astar_planner.planners.planner import Plan
+from astar_planner.settings import Rule
+from astar_planner.sim.carmen import NO_RETURN, read_scans
+from astar_planner.sim.replay import Comparison, Step, empty_map, furthest_pose
+
+if TYPE_CHECKING:
+    from astar_planner.cli.arguments import Subcommands
+
+_MOST_FRAMES = 240
+_RANGE_MAX = Rule("How far the laser is trusted", float, limits=(0.01, NO_RETURN), unit="m")
+_RESOLUTION = Rule("Side of a map cell", float, limits=(0.001, 10), unit="m")
+
+_EXAMPLES = """\
+examples:
+  astar-planner replay intel.log.gz
+  astar-planner replay intel.log.gz --goal 4 -21 --range-max 8 --gif replay.gif"""
+
+
+def add_to(subcommands: "Subcommands") -> None:
+    """Registers the subcommand."""
+    parser = subcommands.add_parser(
+        "replay",
+        help="play a laser log, and compare repairing the route with searching afresh",
+        usage="%(prog)s LOG [--goal X Y [YAW]] [options]",
+        description="Build a map from a laser log, scan by scan. From each logged pose, plan to\n"
+        "the goal with D* Lite and with a fresh A*.",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument("log", type=Path, metavar="LOG", help="CARMEN log, gzipped if named *.gz")
+    add_pose(parser, "--goal", "goal (default: the logged pose furthest from the first)", False)
+    for option, rule, default in (
+        ("--range-max", _RANGE_MAX, 3.5),
+        ("--resolution", _RESOLUTION, 0.05),
+    ):
+        shown = f"{rule.help} (default: {default} m)"
+        parser.add_argument(option, type=float, default=default, metavar="M", help=shown)
+    parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the replay")
+    add_settings(parser, leave_out=("planner", "lethal_cost_threshold"))
+    parser.set_defaults(run=_run)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm  # the other commands need not wait for these
+
+    from astar_planner.viz.animation import Animation
+
+    settings = settings_from(arguments)
+    range_max = _RANGE_MAX.check("--range-max", arguments.range_max)
+    resolution = _RESOLUTION.check("--resolution", arguments.resolution)
+    scans = read_scans(arguments.log)
+    if arguments.gif and arguments.gif.exists() and arguments.gif.samefile(arguments.log):
+        raise ValueError(f"--gif {arguments.gif} would overwrite the log")
+    poses = [scan.pose for scan in scans]
+    goal = as_pose(arguments.goal, "--goal") if arguments.goal else furthest_pose(poses)
+    costmap = build_costmap(empty_map([*poses, goal], range_max, resolution), settings)
+    comparison, animation = Comparison(costmap, goal, settings), Animation(costmap, goal)
+
+    steps = []
+    scans_a_frame = math.ceil(len(scans) / _MOST_FRAMES)
+    for number, scan in enumerate(tqdm(scans, unit="scan", leave=False, disable=None), start=1):
+        costmap.add_scan(scan.pose, scan.angles, scan.ranges, range_max)
+        step = comparison.step(scan.pose)
+        if arguments.gif and (len(scans) - number) % scans_a_frame == 0:
+            route = step.repaired.poses if isinstance(step.repaired, Plan) else None
+            animation.add_frame(
+                scan.pose, route, f"scan {number} of {len(scans)}: {_caption(step)}"
+            )
+        steps.append(step.without_paths())
+
+    if arguments.gif:
+        animation.save(arguments.gif)
+    errors = [step.error for step in steps if step.error]
+    if len(errors) == len(steps):
+        raise errors[-1]
+    grid = costmap.grid
+    print(f"{len(scans):,} scans on {grid.width} x {grid.height} cells, toward {describe(goal)}.\n")
+    print(_table([plans for step in steps if (plans := step.plans)]))
+    print(_verdict(steps, errors) + (f"\nAnimation: {arguments.gif}" if arguments.gif else ""))
+
+
+def _caption(step: Step) -> str:
+    if not step.plans:
+        return "no route"
+    repair, fresh = (1e3 * plan.search_seconds for plan in step.plans)
+    return f"D* Lite {repair:.2f} ms, fresh A* {fresh:.2f} ms"
+
+
+def _table(pairs: list[tuple[Plan, Plan]]) -> str:
+    times = np.array([[1e3 * plan.search_seconds for plan in pair] for pair in pairs])
+    rows = {"First search, ms": times[0]}
+    if len(times) > 1:
+        rows["Median replan, ms"] = np.median(times[1:], axis=0)
+        rows["Slowest replan, ms"] = times[1:].max(axis=0)
+    rows["All searches, ms"] = times.sum(axis=0)
+    rows["Cells expanded"] = np.sum([[plan.expanded for plan in pair] for pair in pairs], axis=0)
+    lines = [f"{'':20}{'D* Lite repair':>16}{'fresh A*':>14}{'A* / D* Lite':>15}"]
+    for name, (repair, fresh) in rows.items():
+        digits = 2 if name.endswith("ms") else 0
+        ratio = f"{fresh / repair:.1f}" if repair else "-"
+        lines.append(f"{name:20}{repair:>16,.{digits}f}{fresh:>14,.{digits}f}{ratio:>15}")
+    return "\n".join(lines) + "\n"
+
+
+def _verdict(steps: list[Step], errors: list[PlanningError]) -> str:
+    decided = [step for step in steps if not isinstance(step.error, PlanningTimeoutError)]
+    agreed = sum(step.agrees for step in decided)
+    lines = [
+        f"The two agreed on the cost, or on its absence, at {agreed:,} of {len(decided):,} scans."
+    ]
+    if errors:
+        counts = Counter(type(error).__name__ for error in errors).most_common()
+        causes = ", ".join(f"{count:,} {name}" for name, count in counts)
+        lines.append(f"Scans without a route are not in the table: {causes}.")
+    return "\n".join(lines)

@@ -1,0 +1,84 @@
+"""Reads the laser scans of a CARMEN log: its `FLASER` lines."""
+
+import gzip
+import math
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.geometry import Floats, Pose, as_pose
+
+NO_RETURN = 80.0  # metres; the lasers report a little more than this for a beam that met nothing
+MAX_LINE = 1 << 20  # characters
+MAX_LOG = 1 << 30  # characters, once unpacked
+MAX_BEAMS = 100_000_000  # in the whole log
+_FIELDS_AFTER_RANGES = 9  # two poses, two times and a host name
+
+
+class Scan(NamedTuple):
+    """The laser's pose, and its ranges from right to left."""
+
+    pose: Pose
+    ranges: Floats
+
+    @property
+    def angles(self) -> Floats:
+        """Beams span half a turn. An even number of them stops one step short of the left."""
+        steps = max(len(self.ranges) // 2 * 2, 1)
+        return np.arange(len(self.ranges)) * (math.pi / steps) - math.pi / 2
+
+
+def read_scans(path: Path) -> list[Scan]:
+    """Every scan of a log, which is gzipped if its name ends in `.gz`.
+
+    Raises:
+        ValueError: It is not such a log. The message names the file, and the line at fault.
+    """
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as text:
+            scans = list(_scans_in(iter(partial(text.readline, MAX_LINE + 1), "")))
+    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise ValueError(f"{path}: {error}") from None
+    if not scans:
+        raise ValueError(
+            f"{path} has no FLASER line: a CARMEN log is UTF-8 text, or a gzipped one named *.gz"
+        )
+    return scans
+
+
+def _scans_in(lines: Iterable[str]) -> Iterator[Scan]:
+    characters = beams = 0
+    for number, line in enumerate(lines, start=1):
+        characters += len(line)
+        if len(line) > MAX_LINE:
+            raise ValueError(f"line {number} is over the limit of {MAX_LINE:,} characters")
+        if characters > MAX_LOG or beams > MAX_BEAMS:
+            raise ValueError(f"it is over the limit of {MAX_LOG:,} bytes or {MAX_BEAMS:,} beams")
+        words = line.split()
+        if words and words[0].upper() == "FLASER":
+            try:
+                scan = _scan_from(words[1:])
+            except ValueError as error:
+                raise ValueError(f"line {number}: {error}") from None
+            beams += len(scan.ranges)
+            yield scan
+
+
+def _scan_from(words: list[str]) -> Scan:
+    if not (words and words[0].isdecimal()):
+        raise ValueError("FLASER must be followed by the number of beams")
+    count, values = int(words[0]), words[1:]
+    # With a wrong count, ranges would be taken for the pose. Old logs end without the times.
+    if len(values) - count not in (3, 6, _FIELDS_AFTER_RANGES):
+        raise ValueError(
+            f"a scan of {count} beams needs {count + _FIELDS_AFTER_RANGES} values, but has "
+            f"{len(values)}; was the log cut short?"
+        )
+    numbers = np.array(values[: count + 3], np.float64)
+    ranges = np.where(numbers[:count] > NO_RETURN, math.inf, numbers[:count])
+    return Scan(as_pose(numbers[count:].tolist(), "the laser's pose"), ranges)

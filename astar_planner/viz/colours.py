@@ -1,0 +1,41 @@
+"""How costs and routes look, in every picture."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_OPEN, NO_INFORMATION
+
+PATH, START, GOAL = "#0b63ce", "#128a4a", "#d1342f"
+AREAS = {
+    "obstacle": (LETHAL, (38, 44, 56)),
+    "too close": (INSCRIBED, (233, 178, 122)),
+    "costly": (MAX_OPEN, (250, 220, 170)),
+    "unknown": (NO_INFORMATION, (203, 208, 214)),
+}
+
+
+def palette() -> NDArray[np.uint8]:
+    """Red, green and blue by cost."""
+    colours = np.empty((256, 3), np.uint8)
+    colours[: MAX_OPEN + 1] = np.linspace((255, 255, 255), AREAS["costly"][1], MAX_OPEN + 1)
+    for cost, colour in AREAS.values():
+        colours[cost] = colour
+    return colours
+
+
+def shown_costs(costmap: Costmap, block: int) -> NDArray[np.uint8]:
+    """The worst cost of each square of `block` cells a side, so that thin walls stay visible."""
+    shown = _worst_of_blocks(costmap.terrain[1:-1, 1:-1], block)
+    obstacles = _worst_of_blocks(costmap.costs == LETHAL, block)
+    shown[_worst_of_blocks(costmap.costs == NO_INFORMATION, block) & ~obstacles] = NO_INFORMATION
+    shown[(shown == LETHAL) & ~obstacles] = NO_INFORMATION
+    return shown
+
+
+def _worst_of_blocks(cells: NDArray[Any], block: int) -> NDArray[Any]:
+    for axis in (0, 1):
+        cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], block), axis=axis)
+    return cells
