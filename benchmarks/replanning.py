@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 from measuring import Row, best_time, in_a_new_process, print_table, resident_bytes
@@ -107,11 +107,19 @@ def summary(name: str, drives: list[Pairs]) -> Row:
     }
 
 
-def drives_on(shared: Path, name: str) -> Row:
+def drives_on(shared: Path, name: str) -> list[Row]:
     grid = benchmark_grid(shared, name)
     planner = AStar(benchmark_costmap(grid))
-    trips = [q for q in benchmark_queries(shared, name) if planner.plan(*q).length > SHORTEST_DRIVE]
-    return summary(name, [quickest(partial(drive, grid, *trip)) for trip in trips[:DRIVES]])
+    lengths = {trip: planner.plan(*trip).length for trip in benchmark_queries(shared, name)}
+    trips = [trip for trip, length in lengths.items() if length > SHORTEST_DRIVE]
+    choices = {"first": trips[:DRIVES], "longest": sorted(trips, key=lengths.get)[-DRIVES:]}
+    return [
+        summary(
+            f"{name}, {word} {DRIVES} ({mean(map(lengths.get, chosen)):.0f} m)",
+            [quickest(partial(drive, grid, *trip)) for trip in chosen],
+        )
+        for word, chosen in choices.items()
+    ]
 
 
 def change_beside_goal(shared: Path, name: str) -> Row:
@@ -178,11 +186,12 @@ def memory_over(count: int) -> Row:
 
 
 def print_tables(shared: Path) -> None:
+    drives = [row for name in MAPS[2:] for row in drives_on(shared, name)]
     logs = [
         summary(f"Intel log, unseen is {word}", [quickest(partial(intel_log, shared, value))])
         for word, value in (("unknown", -1), ("free", 0))
     ]
-    print_table("Replanning against A*", [*(drives_on(shared, name) for name in MAPS[2:]), *logs])
+    print_table("Replanning against A*", drives + logs)
     print_table("A change beside the goal", [change_beside_goal(shared, name) for name in MAPS[2:]])
     print_table("A scan", scan_cost())
     print_table("Memory", [in_a_new_process(memory_over, 100_000)])

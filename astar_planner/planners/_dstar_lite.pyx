@@ -6,7 +6,8 @@ It departs from the paper in four ways, all for speed:
   furthest from the goal goes first, so that on open floor the search dives at the start instead
   of visiting every route of equal cost.
 - When the start has moved so that many keys are old, one pass renews them all.
-- A repair that has torn down much of the tree starts afresh, which is cheaper than finishing.
+- It starts afresh when a repair has torn down much of the tree, or when changes that never came
+  to matter clog the queue.
 - As in `_astar.pyx`, g counts up from a `zero` that falls with each fresh start, so that what
   the last tree left behind looks infinite.
 """
@@ -30,6 +31,8 @@ from astar_planner.planners._trail cimport Footstep, Trail, trail_holds, trail_r
 cdef enum:
     BUDGET_SHARE = 4  # a repair may undo one cell in this many, and ...
     LEAST_BUDGET = 1024  # ... this many in any case
+    BACKLOG_SHARE = 32  # likewise for the cells that changes may leave in the queue
+    LEAST_BACKLOG = 8192
     REKEYING_SHARE = 32  # once one key in this many has proved old, all are renewed together
     # Work is counted in A* expansions that take as long.
     REKEYING_WORK = 4
@@ -58,6 +61,7 @@ cdef class Tree:
     cdef int64_t start_x, start_y
     cdef int64_t size  # cells with a finite g
     cdef int64_t undone  # cells whose g has risen since the last search ended
+    cdef int64_t backlog  # cells that changes have queued, and that may still be there
     cdef int64_t rekeyed  # since the start last moved
     cdef readonly int64_t expanded
 
@@ -102,11 +106,13 @@ cdef class Tree:
             raise MemoryError
         with nogil:
             count = self.copy_terrain(left + 1, bottom + 1, right + 1, top + 1, stale, room)
+            self.backlog = min(self.backlog, self.queue.size) - self.queue.size
             for i in range(count):
                 self.is_stale[stale[i]] = False
                 if count < room:
                     self.reconsider(stale[i])
-            if count == room:
+            self.backlog += self.queue.size
+            if count == room or self.backlog > LEAST_BACKLOG + self.size // BACKLOG_SHARE:
                 self.initialize()
         free(stale)
 
@@ -181,7 +187,7 @@ cdef class Tree:
                 self.vertices[cell].g = 0
             self.zero = 0
         self.infinity, self.zero = self.zero, self.zero - self.span
-        self.km = self.size = self.undone = self.trail.length = 0
+        self.km = self.size = self.undone = self.backlog = self.trail.length = 0
         self.update_vertex(self.goal, self.zero)
 
     cdef inline int64_t g(self, Py_ssize_t cell) noexcept nogil:
