@@ -1,7 +1,10 @@
 """Drawing on a costmap's layers, and merging them. Positions are in cells."""
 
+import numpy as np
+
 from libc.math cimport fabs
 from libc.stdint cimport int8_t, uint8_t
+from libc.string cimport memcmp, memcpy
 
 from astar_planner.costmap._terrain cimport (
     Point, Walk, between, point, start_walk_on, step,
@@ -99,25 +102,40 @@ def merge(
     int8_t lethal_threshold,
     int8_t[:, ::1] occupancy,
 ):
-    cdef int left, bottom, right, top, row, x
+    cdef Py_ssize_t left, bottom, right, top, row
     left, bottom, right, top = box
-    cdef int low_x = right, high_x = -1, low_row = top, high_row = -1, last
-    cdef const int8_t* values
-    cdef const uint8_t* bits
-    cdef const int8_t* least
-    cdef int8_t* merged
-    cdef int8_t value
+    cdef Py_ssize_t low_x = right, high_x = left, low_row = top, high_row = bottom, first, end
+    cdef int8_t[::1] merged = np.empty(right + 1, np.int8)
     with nogil:
         for row in range(bottom, top):
-            values, bits, least = &static[row, 0], &sensed[row, 0], &keep_out[row, 0]
-            merged, last = &occupancy[row, 0], -1
-            for x in range(left, right):  # without branches, so that the compiler vectorises it
-                value = least[x]
-                value = UNKNOWN if (values[x] < 0) & (bits[x] == 0) & (value < OCCUPIED) else value
-                value = OCCUPIED if (values[x] >= lethal_threshold) | (bits[x] > 1) else value
-                low_x = min(low_x, x if value != merged[x] else right)
-                last = max(last, x if value != merged[x] else -1)
-                merged[x] = value
-            if last >= 0:
-                high_x, low_row, high_row = max(high_x, last), min(low_row, row), row
-    return None if high_row < 0 else (low_x, low_row, high_x + 1, high_row + 1)
+            _merge_row(
+                &static[row, 0], &sensed[row, 0], &keep_out[row, 0], lethal_threshold,
+                left, right, &merged[0],
+            )
+            if not memcmp(&merged[left], &occupancy[row, left], right - left):
+                continue
+            first, end = left, right
+            while first < low_x and merged[first] == occupancy[row, first]:
+                first += 1
+            while end > high_x and merged[end - 1] == occupancy[row, end - 1]:
+                end -= 1
+            low_x, high_x, low_row, high_row = first, end, min(low_row, row), row + 1
+            memcpy(&occupancy[row, left], &merged[left], right - left)
+    return (low_x, low_row, high_x, high_row) if low_row < high_row else None
+
+
+cdef void _merge_row(
+    const int8_t* static,
+    const uint8_t* sensed,
+    const int8_t* keep_out,
+    int8_t lethal_threshold,
+    Py_ssize_t left,
+    Py_ssize_t right,
+    int8_t* merged,
+) noexcept nogil:
+    cdef Py_ssize_t x
+    cdef int8_t value
+    for x in range(left, right):  # without branches, so that the compiler vectorises it
+        value = keep_out[x]
+        value = UNKNOWN if (static[x] < 0) & (sensed[x] == 0) & (value < OCCUPIED) else value
+        merged[x] = OCCUPIED if (static[x] >= lethal_threshold) | (sensed[x] > 1) else value
