@@ -130,7 +130,7 @@ def test_a_scan_clears_the_cells_that_its_beams_cross_and_marks_where_they_end(s
     costmap = bare(np.full((30, 40), -1), resolution=0.1, origin=origin)
     grid = costmap.grid
     pose = Pose(*grid.to_world(*rng.uniform(-10, 50, 2)), rng.uniform(-4, 4))  # or off the map
-    angles, ranges = rng.uniform(-4, 4, 12), rng.uniform(0.01, 5, 12)
+    angles, ranges = np.arange(12) / 2 + rng.uniform(0, 0.4, 12), rng.uniform(0.01, 5, 12)
     costmap.add_scan(pose, angles, ranges)
 
     ends = complex(*pose[:2]) + np.minimum(ranges, 3.5) * np.exp(1j * (angles + pose.yaw))
@@ -205,7 +205,7 @@ def test_scans_that_are_empty_endless_or_far_away_are_harmless():
 
 def sighting(ranges, angles=(0,), placement=None, **sensor):
     placement = LIDAR.matrix() if placement is None else placement
-    return scan_sighting(placement, angles, ranges, 0.1, 10, Sensor(**sensor))
+    return scan_sighting(placement, angles, ranges, 0.1, 10, Sensor(**sensor), 0.05)
 
 
 def test_an_upside_down_lidar_sweeps_the_other_way():
@@ -220,6 +220,16 @@ def test_a_tilted_lidar_does_not_mark_the_floor():
     costmap = bare(floor(6, 4))
     costmap.observe([sighting([1.0, 0.5], [0, 0], tilted)])
     assert obstacles(costmap) == {(28, 40)}
+    costmap.observe([sighting([NO_RETURN])])  # level again, after a door sill
+    assert not obstacles(costmap)
+
+
+@pytest.mark.parametrize(("resolution", "beams"), [(0.05, 180), (0.03, 360), (0.01, 360)])
+def test_a_robot_at_rest_clears_the_marks_between_its_beams(resolution, beams):
+    costmap = bare(floor(8, 8, resolution), resolution=resolution)
+    costmap.add_scan(Pose(4, 4), np.linspace(0, math.tau, 5000), np.full(5000, 2.9))
+    costmap.add_scan(Pose(4, 4), np.arange(beams) * math.tau / beams, np.full(beams, NO_RETURN))
+    assert not obstacles(costmap)
 
 
 def test_a_sensors_ranges_and_switches():
@@ -242,7 +252,7 @@ def test_a_sensors_ranges_and_switches():
 
 def test_a_cloud_marks_its_height_band_and_a_lidar_does_not_clear_what_it_cannot_see():
     def cloud(*points):
-        return cloud_sighting(np.array([*LIDAR[:2], 0.4]), np.array(points), Sensor())
+        return cloud_sighting(np.array([*LIDAR[:2], 0.4]), np.array(points), Sensor(), 0.05)
 
     costmap = bare(floor(6, 4))
     costmap.observe([cloud((2.01, 2.025, 0.1), (2.5, 1, 0.01), (2.5, 3, 2.1))])

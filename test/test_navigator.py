@@ -23,6 +23,7 @@ from astar_planner import (
     Robot,
     make_planner,
 )
+from astar_planner.costmap.sightings import Sensor, scan_sighting
 from astar_planner.navigation.navigator import State
 from astar_planner.navigation.progress import Progress
 from astar_planner.planners.registry import PLANNERS
@@ -205,6 +206,47 @@ def test_a_cancelled_step_is_taken_up_again_and_a_timeout_spares_an_open_route(s
     plan, scene.planner.plan.side_effect = navigator.plan, PlanningTimeoutError()
     scene.stir()
     assert (navigator.step(START), navigator.plan) == (State.FOLLOWING, plan)
+
+
+def test_a_search_that_timed_out_is_tried_again(scene):
+    scene.navigator.set_goal(GOAL, timeout=2)
+    scene.planner.plan.side_effect = [PlanningTimeoutError(), mock.DEFAULT]
+    states = [scene.navigator.step(START, now) for now in (0, 3, 6)]
+    assert states == [State.LOST, State.LOST, State.FOLLOWING]
+
+
+@pytest.mark.parametrize(("beams", "noise"), [(180, 0.01), (360, 0), (360, 0.02), (1440, 0.01)])
+@pytest.mark.parametrize("face", [6.001, 6.025, 6.049])
+def test_a_long_wall_that_the_map_lacks_is_passed_without_dithering(beams, noise, face):
+    # The part behind the robot is seen at a grazing angle, and too far off to be marked again.
+    costmap = Costmap(GridMap(floor(12, 14)), Robot(0.22, padding=0.05))
+    navigator, rng = Navigator(make_planner("dstar_lite", costmap)), np.random.default_rng(0)
+    navigator.set_goal(Pose(9, 7))
+    pose, angles, heights = Pose(2, 7), np.arange(beams) * math.tau / beams, []
+    while navigator.state is not State.ARRIVED and len(heights) < 600:
+        ranges = (face - pose.x) / np.cos(angles + pose.yaw)
+        is_hit = (ranges > 0) & (abs(pose.y + ranges * np.sin(angles + pose.yaw) - 7) < 3)
+        ranges = np.where(is_hit, ranges + rng.normal(0, noise, beams), math.inf)
+        costmap.observe([scan_sighting(pose.matrix(), angles, ranges, 0.1, 3.5, Sensor(), 0.05)])
+        navigator.step(pose, now=len(heights) / 5)
+        pose = Pose(*navigator.remaining[:3][-1].tolist())
+        heights.append(pose.y)
+    assert navigator.state is State.ARRIVED
+    assert np.abs(np.diff(heights)).sum() < 16  # straight round the end would be 7 m
+
+
+def test_a_step_a_plan_and_a_change_from_three_threads_all_finish():
+    scene = Scene("astar")
+
+    def repeat(call):
+        thread = threading.Thread(target=lambda: [call() for _ in range(300)], daemon=True)
+        thread.start()
+        return thread
+
+    calls = scene.stir, lambda: scene.navigator.step(START), lambda: scene.planner.plan(START, GOAL)
+    for thread in [repeat(call) for call in calls]:
+        thread.join(60)
+        assert not thread.is_alive()
 
 
 @repeatable(150)

@@ -87,7 +87,7 @@ def test_scans_without_a_route_are_counted(run):
         ("", "FLASER", 2, "number of beams"),
         ("", "FLASER 2 1,5 1 0 0 0", 2, "'1,5'"),
         ("", "FLASER 1 1 nan 0 0", 2, "pose"),
-        ("", "FLASER 1 1 -1e308 0 0\nFLASER 1 1 1e308 0 0", 2, "too large"),
+        ("", "FLASER 1 1 1e300 0 0", 2, "line 1: the laser's pose"),
         ("", "x" * 2**21, 2, "over the limit"),
     ],
     ids=lambda value: str(value)[:20],

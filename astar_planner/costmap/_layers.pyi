@@ -4,10 +4,8 @@ from numpy.typing import NDArray
 from astar_planner.geometry import Floats
 from astar_planner.maps.box import Box
 
-def clear_rays(
-    sensed: NDArray[np.uint8], starts: Floats, ends: Floats, kept_bits: int, set_bits: int
-) -> None:
-    """Rewrites every cell that the lines cross. Their ends, (N, 2), may lie off the map."""
+def rewrite_lines(sensed: NDArray[np.uint8], lines: Floats, new_values: NDArray[np.uint8]) -> None:
+    """Maps the value of every cell that the lines, (N, 2, 2), cross. They may leave the map."""
 
 def paint(
     mask: NDArray[np.int8],

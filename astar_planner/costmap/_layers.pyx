@@ -17,25 +17,21 @@ cdef enum:
 cdef double SLIVER = 0.01  # of a cell; masks and maps that line up overlap by rounding alone
 
 
-def clear_rays(
-    uint8_t[:, ::1] sensed,
-    const double[:, ::1] starts,
-    const double[:, ::1] ends,
-    uint8_t kept_bits,
-    uint8_t set_bits,
+def rewrite_lines(
+    uint8_t[:, ::1] sensed, const double[:, :, :] lines, const uint8_t[::1] new_values
 ):
-    cdef Py_ssize_t height = sensed.shape[0], width = sensed.shape[1], ray
+    cdef Py_ssize_t height = sensed.shape[0], width = sensed.shape[1], i
     cdef uint8_t* cells = &sensed[0, 0]
     cdef Point a, b
     cdef Walk walk
     with nogil:
-        for ray in range(starts.shape[0]):
-            a, b = point(starts[ray, 0], starts[ray, 1]), point(ends[ray, 0], ends[ray, 1])
+        for i in range(lines.shape[0]):
+            a, b = point(lines[i, 0, 0], lines[i, 0, 1]), point(lines[i, 1, 0], lines[i, 1, 1])
             if not _clip(&a, &b, width, height):
                 continue
             walk = start_walk_on(width, <Py_ssize_t>a.y * width + <Py_ssize_t>a.x, a, b)
             while True:
-                cells[walk.index] = cells[walk.index] & kept_bits | set_bits
+                cells[walk.index] = new_values[cells[walk.index]]
                 if not step(&walk):
                     break
 

@@ -168,9 +168,8 @@ class Costmap:
             range_min: Shorter beams are skipped.
         """
         placement = as_pose(sensor_pose, "sensor_pose").matrix()
-        self.observe(
-            [scan_sighting(placement, angles, ranges, range_min, range_max, TRUSTED_AT_ANY_RANGE)]
-        )
+        sensor, cell = TRUSTED_AT_ANY_RANGE, self.grid.resolution
+        self.observe([scan_sighting(placement, angles, ranges, range_min, range_max, sensor, cell)])
 
     def observe(self, sightings: Sequence[Sighting], robot_pose: Pose | None = None) -> None:
         """Clears along the rays of all `sightings` and under the robot's body, then marks."""

@@ -15,6 +15,9 @@ from astar_planner.maps.grid_map import GridMap
 
 # Bits of a sensed cell. `_layers.merge` takes any above the first for an obstacle.
 SEEN_EMPTY, MARKED, MARKED_IN_DEPTH = 1, 2, 4
+_SPARED = 8  # only while rays are being traced
+_BITS = np.arange(256, dtype=np.uint8)
+_BERTH = 0.7 * np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None, None]  # cells
 
 
 class Layers:
@@ -87,13 +90,16 @@ class Layers:
         return points, self.sensed.ravel()[np.concatenate([inherited[still_there], fresh])]
 
     def _clear_rays(self, sighting: Sighting) -> Floats:
-        starts, ends = self._in_cells(sighting.clear_from), self._in_cells(sighting.clear_to)
-        spared = self._indices(self._in_cells(sighting.returns))
-        before = self.sensed.ravel()[spared]
-        kept_bits = 0 if sighting.in_depth else MARKED_IN_DEPTH
-        _layers.clear_rays(self.sensed, starts, ends, kept_bits, SEEN_EMPTY)
-        self.sensed.ravel()[spared] = before
-        return np.vstack([starts, ends])
+        rays, near, far = (
+            self._in_cells(lines.reshape(-1, 2)).reshape(-1, 2, 2)
+            for lines in (sighting.rays, sighting.surfaces, sighting.far_surfaces)
+        )
+        spared = np.concatenate([near, *(far + _BERTH)])
+        cleared = _BITS & (0 if sighting.in_depth else MARKED_IN_DEPTH) | SEEN_EMPTY
+        _layers.rewrite_lines(self.sensed, spared, _BITS | _SPARED)
+        _layers.rewrite_lines(self.sensed, rays, np.where(_BITS & _SPARED, _BITS, cleared))
+        _layers.rewrite_lines(self.sensed, spared, _BITS & (_SPARED - 1))
+        return rays.reshape(-1, 2)
 
     def _clear_body(self, robot: Robot, pose: Pose) -> Floats:
         reach = robot.circumscribed_radius / self.grid.resolution

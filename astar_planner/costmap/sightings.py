@@ -14,8 +14,10 @@ from astar_planner.settings import Rule, SettingGroup, setting
 MAX_RANGE = 1e6
 _RANGE = Rule("A limit of a lidar's range", float, limits=(0, math.inf), unit="m")
 _LEVEL = math.cos(math.radians(5))  # a lidar that tilts more may be seeing the floor
-_RAY_SPACING = 0.02  # metres between the ends of the rays that are traced for a cloud
-_NOWHERE = np.empty((0, 2))
+_WIDEST_WEDGE = math.radians(2.5)  # beams further apart say nothing of what lies between them
+_WIDEST_SURFACE = 1.0  # metres between the returns of neighbouring beams
+_MOST_RAYS_A_WEDGE = 16
+_NO_LINES = np.empty((0, 2, 2))
 
 
 @dataclass(frozen=True)
@@ -57,19 +59,20 @@ TRUSTED_AT_ANY_RANGE = Sensor(obstacle_max_range=MAX_RANGE, raytrace_max_range=M
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """One reading, seen from above. Each array is (N, 2): x and y in the map frame.
+    """One reading, seen from above. Points are x and y in the map frame, and a line is two.
 
     Attributes:
-        clear_from, clear_to: The ends of the lines that were seen to be empty.
-        returns: Where something was seen. No line clears these, even one that passes close by.
-        obstacles: The returns to mark.
+        rays: Lines that were seen to be empty.
+        surfaces: Lines where something was seen. A ray that grazes one must not clear it.
+        far_surfaces: Those too far off to be marked again, which need a wider berth.
+        obstacles: Points to mark.
         in_depth: Whether the sensor sees above and below a lidar's plane, and clears what it
-            marks. A level lidar, which looks over a low pallet, leaves such marks alone.
+            marks. A lidar, which looks over a low pallet, leaves such marks alone.
     """
 
-    clear_from: Floats
-    clear_to: Floats
-    returns: Floats
+    rays: Floats
+    surfaces: Floats
+    far_surfaces: Floats
     obstacles: Floats
     in_depth: bool
 
@@ -80,7 +83,7 @@ class Sighting:
 
     def without_rays(self) -> "Sighting":
         """Only its marks."""
-        return dataclasses.replace(self, clear_from=_NOWHERE, clear_to=_NOWHERE, returns=_NOWHERE)
+        return dataclasses.replace(self, rays=_NO_LINES, surfaces=_NO_LINES, far_surfaces=_NO_LINES)
 
 
 def scan_sighting(
@@ -90,6 +93,7 @@ def scan_sighting(
     range_min: float,
     range_max: float,
     sensor: Sensor,
+    cell_size: float,
 ) -> Sighting:
     """A lidar's scan, from the 4 x 4 `placement` in the map frame, upside down or not.
 
@@ -104,22 +108,40 @@ def scan_sighting(
     usable = (distances >= range_min) & (distances > 0)
     if not sensor.inf_is_valid:
         usable &= distances < range_max
-    bearings, distances = bearings[usable], np.minimum(distances[usable], range_max)
-    beams = np.column_stack([distances * np.cos(bearings), distances * np.sin(bearings)])
-    offsets = beams @ placement[:3, :2].T
-    is_level = abs(placement[2, 2]) > _LEVEL
-    return _sighting(placement[:3, 3], offsets, distances < range_max, sensor, is_level)
+    returned = usable & (distances < range_max)
+    distances = np.where(usable, np.minimum(distances, range_max), 0)
+
+    # Rays fill the wedges between beams, or a robot at rest would never clear the marks there.
+    gaps = (np.roll(bearings, -1) - bearings + math.pi) % math.tau - math.pi
+    is_narrow = np.abs(gaps) <= _WIDEST_WEDGE
+    depths = np.minimum(distances, np.roll(distances, -1))
+    widths = np.abs(gaps) * np.minimum(depths, sensor.raytrace_max_range) * is_narrow
+    counts = np.minimum(widths / cell_size, _MOST_RAYS_A_WEDGE).astype(int)
+    wedges = np.repeat(np.arange(len(counts)), counts)
+    shares = (counts.cumsum()[wedges] - np.arange(len(wedges))) / (counts[wedges] + 1)
+
+    def offsets(bearings: Floats, lengths: Floats) -> Floats:
+        beams = np.column_stack([lengths * np.cos(bearings), lengths * np.sin(bearings)])
+        return beams @ placement[:3, :2].T
+
+    origin, ends = placement[:3, 3], offsets(bearings, distances)
+    ray_ends = np.vstack([ends, offsets(bearings[wedges] + shares * gaps[wedges], depths[wedges])])
+    if abs(placement[2, 2]) < _LEVEL:
+        returned &= _is_in_band(origin, ends, sensor)
+        ray_ends = _below_ceiling(origin, ray_ends, sensor)
+    following = np.roll(ends, -1, axis=0)
+    is_joined = is_narrow & np.roll(returned, -1) & (_lengths(following - ends) < _WIDEST_SURFACE)
+    surfaces = np.stack([ends, np.where(is_joined[:, None], following, ends)], axis=1)
+    return _sighting(origin, ray_ends, surfaces[returned], ends[returned], sensor, in_depth=False)
 
 
-def cloud_sighting(origin: Floats, points: Floats, sensor: Sensor) -> Sighting:
+def cloud_sighting(origin: Floats, points: Floats, sensor: Sensor, cell_size: float) -> Sighting:
     """A cloud of finite `points`, (N, 3), seen from `origin`. Both are in the map frame."""
-    sighting = _sighting(origin, points - origin, np.ones(len(points), bool), sensor, False)
-    # A depth camera has hundreds of rays for each cell, and one will do.
-    ends = np.floor((sighting.clear_to - origin[:2]) / _RAY_SPACING).astype(np.int64)
-    _, distinct = np.unique((ends[:, 0] << 32) + ends[:, 1], return_index=True)
-    return dataclasses.replace(
-        sighting, clear_from=sighting.clear_from[distinct], clear_to=sighting.clear_to[distinct]
-    )
+    offsets = points - origin
+    returns = offsets[_is_in_band(origin, offsets, sensor)]
+    ray_ends = _thinned(_below_ceiling(origin, offsets, sensor), cell_size / 2)
+    surfaces = np.repeat(_thinned(returns, cell_size / 4)[:, None], 2, axis=1)
+    return _sighting(origin, ray_ends, surfaces, returns, sensor, in_depth=sensor.clearing)
 
 
 def _beams(angles: ArrayLike, ranges: ArrayLike) -> tuple[Floats, Floats]:
@@ -137,25 +159,50 @@ def _beams(angles: ArrayLike, ranges: ArrayLike) -> tuple[Floats, Floats]:
     return bearings, distances
 
 
-def _sighting(
-    origin: Floats, offsets: Floats, returned: NDArray[np.bool_], sensor: Sensor, is_level: bool
-) -> Sighting:
-    if not is_level:
-        # A ray to the floor has crossed the height band. One to the ceiling shows nothing.
-        heights = origin[2] + offsets[:, 2]
-        below_ceiling = heights <= sensor.max_obstacle_height
-        returned = (returned & (heights >= sensor.min_obstacle_height))[below_ceiling]
-        offsets = offsets[below_ceiling]
-    centre, offsets = origin[:2], offsets[:, :2]
-    lengths = np.hypot(offsets[:, 0], offsets[:, 1])
+def _is_in_band(origin: Floats, offsets: Floats, sensor: Sensor) -> NDArray[np.bool_]:
+    heights: Floats = origin[2] + offsets[:, 2]
+    return (heights >= sensor.min_obstacle_height) & (heights <= sensor.max_obstacle_height)
 
-    marked = (lengths >= sensor.obstacle_min_range) & (lengths <= sensor.obstacle_max_range)
+
+def _below_ceiling(origin: Floats, offsets: Floats, sensor: Sensor) -> Floats:
+    """A ray to the floor has crossed the height band. One to the ceiling shows nothing."""
+    below: Floats = offsets[origin[2] + offsets[:, 2] <= sensor.max_obstacle_height]
+    return below
+
+
+def _thinned(offsets: Floats, spacing: float) -> Floats:
+    """A depth camera has hundreds of points above each cell, and a few will do."""
+    columns, rows = np.floor(offsets[:, :2] / spacing).astype(np.int64).T
+    distinct: Floats = offsets[np.unique((columns << 32) + rows, return_index=True)[1]]
+    return distinct
+
+
+def _lengths(offsets: Floats) -> Floats:
+    """As seen from above."""
+    lengths: Floats = np.hypot(offsets[:, 0], offsets[:, 1])
+    return lengths
+
+
+def _sighting(
+    origin: Floats,
+    ray_ends: Floats,
+    surfaces: Floats,
+    returns: Floats,
+    sensor: Sensor,
+    in_depth: bool,
+) -> Sighting:
+    """Applies the sensor's ranges to offsets from `origin`."""
+    lengths = _lengths(ray_ends)
     traced = (lengths > sensor.raytrace_min_range) & sensor.clearing
-    rays, ray_lengths = offsets[traced], lengths[traced, None]
+    limits = np.array([sensor.raytrace_min_range, sensor.raytrace_max_range])
+    shares = np.minimum(limits / lengths[traced, None], 1)
+    ranges = _lengths(returns)
+    marked = (ranges >= sensor.obstacle_min_range) & (ranges <= sensor.obstacle_max_range)
+    is_far = _lengths(surfaces[:, 0]) > sensor.obstacle_max_range
     return Sighting(
-        clear_from=centre + rays * (sensor.raytrace_min_range / ray_lengths),
-        clear_to=centre + rays * np.minimum(sensor.raytrace_max_range / ray_lengths, 1),
-        returns=centre + offsets[returned],
-        obstacles=centre + offsets[returned & marked & sensor.marking],
-        in_depth=sensor.clearing and not is_level,
+        rays=origin[:2] + shares[:, :, None] * ray_ends[traced, None, :2],
+        surfaces=origin[:2] + surfaces[~is_far, :, :2],
+        far_surfaces=origin[:2] + surfaces[is_far, :, :2],
+        obstacles=origin[:2] + returns[marked & sensor.marking, :2],
+        in_depth=in_depth,
     )

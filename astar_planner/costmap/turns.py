@@ -10,6 +10,7 @@ class Turns:
 
     def __init__(self) -> None:
         self._changed = threading.Condition(threading.Lock())
+        self._writing = threading.Lock()
         self._readers: set[int] = set()
         self._writers = 0  # the one at work, and those who wait
 
@@ -38,10 +39,13 @@ class Turns:
             raise RuntimeError("a costmap cannot be changed by a thread that is planning on it")
         with self._changed:
             self._writers += 1
-            try:
-                self._changed.wait_for(lambda: not self._readers)
+        try:
+            with self._writing:
+                with self._changed:
+                    self._changed.wait_for(lambda: not self._readers)
                 yield
-            finally:
+        finally:
+            with self._changed:
                 self._writers -= 1
                 self._changed.notify_all()
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.errors import PlanningCancelledError, PlanningError, PlanningTimeoutError
 from astar_planner.geometry import Floats, Pose, as_pose
 from astar_planner.navigation.progress import Progress
 from astar_planner.planners.planner import Plan, Planner
@@ -117,7 +117,7 @@ class Navigator:
                 self._take(None, State.ARRIVED if self.state is State.ARRIVED else State.LOST)
                 self._searched = None
 
-            if self.state in (State.STARTING, State.LOST) and self._is_worth_retrying(pose):
+            if self.state in (State.STARTING, State.LOST) and self._is_worth_retrying(pose, now):
                 self._find_route(pose, now, cancel)
             elif self.state is State.FOLLOWING and self.plan and self._may_be_bettered(now):
                 self._look_for_better(self.plan, pose, now, cancel)
@@ -142,10 +142,12 @@ class Navigator:
             np.vstack([pose, progress.remaining])
         )
 
-    def _is_worth_retrying(self, pose: Pose) -> bool:
+    def _is_worth_retrying(self, pose: Pose, now: float) -> bool:
         if not self._searched:
             return True
-        version, start, _ = self._searched
+        version, start, then = self._searched
+        if isinstance(self.error, PlanningTimeoutError) and abs(now - then) > 2 * self._timeout + 1:
+            return True  # the computer may have been busy
         return (
             version != self._costmap.version
             or math.dist(start[:2], pose[:2]) > self._costmap.grid.resolution / 4

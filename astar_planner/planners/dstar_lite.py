@@ -48,7 +48,7 @@ class DStarLite(AStar):
         self._goal: Cell | None = None  # as it was asked for; the root may be a cell near it
         self._is_new_goal = self._is_first_search = True
         self._fresh_work = 0  # the last fresh A* took this much, or more
-        self._borrowed: dict[tuple[Cell, Cell, int], Route] = {}  # its route, if that was used
+        self._borrowed: tuple[object, Route] | None = None  # the last question that it answered
 
     def _plan(self, request: Request) -> Plan:
         self._is_new_goal, self._goal = request.goal_cell != self._goal, request.goal_cell
@@ -62,8 +62,9 @@ class DStarLite(AStar):
         self._is_first_search = False
         tree = self._updated_tree(start, goal)
         # Routes of equal cost abound, and the same question should get the same one.
-        if self._borrowed and (route := self._borrowed.get((start, goal, self._version))):
-            return route
+        question = start, goal, self._version
+        if self._borrowed and self._borrowed[0] == question:
+            return self._borrowed[1]
 
         # For a new goal, the fresh A* shows what a repair may cost, and finds a walled-in start.
         head_start = 0 if self._is_new_goal else _LEAST_WORK + _HEAD_START * self._fresh_work
@@ -73,7 +74,7 @@ class DStarLite(AStar):
         found = tree.route() if repaired else self._kernel().route()
         route = Route(*found) if found else None
         if route and not repaired:
-            self._borrowed = {(start, goal, self._version): route}
+            self._borrowed = question, route
         return route
 
     def _updated_tree(self, start: Cell, goal: Cell) -> _dstar_lite.Tree:
@@ -85,7 +86,7 @@ class DStarLite(AStar):
         tree = self._tree
         if goal != self._root:
             tree.aim_at(goal)
-            self._root, self._fresh_work, self._borrowed = goal, 0, {}
+            self._root, self._fresh_work = goal, 0
         tree.move_start(start)
         if self._version != costmap.version:
             for box in costmap.changes_since(self._version):

@@ -87,16 +87,16 @@ class Planner(ABC):
         stopwatch = Stopwatch(timeout, cancel)
         start, goal = as_pose(start, "start"), as_pose(goal, "goal")
         tolerance = checked("tolerance", tolerance)
-        while not self._lock.acquire(timeout=0.002):
-            stopwatch.check()
-        try:
-            with self._costmap.held_still(stopwatch.check):
-                grid = self._costmap.grid
-                cells = _cell_of(start, "start", grid), _cell_of(goal, "goal", grid)
+        with self._costmap.held_still(stopwatch.check):  # first, as callers may hold it already
+            grid = self._costmap.grid
+            cells = _cell_of(start, "start", grid), _cell_of(goal, "goal", grid)
+            while not self._lock.acquire(timeout=0.002):
+                stopwatch.check()
+            try:
                 stopwatch.check()
                 return self._plan(Request(start, goal, *cells, tolerance, stopwatch))
-        finally:
-            self._lock.release()
+            finally:
+                self._lock.release()
 
     @abstractmethod
     def price(self, poses: Floats) -> float:

@@ -11,17 +11,21 @@ from astar_planner.geometry import Floats
 _FLOAT_TYPES = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 
 
-def sighting_from_scan(scan: LaserScan, placement: Floats, sensor: Sensor) -> Sighting:
+def sighting_from_scan(
+    scan: LaserScan, placement: Floats, sensor: Sensor, cell_size: float
+) -> Sighting:
     """`placement` is the scan's frame in the map's."""
     ranges = np.frombuffer(scan.ranges, np.float32)
     if not math.isfinite(scan.angle_min + scan.angle_increment):
         raise ValueError("its angle_min or angle_increment is not finite")
     angles = scan.angle_min + scan.angle_increment * np.arange(len(ranges))
-    return scan_sighting(placement, angles, ranges, scan.range_min, scan.range_max, sensor)
+    return scan_sighting(
+        placement, angles, ranges, scan.range_min, scan.range_max, sensor, cell_size
+    )
 
 
 def points_from_cloud(cloud: PointCloud2, placement: Floats) -> Floats:
-    """The points that are not NaN, (N, 3), moved by `placement`."""
+    """The points that are neither NaN nor zero, (N, 3), moved by `placement`."""
     if not cloud.width * cloud.height:
         return np.empty((0, 3))
     row_length = cloud.width * cloud.point_step
@@ -44,6 +48,7 @@ def points_from_cloud(cloud: PointCloud2, placement: Floats) -> Floats:
         coordinates.append(np.ndarray(shape, dtype, cloud.data, offset, strides).ravel())
     x, y, z = coordinates
     usable = (abs(x) < 1e3 * MAX_RANGE) & (abs(y) < 1e3 * MAX_RANGE) & (abs(z) < MAX_RANGE)
+    usable &= (x != 0) | (y != 0) | (z != 0)  # which some drivers send for no return
     points = np.column_stack([x[usable], y[usable], z[usable]])
     moved: Floats = points @ placement[:3, :3].T + placement[:3, 3]
     return moved

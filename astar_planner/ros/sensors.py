@@ -1,10 +1,12 @@
 """Sensor readings, from their arrival until TF can place them on the costmap."""
 
+import math
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 from rclpy.time import Time
 from sensor_msgs.msg import LaserScan, PointCloud2
@@ -22,10 +24,13 @@ _MOST_WAITING = 8  # readings of one source
 _STANDING_SECONDS = 2.0  # for which other sensors may not clear what a source saw last
 _QUIET_SECONDS = 2.0  # without a dropped reading, before a source counts as well again
 
+_Message: TypeAlias = LaserScan | PointCloud2
+_Placed: TypeAlias = tuple[Sighting, Pose | None]
+
 
 class _Reading(NamedTuple):
     arrived: float
-    message: LaserScan | PointCloud2
+    message: _Message
 
 
 class _Source:
@@ -35,6 +40,7 @@ class _Source:
         self.standing: Sighting | None = None
         self.seen_at = 0.0
         self.dropped_at: float | None = None
+        self.reported_at = -math.inf
 
 
 class Sensors:
@@ -58,7 +64,7 @@ class Sensors:
             for name, new in sources.items()
         }
 
-    def receive(self, name: str, message: LaserScan | PointCloud2) -> None:
+    def receive(self, name: str, message: _Message) -> None:
         """Keeps a reading, in bounded room."""
         with self._lock:
             waiting = self._sources[name].waiting
@@ -74,8 +80,9 @@ class Sensors:
     def apply(self, costmap: Costmap, frame: str, settings: NodeSettings) -> None:
         """Adds each source's newest reading that TF can place, and drops those before it."""
         sources = self._sources
+        place = partial(self._place, frame, costmap.grid.resolution, settings)
         for name, source in sources.items():
-            if found := self._take_newest(name, source, frame, settings):
+            if found := self._take_newest(name, source, settings, place):
                 sighting, robot_pose = found
                 if robot_pose:
                     sighting = sighting.without_body(costmap.robot, robot_pose)
@@ -91,20 +98,23 @@ class Sensors:
                 costmap.observe([sighting, *others], robot_pose)
 
     def _take_newest(
-        self, name: str, source: _Source, frame: str, settings: NodeSettings
-    ) -> tuple[Sighting, Pose | None] | None:
+        self,
+        name: str,
+        source: _Source,
+        settings: NodeSettings,
+        place: Callable[[_Message, SourceSettings], _Placed],
+    ) -> _Placed | None:
         with self._lock:
             readings = list(source.waiting)
         now = time.monotonic()
         for reading in reversed(readings):
             try:
-                found = self._place(reading.message, source.settings, frame, settings)
+                found = place(reading.message, source.settings)
             except (TransformError, ValueError) as error:
                 is_overdue = now - reading.arrived >= settings.transform_tolerance
                 if is_overdue or isinstance(error, ValueError):
                     self._discard(source, reading.arrived, reading.arrived)
-                    source.dropped_at = now
-                    self._outputs.report(WARN, f"Readings of '{name}' dropped: {error}", part=name)
+                    self._report_drop(name, source, error)
                 continue
             self._discard(source, 0.0, reading.arrived)
             if source.dropped_at and now - source.dropped_at > _QUIET_SECONDS:
@@ -113,28 +123,37 @@ class Sensors:
             return found
         return None
 
+    def _report_drop(self, name: str, source: _Source, error: Exception) -> None:
+        source.dropped_at = time.monotonic()
+        if source.dropped_at - source.reported_at > _QUIET_SECONDS:  # not at the sensor's rate
+            source.reported_at = source.dropped_at
+            self._outputs.report(WARN, f"Readings of '{name}' dropped: {error}", part=name)
+
     def _discard(self, source: _Source, first: float, last: float) -> None:
         with self._lock:
             source.waiting = [item for item in source.waiting if not first <= item.arrived <= last]
 
     def _place(
         self,
-        message: LaserScan | PointCloud2,
-        source: SourceSettings,
         frame: str,
+        cell_size: float,
         settings: NodeSettings,
-    ) -> tuple[Sighting, Pose | None]:
+        message: _Message,
+        source: SourceSettings,
+    ) -> _Placed:
         """The sighting and, if it is wanted and known, the robot's pose at that moment."""
         stamp = Time.from_msg(message.header.stamp)
         if not frame_of(message.header):
             raise ValueError("its header has no frame_id")
         placement = self._frames.placement(frame_of(message.header), frame, stamp)
         if isinstance(message, LaserScan):
-            sighting = sighting_from_scan(message, placement, source)
+            sighting = sighting_from_scan(message, placement, source, cell_size)
         else:
             eye = source.sensor_frame or frame_of(message.header)
             origin = self._frames.placement(eye, frame, stamp)[:3, 3]
-            sighting = cloud_sighting(origin, points_from_cloud(message, placement), source)
+            sighting = cloud_sighting(
+                origin, points_from_cloud(message, placement), source, cell_size
+            )
         if settings.footprint_clearing_enabled:
             with suppress(TransformError):
                 robot = self._frames.placement(settings.robot_base_frame, frame, stamp)

@@ -1,6 +1,7 @@
 """The one thread that owns the costmap and the planner. Callbacks hand it inputs and return."""
 
 import dataclasses
+import math
 import threading
 import time
 import traceback
@@ -11,7 +12,7 @@ from typing import Any
 
 from astar_planner.assembly import build_planner
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.errors import PlanningCancelledError
+from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.planners.planner import Plan, Planner
@@ -22,8 +23,8 @@ from astar_planner.ros.world import World
 
 _TF_POLL_SECONDS = 0.02
 _ROBOT_POLL_SECONDS = 0.1
-# A blocked path stays out this long while its replacement is sought, to spare the robot a stop.
-_GRACE_SECONDS = 0.2
+# No scan is read during a search. The old path stays out this long, to spare the robot a stop.
+_GRACE_SECONDS = {State.LOST: 0.2, State.STARTING: 1.0}
 
 
 @dataclass(eq=False)
@@ -116,9 +117,9 @@ class Worker:
             except ValueError as error:
                 self._fail(f"Cannot plan: {error}", error)
             except Exception as error:  # the next request must still be served
-                if self._errand.reported is not type(error):
+                if (reason := f"Cannot plan: unexpected {error!r}") != self._errand.reported:
                     traceback.print_exc()
-                self._fail(f"Cannot plan: unexpected {error!r}", error)
+                self._fail(reason, error)
             awaits_tf = self._errand.costmap and self._world.sensors.awaits_tf
             is_eager = awaits_tf or not (self._errand.is_answered or self._errand.is_late)
             self._woken.wait(_TF_POLL_SECONDS if is_eager else _ROBOT_POLL_SECONDS)
@@ -210,8 +211,8 @@ class Worker:
             self._withdraw()
 
     def _must_stop(self, navigator: Navigator, began: float) -> bool:
-        """Polled during a search, which is also the only chance to withdraw a blocked path."""
-        if navigator.state is State.LOST and time.monotonic() - began > _GRACE_SECONDS:
+        """Polled during a search, which is also the only chance to withdraw the old path."""
+        if time.monotonic() - began > _GRACE_SECONDS.get(navigator.state, math.inf):
             self._withdraw()
         return self._is_superseded()
 
@@ -246,7 +247,8 @@ class Worker:
         self._report(ERROR, reason, error)
 
     def _report(self, level: bytes, text: str, error: Exception | None = None) -> None:
-        kind = type(error) if error else text
+        # A planning error names the start, which jitters.
+        kind = type(error) if isinstance(error, PlanningError) else text
         if kind != self._errand.reported:
             self._errand.reported = kind
             values = {"error": type(error).__name__.lstrip("_")} if error else {}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.geometry import Floats, Pose, as_pose
+from astar_planner.geometry import Floats, Pose
 
 NO_RETURN = 80.0  # metres; the lasers report a little more than this for a beam that met nothing
 MAX_LINE = 1 << 20  # characters
@@ -81,4 +81,6 @@ def _scan_from(words: list[str]) -> Scan:
         )
     numbers = np.array(values[: count + 3], np.float64)
     ranges = np.where(numbers[:count] > NO_RETURN, math.inf, numbers[:count])
-    return Scan(as_pose(numbers[count:].tolist(), "the laser's pose"), ranges)
+    if not (np.abs(numbers[count:]) < 1e9).all():
+        raise ValueError("the laser's pose must be numbers under 1e9")
+    return Scan(Pose(*numbers[count:].tolist()), ranges)

@@ -169,6 +169,7 @@ def test_two_lidars_one_upside_down_and_a_camera(start_robot):
     robot.tf_static.publish(under)
     robot.tf_static.publish(mast)
     high, low = (robot.publisher(LaserScan, topic) for topic in ("scan", "lidar/low"))
+    assert robot.set_parameter("footprint_clearing_enabled", False).successful
     camera = robot.publisher(PointCloud2, "camera")
 
     low.publish(scan_message(beams(left=1), "under"))
@@ -176,7 +177,7 @@ def test_two_lidars_one_upside_down_and_a_camera(start_robot):
     show(robot, high, scan_message(beams(behind=0.8)), {(20, 20), (4, 40)})
     show(robot, low, scan_message(NOTHING, "under"), {(4, 40)})
 
-    floor_and_beam = [(1, 1, -0.5), (1, -1, 0.6), (math.nan,) * 3]
+    floor_and_beam = [(1, 1, -0.5), (1, -1, 0.6), (math.nan,) * 3, (0, 0, 0), (math.inf, 0, 0)]
     show(robot, camera, cloud_message([(1, 0, -0.4), *floor_and_beam], "mast"), {(4, 40), (40, 40)})
     cloud = cloud_message([(1, 0.5, 0), *floor_and_beam], "mast", ">f8", rows=2)
     show(robot, camera, cloud, {(4, 40), (40, 40), (40, 50)})
@@ -186,6 +187,7 @@ def test_two_lidars_one_upside_down_and_a_camera(start_robot):
     short, flat = (cloud_message([(1, 0, 0)], "mast") for _ in range(2))
     short.width, flat.fields = 2, flat.fields[:3]
     for cloud, reason in [(short, "data length"), (flat, "no field 'z'")]:
+        robot.spin_for(2.1)  # drops are reported no more often
         camera.publish(cloud)
         assert robot.status_with(reason).level == DiagnosticStatus.WARN
 
@@ -207,6 +209,7 @@ def test_a_scan_waits_for_its_own_transform_even_in_a_flood(start_planner):
     broken = scan_message(NOTHING, seconds=100)
     broken.range_max = 0.0
     for scan, reason in [(broken, "range_max"), (scan_message(NOTHING, frame=""), "frame_id")]:
+        robot.spin_for(2.5)  # drops are reported no more often
         lidar.publish(scan)
         robot.status_with(reason)
     robot.spin_for(2.5)
