@@ -2,6 +2,7 @@
 
 import cmath
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from astar_planner.maps.grid_map import GridMap
 # Bits of a sensed cell. `_layers.merge` takes any above the first for an obstacle.
 SEEN_EMPTY, MARKED, MARKED_IN_DEPTH = 1, 2, 4
 _SPARED = 8  # only while rays are being traced
-_BITS = np.arange(256, dtype=np.uint8)
+_BITS: NDArray[Any] = np.arange(256, dtype=np.uint8)
 _BERTH = 0.7 * np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None, None]  # cells
 
 
