@@ -8,7 +8,7 @@ export SHARED ?= $(abspath ../shared)
 VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-KERNELS := $(wildcard astar_planner/*/*.pyx astar_planner/*/*.pxd)
+KERNELS := $(shell find astar_planner -name '*.pyx' -o -name '*.pxd')
 
 .PHONY: demo test test-core test-ros test-installs test-optima lint bench clean
 
@@ -37,11 +37,12 @@ lint: $(VENV)/built $(VENV)/lint-tools
 	$(BIN)/mypy
 
 bench: $(VENV)/built
-	$(PIP) scipy tcod
+	$(PIP) scipy shapely tcod
 	$(BIN)/python benchmarks/run.py "$(SHARED)"
 
 clean:
-	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png astar_planner/*/*.so
+	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png
+	find astar_planner -name '*.so' -delete
 
 $(VENV)/build-tools:
 	tools/install-prerequisites $(PYTHON)
@@ -54,8 +55,8 @@ $(VENV)/built: $(VENV)/build-tools setup.py $(KERNELS)
 	PYTHONWARNINGS=ignore $(PIP) --no-build-isolation --editable .
 	@touch $@
 
-$(VENV)/test-tools: $(VENV)/build-tools
-	$(PIP) hypothesis 'pytest>=7' pytest-timeout scipy 'shapely>=2'
+$(VENV)/test-tools: $(VENV)/build-tools Makefile
+	$(PIP) hypothesis 'pytest>=7' pytest-timeout 'ompl>=2' scipy 'shapely>=2'
 	@touch $@
 
 # Pinned, so that a new release's new rules do not fail unchanged code.

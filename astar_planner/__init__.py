@@ -18,6 +18,7 @@ from astar_planner.errors import (
     PlanningCancelledError,
     PlanningError,
     PlanningTimeoutError,
+    SearchLimitError,
     StartOccupiedError,
 )
 from astar_planner.geometry import Pose
@@ -26,6 +27,7 @@ from astar_planner.maps.loading import load_map
 from astar_planner.navigation.navigator import NavigationSettings, Navigator
 from astar_planner.planners.astar import AStar
 from astar_planner.planners.dstar_lite import DStarLite
+from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.registry import make_planner
 
@@ -35,6 +37,7 @@ __all__ = [
     "DStarLite",
     "GoalOccupiedError",
     "GridMap",
+    "HybridAStar",
     "MapError",
     "MapWarning",
     "NavigationSettings",
@@ -48,6 +51,7 @@ __all__ = [
     "PlanningTimeoutError",
     "Pose",
     "Robot",
+    "SearchLimitError",
     "StartOccupiedError",
     "load_map",
     "make_planner",

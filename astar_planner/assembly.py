@@ -1,12 +1,13 @@
 """From `Settings` to a working planner: the one recipe that the node and the shell share."""
 
 import ast
+import inspect
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.robot import Robot
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.planners.planner import Planner
-from astar_planner.planners.registry import make_planner
+from astar_planner.planners.registry import PLANNERS, make_planner
 from astar_planner.settings import Settings
 
 MAX_FOOTPRINT_CHARACTERS = 65_536
@@ -50,8 +51,16 @@ def costmap_recipe(grid: GridMap, settings: Settings) -> tuple[object, ...]:
     )
 
 
+def planner_name(robot: Robot, settings: Settings) -> str:
+    """The chosen planner, or the one that suits the robot if a node was told "auto"."""
+    if settings.planner != "auto":
+        return settings.planner
+    return "dstar_lite" if robot.footprint is None else "hybrid"
+
+
 def build_planner(costmap: Costmap, settings: Settings) -> Planner:
-    """The chosen planner."""
-    return make_planner(
-        settings.planner, costmap, cost_weight=settings.cost_weight, smooth=settings.smooth
-    )
+    """That planner, with each setting that it takes."""
+    name = planner_name(costmap.robot, settings)
+    takes = inspect.signature(PLANNERS[name]).parameters
+    options = {option: getattr(settings, option) for option in takes if option != "costmap"}
+    return make_planner(name, costmap, **options)

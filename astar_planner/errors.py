@@ -39,5 +39,9 @@ class PlanningTimeoutError(PlanningError):
     """The time allowed ran out. A path may still exist."""
 
 
+class SearchLimitError(PlanningError):
+    """The search has used all the memory that it may. A path may still exist."""
+
+
 class PlanningCancelledError(PlanningError):
     """The caller cancelled the request."""

@@ -5,6 +5,7 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 Row = dict[str, str]
 
@@ -29,7 +30,7 @@ def resident_bytes() -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
 
 
-def in_a_new_process(measure: Callable[[int], Row], size: int) -> Row:
+def in_a_new_process(measure: Callable[[Any], Row], task: object) -> Row:
     """So that memory freed by earlier work cannot hide what this takes."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(measure, (size,))
+        return pool.apply(measure, (task,))

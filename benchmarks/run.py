@@ -4,13 +4,14 @@ import argparse
 import platform
 from pathlib import Path
 
+import hybrid
 import numpy as np
 import planning
 import replanning
 import scipy
 import tcod
 
-PARTS = {"planning": planning, "replanning": replanning}
+PARTS = {"planning": planning, "replanning": replanning, "hybrid": hybrid}
 
 
 def main() -> None:

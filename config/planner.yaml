@@ -5,7 +5,8 @@
 
 /**:  # any namespace
   ros__parameters:
-    planner: dstar_lite  # or astar
+    # astar, dstar_lite or hybrid. auto is dstar_lite for a round robot, hybrid for a footprint.
+    planner: auto
 
     # The robot. Set its real size: no other setting matters as much.
     robot_radius: 0.22  # m
@@ -27,6 +28,17 @@
     smooth_path: true
     tolerance: 0.0  # m from a blocked or unreachable goal at which a path may end
     max_planning_time: 30.0  # s
+
+    # Hybrid A* only
+    minimum_turning_radius: 0.4  # m; 0 for straights and turns on the spot only
+    turn_in_place: true  # false for a car
+    allow_reverse: false
+    goal_heading_mode: DEFAULT  # or BIDIRECTIONAL, or ALL_DIRECTION
+    reverse_penalty: 2.0  # factor on lengths in reverse
+    non_straight_penalty: 1.2  # factor on the lengths of arcs
+    change_penalty: 0.2  # m for a cusp, or for steering from one lock to the other
+    rotation_penalty: 5.0  # for 22.5 degrees on the spot, in units of 5 cm
+    memory_limit: 100.0  # MB for one search
 
     # Keeping a route
     switch_margin: 0.5  # m of cost that another route must save to replace an open one

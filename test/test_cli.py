@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from astar_planner import AStar, Costmap, Robot, load_map
+from astar_planner import AStar, Costmap, HybridAStar, Robot, load_map
 from astar_planner.cli.demo import DEMO_MAP
 from astar_planner.cli.main import main
 
@@ -52,8 +52,22 @@ def test_json_is_the_librarys_plan_for_the_padded_robot(run, options, robot, pla
     printed = json.loads(out)
     assert (status, err) == (0, "")
     times = {name: printed[name] for name in ("seconds", "search_seconds")}
-    assert printed == vars(plan) | {"poses": plan.poses.tolist()} | times
+    assert printed == vars(plan) | {"poses": plan.poses.tolist(), "cusps": []} | times
     assert 0 < times["search_seconds"] < times["seconds"]
+
+
+def test_hybrid_takes_its_options_and_its_picture_shows_the_footprints(run, tmp_path):
+    outline = [(0.4, 0.2), (-0.2, 0.2), (-0.2, -0.2), (0.4, -0.2)]
+    trip = f"plan warehouse.yaml --start 6 1 --goal 6.5 1.2 3 --footprint '{outline}'"
+    options = "--planner hybrid --turning-radius 0.8 --no-turn-in-place --allow-reverse"
+    printed = json.loads(run(f"{trip} {options} --json")[1])
+    costmap = Costmap(load_map(DEMO_MAP), Robot(footprint=outline, padding=0.05))
+    plan = HybridAStar(costmap, 0.8, True, False).plan((6, 1), (6.5, 1.2, 3))
+    assert printed["poses"] == plan.poses.tolist()
+    assert printed["cusps"] == list(plan.cusps) != []
+
+    assert "forwards and backwards" in run(f"{trip} {options} --plot car.svg")[1]
+    assert (tmp_path / "car.svg").read_text().count("stroke-width: 0.6") > len(plan.cusps)
 
 
 def test_the_summary_admits_an_escape_and_a_missed_goal(run):
@@ -81,6 +95,8 @@ def test_the_summary_admits_an_escape_and_a_missed_goal(run):
         (f"{TRIP} --robot-radius big", 2, "--robot-radius"),
         (f"{TRIP} --planner rrt", 2, "'astar'"),
         (f"{TRIP} --footprint '[[1, 2'", 2, "footprint"),
+        (f"{TRIP} --no-turn-in-place", 2, "--turn-in-place needs --planner hybrid"),
+        (f"{TRIP} --planner hybrid --turning-radius -1", 2, "--turning-radius"),
         (f"{TRIP} --footprint None", 2, "footprint"),
         (f"{TRIP} --plot path.txt", 2, "must end in"),
         (f"{TRIP} --plot absent/path.png", 2, "does not exist"),

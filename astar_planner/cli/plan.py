@@ -8,10 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import build_costmap, build_planner
-from astar_planner.cli.arguments import Parser, add_pose, add_settings, picture_file, settings_from
+from astar_planner.cli.arguments import (
+    Parser,
+    add_pose,
+    add_settings,
+    option_for,
+    picture_file,
+    settings_from,
+)
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.planners.planner import Plan
+from astar_planner.settings import HYBRID_ONLY
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
@@ -21,7 +29,11 @@ examples:
   astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
   astar-planner plan map.yaml --start 1 2 --goal 8 3 --robot-radius 0.1 --tolerance 0.5 --json
   astar-planner plan map.yaml --start 1 2 --goal 8 3 \\
-      --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]'
+      --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]' --planner hybrid
+
+a car that may reverse:
+  astar-planner plan map.yaml --start 1 2 --goal 8 3 1.57 --planner hybrid \\
+      --turning-radius 0.8 --no-turn-in-place --allow-reverse
 
 the plain shortest path of a point, as in grid benchmarks:
   astar-planner plan arena.map --start 1.5 37.5 --goal 40.5 3.5 \\
@@ -60,6 +72,9 @@ def add_planning_options(parser: Parser, default_plot: str | None) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
+    unused = [name for name in HYBRID_ONLY if getattr(arguments, name) is not None]
+    if unused and settings.planner != "hybrid":  # or a car would get a path that it cannot drive
+        raise ValueError(f"{option_for(unused[0])} needs --planner hybrid")
     start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
     grid = load_map(arguments.map)
     picture: Path | None = arguments.plot
@@ -82,8 +97,10 @@ def _run(arguments: argparse.Namespace) -> None:
 def _summary(plan: Plan, goal: Pose) -> str:
     lines = [
         f"Found a {plan.length:.2f} m path in {plan.seconds * 1e3:.1f} ms: "
-        f"{len(plan.poses):,} poses, cost {plan.cost:.2f}, {plan.expanded:,} cells expanded."
+        f"{len(plan.poses):,} poses, cost {plan.cost:.2f}, {plan.expanded:,} expansions."
     ]
+    if plan.cusps:
+        lines.append(f"Changes between forwards and backwards: {len(plan.cusps)}.")
     if plan.escaped_start:
         lines.append("The start is too near an obstacle, so the path first moves clear of it.")
     if not plan.reached_goal:

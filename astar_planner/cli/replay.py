@@ -13,7 +13,7 @@ from astar_planner.cli.arguments import add_pose, add_settings, gif_file, settin
 from astar_planner.errors import PlanningError, PlanningTimeoutError
 from astar_planner.geometry import as_pose, describe
 from astar_planner.planners.planner import Plan
-from astar_planner.settings import Rule
+from astar_planner.settings import HYBRID_ONLY, Rule
 from astar_planner.sim.carmen import NO_RETURN, read_scans
 from astar_planner.sim.replay import Comparison, Step, empty_map, furthest_pose
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
 
 _MOST_FRAMES = 240
+_UNUSED_SETTINGS = ("planner", "lethal_cost_threshold", *HYBRID_ONLY)
 _RANGE_MAX = Rule("How far the laser is trusted", float, limits=(0.01, NO_RETURN), unit="m")
 _RESOLUTION = Rule("Side of a map cell", float, limits=(0.001, 10), unit="m")
 
@@ -49,7 +50,7 @@ def add_to(subcommands: "Subcommands") -> None:
         shown = f"{rule.help} (default: {default} m)"
         parser.add_argument(option, type=float, default=default, metavar="M", help=shown)
     parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the replay")
-    add_settings(parser, leave_out=("planner", "lethal_cost_threshold"))
+    add_settings(parser, leave_out=_UNUSED_SETTINGS)
     parser.set_defaults(run=_run)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, M_PI, cos, fabs, floor, isfinite, remainder, sin, sqrt
 from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memchr
 
 from astar_planner.costmap._terrain cimport (
     MAX_OPEN, NEAR, SOLID, Point, Terrain, Walk, advance, between, distance, index_of,
@@ -58,11 +59,20 @@ def circle_is_clear(
     return not escaping
 
 
-cdef struct Body:
-    const Point* corners
-    Point* placed  # the corners at the pose being tested
-    Py_ssize_t count
-    double radius  # of the furthest corner
+cdef Body body_of(const double[:, ::1] corners, double[:, ::1] placed) noexcept:
+    """`placed` is room for a copy of the corners. Both arrays must outlive the body."""
+    cdef Body body
+    cdef Py_ssize_t corner
+    body.corners, body.placed = <const Point*>&corners[0, 0], <Point*>&placed[0, 0]
+    body.count, body.radius = corners.shape[0], 0
+    for corner in range(body.count):
+        body.radius = max(body.radius, distance(point(0, 0), body.corners[corner]))
+    return body
+
+
+cdef double sure_margin(double padding) noexcept:
+    """A motion that is clear with this margin is clear with `padding`, however it is cut up."""
+    return padding + TOUCHING + 0.002
 
 
 def polygon_is_clear(
@@ -76,13 +86,8 @@ def polygon_is_clear(
 ):
     cdef Terrain terrain = terrain_of(bordered)
     cdef double[:, ::1] placed = np.empty_like(corners)
-    cdef Body body
-    cdef Py_ssize_t corner
+    cdef Body body = body_of(corners, placed)
     cdef bint clear
-    body.corners, body.placed = <const Point*>&corners[0, 0], <Point*>&placed[0, 0]
-    body.count, body.radius = corners.shape[0], 0
-    for corner in range(body.count):
-        body.radius = max(body.radius, distance(point(0, 0), body.corners[corner]))
     with nogil:
         clear = _path_is_clear(&terrain, &body, padding, escape_limit, xs, ys, yaws)
     return clear
@@ -102,7 +107,7 @@ cdef bint _path_is_clear(
     cdef Py_ssize_t pose
     if not (on_map(terrain, b) and isfinite(b_yaw)):
         return False
-    cdef bint escaping = not _motion_is_clear(terrain, body, b, b_yaw, b, b_yaw, padding)
+    cdef bint escaping = not motion_is_clear(terrain, body, b, b_yaw, b, b_yaw, padding)
     if escaping:
         _place(body, b, b_yaw)
         margin = _gap_to_obstacles(terrain, body, padding) / 2
@@ -110,18 +115,18 @@ cdef bint _path_is_clear(
     for pose in range(1, xs.shape[0]):
         a, b = b, point(xs[pose], ys[pose])
         a_yaw, b_yaw = b_yaw, remainder(yaws[pose], 2 * M_PI)
-        if not _motion_is_clear(terrain, body, a, a_yaw, b, b_yaw, margin):
+        if not motion_is_clear(terrain, body, a, a_yaw, b, b_yaw, margin):
             return False
         if escaping:
             escape_limit -= distance(a, b)
             if escape_limit < 0:
                 return False
-            if _motion_is_clear(terrain, body, b, b_yaw, b, b_yaw, padding):
+            if motion_is_clear(terrain, body, b, b_yaw, b, b_yaw, padding):
                 escaping, margin = False, padding
     return not escaping
 
 
-cdef bint _motion_is_clear(
+cdef bint motion_is_clear(
     const Terrain* terrain, Body* body, Point a, double a_yaw, Point b, double b_yaw, double margin
 ) noexcept nogil:
     cdef double turn = remainder(b_yaw - a_yaw, 2 * M_PI)
@@ -167,8 +172,10 @@ cdef double _gap_to_obstacles(
 ) noexcept nogil:
     """Distance from the placed body to the nearest solid cell, up to `limit`."""
     cdef Point low = body.placed[0], high = low
-    cdef double nearest = limit
-    cdef Py_ssize_t i, column, row, left, right, bottom, top
+    cdef double nearest = limit, left, right
+    cdef const uint8_t* cells
+    cdef const uint8_t* found
+    cdef Py_ssize_t i, column, row
     for i in range(1, body.count):
         low = point(min(low.x, body.placed[i].x), min(low.y, body.placed[i].y))
         high = point(max(high.x, body.placed[i].x), max(high.y, body.placed[i].y))
@@ -176,15 +183,43 @@ cdef double _gap_to_obstacles(
     if nearest <= 0:
         return 0
 
-    left, bottom = <Py_ssize_t>floor(low.x - nearest), <Py_ssize_t>floor(low.y - nearest)
-    right, top = <Py_ssize_t>(high.x + nearest), <Py_ssize_t>(high.y + nearest)
-    for row in range(bottom, top + 1):
-        for column in range(left, right + 1):
-            if terrain.cells[index_of(terrain, column, row)] == SOLID:
-                nearest = min(nearest, _distance_to_cell(body, point(column + 0.5, row + 0.5)))
-                if nearest == 0:
-                    return 0
+    # A cell is measured only if it lies within `nearest` of what the body covers of its row.
+    for row in range(<Py_ssize_t>floor(low.y - nearest), <Py_ssize_t>(high.y + nearest) + 1):
+        if not _extent(body, row - nearest, row + 1 + nearest, &left, &right):
+            continue
+        cells = terrain.cells + index_of(terrain, 0, row)
+        column = <Py_ssize_t>floor(left - nearest)
+        while column <= right + nearest:
+            found = <const uint8_t*>memchr(
+                cells + column, SOLID, <Py_ssize_t>(right + nearest) - column + 1
+            )
+            if not found:
+                break
+            column = found - cells + 1
+            nearest = min(nearest, _distance_to_cell(body, point(column - 0.5, row + 0.5)))
+            if nearest == 0:
+                return 0
     return nearest
+
+
+cdef inline bint _extent(
+    const Body* body, double bottom, double top, double* left, double* right
+) noexcept nogil:
+    """The range of x that the placed body covers between two heights. False if it covers none."""
+    cdef Point a, b = body.placed[body.count - 1]
+    cdef double first, last
+    cdef Py_ssize_t i
+    left[0], right[0] = INFINITY, -INFINITY
+    for i in range(body.count):
+        a, b = b, body.placed[i]
+        if max(a.y, b.y) < bottom or min(a.y, b.y) > top:
+            continue
+        first, last = a.x, b.x
+        if a.y != b.y:
+            first = between(a, b, (min(max(a.y, bottom), top) - a.y) / (b.y - a.y)).x
+            last = between(a, b, (min(max(b.y, bottom), top) - a.y) / (b.y - a.y)).x
+        left[0], right[0] = min(left[0], first, last), max(right[0], first, last)
+    return left[0] <= right[0]
 
 
 cdef double _distance_to_cell(const Body* body, Point centre) noexcept nogil:

@@ -5,7 +5,7 @@ surrounds the map, so a cell's neighbours need no range test. Positions are in c
 map's origin, not from the border.
 """
 
-from libc.math cimport INFINITY, fabs, sqrt
+from libc.math cimport INFINITY, copysign, fabs, sqrt
 from libc.stdint cimport uint8_t
 
 cdef enum:
@@ -157,3 +157,23 @@ cdef inline double cost_along(const Terrain* terrain, Point a, Point b) noexcept
 
 cdef inline bint line_is_open(const Terrain* terrain, Point a, Point b) noexcept nogil:
     return cost_along(terrain, a, b) < INFINITY
+
+
+cdef inline bint sides_are_open(
+    const Terrain* terrain, Point a, double a_margin, Point b, double b_margin
+) noexcept nogil:
+    """Walks the two outer edges of a square that slides from a to b."""
+    cdef Point side = point(copysign(1, a.y - b.y), copysign(1, b.x - a.x))
+    return line_is_open(
+        terrain, _shifted(terrain, a, side, a_margin), _shifted(terrain, b, side, b_margin)
+    ) and line_is_open(
+        terrain, _shifted(terrain, a, side, -a_margin), _shifted(terrain, b, side, -b_margin)
+    )
+
+
+cdef inline Point _shifted(const Terrain* terrain, Point at, Point by, double times) noexcept nogil:
+    """Held on the map, whose edge needs no margin."""
+    return point(
+        min(max(at.x + times * by.x, 0.01), terrain.width - 0.01),
+        min(max(at.y + times * by.y, 0.01), terrain.height - 0.01),
+    )

@@ -16,7 +16,7 @@ class CostField:
 
     Attributes:
         occupancy: 100 is an obstacle and -1 unknown; 1 to 99 set a least cost.
-        costs, terrain: Read-only, as in `Costmap`.
+        costs, terrain, centre_terrain: Read-only, as in `Costmap`.
         squared_clearance: In cells, with the same border as the terrain.
         influence: How many cells away a change of occupancy can show.
         band_rows: Large areas are best inflated this many rows at a time, to stay in the cache.
@@ -49,7 +49,9 @@ class CostField:
         self.squared_clearance = np.zeros(bordered, np.uint32)
         self._costs = np.empty(grid.data.shape, np.uint8)
         self._terrain = np.full(bordered, LETHAL, np.uint8)
+        self._centre_terrain = self._terrain if robot.footprint is None else self._terrain.copy()
         self.costs, self.terrain = read_only(self._costs), read_only(self._terrain)
+        self.centre_terrain = read_only(self._centre_terrain)
 
     def inflate(self, box: Box) -> None:
         """Works out the cells of `box` from the occupancy in and around it."""
@@ -65,7 +67,7 @@ class CostField:
             self._table,
             self._allow_unknown,
             self._costs,
-            self._terrain,
+            self._centre_terrain,
         )
         if self._turning_radius is not None:
             self._block_where_polygon_cannot_turn(box, window, self._turning_radius)
@@ -85,6 +87,7 @@ class CostField:
         squared_gap = _inflation.squared_distances(grown.view(np.uint8), self.influence)
         squared_gap = squared_gap[box.shifted(1 - window.left, 1 - window.bottom).slices]
         terrain = self._terrain[box.shifted(1, 1).slices]
+        terrain[:] = self._centre_terrain[box.shifted(1, 1).slices]
         terrain[(squared_gap <= radius * radius + 1e-6) & (terrain != LETHAL)] = INSCRIBED
 
 

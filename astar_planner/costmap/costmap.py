@@ -93,6 +93,11 @@ class Costmap:
         return self._field.terrain
 
     @property
+    def centre_terrain(self) -> NDArray[np.uint8]:
+        """Like `terrain`, but 253 only where the robot's centre cannot be at any heading."""
+        return self._field.centre_terrain
+
+    @property
     def escape_limit(self) -> float:
         """How far, in metres, a robot that starts too near an obstacle may drive to get clear."""
         # A polygon beside a wall can turn only a little, so it leaves at a shallow angle.

@@ -15,26 +15,12 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from astar_planner.costmap._terrain cimport MAX_OPEN, Terrain, index_of, terrain_of
 from astar_planner.planners._bucket_queue cimport (
-    BucketQueue, Entry, queue_free, queue_init, queue_pop, queue_push, queue_reserve,
-    queue_restart,
+    BucketQueue, Entry, queue_free, queue_pop, queue_push, queue_reserve, queue_restart,
 )
-from astar_planner.planners._steps cimport (
-    FREE_STRAIGHT, Steps, blocked, exact_cost, octile, price_steps,
+from astar_planner.planners._frontier cimport (
+    BUCKET_BITS, Frontier, frontier_init, relax_neighbours, to_goal,
 )
-
-cdef enum:
-    BUCKET_BITS = 20  # a quarter of a step; finer buckets save under 1% of expansions
-
-# All that the inner loop touches. Its x and y count from the border.
-cdef struct Frontier:
-    BucketQueue queue
-    int64_t* g
-    const uint8_t* cells
-    Py_ssize_t stride
-    const int64_t* half_straight
-    const int64_t* half_diagonal
-    int64_t goal_x
-    int64_t goal_y
+from astar_planner.planners._steps cimport FREE_STRAIGHT, Steps, blocked, exact_cost, price_steps
 
 
 @cython.final
@@ -54,11 +40,7 @@ cdef class Search:
         price_steps(&self.steps, cost_weight)
         self.span = self.steps.largest_rise * (self.terrain.width * self.terrain.height + 1)
         self.g = np.zeros(bordered.size, np.int64)
-        self.frontier.g = &self.g[0]
-        self.frontier.cells, self.frontier.stride = self.terrain.cells, self.terrain.stride
-        self.frontier.half_straight = self.steps.half_straight
-        self.frontier.half_diagonal = self.steps.half_diagonal
-        queue_init(&self.frontier.queue, (self.steps.largest_rise >> BUCKET_BITS) + 1)
+        frontier_init(&self.frontier, &self.terrain, &self.steps, &self.g[0], 0)
 
     def __dealloc__(self):
         queue_free(&self.frontier.queue)
@@ -158,41 +140,3 @@ cdef class Search:
                     lowest, best = through, other
                     diagonal[0] = dx and dy
         return best
-
-
-cdef inline int64_t to_goal(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
-    return octile(x - frontier.goal_x, y - frontier.goal_y)
-
-
-cdef inline void relax_neighbours(
-    Frontier* frontier, Entry entry, int64_t x, int64_t y
-) noexcept nogil:
-    cdef const uint8_t* cells = frontier.cells
-    cdef Py_ssize_t cell = entry.cell, up = frontier.stride
-    cdef uint8_t east = cells[cell + 1], north = cells[cell + up]
-    cdef uint8_t west = cells[cell - 1], south = cells[cell - up]
-    cdef const int64_t* half = frontier.half_straight
-    cdef int64_t g = entry.g + half[cells[cell]]
-    cdef int64_t g_diagonal = entry.g + frontier.half_diagonal[cells[cell]]
-    relax(frontier, cell + 1, x + 1, y, g + half[east])
-    relax(frontier, cell - 1, x - 1, y, g + half[west])
-    relax(frontier, cell + up, x, y + 1, g + half[north])
-    relax(frontier, cell - up, x, y - 1, g + half[south])
-
-    g, half = g_diagonal, frontier.half_diagonal
-    if north <= MAX_OPEN and east <= MAX_OPEN:
-        relax(frontier, cell + up + 1, x + 1, y + 1, g + half[cells[cell + up + 1]])
-    if north <= MAX_OPEN and west <= MAX_OPEN:
-        relax(frontier, cell + up - 1, x - 1, y + 1, g + half[cells[cell + up - 1]])
-    if south <= MAX_OPEN and east <= MAX_OPEN:
-        relax(frontier, cell - up + 1, x + 1, y - 1, g + half[cells[cell - up + 1]])
-    if south <= MAX_OPEN and west <= MAX_OPEN:
-        relax(frontier, cell - up - 1, x - 1, y - 1, g + half[cells[cell - up - 1]])
-
-
-cdef inline void relax(
-    Frontier* frontier, Py_ssize_t cell, int64_t x, int64_t y, int64_t g
-) noexcept nogil:
-    if g < frontier.g[cell]:
-        frontier.g[cell] = g
-        queue_push(&frontier.queue, (g + to_goal(frontier, x, y)) >> BUCKET_BITS, cell, g)

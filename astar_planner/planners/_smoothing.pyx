@@ -7,12 +7,12 @@ open, keeps a margin from blocked cells, and costs no more than the two that it 
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, copysign, fabs
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, realloc
 
 from astar_planner.costmap._terrain cimport (
-    MAX_OPEN, Point, Terrain, between, cost_along, distance, line_is_open, point, terrain_of,
+    MAX_OPEN, Point, Terrain, between, cost_along, distance, sides_are_open, terrain_of,
 )
 
 # Lengths are in cells.
@@ -172,26 +172,14 @@ cdef class _Smoother:
         return exposure if self.keeps_margin(a, b) else INFINITY
 
     cdef bint keeps_margin(self, Point a, Point b) noexcept nogil:
-        """Walks the two outer edges of a square that slides from a to b."""
         cdef double length = distance(a, b)
-        cdef Point side = point(copysign(MARGIN, a.y - b.y), copysign(MARGIN, b.x - a.x))
         # The path's own ends lie wherever they were asked to, so the first cell there is exempt.
         cdef double first = 1 / length if distance(a, self.start) == 0 else 0
         cdef double last = 1 - 1 / length if distance(b, self.end) == 0 else 1
         if not first < last:
             return True
         a, b = between(a, b, first), between(a, b, last)
-        return (
-            line_is_open(&self.terrain, self.shifted(a, side, 1), self.shifted(b, side, 1))
-            and line_is_open(&self.terrain, self.shifted(a, side, -1), self.shifted(b, side, -1))
-        )
-
-    cdef Point shifted(self, Point at, Point by, double sign) noexcept nogil:
-        """Held on the map, whose edge needs no margin."""
-        return point(
-            min(max(at.x + sign * by.x, 0.01), self.terrain.width - 0.01),
-            min(max(at.y + sign * by.y, 0.01), self.terrain.height - 0.01),
-        )
+        return sides_are_open(&self.terrain, a, MARGIN, b, MARGIN)
 
 
 cdef inline double _turn(Point a, Point via, Point b) noexcept nogil:

@@ -27,6 +27,12 @@ class Departure(NamedTuple):
         """Whether the robot has to move to reach that cell."""
         return len(self.poses) > 1
 
+    @property
+    def reverses(self) -> bool:
+        """Whether it backs out."""
+        (x0, y0, _), (x1, y1, yaw) = self.poses[0].tolist(), self.poses[-1].tolist()
+        return bool((x1 - x0) * math.cos(yaw) + (y1 - y0) * math.sin(yaw) < 0)
+
 
 def departures(costmap: Costmap, request: Request) -> Iterator[Departure]:
     """Every safe way onto open cells, the shortest first.

@@ -16,7 +16,7 @@ from astar_planner.planners.departures import Departure, departures
 from astar_planner.planners.planner import Plan, Planner, Request
 from astar_planner.planners.poses import poses_through
 from astar_planner.planners.stopping import Stopwatch
-from astar_planner.settings import Settings, checked
+from astar_planner.settings import Settings
 
 
 class Route(NamedTuple):
@@ -41,19 +41,8 @@ class GridPlanner(Planner):
         cost_weight: float = Settings.cost_weight,
         smooth: bool = Settings.smooth,
     ) -> None:
-        super().__init__(costmap)
-        self._cost_weight = checked("cost_weight", cost_weight)
-        self._smooth = checked("smooth", smooth)
+        super().__init__(costmap, cost_weight, smooth)
         self._expanded, self._search_seconds = 0, 0.0
-
-    def price(self, poses: Floats) -> float:
-        """The path's length, weighted by the cells under its poses."""
-        with self._costmap.held_still():
-            columns, rows = self._costmap.grid.to_grid(poses[:, 0], poses[:, 1])
-            costs = self._costmap.terrain[rows.astype(int) + 1, columns.astype(int) + 1]
-        weights = 1 + self._cost_weight / MAX_OPEN * np.minimum(costs, MAX_OPEN)
-        steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
-        return float((steps * (weights[1:] + weights[:-1])).sum() / 2)
 
     @abstractmethod
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
@@ -85,6 +74,9 @@ class GridPlanner(Planner):
             search_seconds=self._search_seconds,
             reached_goal=reached_goal,
             escaped_start=departure.escapes,
+            cusps=(len(departure.poses) - 1,)
+            if departure.reverses and len(route.centres) > 1
+            else (),
         )
 
     def _find_route(self, request: Request) -> tuple[Departure, Cell, Route]:

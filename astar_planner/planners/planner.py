@@ -5,7 +5,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import OutsideMapError
 from astar_planner.geometry import Floats, Pose, as_pose, describe
 from astar_planner.maps.grid_map import Cell, GridMap
@@ -26,6 +29,7 @@ class Plan:
         search_seconds: The part of that spent finding the route from cell to cell.
         reached_goal: False if the path ends short of the goal, within the tolerance.
         escaped_start: True if the path begins by leaving a place too near an obstacle.
+        cusps: Indices of the poses at which the robot changes between forwards and backwards.
     """
 
     poses: Floats = field(repr=False)
@@ -36,6 +40,7 @@ class Plan:
     search_seconds: float
     reached_goal: bool
     escaped_start: bool
+    cusps: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,10 @@ class Request:
 class Planner(ABC):
     """Plans on one costmap. Threads that share a planner take turns."""
 
-    def __init__(self, costmap: Costmap) -> None:
+    def __init__(self, costmap: Costmap, cost_weight: float, smooth: bool) -> None:
         self._costmap = costmap
+        self._cost_weight = checked("cost_weight", cost_weight)
+        self._smooth = checked("smooth", smooth)
         self._lock = threading.Lock()
 
     @property
@@ -98,9 +105,14 @@ class Planner(ABC):
             finally:
                 self._lock.release()
 
-    @abstractmethod
     def price(self, poses: Floats) -> float:
-        """What this planner would pay, in metres, to follow a valid path on today's costs."""
+        """What it would pay to follow a valid path today: its length, weighted by its cells."""
+        with self._costmap.held_still():
+            columns, rows = self._costmap.grid.to_grid(poses[:, 0], poses[:, 1])
+            costs = self._costmap.centre_terrain[rows.astype(int) + 1, columns.astype(int) + 1]
+        weights = 1 + self._cost_weight / MAX_OPEN * np.minimum(costs, MAX_OPEN)
+        steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
+        return float((steps * (weights[1:] + weights[:-1])).sum() / 2)
 
     @abstractmethod
     def _plan(self, request: Request) -> Plan: ...

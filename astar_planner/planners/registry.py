@@ -6,10 +6,15 @@ from typing import Any
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.planners.astar import AStar
 from astar_planner.planners.dstar_lite import DStarLite
+from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import checked
 
-PLANNERS: dict[str, Callable[..., Planner]] = {"astar": AStar, "dstar_lite": DStarLite}
+PLANNERS: dict[str, Callable[..., Planner]] = {
+    "astar": AStar,
+    "dstar_lite": DStarLite,
+    "hybrid": HybridAStar,
+}
 
 
 def make_planner(name: str, costmap: Costmap, **options: Any) -> Planner:

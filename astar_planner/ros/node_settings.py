@@ -1,19 +1,21 @@
 """The settings that only a node has."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from astar_planner.costmap.sightings import Sensor
 from astar_planner.navigation.navigator import NavigationSettings
 from astar_planner.settings import Settings, setting
-
-_PLANNER = Settings.rules()["planner"]
 
 
 @dataclass(frozen=True)
 class NodeSettings(NavigationSettings, Settings):
     """All of `planner_node`'s parameters but those of its sensors."""
 
-    planner: str = field(default="dstar_lite", metadata={"rule": _PLANNER})
+    planner: str = setting(
+        "auto",
+        "Planning algorithm; auto is dstar_lite for a round robot, and hybrid for a footprint",
+        words=("auto", *Settings.rules()["planner"].words),
+    )
     robot_base_frame: str = setting("base_link", "TF frame of the robot, where paths start")
     transform_tolerance: float = setting(
         1.0, "How long to wait for a transform", limits=(0, 60), unit="s"

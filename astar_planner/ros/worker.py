@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from astar_planner.assembly import build_planner
+from astar_planner.assembly import build_planner, planner_name
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose, describe
@@ -143,7 +143,8 @@ class Worker:
                 self._navigate(errand, costmap, goal)
             else:
                 self._withdraw()
-                self._report(OK, f"Waiting for a goal, as {costmap.robot}")
+                name = planner_name(costmap.robot, inputs.settings)
+                self._report(OK, f"Waiting for a goal, to plan with {name} as {costmap.robot}")
         finally:
             self._world.publish_if_due(inputs.settings)
 

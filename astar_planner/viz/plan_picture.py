@@ -1,6 +1,7 @@
 """A plan drawn over its costmap."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,6 +17,7 @@ from astar_planner.planners.planner import Plan
 from astar_planner.viz.colours import AREAS, GOAL, PATH, START, palette, shown_costs
 
 _MAX_PIXELS_A_SIDE = 1500
+_CUSP: dict[str, Any] = {"color": PATH, "marker": "D", "linestyle": "", "markerfacecolor": "white"}
 
 
 def draw_plan(costmap: Costmap, plan: Plan, goal: Pose, name: str) -> Figure:
@@ -31,14 +33,16 @@ def draw_plan(costmap: Costmap, plan: Plan, goal: Pose, name: str) -> Figure:
         max(9 * (right - left) / longest + 0.8, 7.5), max(9 * (top - bottom) / longest + 1.3, 3)
     )
 
+    _draw_footprints(axes, costmap.robot, plan, longest / 40)
     axes.plot(*plan.poses[:, :2].T, color=PATH, linewidth=2, solid_capstyle="round")
+    axes.plot(*plan.poses[list(plan.cusps), :2].T, **_CUSP)
     _draw_robot(axes, costmap.robot, start, START, longest / 30)
     _draw_robot(axes, costmap.robot, end, GOAL, longest / 30)
     if not plan.reached_goal:
         axes.plot(goal.x, goal.y, "x", color=GOAL, markersize=8, markeredgewidth=2)
     literal_name = name.replace("$", r"\$")  # or Matplotlib reads it as mathematics
     axes.set_title(f"{literal_name}: {plan.length:.1f} m, planned in {plan.seconds * 1e3:.1f} ms")
-    _add_legend(axes)
+    _add_legend(axes, has_cusps=bool(plan.cusps))
     return figure
 
 
@@ -71,11 +75,26 @@ def _view(costmap: Costmap, plan: Plan) -> list[tuple[float, float]]:
     return list(zip(low - margin, high + margin, strict=True))
 
 
-def _draw_robot(axes: Axes, robot: Robot, pose: Pose, colour: str, arrow_length: float) -> None:
+def _draw_footprints(axes: Axes, robot: Robot, plan: Plan, least_spacing: float) -> None:
+    """The body at each cusp, and each time that its outline has moved about its own size."""
+    size = robot.circumscribed_radius
+    steps = np.hypot(*np.diff(plan.poses[:, :2], axis=0).T)
+    if robot.footprint is not None:
+        steps += size * np.abs(np.diff(np.unwrap(plan.poses[:, 2])))
+    stages = steps.cumsum() // max(1.5 * size, least_spacing)
+    for index in {*(np.flatnonzero(np.diff(stages)) + 2).tolist(), *plan.cusps}:
+        body = _add_body(axes, robot, Pose(*plan.poses[index].tolist()))
+        body.set(facecolor=PATH + "14", edgecolor=PATH + "88", linewidth=0.6)
+
+
+def _add_body(axes: Axes, robot: Robot, pose: Pose) -> Patch:
     body = Circle((0, 0), robot.radius) if robot.footprint is None else Polygon(robot.footprint)
-    placed = Affine2D().rotate(pose.yaw).translate(pose.x, pose.y) + axes.transData
-    body.set(transform=placed, facecolor=colour + "55", edgecolor=colour, zorder=3)
-    axes.add_patch(body)
+    body.set(transform=Affine2D().rotate(pose.yaw).translate(pose.x, pose.y) + axes.transData)
+    return axes.add_patch(body)
+
+
+def _draw_robot(axes: Axes, robot: Robot, pose: Pose, colour: str, arrow_length: float) -> None:
+    _add_body(axes, robot, pose).set(facecolor=colour + "55", edgecolor=colour, zorder=3)
     axes.plot(pose.x, pose.y, "o", color=colour, markersize=5)
     axes.annotate(
         "",
@@ -86,11 +105,12 @@ def _draw_robot(axes: Axes, robot: Robot, pose: Pose, colour: str, arrow_length:
     ).set_in_layout(False)
 
 
-def _add_legend(axes: Axes) -> None:
+def _add_legend(axes: Axes, has_cusps: bool) -> None:
     handles = [
         Line2D([], [], color=START, marker="o", linestyle="", label="start"),
         Line2D([], [], color=GOAL, marker="o", linestyle="", label="goal"),
         Line2D([], [], color=PATH, linewidth=2, label="path"),
+        *([Line2D([], [], label="cusp", **_CUSP)] if has_cusps else []),
         *(Patch(color="#" + bytes(rgb).hex(), label=label) for label, (_, rgb) in AREAS.items()),
     ]
     axes.legend(
@@ -100,6 +120,6 @@ def _add_legend(axes: Axes) -> None:
         bbox_to_anchor=(0.5, 0),
         borderaxespad=3.6,
         frameon=False,
-        columnspacing=1.2,
+        columnspacing=0.9,
         handlelength=1.4,
     )

@@ -16,7 +16,7 @@ from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 from rclpy.parameter import parameter_value_to_python
 from rosgraph_msgs.msg import Clock
 
-from astar_planner import Costmap, DStarLite, GridMap, Pose, Robot
+from astar_planner import Costmap, DStarLite, GridMap, HybridAStar, Pose, Robot
 
 start_planner = harness.start_planner
 CONFIG = File(__file__).parents[2] / "config" / "planner.yaml"
@@ -300,6 +300,25 @@ def test_parameters_change_at_run_time(desk):
     desk.status_with("0 s allowed")
 
 
+def test_a_footprint_gets_hybrid_astar_with_smacs_parameters(start_planner):
+    outline = [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]
+    planner = start_planner("-p", f"footprint:='{outline}'")
+    planner.set_initial_pose(1, 1, 3)
+    planner.set_map(room())
+    planner.status_with("to plan with hybrid")
+    costmap = Costmap(GridMap(room()), Robot(footprint=outline, padding=0.05))
+
+    def assert_next_path_is(**options):
+        poses = poses_of(planner.next_path())
+        expected = HybridAStar(costmap, **options).plan((1, 1, 3), (5, 1, -1)).poses
+        assert poses == pytest.approx(expected)
+
+    planner.goal.publish(goal_message(5, 1, -1))
+    assert_next_path_is()
+    assert planner.set_parameter("minimum_turning_radius", 0).successful
+    assert_next_path_is(turning_radius=0)
+
+
 def test_bad_parameters_are_refused_by_name(desk):
     for name, value in [
         ("robot_radius", -1.0),
@@ -314,6 +333,8 @@ def test_bad_parameters_are_refused_by_name(desk):
         ("footprint_padding", "wide"),
         ("tolerance", None),
         ("switch_margin", -1.0),
+        ("minimum_turning_radius", -1.0),
+        ("minimum_turning_radius", math.nan),
         ("observation_sources", "scan, camera"),
         ("scan.data_type", "Range"),
         ("scan.obstacle_min_range", 9.0),

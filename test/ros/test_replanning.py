@@ -84,7 +84,7 @@ def show(robot, publisher, message, expected):
     robot.wait_for(lambda: robot.obstacles() == expected)
 
 
-@pytest.mark.parametrize("planner", ["dstar_lite", "astar"])
+@pytest.mark.parametrize("planner", ["auto", "hybrid"])
 def test_a_pallet_is_avoided_a_wall_stops_it_and_the_route_comes_back(start_robot, planner):
     robot = start_robot(f"planner:={planner}")
     lidar = robot.publisher(LaserScan, "scan")

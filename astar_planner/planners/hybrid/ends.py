@@ -1,0 +1,129 @@
+"""Where a search may begin and end, when the start or the goal itself will not do."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import LETHAL, MAX_OPEN
+from astar_planner.errors import StartOccupiedError
+from astar_planner.geometry import Pose, describe
+from astar_planner.maps.box import Box
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners.hybrid import _paths
+from astar_planner.planners.hybrid._tracer import Tracer
+from astar_planner.planners.hybrid.vehicle import (
+    NO_MOVES,
+    CellPose,
+    Moves,
+    Vehicle,
+    to_cells,
+    to_map_frame,
+)
+from astar_planner.planners.planner import Request
+
+_ESCAPE_TURNS = np.radians([sign * size for size in range(2, 181, 4) for sign in (1, -1)]).tolist()
+_YAWS_BY_MODE = {
+    "DEFAULT": [0.0],
+    "BIDIRECTIONAL": [0.0, math.pi],
+    "ALL_DIRECTION": [math.tau * step / 32 for step in range(32)],
+}
+
+
+class Departure(NamedTuple):
+    """Moves from the start to a pose that is clear of obstacles."""
+
+    moves: Moves
+    end: CellPose
+
+    @property
+    def cell(self) -> Cell:
+        """The cell of its end."""
+        return int(self.end["x"]), int(self.end["y"])
+
+
+def departures(
+    costmap: Costmap, vehicle: Vehicle, tracer: Tracer, request: Request
+) -> Iterator[Departure]:
+    """The start itself if it is clear, or else every safe escape, the shortest first.
+
+    Raises:
+        StartOccupiedError: There is none.
+    """
+    start = to_cells(costmap.grid, request.start)
+    if _paths.distance_to_clear(tracer, start, 0) == 0:
+        yield Departure(NO_MOVES, start)
+        return
+
+    reason = f"the start {describe(request.start)} is {why_blocked(costmap, request.start_cell)}"
+    column, row = request.start_cell
+    if costmap.terrain[row + 1, column + 1] == LETHAL:
+        raise StartOccupiedError(reason)
+    trapped = True
+    for moves in _escapes(costmap, vehicle, tracer, request):
+        request.stopwatch.check()
+        poses = _paths.poses_along(start, moves)
+        if costmap.is_path_valid(np.vstack([request.start, to_map_frame(costmap.grid, poses[1:])])):
+            trapped = False
+            yield Departure(moves, _paths.end_of(start, moves))
+    if trapped:
+        raise StartOccupiedError(
+            f"{reason}, and no safe move of up to {costmap.escape_limit:.3g} m gets clear"
+        )
+
+
+def destinations(costmap: Costmap, request: Request) -> Iterator[tuple[Pose, Cell]]:
+    """The goal, then the centres of the open cells within the tolerance, the nearest first."""
+    yield request.goal, request.goal_cell
+    if not request.tolerance:
+        return
+    grid = costmap.grid
+    x, y = grid.to_grid(request.goal.x, request.goal.y)
+    reach = request.tolerance / grid.resolution
+    window = Box(0, 0, 1, 1).shifted(*request.goal_cell).grown(math.ceil(reach), grid.bounds)
+    rows, columns = np.nonzero(costmap.centre_terrain[window.shifted(1, 1).slices] <= MAX_OPEN)
+    rows, columns = rows + window.bottom, columns + window.left
+    distances = np.hypot(columns + 0.5 - x, rows + 0.5 - y)
+    for index in np.argsort(distances, kind="stable"):
+        if distances[index] > reach * (1 + 1e-12):
+            return
+        cell = int(columns[index]), int(rows[index])
+        yield Pose(*grid.centre_of(cell), request.goal.yaw), cell
+
+
+def fitting(costmap: Costmap, tracer: Tracer, pose: Pose, mode: str) -> list[CellPose]:
+    """`pose` at each heading that `mode` allows, and at which the robot is clear."""
+    base = to_cells(costmap.grid, pose)
+    turned = (
+        CellPose(x=base["x"], y=base["y"], yaw=base["yaw"] + by) for by in _YAWS_BY_MODE[mode]
+    )
+    return [option for option in turned if _paths.distance_to_clear(tracer, option, 0) == 0]
+
+
+def why_blocked(costmap: Costmap, cell: Cell) -> str:
+    """Like `Costmap.why_blocked`, for a planner that knows the robot's heading."""
+    if costmap.robot.footprint is None or costmap.terrain[cell[1] + 1, cell[0] + 1] == LETHAL:
+        return costmap.why_blocked(cell)
+    return "too near an obstacle or the map's edge for the robot's outline and its padding"
+
+
+def _escapes(costmap: Costmap, vehicle: Vehicle, tracer: Tracer, request: Request) -> list[Moves]:
+    """An arc or a turn on the spot, or neither, and then straight on until the robot is clear."""
+    resolution = costmap.grid.resolution
+    start, limit = to_cells(costmap.grid, request.start), costmap.escape_limit / resolution
+    radii = {vehicle.turning_radius / resolution} | ({0.0} if vehicle.spins else set())
+    outline = costmap.robot.circumscribed_radius / resolution
+    found = []
+    for gear in vehicle.gears:
+        for turn, radius in [(0.0, 0.0), *((turn, r) for r in radii for turn in _ESCAPE_TURNS)]:
+            request.stopwatch.check()
+            arc = radius * abs(turn)
+            if arc < limit:
+                end = _paths.end_of(start, np.array([(gear * arc, turn)]))
+                straight = _paths.distance_to_clear(tracer, end, gear * (limit - arc))
+                if straight is not None:
+                    travel = arc + abs(straight) + outline * abs(turn)
+                    found.append((travel, gear < 0, [(gear * arc, turn), (straight, 0.0)]))
+    return [np.array(moves) for *_, moves in sorted(found)]

@@ -1,0 +1,96 @@
+"""Searches between two clear poses: from the start and, if that stalls, from the goal too."""
+
+import enum
+import math
+from collections.abc import Callable, Sequence
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners.astar import EXPANSIONS_BETWEEN_CHECKS
+from astar_planner.planners.hybrid._cost_to_go import CostToGo
+from astar_planner.planners.hybrid._search import Search
+from astar_planner.planners.hybrid.vehicle import CellPose, Moves
+from astar_planner.planners.stopping import Stopwatch
+
+_STEPS_A_TURN = 256
+_STALLED = 200  # expansions without headway
+_SEARCHING, _FOUND, _EXHAUSTED, _OUT_OF_MEMORY = range(4)  # as `Status` in _search.pyx
+
+
+class Failure(enum.Enum):
+    """Why two poses were not joined."""
+
+    START_SIDE = "every pose that the robot can reach was tried"
+    GOAL_SIDE = "every pose from which the robot can reach the goal was tried"
+    LIMIT = "the memory or the expansions allowed ran out"
+
+
+class Heuristic:
+    """The 2D cost to one cell. It is kept while that stays, and follows the costmap's changes."""
+
+    def __init__(self, costmap: Costmap, cost_weight: float) -> None:
+        self._costmap, self._cost_weight = costmap, cost_weight
+        self._field: CostToGo | None = None
+        self._version = 0
+
+    def toward(self, goal: Cell, start: Cell) -> CostToGo:
+        """The field of `goal`, set to grow toward `start`."""
+        costmap = self._costmap
+        if not (self._field and self._field.source is costmap.centre_terrain):
+            self._field = None  # frees the old one first
+            self._field = CostToGo(costmap.centre_terrain, self._cost_weight)
+        if self._field.goal != goal:
+            self._field.begin(goal, start)
+        elif self._version != costmap.version:
+            self._field.take_changes(costmap.changes_since(self._version), start)
+        self._version = costmap.version
+        return self._field
+
+
+def reaches(field: CostToGo, cell: Cell, slices: float, stopwatch: Stopwatch) -> bool | None:
+    """Whether the 2D map joins `cell` to the field's goal; None if that many slices do not tell."""
+    while (cost := field.cost_from(cell, EXPANSIONS_BETWEEN_CHECKS)) is None:
+        stopwatch.check()
+        if (slices := slices - 1) <= 0:
+            return None
+    return cost < math.inf
+
+
+def facing_about(pose: CellPose) -> CellPose:
+    """Driven from the goal, a path is that of a robot which faces the other way."""
+    return {"x": pose["x"], "y": pose["y"], "yaw": pose["yaw"] + math.pi}
+
+
+def join(
+    forward: Search,
+    start_backward: Callable[[], Search],
+    most_expansions: float,
+    stopwatch: Stopwatch,
+) -> tuple[Moves | Failure, int]:
+    """The moves from start to goal, and the number of poses expanded.
+
+    A tight spot is far easier to leave than to enter, and a goal that cannot be entered shows
+    itself at once from that side.
+    """
+    searches = [forward]
+    while (outcome := _outcome(searches, most_expansions)) is None:
+        stopwatch.check()
+        if len(searches) == 1 and (forward.stalled > _STALLED or forward.status != _SEARCHING):
+            searches.append(start_backward())
+        for search in searches:
+            search.advance(_STEPS_A_TURN)
+    return outcome, sum(search.expanded for search in searches)
+
+
+def _outcome(searches: Sequence[Search], most_expansions: float) -> Moves | Failure | None:
+    statuses = [search.status for search in searches]
+    if statuses[0] == _FOUND:
+        return searches[0].path()
+    if _FOUND in statuses:
+        backwards: Moves = searches[1].path()[::-1] * (1, -1)
+        return backwards
+    if _EXHAUSTED in statuses:
+        return Failure.START_SIDE if statuses[0] == _EXHAUSTED else Failure.GOAL_SIDE
+    if statuses == [_OUT_OF_MEMORY] * 2 or searches[0].expanded > most_expansions:
+        return Failure.LIMIT
+    return None
