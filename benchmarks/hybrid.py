@@ -56,9 +56,9 @@ def yardstick(costmap: Costmap, starts: list[Pose]) -> float:
 
 
 def is_dead_end(costmap: Costmap, pose: Pose) -> bool:
-    """Whether a car that cannot reverse must hit something within its first quarter turn.
+    """Whether a car that cannot reverse must hit something within half a turning circle.
 
-    That far, it stays outside both of its turning circles, and it ends a radius ahead or more.
+    That far, it stays outside both of its turning circles, and it ends a diameter away or more.
     """
     grid = costmap.grid
     radius, (x, y) = RADIUS / grid.resolution, grid.to_grid(pose.x, pose.y)
@@ -68,9 +68,10 @@ def is_dead_end(costmap: Costmap, pose: Pose) -> bool:
     floor = affinity.translate(floor, -x, -y)
     floor = affinity.rotate(floor, grid.origin.yaw - pose.yaw, origin=(0, 0), use_radians=True)
     circles = shapely.buffer(shapely.points([(0, radius), (0, -radius)]), radius - 1e-3, 256)
-    funnel = shapely.box(-1e-3, -radius, radius, radius).difference(shapely.union_all(circles))
-    pieces = shapely.get_parts(floor.intersection(funnel))
-    return all(p.bounds[2] < radius - 1e-3 for p in pieces if p.intersects(shapely.Point(0, 0)))
+    behind = shapely.box(-0.02, -0.01, -0.01, 0.01)  # closes the gap between the circles
+    pieces = shapely.get_parts(floor.difference(shapely.union_all([*circles, behind])))
+    [pocket] = pieces[shapely.intersects(pieces, shapely.Point(0, 0))]
+    return bool(np.hypot(*shapely.get_coordinates(pocket).T).max() < 2 * radius)
 
 
 def against_smac(shared: Path, name: str) -> list[Row]:
@@ -87,7 +88,7 @@ def against_smac(shared: Path, name: str) -> list[Row]:
     for model, word in MODELS.items():
         smac = [result for result in results if result["model"] == word]
         planner, times, lengths = car(costmap, model), [math.inf] * len(queries), {}
-        for _ in range(3):  # query by query, so that no run inherits its heuristic from the last
+        for _ in range(3):  # whole passes, so that no run inherits its heuristic
             for index, query in enumerate(queries):
                 started = time.thread_time()
                 with suppress(PlanningError):
@@ -96,6 +97,7 @@ def against_smac(shared: Path, name: str) -> list[Row]:
         theirs = [slowness * float(result["ms"]) for result in smac]
         solved = {int(r["query"]): float(r["length_m"]) for r in smac if r["solved"] == "1"}
         both, missed = solved.keys() & lengths.keys(), sorted(solved.keys() - lengths.keys())
+        length_ratio = sum(map(lengths.get, both)) / sum(map(solved.get, both))
         proven = [index for index in missed if is_dead_end(costmap, queries[index][0])]
         rows.append(
             {
@@ -106,7 +108,7 @@ def against_smac(shared: Path, name: str) -> list[Row]:
                 "times faster, median": f"{median(theirs) / median(times):.1f}",
                 "solved, ours / Smac": f"{len(lengths)} / {len(solved)}",
                 "only Smac (proven dead ends)": f"{len(missed)} ({len(proven)})",
-                "length / Smac's": f"{sum(map(lengths.get, both)) / sum(map(solved.get, both)):.3f}",
+                "length / Smac's": f"{length_ratio:.3f}",
                 "yardstick / recorded": f"{slowness:.2f}",
             }
         )

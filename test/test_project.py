@@ -50,7 +50,9 @@ def test_imports_point_down_and_only_ros_imports_ros():
                 assert LAYERS.index(below) >= LAYERS.index(layer), f"{path} imports {name}"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/replanning.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/replanning.md", "docs/hybrid.md"]
+)
 def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(DEMO_MAP.parent, tmp_path / "astar_planner/demo_map")
     monkeypatch.chdir(tmp_path)

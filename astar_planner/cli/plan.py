@@ -87,7 +87,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if picture:
         from astar_planner.viz.plan_picture import draw_plan  # Matplotlib is slow to import
 
-        draw_plan(planner.costmap, plan, goal, name=arguments.map.stem).savefig(picture)
+        draw_plan(planner, plan, goal, name=arguments.map.stem).savefig(picture)
     if arguments.json:
         print(json.dumps(dataclasses.asdict(plan) | {"poses": plan.poses.tolist()}))
     else:

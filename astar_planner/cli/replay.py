@@ -68,7 +68,8 @@ def _run(arguments: argparse.Namespace) -> None:
     poses = [scan.pose for scan in scans]
     goal = as_pose(arguments.goal, "--goal") if arguments.goal else furthest_pose(poses)
     costmap = build_costmap(empty_map([*poses, goal], range_max, resolution), settings)
-    comparison, animation = Comparison(costmap, goal, settings), Animation(costmap, goal)
+    comparison = Comparison(costmap, goal, settings)
+    animation = Animation(comparison.repairing, goal)
 
     steps = []
     scans_a_frame = math.ceil(len(scans) / _MOST_FRAMES)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
@@ -22,11 +23,12 @@ class Plan:
 
     Attributes:
         poses: (N, 3): x, y and the body's yaw in the map frame, at most 1.5 cells apart.
-        cost: Length in metres of the route before smoothing, weighted by the cost of its cells.
+        cost: Length in metres, weighted by the cost of its cells. A grid planner's is that of
+            its route before smoothing.
         length: Length of `poses` in metres.
-        expanded: Cells that the search expanded.
+        expanded: Cells or poses that the search expanded.
         seconds: Time that the whole call took.
-        search_seconds: The part of that spent finding the route from cell to cell.
+        search_seconds: The part of that spent searching.
         reached_goal: False if the path ends short of the goal, within the tolerance.
         escaped_start: True if the path begins by leaving a place too near an obstacle.
         cusps: Indices of the poses at which the robot changes between forwards and backwards.
@@ -69,6 +71,11 @@ class Planner(ABC):
         """The costmap that this planner searches."""
         return self._costmap
 
+    @property
+    def terrain(self) -> NDArray[np.uint8]:
+        """The cells as this planner sees them: see `Costmap.terrain`."""
+        return self._costmap.terrain
+
     def plan(
         self,
         start: Pose,
@@ -109,7 +116,7 @@ class Planner(ABC):
         """What it would pay to follow a valid path today: its length, weighted by its cells."""
         with self._costmap.held_still():
             columns, rows = self._costmap.grid.to_grid(poses[:, 0], poses[:, 1])
-            costs = self._costmap.centre_terrain[rows.astype(int) + 1, columns.astype(int) + 1]
+            costs = self.terrain[rows.astype(int) + 1, columns.astype(int) + 1]
         weights = 1 + self._cost_weight / MAX_OPEN * np.minimum(costs, MAX_OPEN)
         steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
         return float((steps * (weights[1:] + weights[:-1])).sum() / 2)

@@ -60,12 +60,12 @@ class Comparison:
 
     def __init__(self, costmap: Costmap, goal: Pose, settings: Settings) -> None:
         self._goal, self._settings = goal, settings
-        self._repairing = DStarLite(costmap, settings.cost_weight, settings.smooth)
+        self.repairing = DStarLite(costmap, settings.cost_weight, settings.smooth)
         self._fresh = AStar(costmap, settings.cost_weight, settings.smooth)
 
     def step(self, pose: Pose) -> Step:
         """Asks both."""
-        return Step(self._ask(self._repairing, pose), self._ask(self._fresh, pose))
+        return Step(self._ask(self.repairing, pose), self._ask(self._fresh, pose))
 
     def _ask(self, planner: Planner, pose: Pose) -> Plan | PlanningError:
         try:

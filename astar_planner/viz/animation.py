@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
-from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.geometry import Floats, Pose
+from astar_planner.planners.planner import Planner
 from astar_planner.viz.colours import GOAL, PATH, START, palette, shown_costs
 
 _PIXELS_A_SIDE = 800
@@ -26,8 +26,8 @@ _INKS = {PATH: 1, START: 2, GOAL: 3, "black": 4}
 class Animation:
     """Frames in the map's own axes, kept until they are saved."""
 
-    def __init__(self, costmap: Costmap, goal: Pose) -> None:
-        self._costmap, self._goal = costmap, goal
+    def __init__(self, planner: Planner, goal: Pose) -> None:
+        self._planner, self._costmap, self._goal = planner, planner.costmap, goal
         self._frames: list[Image.Image] = []
         colours = palette()
         for name, entry in _INKS.items():
@@ -39,7 +39,7 @@ class Animation:
         grid = self._costmap.grid
         longest = max(grid.width, grid.height)
         block, zoom = math.ceil(longest / _PIXELS_A_SIDE), max(_PIXELS_A_SIDE // longest, 1)
-        cells = _SHADES[shown_costs(self._costmap, block)[::-1]].repeat(zoom, 0).repeat(zoom, 1)
+        cells = _SHADES[shown_costs(self._planner, block)[::-1]].repeat(zoom, 0).repeat(zoom, 1)
         frame = Image.fromarray(np.pad(cells, ((0, _CAPTION_HEIGHT), (0, 0))))
         frame.putpalette(self._palette)
         scale, pen = zoom / block, ImageDraw.Draw(frame)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_OPEN, NO_INFORMATION
+from astar_planner.planners.planner import Planner
 
 PATH, START, GOAL = "#0b63ce", "#128a4a", "#d1342f"
 AREAS = {
@@ -26,9 +26,10 @@ def palette() -> NDArray[np.uint8]:
     return colours
 
 
-def shown_costs(costmap: Costmap, block: int) -> NDArray[np.uint8]:
+def shown_costs(planner: Planner, block: int) -> NDArray[np.uint8]:
     """The worst cost of each square of `block` cells a side, so that thin walls stay visible."""
-    shown = _worst_of_blocks(costmap.terrain[1:-1, 1:-1], block)
+    costmap = planner.costmap
+    shown = _worst_of_blocks(planner.terrain[1:-1, 1:-1], block)
     obstacles = _worst_of_blocks(costmap.costs == LETHAL, block)
     shown[_worst_of_blocks(costmap.costs == NO_INFORMATION, block) & ~obstacles] = NO_INFORMATION
     shown[(shown == LETHAL) & ~obstacles] = NO_INFORMATION

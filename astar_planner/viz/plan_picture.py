@@ -13,19 +13,20 @@ from matplotlib.transforms import Affine2D
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.robot import Robot
 from astar_planner.geometry import Pose
-from astar_planner.planners.planner import Plan
+from astar_planner.planners.planner import Plan, Planner
 from astar_planner.viz.colours import AREAS, GOAL, PATH, START, palette, shown_costs
 
 _MAX_PIXELS_A_SIDE = 1500
 _CUSP: dict[str, Any] = {"color": PATH, "marker": "D", "linestyle": "", "markerfacecolor": "white"}
 
 
-def draw_plan(costmap: Costmap, plan: Plan, goal: Pose, name: str) -> Figure:
+def draw_plan(planner: Planner, plan: Plan, goal: Pose, name: str) -> Figure:
     """A figure, titled with `name`, of the known part of the map and the path."""
+    costmap = planner.costmap
     start, end = (Pose(*plan.poses[index].tolist()) for index in (0, -1))
     figure = Figure(dpi=130, constrained_layout=True)
     axes = figure.add_subplot(xlabel="x (m)", ylabel="y (m)")
-    _draw_costs(axes, costmap)
+    _draw_costs(axes, planner)
     (left, right), (bottom, top) = _view(costmap, plan)
     axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     longest = max(right - left, top - bottom)
@@ -46,10 +47,10 @@ def draw_plan(costmap: Costmap, plan: Plan, goal: Pose, name: str) -> Figure:
     return figure
 
 
-def _draw_costs(axes: Axes, costmap: Costmap) -> None:
-    grid = costmap.grid
+def _draw_costs(axes: Axes, planner: Planner) -> None:
+    grid = planner.costmap.grid
     block = math.ceil(max(grid.width, grid.height) / _MAX_PIXELS_A_SIDE)
-    shown = shown_costs(costmap, block)
+    shown = shown_costs(planner, block)
     rows, columns = shown.shape
     to_map_frame = Affine2D().scale(block * grid.resolution).rotate(grid.origin.yaw)
     axes.imshow(

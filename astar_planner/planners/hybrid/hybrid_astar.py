@@ -7,6 +7,7 @@ Driving", 2008.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import (
@@ -91,6 +92,11 @@ class HybridAStar(Planner):
         )
         self._heuristics = Heuristic(costmap, cost_weight), Heuristic(costmap, cost_weight)
         self._grid_planner = AStar(costmap, cost_weight, smooth)
+
+    @property
+    def terrain(self) -> NDArray[np.uint8]:
+        """Blocked only where the robot fits at no heading."""
+        return self._costmap.centre_terrain
 
     def price(self, poses: Floats) -> float:
         """With the penalties for turning and reversing."""
