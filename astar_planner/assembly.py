@@ -51,16 +51,18 @@ def costmap_recipe(grid: GridMap, settings: Settings) -> tuple[object, ...]:
     )
 
 
-def planner_name(robot: Robot, settings: Settings) -> str:
-    """The chosen planner, or the one that suits the robot if a node was told "auto"."""
+def planner_name(robot: Robot, settings: Settings, replans: bool) -> str:
+    """The chosen planner or, for "auto", the one that suits the robot and its use."""
     if settings.planner != "auto":
         return settings.planner
-    return "dstar_lite" if robot.footprint is None else "hybrid"
+    if robot.footprint is not None:
+        return "hybrid"
+    return "dstar_lite" if replans else "astar"
 
 
-def build_planner(costmap: Costmap, settings: Settings) -> Planner:
+def build_planner(costmap: Costmap, settings: Settings, replans: bool) -> Planner:
     """That planner, with each setting that it takes."""
-    name = planner_name(costmap.robot, settings)
+    name = planner_name(costmap.robot, settings, replans)
     takes = inspect.signature(PLANNERS[name]).parameters
     options = {option: getattr(settings, option) for option in takes if option != "costmap"}
     return make_planner(name, costmap, **options)

@@ -66,15 +66,56 @@ class SettingGroup:
 
     @classmethod
     def rules(cls) -> dict[str, Rule]:
-        """Each setting's rule, by name."""
-        return {field.name: field.metadata["rule"] for field in dataclasses.fields(cls)}
+        """Each setting's rule, by name; a group's own come before those that it inherits."""
+        rules = {field.name: field.metadata["rule"] for field in dataclasses.fields(cls)}
+        return {name: rules[name] for group in cls.__mro__ for name in vars(group) if name in rules}
 
 
 @dataclass(frozen=True)
-class Settings(SettingGroup):
+class HybridSettings(SettingGroup):
+    """Those that only Hybrid A* takes."""
+
+    turning_radius: float = setting(
+        0.4,
+        "Hybrid: radius of its arcs; 0 for straights and turns on the spot only",
+        limits=(0, 1000),
+        unit="m",
+        ros_name="minimum_turning_radius",
+    )
+    allow_reverse: bool = setting(False, "Hybrid: let the robot drive backwards")
+    turn_in_place: bool = setting(True, "Hybrid: let the robot turn on the spot; false for a car")
+    goal_heading_mode: str = setting(
+        "DEFAULT",
+        "Hybrid: end on the goal's heading, either way round, or on any",
+        words=("DEFAULT", "BIDIRECTIONAL", "ALL_DIRECTION"),
+    )
+    reverse_penalty: float = setting(2.0, "Hybrid: factor on lengths in reverse", limits=(1, 1000))
+    non_straight_penalty: float = setting(
+        1.2, "Hybrid: factor on the lengths of arcs", limits=(1, 1000)
+    )
+    change_penalty: float = setting(
+        0.2,
+        "Hybrid: cost of a cusp, or of steering from one lock to the other",
+        limits=(0, 1000),
+        unit="m",
+    )
+    rotation_penalty: float = setting(
+        5.0, "Hybrid: cost of 22.5 degrees on the spot, in units of 5 cm", limits=(0, 1000)
+    )
+    memory_limit: float = setting(
+        100.0, "Hybrid: memory that one search may take", limits=(0.1, 100_000), unit="MB"
+    )
+
+
+@dataclass(frozen=True)
+class Settings(HybridSettings):
     """All that turns a map and two poses into a plan."""
 
-    planner: str = setting("astar", "Planning algorithm", words=("astar", "dstar_lite", "hybrid"))
+    planner: str = setting(
+        "auto",
+        "Algorithm; auto is hybrid for a footprint, else dstar_lite (in the shell, astar)",
+        words=("auto", "astar", "dstar_lite", "hybrid"),
+    )
     robot_radius: float = setting(0.22, "Radius of a round robot", limits=(0, 100), unit="m")
     footprint: str = setting(
         "", "Outline in metres, as '[[x, y], ...]'; if given, it replaces the radius"
@@ -113,40 +154,9 @@ class Settings(SettingGroup):
         30.0, "Time allowed for one plan", limits=(0, 1e6), unit="s", ros_name="max_planning_time"
     )
 
-    turning_radius: float = setting(
-        0.4,
-        "Hybrid: radius of its arcs; 0 for straights and turns on the spot only",
-        limits=(0, 1000),
-        unit="m",
-        ros_name="minimum_turning_radius",
-    )
-    allow_reverse: bool = setting(False, "Hybrid: let the robot drive backwards")
-    turn_in_place: bool = setting(True, "Hybrid: let the robot turn on the spot; false for a car")
-    goal_heading_mode: str = setting(
-        "DEFAULT",
-        "Hybrid: end on the goal's heading, either way round, or on any",
-        words=("DEFAULT", "BIDIRECTIONAL", "ALL_DIRECTION"),
-    )
-    reverse_penalty: float = setting(2.0, "Hybrid: factor on lengths in reverse", limits=(1, 1000))
-    non_straight_penalty: float = setting(
-        1.2, "Hybrid: factor on the lengths of arcs", limits=(1, 1000)
-    )
-    change_penalty: float = setting(
-        0.2,
-        "Hybrid: cost of a cusp, or of steering from one lock to the other",
-        limits=(0, 1000),
-        unit="m",
-    )
-    rotation_penalty: float = setting(
-        5.0, "Hybrid: cost of 22.5 degrees on the spot, in units of 5 cm", limits=(0, 1000)
-    )
-    memory_limit: float = setting(
-        100.0, "Hybrid: memory that one search may take", limits=(0.1, 100_000), unit="MB"
-    )
-
 
 _RULES = Settings.rules()
-HYBRID_ONLY = tuple(name for name, rule in _RULES.items() if rule.help.startswith("Hybrid:"))
+HYBRID_ONLY = tuple(HybridSettings.rules())
 
 
 def checked(name: str, value: _T) -> _T:

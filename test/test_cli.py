@@ -40,7 +40,7 @@ def test_demo_as_a_process_draws_its_path(tmp_path):
         ("--robot-radius 0.1 --footprint-padding 0 --planner astar", Robot(0.1), {}),
         ("--no-smooth --cost-weight 0", Robot(0.27), {"smooth": False, "cost_weight": 0}),
         (
-            "--footprint '[[.3, 0], [-.2, .2], [-.2, -.2]]'",
+            "--footprint '[[.3, 0], [-.2, .2], [-.2, -.2]]' --planner astar",
             Robot(footprint=[(0.3, 0), (-0.2, 0.2), (-0.2, -0.2)], padding=0.05),
             {},
         ),
@@ -59,7 +59,7 @@ def test_json_is_the_librarys_plan_for_the_padded_robot(run, options, robot, pla
 def test_hybrid_takes_its_options_and_its_picture_shows_the_footprints(run, tmp_path):
     outline = [(0.4, 0.2), (-0.2, 0.2), (-0.2, -0.2), (0.4, -0.2)]
     trip = f"plan warehouse.yaml --start 6 1 --goal 6.5 1.2 3 --footprint '{outline}'"
-    options = "--planner hybrid --turning-radius 0.8 --no-turn-in-place --allow-reverse"
+    options = "--turning-radius 0.8 --no-turn-in-place --allow-reverse"
     printed = json.loads(run(f"{trip} {options} --json")[1])
     costmap = Costmap(load_map(DEMO_MAP), Robot(footprint=outline, padding=0.05))
     plan = HybridAStar(costmap, 0.8, True, False).plan((6, 1), (6.5, 1.2, 3))

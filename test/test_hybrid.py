@@ -155,7 +155,7 @@ def test_it_prefers_arcs_and_turns_on_the_spot_only_where_they_do_not_fit():
     corridor = floor(6, 1)
     corridor[[0, -1]] = 100
     assert spins(plan_on(corridor, (1, 0.5, math.pi), (5, 0.5, 0))) > 2
-    with pytest.raises(NoPathError, match="can drive"):
+    with pytest.raises(NoPathError, match=r"can drive.*start's side, and allow_reverse is off"):
         plan_on(corridor, (1, 0.5, math.pi), (5, 0.5, 0), **DUBINS)
 
 
@@ -317,11 +317,29 @@ def test_a_box_parked_within_its_padding_of_a_wall_gets_out(model):
     assert plan_on(data, (2, 0.43, 0), (6, 3, 0), robot, **model).escaped_start
 
 
+@pytest.mark.parametrize("gap", [0.002, 0.01, 0.025])
 @MODELS
-def test_a_box_leaves_a_wall_that_it_stands_half_a_cell_from(model):
-    data = floor(10, 6)
+def test_a_box_leaves_and_reaches_a_pose_right_beside_a_wall(model, gap):
+    data = floor(12, 6)
     data[0] = 100
-    assert not plan_on(data, (1, 0.375, 0), (8, 3, 0), BOX, **model).escaped_start
+    beside = (6, 0.35 + gap, 0)
+    assert not plan_on(data, beside, (10, 3, 0), BOX, **model).escaped_start
+    assert plan_on(data, (2, 3, 0), beside, BOX, **model).reached_goal
+
+
+@pytest.mark.parametrize("edge", [0, -1])
+def test_a_strip_along_the_edge_or_the_unknown_does_not_lure_a_box(edge):
+    data = floor(30, 20)
+    data[8:300, 300] = 100  # the short way is 0.4 m wide
+    costmap = Costmap(
+        GridMap(np.pad(data, -edge * 30, constant_values=-1)), BOX, allow_unknown=False
+    )
+    assert HybridAStar(costmap, memory_limit=1, **DUBINS).plan((12, 3), (20, 3)).expanded < 2000
+
+
+def test_a_goal_just_behind_is_reached_by_turning_and_not_by_a_loop():
+    for behind in (0.01, 0.5):
+        assert plan_on(floor(8, 8), (4, 4, 0), (4 - behind, 4, 0)).length < behind + 1.3
 
 
 @pytest.mark.parametrize("robot", [ROUND, BOX])
@@ -366,6 +384,13 @@ def hopeless():
     data[:, 980:1020] = 100
     data[480:492, 980:1006] = data[480:532, 994:1006] = data[520:532, 994:1020] = 0
     return Costmap(GridMap(data), ROUND), (Pose(40, 25), Pose(60, 25))
+
+
+def test_past_the_limit_the_tolerance_still_counts(hopeless):
+    costmap, (start, _) = hopeless
+    planner = HybridAStar(costmap, 2.0, memory_limit=3, **DUBINS)
+    plan = planner.plan(start, Pose(52, 10, -math.pi / 2), tolerance=5)
+    assert math.dist(plan.poses[-1, :2], (52, 10)) <= 5
 
 
 def test_timeout_and_cancel(hopeless):

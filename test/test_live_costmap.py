@@ -59,6 +59,7 @@ def test_after_every_change_it_equals_one_built_from_scratch(seed):
         fresh = rebuilt(costmap, **options)
         assert (costmap.costs == fresh.costs).all()
         assert (costmap.terrain == fresh.terrain).all()
+        assert (costmap.centre_terrain == fresh.centre_terrain).all()
         assert (costmap._field.squared_clearance == fresh._field.squared_clearance).all()
         assert (costmap.costs[costmap.grid.data >= 65] == 254).all()
         if costmap.terrain is terrain:

@@ -171,6 +171,19 @@ def test_progress_does_not_skip_a_loop():
     assert len(progress.remaining) == 82 - 4
 
 
+def test_progress_follows_turns_on_the_spot_and_short_legs_between_cusps():
+    data = floor(6, 1.2)
+    data[[0, -1]] = 100
+    costmap = Costmap(GridMap(data), Robot(0.4))
+    for model in ({}, {"turn_in_place": False, "allow_reverse": True}):
+        plan = make_planner("hybrid", costmap, **model).plan(Pose(1, 0.6, 3), Pose(5, 0.6, 0))
+        progress = Progress(plan.poses, plan.cusps)
+        assert len(plan.cusps) > 1 or not model
+        for index, pose in enumerate(plan.poses.tolist()):
+            progress.advance(Pose(*pose))
+            assert len(progress.remaining) == len(plan.poses) - index
+
+
 def test_arrival_needs_the_heading_and_ends_the_goal(scene):
     navigator = scene.navigator
     navigator.step(START)

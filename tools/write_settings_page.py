@@ -11,7 +11,6 @@ INTRODUCTION = """\
 
 Each setting is a parameter of `planner_node` and, unless it has no option below, an option of
 `astar-planner`. A true-or-false option is turned off with `--no-`, as in `--no-smooth`.
-The command line's default planner is `astar`.
 `tools/write_settings_page.py` writes this page.
 
 | ROS parameter | Option | Default | Allowed | Meaning |
@@ -35,7 +34,7 @@ def row(names: list[str], default: object, rule: Rule) -> str:
 
 def page() -> str:
     text = INTRODUCTION
-    for name, rule in NodeSettings.rules().items():
+    for name, rule in (Settings.rules() | NodeSettings.rules()).items():
         option = option_for(name) if name in Settings.rules() else ""
         text += row([rule.ros_name or name, option], getattr(NodeSettings, name), rule)
     text += SENSORS

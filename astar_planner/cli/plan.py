@@ -18,6 +18,7 @@ from astar_planner.cli.arguments import (
 )
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.planner import Plan
 from astar_planner.settings import HYBRID_ONLY
 
@@ -29,7 +30,7 @@ examples:
   astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
   astar-planner plan map.yaml --start 1 2 --goal 8 3 --robot-radius 0.1 --tolerance 0.5 --json
   astar-planner plan map.yaml --start 1 2 --goal 8 3 \\
-      --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]' --planner hybrid
+      --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]'
 
 a car that may reverse:
   astar-planner plan map.yaml --start 1 2 --goal 8 3 1.57 --planner hybrid \\
@@ -72,16 +73,16 @@ def add_planning_options(parser: Parser, default_plot: str | None) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
-    unused = [name for name in HYBRID_ONLY if getattr(arguments, name) is not None]
-    if unused and settings.planner != "hybrid":  # or a car would get a path that it cannot drive
-        raise ValueError(f"{option_for(unused[0])} needs --planner hybrid")
     start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
     grid = load_map(arguments.map)
     picture: Path | None = arguments.plot
     if picture and picture.exists() and any(map(picture.samefile, files_of_map(arguments.map))):
         raise ValueError(f"--plot {picture} would overwrite the map's own image")
 
-    planner = build_planner(build_costmap(grid, settings), settings)
+    planner = build_planner(build_costmap(grid, settings), settings, replans=False)
+    unused = [name for name in HYBRID_ONLY if getattr(arguments, name) is not None]
+    if unused and not isinstance(planner, HybridAStar):  # or a car would get a path it cannot drive
+        raise ValueError(f"{option_for(unused[0])} needs --planner hybrid")
     plan = planner.plan(start, goal, tolerance=settings.tolerance, timeout=settings.timeout)
 
     if picture:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.costmap import _inflation
 from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_REACH, costs_by_squared_distance
@@ -38,8 +39,10 @@ class CostField:
             grid.resolution, robot.radius, inflation_radius, cost_scaling_factor, self._reach
         )
         self._bounds, self._allow_unknown = grid.bounds, allow_unknown
-        self._turning_radius = (
-            None if robot.footprint is None else robot.circumscribed_radius / grid.resolution
+        self._polygon_radii = (
+            None
+            if robot.footprint is None
+            else (robot.radius / grid.resolution, robot.circumscribed_radius / grid.resolution)
         )
         self.influence = self._reach + 1
         self.band_rows = max(256, 16 * self.influence)
@@ -69,26 +72,31 @@ class CostField:
             self._costs,
             self._centre_terrain,
         )
-        if self._turning_radius is not None:
-            self._block_where_polygon_cannot_turn(box, window, self._turning_radius)
+        if self._polygon_radii:
+            self._block_for_polygon(box, window, *self._polygon_radii)
 
-    def _block_where_polygon_cannot_turn(self, box: Box, window: Box, radius: float) -> None:
-        """Leaves a cell open only if the polygon can spin at any point of it."""
+    def _block_for_polygon(self, box: Box, window: Box, inner: float, outer: float) -> None:
+        """Unlike a circle's centre, an outline must also keep off the edge and forbidden cells."""
         occupancy = self.occupancy[window.slices]
         solid = occupancy == OCCUPIED
         if not self._allow_unknown:
             solid |= occupancy < 0
         # This rim is the map's edge, or else too far from the box to matter.
-        grown = np.pad(solid, 1, constant_values=True)
-        # The gap between two squares is the distance between centres after one has grown a cell.
-        for view in (grown, grown.T):
+        solid = np.pad(solid, 1, constant_values=True)
+        bordered, in_window = box.shifted(1, 1), box.shifted(1 - window.left, 1 - window.bottom)
+
+        def block(terrain: NDArray[np.uint8], squared_radius: float) -> None:
+            squared = _inflation.squared_distances(solid.view(np.uint8), self.influence)
+            terrain[(squared[in_window.slices] <= squared_radius) & (terrain != LETHAL)] = INSCRIBED
+
+        block(self._centre_terrain[bordered.slices], inner * inner)
+        # In the terrain, a cell is open only if the polygon can spin at any point of it. The gap
+        # between two squares is the distance between their centres after one has grown a cell.
+        for view in (solid, solid.T):
             view[1:] |= view[:-1]
             view[:-1] |= view[1:]
-        squared_gap = _inflation.squared_distances(grown.view(np.uint8), self.influence)
-        squared_gap = squared_gap[box.shifted(1 - window.left, 1 - window.bottom).slices]
-        terrain = self._terrain[box.shifted(1, 1).slices]
-        terrain[:] = self._centre_terrain[box.shifted(1, 1).slices]
-        terrain[(squared_gap <= radius * radius + 1e-6) & (terrain != LETHAL)] = INSCRIBED
+        self._terrain[bordered.slices] = self._centre_terrain[bordered.slices]
+        block(self._terrain[bordered.slices], outer * outer + 1e-6)
 
 
 def _in_cells(grid: GridMap, name: str, metres: float) -> int:

@@ -125,7 +125,7 @@ class Navigator:
 
     def _take(self, plan: Plan | None, state: State, error: PlanningError | None = None) -> None:
         self.plan, self.state, self.error = plan, state, error
-        self._progress = Progress(plan.poses) if plan else None
+        self._progress = Progress(plan.poses, plan.cusps) if plan else None
 
     def _is_at_the_end(self, pose: Pose) -> bool:
         x, y, yaw = self.remaining[-1].tolist()

@@ -1,6 +1,7 @@
 """How far along its path the robot has come."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from astar_planner.geometry import Floats, Pose
 class Progress:
     """Moves along a path with the robot, never backwards."""
 
-    def __init__(self, poses: Floats) -> None:
-        self._poses = poses
+    def __init__(self, poses: Floats, cusps: Sequence[int] = ()) -> None:
+        self._poses, self._leg_ends = poses, (*cusps, len(poses) - 1)
         steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
         self._travelled = np.concatenate([[0.0], steps.cumsum()])
         self._longest_step = steps.max(initial=0.0)
@@ -26,8 +27,24 @@ class Progress:
         """Finds the robot on the path, and returns its distance from there."""
         # It looks only as far as the robot can have driven, as a path may pass one place twice.
         reach = 2 * (math.dist(robot[:2], self.remaining[0, :2]) + self._longest_step)
-        end = np.searchsorted(self._travelled, self._travelled[self._index] + reach, side="right")
-        ahead = self._poses[self._index : end]
+        last = self._last_within(self._travelled[self._index] + reach)
+        leg_end = next((end for end in self._leg_ends if end > self._index), self._index)
+        distance, index = self._nearest(robot, self._index, min(leg_end, last))
+        if leg_end < last:
+            # The legs at a cusp lie side by side, so the next one must be clearly nearer.
+            next_end = next(end for end in self._leg_ends if end > leg_end)
+            beyond = self._nearest(robot, leg_end, min(next_end, last))
+            if beyond[0] + self._longest_step < distance:
+                distance, index = beyond
+
+        turning = self._poses[index : self._last_within(self._travelled[index]) + 1, 2]
+        self._index = index + int(np.cos(turning - robot.yaw).argmax())
+        return distance
+
+    def _last_within(self, travelled: float) -> int:
+        return int(np.searchsorted(self._travelled, travelled, side="right")) - 1
+
+    def _nearest(self, robot: Pose, first: int, last: int) -> tuple[float, int]:
+        ahead = self._poses[first : last + 1]
         distances = np.hypot(ahead[:, 0] - robot.x, ahead[:, 1] - robot.y)
-        self._index += int(distances.argmin())
-        return float(distances.min())
+        return float(distances.min()), first + int(distances.argmin())

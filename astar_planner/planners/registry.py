@@ -8,15 +8,16 @@ from astar_planner.planners.astar import AStar
 from astar_planner.planners.dstar_lite import DStarLite
 from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.planner import Planner
-from astar_planner.settings import checked
+from astar_planner.settings import Rule
 
 PLANNERS: dict[str, Callable[..., Planner]] = {
     "astar": AStar,
     "dstar_lite": DStarLite,
     "hybrid": HybridAStar,
 }
+_NAME = Rule("A planner's name", str, words=tuple(PLANNERS))
 
 
 def make_planner(name: str, costmap: Costmap, **options: Any) -> Planner:
     """The planner called `name`. `options` go to its constructor."""
-    return PLANNERS[checked("planner", name)](costmap, **options)
+    return PLANNERS[_NAME.check("planner", name)](costmap, **options)

@@ -11,11 +11,6 @@ from astar_planner.settings import Settings, setting
 class NodeSettings(NavigationSettings, Settings):
     """All of `planner_node`'s parameters but those of its sensors."""
 
-    planner: str = setting(
-        "auto",
-        "Planning algorithm; auto is dstar_lite for a round robot, and hybrid for a footprint",
-        words=("auto", *Settings.rules()["planner"].words),
-    )
     robot_base_frame: str = setting("base_link", "TF frame of the robot, where paths start")
     transform_tolerance: float = setting(
         1.0, "How long to wait for a transform", limits=(0, 60), unit="s"

@@ -143,7 +143,7 @@ class Worker:
                 self._navigate(errand, costmap, goal)
             else:
                 self._withdraw()
-                name = planner_name(costmap.robot, inputs.settings)
+                name = planner_name(costmap.robot, inputs.settings, replans=True)
                 self._report(OK, f"Waiting for a goal, to plan with {name} as {costmap.robot}")
         finally:
             self._world.publish_if_due(inputs.settings)
@@ -185,7 +185,7 @@ class Worker:
             raise _RefusedGoalError(goal.refusal) from error
         kept = self._planner
         if not (kept and kept[0] == settings and kept[1].costmap is costmap):
-            kept = self._planner = settings, build_planner(costmap, settings)
+            kept = self._planner = settings, build_planner(costmap, settings, replans=True)
         navigator = Navigator(kept[1], settings)
         navigator.set_goal(self._errand.target, settings.tolerance, settings.timeout)
         return navigator

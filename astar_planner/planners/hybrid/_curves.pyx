@@ -34,6 +34,7 @@ cdef struct Problem:
     bint forwards_only
     double x, y, yaw, distance  # the goal as they see it, in radii
     bint has_heading
+    bint shuns_loops  # the goal is near, and turning on the spot is not made dear
 
 # From the first circle's centre to the last one's.
 cdef struct Span:
@@ -69,6 +70,11 @@ cdef int best_curves(
     cdef double y = cos(start.yaw) * dy - sin(start.yaw) * dx
     problem.vehicle, problem.before = vehicle, before
     problem.best, problem.count, problem.room, problem.most = best, 0, room, most
+    problem.shuns_loops = (
+        vehicle.spins
+        and vehicle.spin_cost < 4 * vehicle.radius
+        and x * x + y * y < 4 * vehicle.radius * vehicle.radius
+    )
     problem.has_heading = target.headings != ANY
     _solve(&problem, x, y, target.pose.yaw - start.yaw)
     if target.headings == EITHER_WAY:
@@ -242,16 +248,20 @@ cdef inline double _leg(double hypotenuse, double other_leg) noexcept nogil:
 cdef void _offer(Problem* problem, const Segment* word, int count, double scale) noexcept nogil:
     cdef int sign = -1 if problem.is_inverted else 1, i, place
     cdef Segment move, before = problem.before
+    cdef double arcs = 0
     cdef Curve curve
     curve.count, curve.effort = 0, 0
     for i in range(count):
         move = word[i if sign > 0 else count - 1 - i]
         if max(fabs(move.length), fabs(move.turn)) > ROUNDING:
             move = segment(sign * scale * move.length, sign * problem.mirror * move.turn)
+            arcs += fabs(move.turn) if move.length else 0
             curve.effort += effort_of(problem.vehicle, before, move)
             curve.segments[curve.count] = before = move
             curve.count += 1
 
+    if problem.shuns_loops and arcs > M_PI + 0.1:
+        return
     place = problem.count
     while place and curve.effort < problem.best[place - 1].effort:
         place -= 1

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from astar_planner.geometry import Floats
 from astar_planner.planners.hybrid._tracer import Tracer
 from astar_planner.planners.hybrid.vehicle import CellPose, Moves, Target
@@ -9,9 +11,14 @@ def distance_to_clear(tracer: Tracer, pose: CellPose, limit: float) -> float | N
     """How far straight ahead, or back if `limit` is negative, the robot is first clear."""
 
 def smooth(
-    tracer: Tracer, start: CellPose, target: Target, moves: Moves, shortcuts: bool
+    tracer: Tracer,
+    start: CellPose,
+    target: Target,
+    moves: Moves,
+    shortcuts: bool,
+    check: Callable[[], None],
 ) -> tuple[Moves, float]:
-    """The moves, bettered if `shortcuts`, and their cost in cells."""
+    """The moves, bettered if `shortcuts`, and their cost in cells. `check` may raise."""
 
 def end_of(pose: CellPose, moves: Moves) -> CellPose:
     """Where the moves lead."""

@@ -25,6 +25,7 @@ cdef double SHORTEST_CUT = 3.0
 
 cdef enum:
     MOST_ROUNDS = 4
+    TRIALS_BETWEEN_CHECKS = 256
 
 cdef struct Leg:
     Pose start
@@ -61,11 +62,13 @@ def distance_to_clear(Tracer tracer, Pose pose, double limit):
     return None
 
 
-def smooth(Tracer tracer, Pose start, Target target, const double[:, :] moves, bint shortcuts):
+def smooth(
+    Tracer tracer, Pose start, Target target, const double[:, :] moves, bint shortcuts, check
+):
     cdef _Smoother smoother = _Smoother()
     cdef Py_ssize_t i
     cdef double cost
-    smoother.tracer, smoother.target = tracer, target
+    smoother.tracer, smoother.target, smoother.check = tracer, target, check
     with nogil:
         smoother.restart(start)
         for i in range(moves.shape[0]):
@@ -121,6 +124,8 @@ cdef class _Smoother:
     cdef Tracer tracer
     cdef Target target
     cdef Legs path, old
+    cdef object check
+    cdef Py_ssize_t trials
 
     def __dealloc__(self):
         free(self.path.legs)
@@ -189,6 +194,10 @@ cdef class _Smoother:
             reached, failed, trial = first + 1, self.old.count + 1, self.old.count
             best.count, best.segments[0] = 1, self.old.legs[first].move
             while trial > reached:
+                self.trials += 1
+                if self.trials % TRIALS_BETWEEN_CHECKS == 0:
+                    with gil:
+                        self.check()
                 if self.shortcut(first, trial, &curve):
                     reached, best = trial, curve
                 else:

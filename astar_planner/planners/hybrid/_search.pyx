@@ -33,7 +33,7 @@ cdef enum:
     PATIENCE = 48  # expansions without headway on the coarsest level, or after a first path
     FIELD_SLICE = 4096  # cells of the 2D search that count as one step
 
-cdef enum Status:
+cpdef enum Status:
     SEARCHING, FOUND, EXHAUSTED, OUT_OF_MEMORY
 
 cdef double GREED = 1.15  # the heuristic's weight; smoothing wins back what it loses
@@ -158,6 +158,7 @@ cdef class Search:
     cdef void expand(self, int32_t index, int level) noexcept nogil:
         cdef double turn = 2 * M_PI / (COARSE_HEADINGS << level), step = self.step_at(level)
         cdef double arc = self.tracer.vehicle.radius * turn
+        cdef bint is_root = self.nodes[index].parent < 0
         cdef int gear, side
         self.expanded += 1
         self.stalled += 1
@@ -171,8 +172,18 @@ cdef class Search:
         if self.tracer.vehicle.spins:
             for side in range(-1, 2, 2):
                 self.add_child(index, segment(0, side * turn))
+        if level == self.levels - 1 and self.tracer.body.count and arc and is_root:
+            self.add_gentle_arcs(index, turn)
         if level == 0:
             self.add_child(index, segment(4 * step, 0))
+
+    cdef void add_gentle_arcs(self, int32_t index, double turn) noexcept nogil:
+        """From a pose right beside a wall, any sharper turn swings the tail into it."""
+        cdef int gear, side, doublings
+        for gear in range(-1 if self.tracer.vehicle.reverses else 1, 2, 2):
+            for side in range(-1, 2, 2):
+                for doublings in range(2, 6):
+                    self.add_child(index, segment(gear * self.step * (1 << doublings), side * turn))
 
     cdef void add_child(self, int32_t parent, Segment move) noexcept nogil:
         cdef const Node* node = self.nodes + parent

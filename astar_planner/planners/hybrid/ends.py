@@ -77,20 +77,20 @@ def departures(
 def destinations(costmap: Costmap, request: Request) -> Iterator[tuple[Pose, Cell]]:
     """The goal, then the centres of the open cells within the tolerance, the nearest first."""
     yield request.goal, request.goal_cell
-    if not request.tolerance:
-        return
     grid = costmap.grid
     x, y = grid.to_grid(request.goal.x, request.goal.y)
-    reach = request.tolerance / grid.resolution
-    window = Box(0, 0, 1, 1).shifted(*request.goal_cell).grown(math.ceil(reach), grid.bounds)
-    rows, columns = np.nonzero(costmap.centre_terrain[window.shifted(1, 1).slices] <= MAX_OPEN)
-    rows, columns = rows + window.bottom, columns + window.left
-    distances = np.hypot(columns + 0.5 - x, rows + 0.5 - y)
-    for index in np.argsort(distances, kind="stable"):
-        if distances[index] > reach * (1 + 1e-12):
-            return
-        cell = int(columns[index]), int(rows[index])
-        yield Pose(*grid.centre_of(cell), request.goal.yaw), cell
+    reach = min(request.tolerance / grid.resolution, grid.width + grid.height) * (1 + 1e-12)
+    inner, outer = -1.0, min(reach, 32.0)
+    while 0 < outer != inner:  # ring by ring, as the first usually has the answer
+        window = Box(0, 0, 1, 1).shifted(*request.goal_cell).grown(math.ceil(outer), grid.bounds)
+        rows, columns = np.nonzero(costmap.centre_terrain[window.shifted(1, 1).slices] <= MAX_OPEN)
+        cells = np.column_stack([columns + window.left, rows + window.bottom])
+        distances = np.hypot(cells[:, 0] + 0.5 - x, cells[:, 1] + 0.5 - y)
+        ring = np.flatnonzero((distances > inner) & (distances <= outer))
+        for index in ring[np.argsort(distances[ring], kind="stable")]:
+            cell = int(cells[index, 0]), int(cells[index, 1])
+            yield Pose(*grid.centre_of(cell), request.goal.yaw), cell
+        inner, outer = outer, min(1.5 * outer, reach)
 
 
 def fitting(costmap: Costmap, tracer: Tracer, pose: Pose, mode: str) -> list[CellPose]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.errors import GoalOccupiedError, NoPathError, SearchLimitError
+from astar_planner.errors import GoalOccupiedError, NoPathError, PlanningError, SearchLimitError
 from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners import _regions
@@ -52,6 +52,12 @@ class Drive(NamedTuple):
     escaped_start: bool
 
 
+class _Arrival(NamedTuple):
+    pose: Pose
+    cell: Cell
+    fitting: list[CellPose]  # the same, at each allowed heading at which the robot fits
+
+
 class Errand:
     """Tries the goal and then its stand-ins, from the start or from each escape.
 
@@ -73,7 +79,7 @@ class Errand:
         self._request, self._stopwatch = request, request.stopwatch
         self._start = to_cells(costmap.grid, request.start)
         self._region: _regions.Region | None = None  # all that any departure reaches in 2D
-        self._searches_left, self._has_failed = _MOST_SEARCHES, False
+        self._failures: list[Failure] = []  # of searches, not of the 2D map
         self.expanded, self.smoothing_seconds = 0, 0.0
         self._probe = self._tracer(self._start, self._start)
         self._departures = ends.departures(costmap, vehicle, self._probe, request)
@@ -81,68 +87,99 @@ class Errand:
     @property
     def may_have_missed_a_way(self) -> bool:
         """Whether a search or a choice of escapes has failed, and not just the 2D map."""
-        return self._has_failed or len(next(self._all_departures()).moves) > 0
+        return bool(self._failures) or len(next(self._all_departures()).moves) > 0
 
     def run(self) -> Drive:
         """Raises the `PlanningError` that gives the true reason."""
-        costmap, request = self._costmap, self._request
         next(self._all_departures())  # so that a blocked start is reported first
-        fits_somewhere = False
-        failed: list[Cell] = []
-        for pose, cell in ends.destinations(costmap, request):
-            self._stopwatch.check()
-            is_hopeless = self._region and cell not in self._region
-            # Stand-ins spread out as they fail, so that a few searches cover the tolerance.
-            if is_hopeless or any(math.dist(cell, other) <= len(failed) / 2 for other in failed):
-                continue
-            if arrivals := ends.fitting(
-                costmap, self._probe, pose, self._options.goal_heading_mode
-            ):
-                fits_somewhere, before = True, self._searches_left
-                if drive := self._drive_to(pose, cell, arrivals):
-                    return drive
-                failed += [cell] * (self._searches_left < before)
-                if not self._searches_left:
-                    break
+        tried: list[Cell] = []
+        outcome: Drive | Failure | None = None
+        arrivals = self._arrivals(tried)
+        for arrival in arrivals:
+            outcome = self._drive_to(arrival)
+            if outcome is Failure.LIMIT:
+                # Its neighbours would take as long to fail. The start's side has the best chance.
+                start = self._request.start_cell
+                last = min(arrivals, key=lambda other: math.dist(other.cell, start), default=None)
+                outcome = self._drive_to(last) if last else outcome
+            if isinstance(outcome, Drive):
+                return outcome
+            if Failure.LIMIT in self._failures or len(self._failures) >= _MOST_SEARCHES:
+                break
+            if outcome is not Failure.CUT_OFF:
+                tried.append(arrival.cell)
+        raise self._error(fits_somewhere=outcome is not None)
+
+    def _error(self, fits_somewhere: bool) -> PlanningError:
+        request = self._request
         if not fits_somewhere:
-            reason = ends.why_blocked(costmap, request.goal_cell)
-            raise GoalOccupiedError(
+            reason = ends.why_blocked(self._costmap, request.goal_cell)
+            return GoalOccupiedError(
                 f"the goal {describe(request.goal)} is {reason}, "
                 f"and the robot fits nowhere within the tolerance of {request.tolerance:g} m"
             )
+        if Failure.LIMIT in self._failures:
+            return SearchLimitError(
+                f"no path was found within the memory_limit of {self._options.memory_limit:g} MB, "
+                f"after {self.expanded:,} poses; there may be none that the robot can drive"
+            )
         near = f"within {request.tolerance:g} m of " if request.tolerance else ""
-        able = "can drive" if self._has_failed else "fits through"
-        raise NoPathError(
-            f"no way that the robot {able} leads from {describe(request.start)} "
-            f"to {near}{describe(request.goal)}"
-        )
+        trip = f"leads from {describe(request.start)} to {near}{describe(request.goal)}"
+        if not self._failures:
+            return NoPathError(f"no way that the robot fits through {trip}")
+        hint = "" if self._vehicle.allow_reverse else ", and allow_reverse is off"
+        reason = self._failures[0].value
+        return NoPathError(f"no way that the robot can drive {trip}: {reason}{hint}")
 
     def _all_departures(self) -> Iterator[Departure]:
         """They are worked out once, and only as far as they are needed."""
         self._departures, copy = itertools.tee(self._departures)
         return copy
 
-    def _drive_to(self, goal: Pose, cell: Cell, arrivals: list[CellPose]) -> Drive | None:
+    def _arrivals(self, tried: list[Cell]) -> Iterator[_Arrival]:
+        """The goal and its stand-ins, where the robot fits and a search is still worth making."""
+        mode = self._options.goal_heading_mode
+        for pose, cell in ends.destinations(self._costmap, self._request):
+            self._stopwatch.check()
+            # Stand-ins spread out as they fail, so that a few searches cover the tolerance.
+            is_crowded = any(math.dist(cell, other) <= len(tried) / 2 for other in tried)
+            if is_crowded or self._is_cut_off(cell):
+                continue
+            if fitting := ends.fitting(self._costmap, self._probe, pose, mode):
+                yield _Arrival(pose, cell, fitting)
+
+    def _is_cut_off(self, cell: Cell) -> bool:
+        """As far as is known yet."""
+        return self._region is not None and cell not in self._region
+
+    def _drive_to(self, arrival: _Arrival) -> Drive | Failure:
         headings = HEADING_MODES.index(self._options.goal_heading_mode)
-        target = Target(pose=to_cells(self._costmap.grid, goal), headings=headings)
+        target = Target(pose=to_cells(self._costmap.grid, arrival.pose), headings=headings)
+        failure = Failure.CUT_OFF
         for departure in self._all_departures():
-            tracer = self._tracer(departure.end, target["pose"])
-            moves: Moves | Failure | None = _paths.free_curve(tracer, departure.end, target)
-            if moves is None:
-                field = self._to_goal.toward(cell, departure.cell)
-                if not self._is_joined(field, departure.cell, cell):
-                    if self._region and cell not in self._region:
-                        return None
-                    continue
-                moves = self._search(tracer, field, departure, target, arrivals)
-            if not isinstance(moves, Failure) and (
-                drive := self._lay_path(tracer, departure, moves, target, goal)
-            ):
-                return drive
-            self._has_failed = True
-            if moves is Failure.GOAL_SIDE or not self._searches_left:
-                return None
-        return None
+            outcome = self._drive_between(departure, target, arrival)
+            if isinstance(outcome, Drive):
+                return outcome
+            if outcome is not Failure.CUT_OFF:
+                self._failures.append(failure := outcome)
+            is_final = outcome in (Failure.GOAL_SIDE, Failure.LIMIT)
+            if is_final or self._is_cut_off(arrival.cell) or len(self._failures) >= _MOST_SEARCHES:
+                break
+        return failure
+
+    def _drive_between(
+        self, departure: Departure, target: Target, arrival: _Arrival
+    ) -> Drive | Failure:
+        tracer = self._tracer(departure.end, target["pose"])
+        moves: Moves | Failure | None = _paths.free_curve(tracer, departure.end, target)
+        if moves is None:
+            field = self._to_goal.toward(arrival.cell, departure.cell)
+            if not self._is_joined(field, departure.cell, arrival.cell):
+                return Failure.CUT_OFF
+            moves = self._search(tracer, field, departure, target, arrival.fitting)
+        if isinstance(moves, Failure):
+            return moves
+        return self._lay_path(tracer, departure, moves, target, arrival.pose) or Failure.TOO_CLOSE
 
     def _is_joined(self, field: CostToGo, start: Cell, goal: Cell) -> bool:
         if reaches(field, start, _SLICES_BEFORE_FLOODING, self._stopwatch):
@@ -173,17 +210,11 @@ class Errand:
                 allowance,
             )
 
-        self._searches_left -= 1
         forward = Search(tracer, field, [departure.end], target, allowance)
         outcome, expanded = join(
             forward, start_backward, self._options.most_expansions, self._stopwatch
         )
         self.expanded += expanded
-        if outcome is Failure.LIMIT:
-            raise SearchLimitError(
-                f"no path was found within the memory_limit of {self._options.memory_limit:g} MB, "
-                f"after {expanded:,} poses; there may be none that the robot can drive"
-            )
         return outcome
 
     def _lay_path(
@@ -193,7 +224,9 @@ class Errand:
         escape = float(np.abs(departure.moves[:, 0]).sum())
         # The kernels ask the same check, but in cells. Only the poses in metres settle it.
         for shortcuts in (True, False) if self._options.smooth else (False,):
-            smoothed, cost = _paths.smooth(tracer, departure.end, target, moves, shortcuts)
+            smoothed, cost = _paths.smooth(
+                tracer, departure.end, target, moves, shortcuts, self._stopwatch.check
+            )
             in_cells = _paths.poses_along(self._start, np.vstack([departure.moves, smoothed]))
             poses = _between(start, goal, to_map_frame(costmap.grid, in_cells))
             if cost < math.inf and costmap.is_path_valid(poses):

@@ -8,21 +8,22 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.astar import EXPANSIONS_BETWEEN_CHECKS
 from astar_planner.planners.hybrid._cost_to_go import CostToGo
-from astar_planner.planners.hybrid._search import Search
+from astar_planner.planners.hybrid._search import Search, Status
 from astar_planner.planners.hybrid.vehicle import CellPose, Moves
 from astar_planner.planners.stopping import Stopwatch
 
 _STEPS_A_TURN = 256
 _STALLED = 200  # expansions without headway
-_SEARCHING, _FOUND, _EXHAUSTED, _OUT_OF_MEMORY = range(4)  # as `Status` in _search.pyx
 
 
 class Failure(enum.Enum):
-    """Why two poses were not joined."""
+    """Why two poses were not joined, in words that end an error message."""
 
-    START_SIDE = "every pose that the robot can reach was tried"
-    GOAL_SIDE = "every pose from which the robot can reach the goal was tried"
-    LIMIT = "the memory or the expansions allowed ran out"
+    CUT_OFF = ""
+    START_SIDE = "it runs out of room on the start's side"
+    GOAL_SIDE = "it runs out of room on the goal's side"
+    LIMIT = "the search reached its limit"
+    TOO_CLOSE = "the only path found just touches an obstacle"
 
 
 class Heuristic:
@@ -75,7 +76,9 @@ def join(
     searches = [forward]
     while (outcome := _outcome(searches, most_expansions)) is None:
         stopwatch.check()
-        if len(searches) == 1 and (forward.stalled > _STALLED or forward.status != _SEARCHING):
+        if len(searches) == 1 and (
+            forward.stalled > _STALLED or forward.status != Status.SEARCHING
+        ):
             searches.append(start_backward())
         for search in searches:
             search.advance(_STEPS_A_TURN)
@@ -84,13 +87,13 @@ def join(
 
 def _outcome(searches: Sequence[Search], most_expansions: float) -> Moves | Failure | None:
     statuses = [search.status for search in searches]
-    if statuses[0] == _FOUND:
+    if statuses[0] == Status.FOUND:
         return searches[0].path()
-    if _FOUND in statuses:
+    if Status.FOUND in statuses:
         backwards: Moves = searches[1].path()[::-1] * (1, -1)
         return backwards
-    if _EXHAUSTED in statuses:
-        return Failure.START_SIDE if statuses[0] == _EXHAUSTED else Failure.GOAL_SIDE
-    if statuses == [_OUT_OF_MEMORY] * 2 or searches[0].expanded > most_expansions:
+    if Status.EXHAUSTED in statuses:
+        return Failure.START_SIDE if statuses[0] == Status.EXHAUSTED else Failure.GOAL_SIDE
+    if statuses == [Status.OUT_OF_MEMORY] * 2 or searches[0].expanded > most_expansions:
         return Failure.LIMIT
     return None
