@@ -10,10 +10,10 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(shell find astar_planner -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test test-core test-ros test-installs test-optima lint bench clean
+.PHONY: demo test test-core test-ros test-installs test-optima lint bench trips clean
 
 demo: $(VENV)/built
-	$(BIN)/astar-planner demo
+	$(BIN)/astar-planner drive --gif demo.gif
 
 test: test-core test-ros
 
@@ -40,8 +40,11 @@ bench: $(VENV)/built
 	$(PIP) scipy shapely tcod
 	$(BIN)/python benchmarks/run.py "$(SHARED)"
 
+trips: $(VENV)/built
+	$(BIN)/python benchmarks/trips.py "$(SHARED)"
+
 clean:
-	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png
+	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png demo.gif
 	find astar_planner -name '*.so' -delete
 
 $(VENV)/build-tools:
@@ -51,12 +54,12 @@ $(VENV)/build-tools:
 	@touch $@
 
 $(VENV)/built: $(VENV)/build-tools setup.py $(KERNELS)
-	@echo "Compiling the kernels takes about half a minute."
+	@echo "Compiling the kernels takes about a minute."
 	PYTHONWARNINGS=ignore $(PIP) --no-build-isolation --editable .
 	@touch $@
 
 $(VENV)/test-tools: $(VENV)/build-tools Makefile
-	$(PIP) hypothesis 'pytest>=7' pytest-timeout 'ompl>=2' scipy 'shapely>=2'
+	$(PIP) hypothesis 'pytest>=7' pytest-timeout 'mujoco>=3.2,<4' 'ompl>=2' scipy 'shapely>=2'
 	@touch $@
 
 # Pinned, so that a new release's new rules do not fail unchanged code.

@@ -12,6 +12,7 @@
   <build_depend>python3-dev</build_depend>
 
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -29,7 +30,9 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
@@ -37,7 +40,6 @@
   <test_depend>python3-scipy</test_depend>
   <test_depend>python3-shapely</test_depend>
   <test_depend>rosgraph_msgs</test_depend>
-  <test_depend>tf2_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -15,6 +15,7 @@ if int(cython_version.split(".")[0]) < 3:
 
 NAME = "astar_planner"
 SHARE = f"share/{NAME}"
+NODES = ("planner_node", "follower_node", "simulator_node")
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -58,7 +59,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (SHARE, ["package.xml"]),
         (f"{SHARE}/launch", glob("launch/*.launch.py")),
-        (f"{SHARE}/config", glob("config/*.yaml")),
+        (f"{SHARE}/config", glob("config/*.*")),
     ],
     ext_modules=kernels,
     cmdclass={"build_ext": BuildKernels},
@@ -66,7 +67,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"astar-planner = {NAME}.cli.main:main",
-            f"planner_node = {NAME}.ros.planner_node:main",
+            *(f"{node} = {NAME}.ros.{node}:main" for node in NODES),
         ]
     },
     zip_safe=False,

@@ -24,6 +24,7 @@ from astar_planner.errors import (
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
+from astar_planner.navigation.follower import Follower, FollowerSettings
 from astar_planner.navigation.navigator import NavigationSettings, Navigator
 from astar_planner.planners.astar import AStar
 from astar_planner.planners.dstar_lite import DStarLite
@@ -35,6 +36,8 @@ __all__ = [
     "AStar",
     "Costmap",
     "DStarLite",
+    "Follower",
+    "FollowerSettings",
     "GoalOccupiedError",
     "GridMap",
     "HybridAStar",

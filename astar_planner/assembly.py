@@ -8,14 +8,19 @@ from astar_planner.costmap.robot import Robot
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.registry import PLANNERS, make_planner
-from astar_planner.settings import Settings
+from astar_planner.settings import Settings, ShapeSettings
 
 MAX_FOOTPRINT_CHARACTERS = 65_536
 
 
 def build_robot(settings: Settings, cell_size: float) -> Robot:
-    """The padded robot. As in Nav2, a footprint wins over a radius unless it is empty or `[]`."""
+    """The padded robot."""
     padding = cell_size if settings.footprint_padding == "auto" else settings.footprint_padding
+    return build_shape(settings, padding)
+
+
+def build_shape(settings: ShapeSettings, padding: float = 0.0) -> Robot:
+    """As in Nav2, a footprint wins over a radius unless it is empty or `[]`."""
     text = settings.footprint.strip() or "[]"
     if len(text) > MAX_FOOTPRINT_CHARACTERS:
         raise ValueError(f"footprint is over the limit of {MAX_FOOTPRINT_CHARACTERS:,} characters")

@@ -108,17 +108,23 @@ class HybridSettings(SettingGroup):
 
 
 @dataclass(frozen=True)
-class Settings(HybridSettings):
+class ShapeSettings(SettingGroup):
+    """The robot's outline."""
+
+    robot_radius: float = setting(0.22, "Radius of a round robot", limits=(0, 100), unit="m")
+    footprint: str = setting(
+        "", "Outline in metres, as '[[x, y], ...]'; if given, it replaces the radius"
+    )
+
+
+@dataclass(frozen=True)
+class Settings(ShapeSettings, HybridSettings):
     """All that turns a map and two poses into a plan."""
 
     planner: str = setting(
         "auto",
-        "Algorithm; auto is hybrid for a footprint, else dstar_lite (in the shell, astar)",
+        "Algorithm; auto is hybrid for a footprint, else dstar_lite (for one plan, astar)",
         words=("auto", "astar", "dstar_lite", "hybrid"),
-    )
-    robot_radius: float = setting(0.22, "Radius of a round robot", limits=(0, 100), unit="m")
-    footprint: str = setting(
-        "", "Outline in metres, as '[[x, y], ...]'; if given, it replaces the radius"
     )
     footprint_padding: float | Literal["auto"] = setting(
         "auto",

@@ -63,6 +63,7 @@
       sensor_frame: ""  # where a cloud is seen from, if not from its own frame
       marking: true
       clearing: true
+      wall_tolerance: 0.03  # m from a mapped wall within which a return is that wall
       inf_is_valid: true  # a beam with no return clears
       obstacle_min_range: 0.0  # m
       obstacle_max_range: 2.5

@@ -1,54 +1,30 @@
-"""Starts planner_node. It plans and publishes paths, and never moves a robot."""
+"""Starts planner_node. It never moves a robot, unless follow:=true adds follower_node."""
 
-from pathlib import Path
-
-import yaml
-from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
-from launch.substitutions import LaunchConfiguration
+from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
+from astar_planner.ros.launching import argument, is_on, own_node, text_of
+from astar_planner.sim.presets import PRESETS
 from launch import LaunchContext, LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    default_file = Path(get_package_share_directory("astar_planner"), "config", "planner.yaml")
     return LaunchDescription(
         [
-            DeclareLaunchArgument(
-                "namespace", default_value="", description="Namespace of the node, topics and TF"
-            ),
-            DeclareLaunchArgument(
-                "params_file", default_value=str(default_file), description="Parameter file"
-            ),
-            DeclareLaunchArgument(
-                "use_sim_time",
-                default_value="",
-                description="Take the time from /clock; if not given, the parameter file decides",
-            ),
-            OpaqueFunction(function=_planner_node),
+            argument("namespace", "", "Namespace of the nodes, topics and TF"),
+            argument("robot", "", "Start from this robot's parameters", ["", *PRESETS]),
+            argument("params_file", "", "Parameter file, such as a copy of config/planner.yaml"),
+            argument("use_sim_time", "", "Take the time from /clock; if not given, as in the file"),
+            argument("follow", "false", "Also start follower_node, which DRIVES THE ROBOT"),
+            OpaqueFunction(function=_nodes),
         ]
     )
 
 
-def _planner_node(context: LaunchContext) -> list[Node]:
-    # ROS goes on with the defaults if the file is missing, or if its `planner_node:` section is
-    # not under the namespace. That would plan for a robot of the wrong size, so read it here.
-    params_file = Path(LaunchConfiguration("params_file").perform(context)).expanduser()
-    sections = yaml.safe_load(params_file.read_bytes()) or {}
-    own_section = sections.get("planner_node") or sections.get("/planner_node") or {}
-    overrides = own_section.get("ros__parameters", {})
-    use_sim_time = LaunchConfiguration("use_sim_time")
-    if use_sim_time.perform(context):
-        overrides["use_sim_time"] = ParameterValue(use_sim_time, value_type=bool)
-    return [
-        Node(
-            package="astar_planner",
-            executable="planner_node",
-            namespace=LaunchConfiguration("namespace"),
-            parameters=[params_file, overrides],
-            remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
-            output="screen",
-        )
-    ]
+def _nodes(context: LaunchContext) -> list[Node]:
+    overrides = {}
+    if text_of(context, "use_sim_time"):
+        overrides["use_sim_time"] = is_on(context, "use_sim_time")
+    robot, namespace = text_of(context, "robot"), text_of(context, "namespace")
+    names = ["planner_node", "follower_node"] if is_on(context, "follow") else ["planner_node"]
+    return [own_node(context, name, robot, overrides, namespace) for name in names]

@@ -126,7 +126,7 @@ def test_a_warning_is_one_line_and_only_on_success(run, tmp_path):
         assert line.startswith(begins)
 
 
-@pytest.mark.parametrize("command", ["", "demo", "plan", "replay"])
+@pytest.mark.parametrize("command", ["", "demo", "drive", "plan", "replay"])
 def test_help_has_examples(run, capsys, command):
     with pytest.raises(SystemExit, match="0"):
         run(f"{command} --help")

@@ -233,6 +233,15 @@ def test_a_robot_at_rest_clears_the_marks_between_its_beams(resolution, beams):
     assert not obstacles(costmap)
 
 
+def test_noise_does_not_thicken_a_mapped_wall():
+    data = floor(6, 4)
+    data[:, 60] = 100
+    for reading, marks in [(1.95, set()), (1.94, {(59, 40)})]:
+        costmap = bare(data)
+        costmap.observe([sighting([reading])])
+        assert {cell for cell in obstacles(costmap) if cell[0] != 60} == marks
+
+
 def test_a_sensors_ranges_and_switches():
     def after(reading, **sensor):
         costmap = bare(floor(6, 4))

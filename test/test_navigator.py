@@ -99,6 +99,16 @@ def test_an_open_route_gives_way_only_to_one_better_by_the_margin(name, margin, 
     assert scene.side == (-1 if switches else 1)
 
 
+def test_a_gap_that_flickers_does_not_hold_the_robot_back(scene):
+    scene.widen_box(1, 30)
+    sides = []
+    for scan in range(100):
+        scene.widen_box(-1, 50, 100 * (scan % 3 == 0))
+        scene.navigator.step(START, now=scan / 5)
+        sides.append(scene.side)
+    assert sides.count(1) > 85
+
+
 def test_a_blocked_route_is_replaced_lost_and_found_again(scene):
     navigator = scene.navigator
     navigator.step(START)
@@ -162,6 +172,17 @@ def test_a_route_beyond_a_thin_wall_is_not_the_robots():
     navigator.step(Pose(0.5, 0.85))
     navigator.step(Pose(0.5, 1.2))
     assert navigator.plan.poses[0].tolist() == [0.5, 1.2, 0]
+
+
+def test_the_explored_cells_hold_the_route_and_follow_the_geometry(scene):
+    assert not scene.planner.explored().any()
+    scene.navigator.step(START)
+    explored = scene.planner.explored()
+    assert explored[60, 20]
+    assert explored[60, 180]
+    assert not explored[scene.costmap.costs >= 253].any()
+    scene.costmap.set_map(GridMap(floor(1, 2)))
+    assert scene.planner.explored().shape == (40, 20)
 
 
 def test_progress_does_not_skip_a_loop():

@@ -3,27 +3,29 @@
 from pathlib import Path
 
 from astar_planner.cli.arguments import option_for
-from astar_planner.ros.node_settings import NodeSettings, SourceSettings
+from astar_planner.ros.node_settings import (
+    FollowerNodeSettings,
+    NodeSettings,
+    SimulatorSettings,
+    SourceSettings,
+)
 from astar_planner.settings import Rule, Settings
+from astar_planner.sim.driving import DriveSettings
 
 INTRODUCTION = """\
 # Settings
 
-Each setting is a parameter of `planner_node` and, unless it has no option below, an option of
-`astar-planner`. A true-or-false option is turned off with `--no-`, as in `--no-smooth`.
-`tools/write_settings_page.py` writes this page.
-
-| ROS parameter | Option | Default | Allowed | Meaning |
-|---|---|---|---|---|
+Each setting is a ROS parameter. Its option, if it has one, serves `astar-planner drive` and each
+other command that has a use for it. A true-or-false option is turned off with `--no-`, as in
+`--no-smooth`. `tools/write_settings_page.py` writes this page.
 """
-SENSORS = """
-## Sensors
-
-Each `NAME` in `observation_sources` has these.
-
-| ROS parameter | Default | Allowed | Meaning |
-|---|---|---|---|
-"""
+HEADER = "| ROS parameter | Option | Default | Allowed | Meaning |\n|---|---|---|---|---|\n"
+SECTIONS = [
+    ("`planner_node`", NodeSettings, ""),
+    ("Sensors\n\nEach `NAME` in `observation_sources` has these.", SourceSettings, "NAME."),
+    ("`follower_node`", FollowerNodeSettings, ""),
+    ("`simulator_node`", SimulatorSettings, ""),
+]
 
 
 def row(names: list[str], default: object, rule: Rule) -> str:
@@ -34,12 +36,13 @@ def row(names: list[str], default: object, rule: Rule) -> str:
 
 def page() -> str:
     text = INTRODUCTION
-    for name, rule in (Settings.rules() | NodeSettings.rules()).items():
-        option = option_for(name) if name in Settings.rules() else ""
-        text += row([rule.ros_name or name, option], getattr(NodeSettings, name), rule)
-    text += SENSORS
-    for name, rule in SourceSettings.rules().items():
-        text += row([f"NAME.{name}"], getattr(SourceSettings, name), rule)
+    for title, group, prefix in SECTIONS:
+        text += f"\n## {title}\n\n{HEADER}"
+        rules = group.rules()
+        for name in sorted(rules, key=lambda name: name not in Settings.rules()):
+            option = option_for(name) if name in DriveSettings.rules() else ""
+            names = [prefix + (rules[name].ros_name or name), option]
+            text += row(names, getattr(group, name), rules[name])
     return text
 
 

@@ -2,15 +2,17 @@
 
 import argparse
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
-from astar_planner.settings import Rule, Settings
+from astar_planner.assembly import build_shape, planner_name
+from astar_planner.settings import HYBRID_ONLY, Rule, Settings
 
 if TYPE_CHECKING:
     Subcommands: TypeAlias = argparse._SubParsersAction["Parser"]
 
+_Settings = TypeVar("_Settings", bound=Settings)
 _PICTURE_FORMATS = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 
@@ -33,13 +35,15 @@ def add_pose(parser: Parser, option: str, help: str, required: bool = True) -> N
     )
 
 
-def add_settings(parser: Parser, leave_out: Collection[str] = ()) -> None:
-    """One option for each field of `Settings`."""
+def add_settings(
+    parser: Parser, kind_of_settings: type[Settings] = Settings, leave_out: Collection[str] = ()
+) -> None:
+    """One option for each field."""
     group = parser.add_argument_group("settings")
-    for name, rule in Settings.rules().items():
+    for name, rule in kind_of_settings.rules().items():
         if name in leave_out:
             continue
-        default = getattr(Settings, name)
+        default = getattr(kind_of_settings, name)
         shown = "" if default == "" else f" (default: {default}{_unit(rule, default)})"
         kind: dict[str, Any]
         if rule.kind is bool:
@@ -51,14 +55,21 @@ def add_settings(parser: Parser, leave_out: Collection[str] = ()) -> None:
         group.add_argument(option_for(name), help=rule.help + shown, **kind)
 
 
-def settings_from(arguments: argparse.Namespace) -> Settings:
+def settings_from(
+    arguments: argparse.Namespace, kind: type[_Settings], defaults: Mapping[str, Any] | None = None
+) -> _Settings:
     """The settings that the options chose. A bad value is refused by its option's name."""
     chosen = {
         name: rule.check(option_for(name), value)
-        for name, rule in Settings.rules().items()
+        for name, rule in kind.rules().items()
         if (value := getattr(arguments, name, None)) is not None
     }
-    return Settings(**chosen)
+    settings = kind(**{**(defaults or {}), **chosen})
+    unused = [name for name in HYBRID_ONLY if name in chosen]
+    if unused and planner_name(build_shape(settings), settings, replans=False) != "hybrid":
+        # Or a car would get a path that it cannot drive.
+        raise ValueError(f"{option_for(unused[0])} needs --planner hybrid")
+    return settings
 
 
 def picture_file(text: str) -> Path:

@@ -1,17 +1,12 @@
 """`astar-planner demo`: `plan` on the map that ships with the package."""
 
-import math
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.cli.plan import add_planning_options
-from astar_planner.geometry import Pose
+from astar_planner.sim.demo_scene import CHARGER, DEMO_MAP, LOADING_DOCK
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
-
-DEMO_MAP = Path(__file__).parents[1] / "demo_map" / "warehouse.yaml"
-_CHARGER, _LOADING_DOCK = Pose(1.4, 16.2, 0.0), Pose(28.0, 2.0, -math.pi / 2)
 
 _EXAMPLES = """\
 examples:
@@ -29,4 +24,4 @@ def add_to(subcommands: "Subcommands") -> None:
         epilog=_EXAMPLES,
     )
     add_planning_options(parser, default_plot="demo.png")
-    parser.set_defaults(map=DEMO_MAP, start=_CHARGER, goal=_LOADING_DOCK)
+    parser.set_defaults(map=DEMO_MAP, start=CHARGER, goal=LOADING_DOCK)

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import demo, plan, replay
+from astar_planner.cli import demo, drive, plan, replay
 from astar_planner.cli.arguments import Parser
 from astar_planner.errors import MapWarning, PlanningError
 
@@ -15,9 +15,10 @@ _EXAMPLES = """\
 examples:
   astar-planner demo
   astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
+  astar-planner drive --gif demo.gif
   astar-planner replay intel.log.gz --gif replay.gif
 
-exit status: 0 done, 1 no path, 2 bad input"""
+exit status: 0 done, 1 no path or a failed trip, 2 bad input"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog=_EXAMPLES,
     )
     subcommands = parser.add_subparsers(title="commands", required=True, dest="command")
-    for module in (demo, plan, replay):
+    for module in (demo, drive, plan, replay):
         module.add_to(subcommands)
 
     try:
@@ -36,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", MapWarning)
             arguments = parser.parse_args(argv)
-            arguments.run(arguments)
+            failure = arguments.run(arguments)
             sys.stdout.flush()
     except PlanningError as error:
         return _fail(NO_PATH, f"no path: {error}")
@@ -49,6 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(BAD_INPUT, "error: the map is too large for this computer's memory")
     except KeyboardInterrupt:
         return _fail(INTERRUPTED, "interrupted")
+    if failure:
+        return _fail(NO_PATH, failure)
     for warning in caught:
         if warning.category is MapWarning:
             print(f"astar-planner: warning: {warning.message}", file=sys.stderr)

@@ -12,15 +12,13 @@ from astar_planner.cli.arguments import (
     Parser,
     add_pose,
     add_settings,
-    option_for,
     picture_file,
     settings_from,
 )
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.loading import files_of_map, load_map
-from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.planner import Plan
-from astar_planner.settings import HYBRID_ONLY
+from astar_planner.settings import Settings
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
@@ -72,7 +70,7 @@ def add_planning_options(parser: Parser, default_plot: str | None) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    settings = settings_from(arguments)
+    settings = settings_from(arguments, Settings)
     start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
     grid = load_map(arguments.map)
     picture: Path | None = arguments.plot
@@ -80,9 +78,6 @@ def _run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"--plot {picture} would overwrite the map's own image")
 
     planner = build_planner(build_costmap(grid, settings), settings, replans=False)
-    unused = [name for name in HYBRID_ONLY if getattr(arguments, name) is not None]
-    if unused and not isinstance(planner, HybridAStar):  # or a car would get a path it cannot drive
-        raise ValueError(f"{option_for(unused[0])} needs --planner hybrid")
     plan = planner.plan(start, goal, tolerance=settings.tolerance, timeout=settings.timeout)
 
     if picture:

@@ -13,7 +13,7 @@ from astar_planner.cli.arguments import add_pose, add_settings, gif_file, settin
 from astar_planner.errors import PlanningError, PlanningTimeoutError
 from astar_planner.geometry import as_pose, describe
 from astar_planner.planners.planner import Plan
-from astar_planner.settings import HYBRID_ONLY, Rule
+from astar_planner.settings import HYBRID_ONLY, Rule, Settings
 from astar_planner.sim.carmen import NO_RETURN, read_scans
 from astar_planner.sim.replay import Comparison, Step, empty_map, furthest_pose
 
@@ -59,7 +59,7 @@ def _run(arguments: argparse.Namespace) -> None:
 
     from astar_planner.viz.animation import Animation
 
-    settings = settings_from(arguments)
+    settings = settings_from(arguments, Settings)
     range_max = _RANGE_MAX.check("--range-max", arguments.range_max)
     resolution = _RESOLUTION.check("--resolution", arguments.resolution)
     scans = read_scans(arguments.log)

@@ -179,7 +179,7 @@ class Costmap:
     def observe(self, sightings: Sequence[Sighting], robot_pose: Pose | None = None) -> None:
         """Clears along the rays of all `sightings` and under the robot's body, then marks."""
         with self._turns.writing():
-            self._refresh(self._layers.observe(sightings, self._robot, robot_pose))
+            self._refresh(self._layers.observe(sightings, self._robot, robot_pose, self._threshold))
 
     def clear_marks(self) -> None:
         """Forgets all that sensors have shown."""

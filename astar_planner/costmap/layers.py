@@ -19,6 +19,7 @@ SEEN_EMPTY, MARKED, MARKED_IN_DEPTH = 1, 2, 4
 _SPARED = 8  # only while rays are being traced
 _BITS: NDArray[Any] = np.arange(256, dtype=np.uint8)
 _BERTH = 0.7 * np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None, None]  # cells
+_SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None]
 
 
 class Layers:
@@ -54,7 +55,9 @@ class Layers:
             side = cmath.rect(mask.resolution / self.grid.resolution, turn)
             _layers.paint(mask.data, x, y, side.real, side.imag, self.keep_out)
 
-    def observe(self, sightings: Sequence[Sighting], robot: Robot, pose: Pose | None) -> Box:
+    def observe(
+        self, sightings: Sequence[Sighting], robot: Robot, pose: Pose | None, lethal_threshold: int
+    ) -> Box:
         """Clears along all rays, then under the robot if its `pose` is given, then marks.
 
         Returns a box that holds every cell touched.
@@ -63,7 +66,7 @@ class Layers:
         if pose:
             touched.append(self._clear_body(robot, pose))
         for sighting in sightings:
-            touched.append(self._in_cells(sighting.obstacles))
+            touched.append(self._off_the_walls(sighting, lethal_threshold))
             bit = MARKED_IN_DEPTH if sighting.in_depth else MARKED
             self.sensed.ravel()[self._indices(touched[-1])] |= bit
         return self._box_around(np.vstack([np.empty((0, 2)), *touched]))
@@ -89,6 +92,20 @@ class Layers:
         fresh = np.flatnonzero(telling)
         points = np.vstack([self._inherited_points[still_there], self._centres(fresh)])
         return points, self.sensed.ravel()[np.concatenate([inherited[still_there], fresh])]
+
+    def _off_the_walls(self, sighting: Sighting, lethal_threshold: int) -> Floats:
+        """Its obstacles in cells, without those that a mapped wall accounts for."""
+        cells = self._in_cells(sighting.obstacles)
+        if not sighting.wall_tolerance:
+            return cells
+        cells = cells[self._on_map(cells)]
+        around = cells + _SIDES * (sighting.wall_tolerance / self.grid.resolution)
+        columns, rows = around[..., 0].astype(np.intp), around[..., 1].astype(np.intp)
+        values = self.static[
+            rows.clip(0, self.grid.height - 1), columns.clip(0, self.grid.width - 1)
+        ]
+        apart: Floats = cells[values.max(axis=0) < lethal_threshold]
+        return apart
 
     def _clear_rays(self, sighting: Sighting) -> Floats:
         rays, near, far = (

@@ -37,7 +37,7 @@ class Robot:
         if self._footprint is None:
             self._inner = self._outer = float(_LENGTH.check("radius", radius))
         else:
-            self._inner = _inscribed_radius(self._footprint)
+            self._inner = max(-float(_signed_gaps(self._footprint, np.zeros(1, complex))[0]), 0.0)
             self._outer = float(np.hypot(*self._footprint.T).max())
 
     @property
@@ -66,12 +66,20 @@ class Robot:
         >>> Robot(radius=0.5).covers(Pose(1, 0), np.array([(1.4, 0), (1.6, 0)])).tolist()
         [True, False]
         """
-        offsets = points - pose[:2]
-        covered: NDArray[np.bool_] = np.hypot(offsets[:, 0], offsets[:, 1]) < self._outer
-        if self._footprint is not None:
-            local = offsets[covered] @ pose.matrix()[:2, :2]
-            covered[covered] = _holds(self._footprint, local)
+        offsets = points[:, 0] + 1j * points[:, 1] - complex(pose.x, pose.y)
+        covered: NDArray[np.bool_] = np.abs(offsets) < self._outer
+        covered[covered] = self.gaps_to(offsets[covered] * np.exp(-1j * pose.yaw)) == 0
         return covered
+
+    def gaps_to(self, points: NDArray[np.complex128]) -> Floats:
+        """From the body, without its padding, to points x + iy in its own frame; 0 within it.
+
+        >>> Robot(footprint=[(1, 1), (-1, 1), (-1, -1), (1, -1)]).gaps_to(np.array([3j, 0.5]))
+        array([2., 0.])
+        """
+        outline = self._footprint
+        gaps = np.abs(points) - self._outer if outline is None else _signed_gaps(outline, points)
+        return np.where(gaps > 0, gaps, 0.0)
 
     def __repr__(self) -> str:
         if self._footprint is None:
@@ -101,21 +109,14 @@ def _checked_outline(footprint: ArrayLike) -> Floats:
     return corners
 
 
-def _inscribed_radius(corners: Floats) -> float:
-    if not _holds(corners, np.zeros((1, 2)))[0]:
-        return 0.0
-    edges = _edges(corners)
-    along = np.clip(-(corners * edges).sum(axis=1) / (edges * edges).sum(axis=1), 0, 1)
-    return float(np.hypot(*(corners + along[:, None] * edges).T).min())
-
-
-def _holds(corners: Floats, points: Floats) -> NDArray[np.bool_]:
-    """Which points the outline winds round."""
-    winding = np.zeros(len(points))
-    for corner, edge in zip(corners, _edges(corners), strict=True):
-        start = corner - points
-        winding += np.arctan2(_cross(start, edge), (start * (start + edge)).sum(axis=1))
-    return np.abs(winding) > np.pi
+def _signed_gaps(outline: Floats, points: NDArray[np.complex128]) -> Floats:
+    """Distances to the outline, negative for the points that it winds round."""
+    corners = outline[:, 0] + 1j * outline[:, 1]
+    edges, offsets = np.roll(corners, -1) - corners, points[..., None] - corners
+    gaps = np.abs(offsets - (offsets / edges).real.clip(0, 1) * edges).min(axis=-1)
+    winding = np.angle((offsets - edges) * offsets.conj()).sum(axis=-1)
+    signed: Floats = np.where(np.abs(winding) > np.pi, -gaps, gaps)
+    return signed
 
 
 def _edges(corners: Floats) -> Floats:

@@ -22,7 +22,7 @@ _NO_LINES = np.empty((0, 2, 2))
 
 @dataclass(frozen=True)
 class Sensor(SettingGroup):
-    """How far one sensor is trusted. The names are those of Nav2's obstacle layer."""
+    """How far one sensor is trusted. Most names are those of Nav2's obstacle layer."""
 
     marking: bool = setting(True, "Mark obstacles where its rays end")
     clearing: bool = setting(True, "Clear old marks and unknown cells along its rays")
@@ -44,6 +44,12 @@ class Sensor(SettingGroup):
     max_obstacle_height: float = setting(
         2.0, "Highest point of a cloud or a tilted lidar to mark", limits=(-1e4, 1e4), unit="m"
     )
+    wall_tolerance: float = setting(
+        0.03,
+        "Distance from a mapped wall within which a return is that wall",
+        limits=(0, 1),
+        unit="m",
+    )
     inf_is_valid: bool = setting(True, "Let a beam with no return clear, as REP 117 has it")
 
     def __post_init__(self) -> None:
@@ -54,7 +60,9 @@ class Sensor(SettingGroup):
                 raise ValueError(f"{low} must not be above {high}")
 
 
-TRUSTED_AT_ANY_RANGE = Sensor(obstacle_max_range=MAX_RANGE, raytrace_max_range=MAX_RANGE)
+TRUSTED_AT_ANY_RANGE = Sensor(
+    obstacle_max_range=MAX_RANGE, raytrace_max_range=MAX_RANGE, wall_tolerance=0
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +76,7 @@ class Sighting:
         obstacles: Points to mark.
         in_depth: Whether the sensor sees above and below a lidar's plane, and clears what it
             marks. A lidar, which looks over a low pallet, leaves such marks alone.
+        wall_tolerance: As in `Sensor`. Without it, noise would thicken walls and close doors.
     """
 
     rays: Floats
@@ -75,6 +84,7 @@ class Sighting:
     far_surfaces: Floats
     obstacles: Floats
     in_depth: bool
+    wall_tolerance: float
 
     def without_body(self, robot: Robot, pose: Pose) -> "Sighting":
         """Without the returns from the robot itself."""
@@ -205,4 +215,5 @@ def _sighting(
         far_surfaces=origin[:2] + surfaces[is_far, :, :2],
         obstacles=origin[:2] + returns[marked & sensor.marking, :2],
         in_depth=in_depth,
+        wall_tolerance=sensor.wall_tolerance,
     )

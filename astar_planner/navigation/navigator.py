@@ -15,6 +15,7 @@ from astar_planner.planners.stopping import Cancel
 from astar_planner.settings import SettingGroup, Settings, checked, setting
 
 _LEAST_PATIENCE = 0.25  # seconds for a search that only looks for a better route
+_SHORT_LIVED, _LONGEST_HOLD = 20.0, 64.0  # seconds
 _NOTABLE_TURN = 0.1  # radians
 
 
@@ -91,6 +92,7 @@ class Navigator:
         self._goal, self._tolerance = as_pose(goal, "goal"), checked("tolerance", tolerance)
         self._timeout = math.inf if timeout is None else timeout
         self._searched: tuple[int, Pose, float] | None = None  # costmap version, start and time
+        self._switched_at, self._hold = -math.inf, 0.0
         self._take(None, State.STARTING)
 
     def clear_goal(self) -> None:
@@ -116,6 +118,10 @@ class Navigator:
             if self._progress and not self._can_follow(self._progress, pose):
                 self._take(None, State.ARRIVED if self.state is State.ARRIVED else State.LOST)
                 self._searched = None
+                if now - self._switched_at < _SHORT_LIVED:
+                    # Noise or a walker is opening and closing a gap. Be slower to believe in it.
+                    self._hold = min(4 * self._hold or 1.0, _LONGEST_HOLD)
+                    self._switched_at = -math.inf
 
             if self.state in (State.STARTING, State.LOST) and self._is_worth_retrying(pose, now):
                 self._find_route(pose, now, cancel)
@@ -158,7 +164,8 @@ class Navigator:
         if not self._searched:
             return True
         version, _, then = self._searched
-        return version != self._costmap.version and abs(now - then) >= self._settings.replan_period
+        period = max(self._settings.replan_period, self._hold) - 1e-9
+        return version != self._costmap.version and abs(now - then) >= period
 
     def _find_route(self, pose: Pose, now: float, cancel: Cancel | None) -> None:
         found = self._search(pose, now, self._timeout, cancel)
@@ -173,6 +180,7 @@ class Navigator:
         found = self._search(pose, now, patience, cancel)
         if isinstance(found, Plan) and self._is_better(found, plan):
             self._take(found, State.FOLLOWING)
+            self._switched_at = now
 
     def _search(
         self, pose: Pose, now: float, timeout: float, cancel: Cancel | None

@@ -18,3 +18,5 @@ class Search:
         """Expands up to that many cells without the GIL. True once the search is over."""
     def route(self) -> tuple[Floats, float] | None:
         """After the search: the cell centres and their cost in cells, or None for no route."""
+    def reached(self) -> NDArray[np.bool_]:
+        """For each cell of the terrain, whether it has a cost."""

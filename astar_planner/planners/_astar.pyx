@@ -98,6 +98,9 @@ cdef class Search:
         self.expanded += expanded
         return finished
 
+    def reached(self):
+        return np.asarray(self.g) < self.zero + self.span
+
     def route(self):
         cdef Py_ssize_t cell = self.goal_cell, before, count = 0
         cdef double cost = 0

@@ -27,3 +27,5 @@ class Tree:
 
         The next call overwrites the centres.
         """
+    def reached(self) -> NDArray[np.bool_]:
+        """For each cell of the terrain, whether it has a cost."""

@@ -124,6 +124,9 @@ cdef class Tree:
             raise MemoryError
         return finished == 1
 
+    def reached(self):
+        return np.asarray(self.memory)[:, 0] < self.infinity
+
     def route(self):
         if self.rhs(self.start) == self.infinity:
             return None

@@ -4,6 +4,9 @@ Hart, Nilsson and Raphael, "A Formal Basis for the Heuristic Determination of Mi
 Paths", 1968.
 """
 
+import numpy as np
+from numpy.typing import NDArray
+
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners import _astar
 from astar_planner.planners.grid_planner import GridPlanner, Route
@@ -31,6 +34,9 @@ class AStar(GridPlanner):
             self._kept = None  # frees the old one first
             self._kept = _astar.Search(terrain, self._cost_weight)
         return self._kept
+
+    def _reached(self) -> NDArray[np.bool_] | None:
+        return self._kept.reached() if self._kept and self._kept.source is self.terrain else None
 
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
         kernel = self._kernel()

@@ -5,6 +5,9 @@ Koenig and Likhachev, "D* Lite", 2002. With a start that stays put, it is their 
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners import _dstar_lite
@@ -49,6 +52,9 @@ class DStarLite(AStar):
         self._is_new_goal = self._is_first_search = True
         self._fresh_work = 0  # the last fresh A* took this much, or more
         self._borrowed: tuple[object, Route] | None = None  # the last question that it answered
+
+    def _reached(self) -> NDArray[np.bool_] | None:
+        return self._tree.reached() if self._tree and self._tree.source is self.terrain else None
 
     def _plan(self, request: Request) -> Plan:
         self._is_new_goal, self._goal = request.goal_cell != self._goal, request.goal_cell

@@ -121,6 +121,18 @@ class Planner(ABC):
         steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
         return float((steps * (weights[1:] + weights[:-1])).sum() / 2)
 
+    def explored(self) -> NDArray[np.bool_]:
+        """The cells, `[row, column]`, that its last or its kept search has reached."""
+        with self._costmap.held_still(), self._lock:
+            reached, shape = self._reached(), self.terrain.shape
+            if reached is None:
+                return np.zeros(self._costmap.costs.shape, bool)
+            return reached.reshape(shape)[1:-1, 1:-1]
+
+    @abstractmethod
+    def _reached(self) -> NDArray[np.bool_] | None:
+        """One for each cell of the terrain; None if it has not searched this geometry."""
+
     @abstractmethod
     def _plan(self, request: Request) -> Plan: ...
 

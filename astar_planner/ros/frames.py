@@ -11,7 +11,6 @@ from tf2_ros import Buffer, ExtrapolationException, TransformException, Transfor
 
 from astar_planner.geometry import Floats, Pose
 from astar_planner.ros.messages import frame_of, matrix_from, seen_from_above
-from astar_planner.ros.node_settings import NodeSettings
 
 _LATEST = Time()
 
@@ -46,9 +45,11 @@ class Frames:
         self._listener = TransformListener(self._buffer, node)
         self.has_seen_robot = False
 
-    def robot_pose(self, map_frame: str, settings: NodeSettings) -> Pose:
-        """The robot's latest pose, unless that is too old to trust."""
-        robot_frame = settings.robot_base_frame.removeprefix("/")
+    def robot_pose(
+        self, map_frame: str, robot_frame: str, max_age: float = 0.0, age_setting: str = ""
+    ) -> Pose:
+        """The robot's latest pose, unless that is older than `max_age` and that is not 0."""
+        robot_frame = robot_frame.removeprefix("/")
         try:
             found = self._look_up(robot_frame, map_frame, _LATEST)
         except TransformError as error:
@@ -59,10 +60,10 @@ class Frames:
 
         stamp = _nanoseconds(found)  # 0 if every link is static
         age = (self._clock.now().nanoseconds - stamp) / 1e9
-        if stamp and 0 < settings.max_pose_age < age:
+        if stamp and 0 < max_age < age:
             raise TransformError(
-                f"TF's pose of '{robot_frame}' is older than max_pose_age "
-                f"({settings.max_pose_age:g} s); has TF stopped, or is use_sim_time wrong?"
+                f"TF's pose of '{robot_frame}' is older than {age_setting} "
+                f"({max_age:g} s); has TF stopped, or is use_sim_time wrong?"
             )
         return seen_from_above(_matrix(found))
 

@@ -14,6 +14,7 @@ from std_msgs.msg import Header
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
+from astar_planner.costmap.robot import Robot
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.grid_map import GridMap, checked_occupancy
 
@@ -82,23 +83,54 @@ def patch_from_message(message: OccupancyGridUpdate) -> NDArray[np.int8]:
 
 def costmap_message(costmap: Costmap, header: Header) -> OccupancyGrid:
     """The costs as Nav2 publishes them for RViz."""
-    grid = costmap.grid
+    return grid_message(costmap.grid, costmap.costs.tobytes().translate(_OCCUPANCY_BY_COST), header)
+
+
+def grid_message(grid: GridMap, cells: bytes, header: Header) -> OccupancyGrid:
+    """`cells`, with the geometry of `grid`."""
     message = OccupancyGrid(header=header)
     message.info.map_load_time = header.stamp
     message.info.resolution = grid.resolution
     message.info.width, message.info.height = grid.width, grid.height
-    message.info.origin = _pose_message(*grid.origin)
+    message.info.origin = pose_message(*grid.origin)
     # rclpy takes an array of the right type as it is, and copies anything else cell by cell.
-    message.data = array.array("b", costmap.costs.tobytes().translate(_OCCUPANCY_BY_COST))
+    message.data = array.array("b", cells)
     return message
 
 
 def path_message(poses: Floats, header: Header) -> Path:
     """The path; every pose repeats its header."""
     stamped = [
-        geometry.PoseStamped(header=header, pose=_pose_message(*pose)) for pose in poses.tolist()
+        geometry.PoseStamped(header=header, pose=pose_message(*pose)) for pose in poses.tolist()
     ]
     return Path(header=header, poses=stamped)
+
+
+def poses_from_path(path: Path) -> Floats:
+    """(N, 3), in the path's own frame."""
+    poses = (stamped.pose for stamped in path.poses)
+    rows = [(pose.position.x, pose.position.y, *_forward(pose.orientation)) for pose in poses]
+    x, y, sin, cos = np.array(rows).reshape(-1, 4).T
+    return np.column_stack([x, y, np.arctan2(sin, cos)])
+
+
+def footprint_message(robot: Robot, pose: Pose, header: Header) -> geometry.PolygonStamped:
+    """A circle becomes a polygon, with a line from its centre to its nose."""
+    corners = robot.footprint
+    if corners is None:
+        angles = np.linspace(0, math.tau, 25)
+        corners = np.vstack(
+            [(0, 0), robot.radius * np.column_stack([np.cos(angles), np.sin(angles)])]
+        )
+    placed = (pose.compose(Pose(x, y)) for x, y in corners.tolist())
+    points = [geometry.Point32(x=corner.x, y=corner.y) for corner in placed]
+    return geometry.PolygonStamped(header=header, polygon=geometry.Polygon(points=points))
+
+
+def _forward(turn: geometry.Quaternion) -> tuple[float, float]:
+    """The y and x of its x axis, whatever its length."""
+    x, y, z, w = turn.x, turn.y, turn.z, turn.w
+    return 2 * (x * y + z * w), w * w + x * x - y * y - z * z
 
 
 def _cells(data: "array.array[int]", width: int, height: int) -> NDArray[np.int8]:
@@ -107,7 +139,8 @@ def _cells(data: "array.array[int]", width: int, height: int) -> NDArray[np.int8
     return np.frombuffer(data, np.int8).reshape(height, width)
 
 
-def _pose_message(x: float, y: float, yaw: float) -> geometry.Pose:
+def pose_message(x: float, y: float, yaw: float) -> geometry.Pose:
+    """On the floor."""
     return geometry.Pose(
         position=geometry.Point(x=x, y=y),
         orientation=geometry.Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)),

@@ -1,10 +1,12 @@
-"""The settings that only a node has."""
+"""The settings that only nodes have."""
 
 from dataclasses import dataclass
 
 from astar_planner.costmap.sightings import Sensor
+from astar_planner.navigation.follower import FollowerSettings
 from astar_planner.navigation.navigator import NavigationSettings
-from astar_planner.settings import Settings, setting
+from astar_planner.settings import SettingGroup, Settings, ShapeSettings, setting
+from astar_planner.sim.presets import PRESETS
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,37 @@ class SourceSettings(Sensor):
     topic: str = setting("", "Its topic; empty for the source's name")
     data_type: str = setting("LaserScan", "Its message type", words=("LaserScan", "PointCloud2"))
     sensor_frame: str = setting("", "TF frame that a cloud is seen from; empty for the cloud's own")
+
+
+@dataclass(frozen=True)
+class _Wheels(SettingGroup):
+    enable_stamped_cmd_vel: bool = setting(
+        False, "`cmd_vel` is a TwistStamped, not a Twist; at start-up only"
+    )
+
+
+@dataclass(frozen=True)
+class FollowerNodeSettings(_Wheels, ShapeSettings, FollowerSettings):
+    """All of `follower_node`'s parameters."""
+
+    robot_base_frame: str = setting("base_link", "TF frame of the robot")
+    scan_topic: str = setting("scan", "The lidar that guards it; empty to drive blind")
+    scan_timeout: float = setting(
+        1.0, "Age of the latest scan at which it stops", limits=(0.01, 60), unit="s"
+    )
+    pose_timeout: float = setting(
+        0.5, "Age of TF's pose at which it stops", limits=(0.01, 60), unit="s"
+    )
+
+
+@dataclass(frozen=True)
+class SimulatorSettings(_Wheels):
+    """All of `simulator_node`'s parameters."""
+
+    robot: str = setting("turtlebot4", "Which robot", words=tuple(PRESETS))
+    map: str = setting("", "map_server YAML file; empty for the built-in warehouse")
+    start: str = setting("", "Its first pose, as '[x, y, yaw]'; empty for an open place")
+    obstacles: str = setting(
+        "", "Discs that the map lacks, as '[[x, y, radius], ...]'; one with a further x and y walks"
+    )
+    seed: int = setting(0, "Of the lidar's noise, and the open place", limits=(0, 2**31))

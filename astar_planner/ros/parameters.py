@@ -1,7 +1,7 @@
 """ROS parameters, made from the settings."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias, TypeVar
+from typing import Generic, TypeVar
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -13,76 +13,71 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from astar_planner.assembly import build_robot
-from astar_planner.ros.node_settings import NodeSettings, SourceSettings
 from astar_planner.settings import Rule, SettingGroup
 
-Sources: TypeAlias = Mapping[str, SourceSettings]
 _Group = TypeVar("_Group", bound=SettingGroup)
+_Value = TypeVar("_Value")
 
 
-class Parameters:
-    """Declares a node's parameters, refuses bad values by name, and reports good changes.
+class Reader:
+    """A node's parameters as they will be after `changes`. It declares those that are new."""
+
+    def __init__(self, node: Node, changes: Mapping[str, object]) -> None:
+        self._node, self._changes = node, changes
+
+    def group(self, kind: type[_Group], prefix: str = "") -> _Group:
+        """Raises a ValueError that names the parameter at fault."""
+        values = {}
+        for field, rule in kind.rules().items():
+            name = prefix + (rule.ros_name or field)
+            if not self._node.has_parameter(name):
+                try:
+                    self._node.declare_parameter(name, getattr(kind, field), _descriptor(rule))
+                except ParameterException as error:
+                    raise ValueError(f"{name} must be {rule.allowed}") from error
+            value = self._changes.get(name, self._node.get_parameter_or(name).value)
+            values[field] = rule.check(name, value)
+        try:
+            return kind(**values)
+        except ValueError as error:
+            raise ValueError(f"{prefix}{error}") from None
+
+
+class Parameters(Generic[_Value]):
+    """Refuses bad values by name, and reports good changes.
+
+    Attributes:
+        value: What `read` makes of the parameters.
 
     Raises:
         ValueError: A value given at start-up is bad.
     """
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._is_declaring = False
-        self.settings, self.sources = self._read({})
+    def __init__(self, node: Node, read: Callable[[Reader], _Value]) -> None:
+        self._node, self._read = node, read
+        self._is_reading = False
+        self.value = read(Reader(node, {}))
 
-    def follow(self, apply: Callable[[NodeSettings, Sources], None]) -> None:
+    def follow(self, apply: Callable[[_Value], None]) -> None:
         """Calls `apply` now and on each change, which it may refuse with a ValueError."""
         self._apply = apply
-        apply(self.settings, self.sources)
+        apply(self.value)
         self._node.add_on_set_parameters_callback(self._on_set)
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
-        if self._is_declaring:
+        if self._is_reading:  # rclpy takes a declaration for a change
             return SetParametersResult(successful=True)
+        self._is_reading = True
         try:
-            changed = self._read({parameter.name: parameter.value for parameter in parameters})
-            self._apply(*changed)
+            changed = self._read(Reader(self._node, {item.name: item.value for item in parameters}))
+            self._apply(changed)
         except ValueError as error:
-            self._apply(self.settings, self.sources)
+            self._apply(self.value)
             return SetParametersResult(successful=False, reason=str(error))
-        self.settings, self.sources = changed
-        return SetParametersResult(successful=True)
-
-    def _read(self, changes: Mapping[str, object]) -> tuple[NodeSettings, Sources]:
-        settings = self._read_group(NodeSettings, "", changes)
-        build_robot(settings, cell_size=0.0)  # refuses a bad footprint now, not at the next map
-        names = settings.observation_sources.split()
-        if bad := [name for name in names if not name.replace("-", "_").isidentifier()]:
-            raise ValueError(f"observation_sources must be names with spaces between, got {bad}")
-        sources = {name: self._read_group(SourceSettings, f"{name}.", changes) for name in names}
-        return settings, sources
-
-    def _read_group(
-        self, group: type[_Group], prefix: str, changes: Mapping[str, object]
-    ) -> _Group:
-        values = {}
-        for field, rule in group.rules().items():
-            name = prefix + (rule.ros_name or field)
-            if not self._node.has_parameter(name):
-                self._declare(name, getattr(group, field), rule)
-            value = changes.get(name, self._node.get_parameter_or(name).value)
-            values[field] = rule.check(name, value)
-        try:
-            return group(**values)
-        except ValueError as error:
-            raise ValueError(f"{prefix}{error}") from None
-
-    def _declare(self, name: str, default: object, rule: Rule) -> None:
-        self._is_declaring = True  # rclpy takes a declaration for a change
-        try:
-            self._node.declare_parameter(name, default, _descriptor(rule))
-        except ParameterException as error:
-            raise ValueError(f"{name} must be {rule.allowed}") from error
         finally:
-            self._is_declaring = False
+            self._is_reading = False
+        self.value = changed
+        return SetParametersResult(successful=True)
 
 
 def _descriptor(rule: Rule) -> ParameterDescriptor:

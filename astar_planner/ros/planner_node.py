@@ -1,31 +1,33 @@
 """`planner_node`: a map, sensor readings and a goal in, a `nav_msgs/Path` out."""
 
-import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
-import rclpy
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
-from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_srvs.srv import Empty
 
-from astar_planner.ros.frames import FramedPose, Frames
+from astar_planner.assembly import build_shape
+from astar_planner.ros.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.health import ERROR
 from astar_planner.ros.messages import LATCHED, VOLATILE
-from astar_planner.ros.node_settings import NodeSettings
-from astar_planner.ros.outputs import ERROR, Outputs
-from astar_planner.ros.parameters import Parameters, Sources
+from astar_planner.ros.node_settings import NodeSettings, SourceSettings
+from astar_planner.ros.outputs import Outputs
+from astar_planner.ros.parameters import Parameters, Reader
+from astar_planner.ros.running import run
 from astar_planner.ros.subscriptions import Subscriptions, Wanted
+from astar_planner.ros.timers import repeat
 from astar_planner.ros.worker import Goal, Worker
 from astar_planner.ros.world import World
 
+Sources: TypeAlias = Mapping[str, SourceSettings]
 _PATCHES = QoSProfile(depth=1000)  # unlike a map, a patch does not make up for a lost one
 _READINGS = {"LaserScan": LaserScan, "PointCloud2": PointCloud2}
 
@@ -35,8 +37,8 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
 
     def __init__(self) -> None:
         super().__init__("planner_node")
-        parameters = Parameters(self)
-        self._settings = parameters.settings
+        parameters = Parameters(self, _read)
+        self._settings = parameters.value[0]
         self._outputs = Outputs(self)
         self._frames = Frames(self)
         self._world = World(self._frames, self._outputs)
@@ -48,6 +50,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
             PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 10
         )
         self.create_service(Empty, "~/clear_marks", self._on_clear_marks)
+        repeat(self, 0.1, self._show_footprint)
         self._worker.start()
 
     def destroy_node(self) -> None:
@@ -55,7 +58,8 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         self._worker.close()
         super().destroy_node()
 
-    def _on_settings(self, settings: NodeSettings, sources: Sources) -> None:
+    def _on_settings(self, changed: tuple[NodeSettings, Sources]) -> None:
+        settings, sources = changed
         self._inputs.keep(self._wanted_topics(settings, sources))
         self._world.sensors.configure(sources)
         if settings != self._settings:
@@ -93,6 +97,13 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         self._world.sensors.receive(source, message)
         self._worker.wake()
 
+    def _show_footprint(self) -> None:
+        if self._outputs.is_footprint_watched:
+            settings, frame = self._settings, self._world.frame
+            with suppress(TransformError):
+                pose = self._frames.robot_pose(frame, settings.robot_base_frame)
+                self._outputs.publish_footprint(build_shape(settings), pose, frame)
+
     def _on_clear_marks(self, _: Empty.Request, response: Empty.Response) -> Empty.Response:
         self._world.clear_marks.set()
         self._worker.wake()
@@ -116,32 +127,18 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
             self._worker.submit(initial_pose=pose)
 
 
+def _read(read: Reader) -> tuple[NodeSettings, Sources]:
+    settings = read.group(NodeSettings)
+    build_shape(settings)  # refuses a bad footprint now, not at the next map
+    names = settings.observation_sources.split()
+    if bad := [name for name in names if not name.replace("-", "_").isidentifier()]:
+        raise ValueError(f"observation_sources must be names with spaces between, got {bad}")
+    return settings, {name: read.group(SourceSettings, f"{name}.") for name in names}
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the node until SIGINT or SIGTERM."""
-    # rclpy's own handlers would shut ROS down under the worker, in the middle of publishing.
-    stop_signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, _: stop_signals.append(received))
-    try:
-        rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
-        node = PlannerNode()
-    except (ValueError, RuntimeError) as error:
-        print("planner_node: error:", *str(error).splitlines(), file=sys.stderr)
-        rclpy.try_shutdown()
-        return 2
-
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    try:
-        while not stop_signals:
-            executor.spin_once(timeout_sec=0.1)
-    finally:
-        # `ros2 launch` follows the terminal's Ctrl-C with one of its own.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        executor.shutdown()
-        node.destroy_node()
-        rclpy.try_shutdown()
-    return 0
+    return run(PlannerNode, "planner_node", argv)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
 from astar_planner.costmap.sightings import MAX_RANGE, Sensor, Sighting, scan_sighting
 from astar_planner.geometry import Floats
+from astar_planner.navigation.guard import returns_of
 
 _FLOAT_TYPES = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 
@@ -15,13 +16,24 @@ def sighting_from_scan(
     scan: LaserScan, placement: Floats, sensor: Sensor, cell_size: float
 ) -> Sighting:
     """`placement` is the scan's frame in the map's."""
-    ranges = np.frombuffer(scan.ranges, np.float32)
+    return scan_sighting(
+        placement, *_beams(scan), scan.range_min, scan.range_max, sensor, cell_size
+    )
+
+
+def returns_from_scan(scan: LaserScan, placement: Floats) -> Floats:
+    """Its returns, (N, 2), unless it is blind."""
+    angles, ranges = _beams(scan)
+    if not (scan.range_max > scan.range_min and (ranges > 0).any()):
+        raise ValueError("no beam has a reading")
+    return returns_of(placement, angles, ranges, scan.range_min, scan.range_max)
+
+
+def _beams(scan: LaserScan) -> tuple[Floats, Floats]:
+    ranges = np.frombuffer(scan.ranges, np.float32).astype(np.float64)
     if not math.isfinite(scan.angle_min + scan.angle_increment):
         raise ValueError("its angle_min or angle_increment is not finite")
-    angles = scan.angle_min + scan.angle_increment * np.arange(len(ranges))
-    return scan_sighting(
-        placement, angles, ranges, scan.range_min, scan.range_max, sensor, cell_size
-    )
+    return scan.angle_min + scan.angle_increment * np.arange(len(ranges)), ranges
 
 
 def points_from_cloud(cloud: PointCloud2, placement: Floats) -> Floats:

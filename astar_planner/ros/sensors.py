@@ -15,9 +15,10 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.sightings import Sighting, cloud_sighting
 from astar_planner.geometry import Pose
 from astar_planner.ros.frames import Frames, TransformError
+from astar_planner.ros.health import OK, WARN
 from astar_planner.ros.messages import frame_of, seen_from_above
 from astar_planner.ros.node_settings import NodeSettings, SourceSettings
-from astar_planner.ros.outputs import OK, WARN, Outputs
+from astar_planner.ros.outputs import Outputs
 from astar_planner.ros.readings import points_from_cloud, sighting_from_scan
 
 _MOST_WAITING = 8  # readings of one source

@@ -17,8 +17,9 @@ from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.ros.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.health import ERROR, OK, WARN
 from astar_planner.ros.node_settings import NodeSettings
-from astar_planner.ros.outputs import ERROR, NO_POSES, OK, WARN, Outputs
+from astar_planner.ros.outputs import NO_POSES, Outputs
 from astar_planner.ros.world import World
 
 _TF_POLL_SECONDS = 0.02
@@ -192,7 +193,8 @@ class Worker:
 
     def _start(self, inputs: Inputs, is_late: bool) -> Pose:
         try:
-            return self._frames.robot_pose(self._world.frame, inputs.settings)
+            base, max_age = inputs.settings.robot_base_frame, inputs.settings.max_pose_age
+            return self._frames.robot_pose(self._world.frame, base, max_age, "max_pose_age")
         except TransformError as error:
             if self._frames.has_seen_robot:
                 raise
@@ -229,6 +231,8 @@ class Worker:
         elif latest.is_path_valid(poses):
             self._outputs.publish_path(poses, frame)
             self._shown, self._errand.is_answered = plan, True
+            if self._planner:
+                self._outputs.publish_explored(self._planner[1], frame)
         else:
             if self._shown and not latest.is_path_valid(self._shown.poses):
                 self._withdraw()

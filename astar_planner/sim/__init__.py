@@ -1,1 +1,1 @@
-"""Stand-ins for a robot: recorded logs."""
+"""Stand-ins for a robot: a simulated one, and recorded logs."""

@@ -1,4 +1,4 @@
-"""Starts planner_node as a process, and talks to it over DDS as any ROS client would."""
+"""Starts nodes as processes, and talks to them over DDS as any ROS client would."""
 
 import array
 import itertools
@@ -101,22 +101,26 @@ def poses_of(path):
 
 
 class RunningPlanner:
-    """The node in a namespace of its own, and a client that records all that it publishes."""
+    """Nodes in a namespace of their own, and a client that records what they publish."""
 
-    def __init__(self, folder, *ros_arguments):
+    def __init__(self, folder, *ros_arguments, executables=("planner_node",)):
         if not rclpy.ok():
             rclpy.init()
         self.namespace = next(_names)
         self._log = folder / f"{self.namespace[1:]}.log"
         remaps = [f"__ns:={self.namespace}", "/tf:=tf", "/tf_static:=tf_static", "/clock:=clock"]
-        command = [ROS_PYTHON, "-m", "astar_planner.ros.planner_node", "--ros-args", *ros_arguments]
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                command + [word for remap in remaps for word in ("-r", remap)],
-                stdout=log,
-                stderr=log,
-                env=os.environ | {"ROS_LOG_DIR": str(folder)},
-            )
+        arguments = [*ros_arguments, *(word for remap in remaps for word in ("-r", remap))]
+        self._executables = executables
+        with self._log.open("a") as log:
+            self.processes = [
+                subprocess.Popen(
+                    [ROS_PYTHON, "-m", f"astar_planner.ros.{name}", "--ros-args", *arguments],
+                    stdout=log,
+                    stderr=log,
+                    env=os.environ | {"ROS_LOG_DIR": str(folder)},
+                )
+                for name in executables
+            ]
         self.node = node = rclpy.create_node("client", namespace=self.namespace)
         self.paths, self.costmaps, self.statuses = [], [], []
         self._paths_taken = 0
@@ -133,8 +137,11 @@ class RunningPlanner:
         self.clock = node.create_publisher(Clock, "clock", 10)
 
     def wait_until_connected(self):
-        publishers = (self.map, self.goal, self.initial, self.tf, self.tf_static)
-        self.wait_for(lambda: self.statuses and all(p.get_subscription_count() for p in publishers))
+        publishers = [self.tf, self.tf_static]
+        if "planner_node" in self._executables:
+            publishers += [self.map, self.goal, self.initial]
+        self.wait_for(lambda: all(p.get_subscription_count() for p in publishers))
+        self.wait_for(lambda: len({s.name for s in self.statuses}) >= len(self.processes))
         self.spin_for(0.5)  # the node's side of each match can come a little later
 
     def publisher(self, kind, topic, qos=10):
@@ -155,7 +162,7 @@ class RunningPlanner:
     def wait_for(self, condition):
         deadline = time.monotonic() + PATIENCE
         while not (result := condition()):
-            assert self.process.poll() is None, f"the node died:\n{self.log}"
+            assert all(p.poll() is None for p in self.processes), f"a node died:\n{self.log}"
             assert time.monotonic() < deadline, f"nothing came; the node said:\n{self.log}"
             rclpy.spin_once(self.node, timeout_sec=0.02)
         return result
@@ -220,12 +227,14 @@ class RunningPlanner:
         return self.call(SetParameters, "set_parameters", request).results[0]
 
     def stop(self, number=signal.SIGINT):
-        """Signals the node, and returns its exit status."""
-        self.process.send_signal(number)
+        """Signals the nodes, and returns their exit statuses."""
+        for process in self.processes:
+            process.send_signal(number)
         try:
-            return self.process.wait(PATIENCE)
+            return [process.wait(PATIENCE) for process in self.processes]
         finally:
-            self.process.kill()
+            for process in self.processes:
+                process.kill()
 
 
 @pytest.fixture
@@ -233,8 +242,8 @@ def start_planner(tmp_path):
     """Starts nodes. Every test also shows that Ctrl-C ends them cleanly."""
     started = []
 
-    def start(*ros_arguments):
-        started.append(RunningPlanner(tmp_path, *ros_arguments))
+    def start(*ros_arguments, **options):
+        started.append(RunningPlanner(tmp_path, *ros_arguments, **options))
         started[-1].wait_until_connected()
         return started[-1]
 
@@ -242,5 +251,5 @@ def start_planner(tmp_path):
     statuses = [planner.stop() for planner in started]
     for planner, status in zip(started, statuses, strict=True):
         planner.node.destroy_node()
-        assert status == 0, planner.log
+        assert not any(status), planner.log
         assert "Traceback" not in planner.log, planner.log

@@ -260,7 +260,7 @@ def test_a_new_goal_cancels_the_search_and_so_does_a_signal(start_planner):
 
     planner.goal.publish(goal_message(299.5, 299.5))
     planner.spin_for(0.3)
-    assert planner.stop(signal.SIGTERM) == 0
+    assert planner.stop(signal.SIGTERM) == [0]
     assert "Cannot plan" not in planner.log
 
 
@@ -353,7 +353,7 @@ def test_bad_parameters_are_refused_by_name(desk):
 @pytest.mark.parametrize("setting", ["robot_radius:=-1.0", "planner:=rrt", "scan.topic:=/a//b"])
 def test_a_bad_parameter_at_start_up_is_one_line(tmp_path, setting):
     planner = harness.RunningPlanner(tmp_path, "-p", setting)
-    assert planner.process.wait(harness.PATIENCE) == 2
+    assert planner.processes[0].wait(harness.PATIENCE) == 2
     assert planner.log.splitlines()[-1].startswith(f"planner_node: error: {setting.split(':')[0]}")
     assert "Traceback" not in planner.log
     planner.node.destroy_node()

@@ -20,3 +20,5 @@ class CostToGo:
         """Forgets what changes within `boxes` may have made wrong."""
     def cost_from(self, cell: Cell, expansions: int) -> float | None:
         """In cells; infinity if it is cut off, and None if that many expansions do not tell."""
+    def reached(self) -> NDArray[np.bool_]:
+        """For each cell of the terrain, whether it has a cost."""

@@ -81,6 +81,9 @@ cdef class CostToGo:
         if (highest >> BUCKET_BITS) - self.frontier.queue.lowest > self.frontier.queue.mask:
             self.begin(self.goal, start)
 
+    def reached(self):
+        return np.asarray(self.g) < self.zero + self.span
+
     def cost_from(self, cell, int64_t expansions):
         cdef double x = cell[0], y = cell[1]
         cdef int settled

@@ -102,6 +102,9 @@ class HybridAStar(Planner):
         """With the penalties for turning and reversing."""
         return super().price(poses) + self._vehicle.penalties_of(poses)
 
+    def _reached(self) -> NDArray[np.bool_] | None:
+        return self._heuristics[0].reached()
+
     def _plan(self, request: Request) -> Plan:
         errand = Errand(self._costmap, self._vehicle, self._options, self._heuristics, request)
         try:

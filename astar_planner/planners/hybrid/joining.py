@@ -4,6 +4,9 @@ import enum
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.astar import EXPANSIONS_BETWEEN_CHECKS
@@ -33,6 +36,11 @@ class Heuristic:
         self._costmap, self._cost_weight = costmap, cost_weight
         self._field: CostToGo | None = None
         self._version = 0
+
+    def reached(self) -> NDArray[np.bool_] | None:
+        """As `Planner._reached`."""
+        field = self._field
+        return field.reached() if field and field.source is self._costmap.centre_terrain else None
 
     def toward(self, goal: Cell, start: Cell) -> CostToGo:
         """The field of `goal`, set to grow toward `start`."""

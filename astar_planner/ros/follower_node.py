@@ -1,0 +1,133 @@
+"""`follower_node`: a `nav_msgs/Path` in, `cmd_vel` out, for robots that run no Nav2."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from nav_msgs.msg import Path
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Header
+
+from astar_planner.assembly import build_shape
+from astar_planner.navigation.follower import Activity, Follower, Velocity
+from astar_planner.ros import velocity_topic
+from astar_planner.ros.frames import Frames, TransformError
+from astar_planner.ros.health import ERROR, OK, WARN, Health
+from astar_planner.ros.lookout import BlindError, Lookout
+from astar_planner.ros.messages import DEFAULT_FRAME, LATCHED, VOLATILE, frame_of, poses_from_path
+from astar_planner.ros.node_settings import FollowerNodeSettings
+from astar_planner.ros.parameters import Parameters, Reader
+from astar_planner.ros.running import run
+from astar_planner.ros.subscriptions import Subscriptions, Wanted
+from astar_planner.ros.timers import repeat
+
+_PERIOD = 0.05  # seconds
+_ZEROS_SECONDS = 1.0  # after that, an idle follower leaves `cmd_vel` to a joystick
+
+
+class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
+    """Commands zero whenever it is not sure of the path, the pose or the way ahead."""
+
+    def __init__(self) -> None:
+        super().__init__("follower_node")
+        parameters = Parameters(self, _read)
+        self._settings = settings = parameters.value
+        self._follower = Follower(build_shape(settings), settings)
+        self._health, self._frames = Health(self, "following"), Frames(self)
+        self._lookout, self._inputs = Lookout(self._frames, self.get_clock()), Subscriptions(self)
+        kind = velocity_topic.message_type(settings.enable_stamped_cmd_vel)
+        self._wheels = self.create_publisher(kind, velocity_topic.TOPIC, 10)
+        self._path: Path | None = None
+        self._busy_until, self._last_tick = 0.0, self.get_clock().now()
+        parameters.follow(self._on_settings)
+        repeat(self, _PERIOD, self._tick)
+
+    def destroy_node(self) -> None:
+        """Stops the robot first."""
+        self._send(Velocity())
+        with suppress(RuntimeError):  # where the middleware cannot tell
+            self._wheels.wait_for_all_acked(Duration(seconds=1))
+        time.sleep(2 * _PERIOD)  # a best-effort reader acknowledges nothing
+        super().destroy_node()
+
+    def _on_settings(self, settings: FollowerNodeSettings) -> None:
+        if settings.enable_stamped_cmd_vel != self._settings.enable_stamped_cmd_vel:
+            raise ValueError("enable_stamped_cmd_vel can only be set at start-up")
+        # A latched subscription cannot hear a volatile publisher, such as Nav2's planner.
+        wanted = {
+            name: Wanted(Path, "plan", qos, self._on_path)
+            for name, qos in (("latched plan", LATCHED), ("plan", VOLATILE))
+        }
+        if topic := settings.scan_topic:
+            receive = self._lookout.receive
+            wanted["scan_topic"] = Wanted(LaserScan, topic, qos_profile_sensor_data, receive)
+        self._inputs.keep(wanted)
+        self._settings = self._follower.settings = settings
+        self._follower.robot = build_shape(settings)
+
+    def _on_path(self, path: Path) -> None:
+        self._path, self._busy_until = path, time.monotonic() + _ZEROS_SECONDS
+        try:
+            self._follower.set_path(poses_from_path(path))
+        except ValueError as error:
+            self._follower.set_path([])
+            self._health.report(ERROR, f"Path ignored: {error}", part="path")
+        else:
+            self._health.report_recovery("path", "Path taken")
+        if self._follower.activity is Activity.IDLE:
+            self._send(self._follower.halt())
+
+    def _tick(self) -> None:
+        before, self._last_tick = self._last_tick, self.get_clock().now()
+        seconds = (self._last_tick.nanoseconds - before.nanoseconds) / 1e9
+        if self._path and self._follower.activity not in (Activity.IDLE, Activity.ARRIVED):
+            self._busy_until = time.monotonic() + _ZEROS_SECONDS
+            frame = frame_of(self._path.header) or DEFAULT_FRAME
+            self._send(self._command(frame, min(max(seconds, 0.0), 4 * _PERIOD)))
+            return
+        self._health.report(OK, self._follower.activity.value)
+        if time.monotonic() < self._busy_until:
+            self._send(self._follower.halt())
+
+    def _command(self, frame: str, seconds: float) -> Velocity:
+        settings, follower = self._settings, self._follower
+        try:
+            pose = self._frames.robot_pose(
+                frame, settings.robot_base_frame, settings.pose_timeout, "pose_timeout"
+            )
+            obstacles = None
+            if settings.scan_topic:
+                obstacles = self._lookout.obstacles(frame, settings.scan_timeout)
+        except (TransformError, BlindError) as error:
+            self._health.report(ERROR, f"Stopped: {error}")
+            return follower.halt()
+        velocity = follower.command(pose, seconds, obstacles)
+        is_held_up = follower.activity in (Activity.BLOCKED, Activity.OFF_PATH)
+        self._health.report(WARN if is_held_up else OK, follower.activity.value)
+        return velocity
+
+    def _send(self, velocity: Velocity) -> None:
+        header = None
+        if self._settings.enable_stamped_cmd_vel:
+            now = self.get_clock().now().to_msg()
+            header = Header(stamp=now, frame_id=self._settings.robot_base_frame)
+        self._wheels.publish(velocity_topic.velocity_message(velocity, header))
+
+
+def _read(read: Reader) -> FollowerNodeSettings:
+    settings = read.group(FollowerNodeSettings)
+    build_shape(settings)  # refuses a bad footprint
+    return settings
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the node until SIGINT or SIGTERM."""
+    return run(FollowerNode, "follower_node", argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

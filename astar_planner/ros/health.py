@@ -1,0 +1,68 @@
+"""A node's state of health, on `/diagnostics` and in the log."""
+
+import threading
+from collections.abc import Mapping
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from astar_planner.ros.timers import repeat
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+
+
+class Health:
+    """One status for the node's `job`, and one for each part that has had trouble."""
+
+    def __init__(self, node: Node, job: str) -> None:
+        self._node, self._job = node, job
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._statuses: dict[str, DiagnosticStatus] = {}
+        self._status_lock = threading.RLock()
+        repeat(node, 1.0, self._publish_status)
+
+    def report(
+        self,
+        level: bytes,
+        text: str,
+        values: Mapping[str, object] | None = None,
+        part: str = "",
+    ) -> None:
+        """Sets the status of one `part` on `/diagnostics`, and logs it, if it is news."""
+        status = DiagnosticStatus(
+            level=level,
+            name=f"{self._node.get_fully_qualified_name().lstrip('/')}: {part or self._job}",
+            message=text,
+            hardware_id="none",
+            values=[KeyValue(key=key, value=str(item)) for key, item in (values or {}).items()],
+        )
+        with self._status_lock:
+            old, self._statuses[part] = self._statuses.get(part), status
+            if not old or old.message != text:
+                self._log(level, text)
+            if old != status:
+                self._publish_status()
+
+    def report_recovery(self, part: str, text: str) -> None:
+        """Ends the trouble of a `part`, if it has had any."""
+        if part in self._statuses:
+            self.report(OK, text, part=part)
+
+    def _log(self, level: bytes, text: str) -> None:
+        # rclpy ties each call site to one severity.
+        if level == OK:
+            self._node.get_logger().info(text)
+        elif level == WARN:
+            self._node.get_logger().warning(text)
+        else:
+            self._node.get_logger().error(text)
+
+    def _publish_status(self) -> None:
+        with self._status_lock:
+            self._diagnostics.publish(
+                DiagnosticArray(header=self._header(""), status=list(self._statuses.values()))
+            )
+
+    def _header(self, frame: str) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)

@@ -1,0 +1,40 @@
+"""How far rays go before they meet a wall. Everything is in cells."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, cos, sin
+
+from astar_planner.costmap._terrain cimport Point, Walk, point, start_walk_on, step
+
+
+def cast(
+    const unsigned char[:, ::1] walls, double x, double y, const double[::1] angles, double reach
+):
+    ranges = np.full(angles.shape[0], INFINITY)
+    cdef double[::1] out = ranges
+    cdef Py_ssize_t height = walls.shape[0], width = walls.shape[1], i
+    cdef const unsigned char* cells = &walls[0, 0]
+    cdef double dx, dy, length
+    cdef Point end
+    cdef Walk walk
+    if not (0 <= x < width and 0 <= y < height):
+        return ranges
+    with nogil:
+        for i in range(angles.shape[0]):
+            dx, dy = cos(angles[i]), sin(angles[i])
+            length = min(reach, _to_edge(x, dx, width), _to_edge(y, dy, height)) * (1 - 1e-9)
+            end = point(_held(x + length * dx, width), _held(y + length * dy, height))
+            walk = start_walk_on(width, <Py_ssize_t>y * width + <Py_ssize_t>x, point(x, y), end)
+            while not cells[walk.index] and step(&walk):
+                pass
+            if cells[walk.index]:
+                out[i] = walk.entered
+    return ranges
+
+
+cdef inline double _to_edge(double position, double rate, double size) noexcept nogil:
+    return ((size if rate > 0 else 0) - position) / rate if rate else INFINITY
+
+
+cdef inline double _held(double position, double size) noexcept nogil:
+    return min(max(position, 0.0), size - 1e-6)

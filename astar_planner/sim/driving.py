@@ -1,0 +1,119 @@
+"""Planner, follower and simulated robot in one loop, as fast as the computer allows."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from astar_planner.assembly import build_costmap, build_planner
+from astar_planner.costmap.sightings import Sensor, scan_sighting
+from astar_planner.geometry import Floats, describe
+from astar_planner.maps.grid_map import GridMap
+from astar_planner.navigation.follower import Activity, Follower, FollowerSettings
+from astar_planner.navigation.guard import returns_of
+from astar_planner.navigation.navigator import NavigationSettings, Navigator, State
+from astar_planner.settings import Settings
+from astar_planner.sim.presets import Preset
+from astar_planner.sim.scene import Scene
+from astar_planner.sim.simulated_robot import SimulatedRobot
+from astar_planner.sim.trips import Trip, fresh_discs
+
+_COMMANDS_A_SCAN = 2
+_PATIENCE, _HEADWAY = 30.0, 0.3  # it has given up after that many seconds within that many metres
+_LEAST_SECONDS, _SLOWNESS = 120.0, 20  # allowed: that, and this many times the first route's time
+_SENSOR = Sensor()
+
+
+@dataclass(frozen=True)
+class DriveSettings(FollowerSettings, NavigationSettings, Settings):
+    """Those of the planner's node and the follower's."""
+
+
+class Outcome(NamedTuple):
+    """How a trip ended, as the simulation judges it."""
+
+    problem: str  # empty if it arrived
+    has_collided: bool
+    seconds: float
+    metres: float
+    routes: int
+
+
+class Driver:
+    """Drives trips on one map, each with a new robot that has seen nothing yet."""
+
+    def __init__(self, grid: GridMap, preset: Preset, settings: DriveSettings) -> None:
+        self._preset, self._settings = preset, settings
+        self.scene = Scene(grid)
+        self.planner = build_planner(build_costmap(grid, settings), settings, replans=True)
+
+    def drive(
+        self, trip: Trip, on_scan: Callable[[SimulatedRobot, Navigator], object] | None = None
+    ) -> Outcome:
+        """Runs until the robot arrives, collides or gives up."""
+        settings, period = self._settings, self._preset.lidar.period
+        self.scene.discs = fresh_discs(trip)
+        self.planner.costmap.clear_marks()
+        robot = SimulatedRobot(self._preset, self.scene, trip.start)
+        follower = Follower(self.planner.costmap.robot, settings)
+        navigator = Navigator(self.planner, settings)
+        navigator.set_goal(trip.goal, settings.tolerance, settings.timeout)
+
+        now, deadline, routes, followed = 0.0, math.inf, 0, None
+        last_place, last_headway, problem = trip.start, 0.0, ""
+        while not (problem or _is_over(navigator, follower)):
+            obstacles = self._look(robot)
+            navigator.step(robot.pose, now)
+            if navigator.plan is not followed:
+                followed, routes = navigator.plan, routes + bool(navigator.plan)
+                follower.set_path(navigator.remaining)
+            if followed and deadline == math.inf:
+                deadline = (
+                    _LEAST_SECONDS + _SLOWNESS * followed.length / settings.desired_linear_vel
+                )
+            if on_scan:
+                on_scan(robot, navigator)
+            for _ in range(_COMMANDS_A_SCAN):
+                seconds = period / _COMMANDS_A_SCAN
+                robot.drive(follower.command(robot.pose, seconds, obstacles), seconds)
+            now += period
+
+            if math.dist(robot.pose[:2], last_place[:2]) > _HEADWAY:
+                last_place, last_headway = robot.pose, now
+            if robot.collisions:
+                problem = "it collided"
+            elif now - last_headway > _PATIENCE:
+                problem = f"it made no headway ({navigator.error or follower.activity.value})"
+            elif now > deadline:
+                problem = f"it was still driving after {now:.0f} s"
+        problem = problem or self._shortfall(robot, trip)
+        where = f"ended at {describe(robot.pose)}: {problem}" if problem else ""
+        return Outcome(where, bool(robot.collisions), now, robot.travelled, routes)
+
+    def _look(self, robot: SimulatedRobot) -> Floats:
+        """Adds a scan to the costmap, as the node does, and returns its points."""
+        costmap, lidar = self.planner.costmap, self._preset.lidar
+        scan = (
+            robot.lidar_pose.matrix(),
+            robot.angles,
+            robot.scan(),
+            lidar.range_min,
+            lidar.range_max,
+        )
+        sighting = scan_sighting(*scan, _SENSOR, costmap.grid.resolution)
+        costmap.observe([sighting.without_body(costmap.robot, robot.pose)], robot.pose)
+        return returns_of(*scan)
+
+    def _shortfall(self, robot: SimulatedRobot, trip: Trip) -> str:
+        settings = self._settings
+        distance = math.dist(robot.pose[:2], trip.goal[:2])
+        turn = abs(math.remainder(robot.pose.yaw - trip.goal.yaw, math.tau))
+        is_turned = turn > settings.yaw_goal_tolerance and settings.goal_heading_mode == "DEFAULT"
+        if distance > settings.xy_goal_tolerance + settings.tolerance or is_turned:
+            return f"it stopped {distance:.2f} m and {turn:.2f} rad from the goal"
+        return ""
+
+
+def _is_over(navigator: Navigator, follower: Follower) -> bool:
+    is_idle = follower.activity is Activity.IDLE and navigator.state is State.ARRIVED
+    return is_idle or follower.activity is Activity.ARRIVED

@@ -1,0 +1,123 @@
+"""The true world of the simulation. It knows nothing of costmaps."""
+
+import cmath
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from astar_planner.geometry import Floats, Pose
+from astar_planner.maps.box import Box
+from astar_planner.maps.grid_map import GridMap
+from astar_planner.settings import Settings
+from astar_planner.sim import _rays
+from astar_planner.sim.presets import Body
+
+WALKING_SPEED = 0.3  # m/s
+_PERSONAL_SPACE = 0.25  # metres that a walker leaves to the robot
+
+
+@dataclass
+class Disc:
+    """An obstacle that the map lacks. With `ends`, it walks to the first, then the other."""
+
+    centre: complex
+    radius: float
+    ends: tuple[complex, complex] | None = None
+
+    def touches(self, body: Body, pose: Pose) -> bool:
+        """Whether it overlaps the body."""
+        return _gap(body, pose, self.centre) < self.radius
+
+
+def disc_from(numbers: Iterable[float], name: str) -> Disc:
+    """From x, y and radius and, for a walker, the x and y that it walks to and from."""
+    try:
+        x, y, radius, *other_end = values = [float(number) for number in numbers]
+        if len(other_end) in (0, 2) and radius > 0 and all(abs(value) < 1e12 for value in values):
+            centre = complex(x, y)
+            return Disc(centre, radius, (complex(*other_end), centre) if other_end else None)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"{name} must be finite numbers: x, y and a radius above 0; got {numbers!r}")
+
+
+class Scene:
+    """The map's occupied cells as solid squares, and discs. Unknown cells are open floor."""
+
+    def __init__(self, grid: GridMap) -> None:
+        self.grid = grid
+        self.discs: list[Disc] = []
+        self._walls = grid.data >= Settings.lethal_cost_threshold
+
+    def advance(self, seconds: float, body: Body, pose: Pose) -> None:
+        """Moves the walkers. Like people, they turn back rather than walk into the robot."""
+        for disc in self.discs:
+            if disc.ends:
+                way, stride = disc.ends[0] - disc.centre, WALKING_SPEED * seconds
+                ahead = disc.centre + way * min(stride / max(abs(way), 1e-9), 1)
+                gap, before = (_gap(body, pose, at) - disc.radius for at in (ahead, disc.centre))
+                is_in_the_way = gap < min(_PERSONAL_SPACE, before)
+                if not is_in_the_way:
+                    disc.centre = ahead
+                if is_in_the_way or abs(way) <= stride:
+                    disc.ends = disc.ends[::-1]
+
+    def ranges(self, pose: Pose, angles: Floats, reach: float) -> Floats:
+        """From `pose` to the nearest thing at each angle; infinity beyond `reach`."""
+        grid, bearings = self.grid, angles + pose.yaw
+        x, y = grid.to_grid(pose.x, pose.y)
+        ranges = grid.resolution * _rays.cast(
+            self._walls.view(np.uint8), x, y, bearings - grid.origin.yaw, reach / grid.resolution
+        )
+        turns = np.exp(-1j * bearings)
+        for disc in self.discs:
+            seen = (disc.centre - complex(pose.x, pose.y)) * turns
+            is_hit = (seen.real > 0) & (np.abs(seen.imag) < disc.radius)
+            nearest = seen.real[is_hit] - np.sqrt(disc.radius**2 - seen.imag[is_hit] ** 2)
+            ranges[is_hit] = np.minimum(ranges[is_hit], nearest)
+        ranges[ranges > reach] = math.inf
+        return ranges
+
+    def touches(self, body: Body, pose: Pose) -> bool:
+        """Whether the body overlaps anything."""
+        return any(disc.touches(body, pose) for disc in self.discs) or self._touches_wall(
+            body, pose
+        )
+
+    def _touches_wall(self, body: Body, pose: Pose) -> bool:
+        grid, half = self.grid, self.grid.resolution / 2
+        x, y = grid.to_grid(pose.x, pose.y)
+        cell = Box(0, 0, 1, 1).shifted(math.floor(x), math.floor(y))
+        window = cell.grown(math.ceil(body.reach / grid.resolution), grid.bounds)
+        if window.right <= window.left or window.top <= window.bottom:
+            return False
+        rows, columns = np.nonzero(self._walls[window.slices])
+        if not len(rows):
+            return False
+        # The squares' centres from the robot, along the map's axes.
+        squares = (
+            2 * half * (columns + window.left + 0.5 - x + 1j * (rows + window.bottom + 0.5 - y))
+        )
+        if body.radius:
+            beyond = [np.maximum(np.abs(part) - half, 0) for part in (squares.real, squares.imag)]
+            return bool((np.hypot(*beyond) < body.radius).any())
+        # Two boxes overlap unless one of their four axes separates them.
+        heading = cmath.exp(1j * (pose.yaw - grid.origin.yaw))
+        cos, sin, half_length = abs(heading.real), abs(heading.imag), (body.front - body.back) / 2
+        squares -= heading * (body.front + body.back) / 2
+        local = squares / heading
+        overlaps = (
+            (np.abs(squares.real) < half + half_length * cos + body.half_width * sin)
+            & (np.abs(squares.imag) < half + half_length * sin + body.half_width * cos)
+            & (np.abs(local.real) < half_length + half * (cos + sin))
+            & (np.abs(local.imag) < body.half_width + half * (cos + sin))
+        )
+        return bool(overlaps.any())
+
+
+def _gap(body: Body, pose: Pose, point: complex) -> float:
+    local = (point - complex(pose.x, pose.y)) * cmath.exp(-1j * pose.yaw)
+    along = max(body.back - local.real, local.real - body.front, 0)
+    return math.hypot(along, max(abs(local.imag) - body.half_width, 0)) - body.radius

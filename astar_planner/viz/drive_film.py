@@ -1,0 +1,51 @@
+"""An animation of a simulated drive, whose length is not known beforehand."""
+
+from pathlib import Path
+
+import numpy as np
+
+from astar_planner.geometry import Pose
+from astar_planner.navigation.navigator import Navigator, State
+from astar_planner.planners.planner import Planner
+from astar_planner.sim.simulated_robot import SimulatedRobot
+from astar_planner.viz.animation import Animation
+
+_MOST_FRAMES = 240
+_WORDS = {State.FOLLOWING: "following its route", State.LOST: "no route", State.ARRIVED: "arrived"}
+
+
+class DriveFilm:
+    """Give `shoot` to `Driver.drive`. The longer the drive, the faster the film runs."""
+
+    def __init__(self, planner: Planner, goal: Pose) -> None:
+        self._animation = Animation(planner, goal)
+        self._trail: list[Pose] = []
+        self._scans_a_frame = 1
+        self._last: tuple[SimulatedRobot, Navigator] | None = None
+
+    def shoot(self, robot: SimulatedRobot, navigator: Navigator) -> None:
+        """Notes where the robot is, and now and then draws it."""
+        self._last = robot, navigator
+        self._trail.append(robot.pose)
+        if (len(self._trail) - 1) % self._scans_a_frame == 0:
+            self._draw(robot, navigator)
+        if len(self._trail) > _MOST_FRAMES * self._scans_a_frame:
+            self._animation.drop_every_other_frame()
+            self._scans_a_frame *= 2
+
+    def save(self, path: Path) -> None:
+        """With the last moment added."""
+        if self._last:
+            self._draw(*self._last)
+        self._animation.save(path)
+
+    def _draw(self, robot: SimulatedRobot, navigator: Navigator) -> None:
+        seconds = (len(self._trail) - 1) * robot.preset.lidar.period
+        words = "collided" if robot.collisions else _WORDS.get(navigator.state, "")
+        self._animation.add_frame(
+            robot.pose,
+            navigator.remaining,
+            f"{seconds:.0f} s, {robot.travelled:.1f} m: {words}. Purple is not on the map.",
+            trail=np.array(self._trail),
+            discs=robot.scene.discs,
+        )

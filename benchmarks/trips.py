@@ -1,0 +1,55 @@
+"""Drives seeded trips on four public maps with each planner, and lists every miss."""
+
+import argparse
+import multiprocessing
+import warnings
+from pathlib import Path
+
+from measuring import Row, print_table
+
+from astar_planner import MapWarning, load_map
+from astar_planner.planners.registry import PLANNERS
+from astar_planner.sim.driving import Driver, DriveSettings
+from astar_planner.sim.presets import PRESETS
+from astar_planner.sim.trips import TripMaker
+
+MAPS = ("nav2_tb3_sandbox", "nav2_depot", "aws_hospital", "willow_garage")
+SEED = 0
+
+
+def drive(shared: Path, name: str, planner: str, robot: str, trips: int) -> Row:
+    """As `astar-planner drive MAP --trips N --planner PLANNER --robot ROBOT` does."""
+    warnings.simplefilter("ignore", MapWarning)
+    grid, preset = load_map(*(shared / "data/ros_maps" / name).glob("*.yaml")), PRESETS[robot]
+    driver = Driver(grid, preset, DriveSettings(planner=planner, **preset.settings))
+    maker = TripMaker(grid, driver.planner.costmap.robot.circumscribed_radius)
+    outcomes = []
+    for number in range(trips):
+        outcomes.append(outcome := driver.drive(maker.make(SEED, number)))
+        if outcome.problem:
+            print(f"{name}, {planner}: trip {number + 1} {outcome.problem}", flush=True)
+    return {
+        "map, planner": f"{name.removeprefix('nav2_')}, {planner}",
+        "arrived": f"{sum(not outcome.problem for outcome in outcomes)} / {trips}",
+        "collisions": f"{sum(outcome.has_collided for outcome in outcomes)}",
+        "km": f"{sum(outcome.metres for outcome in outcomes) / 1000:.1f}",
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path, help="the folder that holds data/")
+    parser.add_argument("--trips", type=int, default=200)
+    parser.add_argument("--robot", choices=PRESETS, default="turtlebot4")
+    options = parser.parse_args()
+    tasks = [
+        (options.shared, name, planner, options.robot, options.trips)
+        for name in MAPS
+        for planner in PLANNERS
+    ]
+    with multiprocessing.Pool() as pool:
+        print_table(f"Trips of a {options.robot}", pool.starmap(drive, tasks, chunksize=1))
+
+
+if __name__ == "__main__":
+    main()

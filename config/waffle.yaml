@@ -1,0 +1,11 @@
+# TurtleBot3 Waffle and Waffle Pi, for all three nodes. docs/settings.md lists what else can be set.
+
+/**:
+  ros__parameters:
+    robot: waffle  # for simulator_node
+    footprint: "[[0.07, 0.155], [-0.2, 0.155], [-0.2, -0.155], [0.07, -0.155]]"
+    robot_base_frame: base_link
+    tolerance: 0.2  # m from a goal that is too near something
+    desired_linear_vel: 0.26  # m/s
+    max_angular_vel: 1.0  # rad/s
+    enable_stamped_cmd_vel: true  # on Humble, the launch files turn this off

@@ -1,0 +1,169 @@
+"""The simulated robot, and `astar-planner drive`."""
+
+import math
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+import shapely
+import yaml
+from hypothesis import given
+from PIL import Image
+from scenes import floor, random_grid, random_pose, repeatable, seeds
+from shared_data import DATA, needs_data
+
+from astar_planner import GridMap, Pose, Robot, load_map
+from astar_planner.cli.main import main
+from astar_planner.navigation.follower import Velocity
+from astar_planner.planners.registry import PLANNERS
+from astar_planner.sim.demo_scene import DEMO_MAP
+from astar_planner.sim.presets import PRESETS
+from astar_planner.sim.scene import Disc, Scene
+from astar_planner.sim.simulated_robot import SimulatedRobot
+from astar_planner.sim.trips import TripMaker
+
+SHORT_TRIP = f"{shlex.quote(str(DEMO_MAP))} --start 24 2 1.5 --goal 24 7 0"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (main(["drive", *shlex.split(line)]), *capsys.readouterr())
+
+
+def shape_of(body):
+    if body.radius:
+        return shapely.Point(0, 0).buffer(body.radius, 64)
+    return shapely.box(body.back, -body.half_width, body.front, body.half_width)
+
+
+@repeatable(200)
+@given(seeds)
+def test_contact_and_ranges_match_shapely(seed):
+    rng = np.random.default_rng(seed)
+    grid = random_grid(rng)
+    scene, pose, body = Scene(grid), random_pose(rng, grid), rng.choice(list(PRESETS))
+    body, centre = PRESETS[body].body, random_pose(rng, grid)[:2]
+    scene.discs = [Disc(complex(*centre), 0.1)]
+    things = reference.squares(grid, grid.data >= 65).union(shapely.Point(centre).buffer(0.1, 256))
+    placed = reference.placed(shape_of(body), pose)
+    if placed.buffer(-1e-4).intersects(things) or not placed.buffer(1e-4).intersects(things):
+        assert scene.touches(body, pose) == placed.intersects(things)
+
+    origin, angles = shapely.Point(pose[:2]), rng.uniform(0, math.tau, 8)
+    if not origin.intersects(things):
+        for angle, found in zip(angles + pose.yaw, scene.ranges(pose, angles, 1.5), strict=True):
+            end = pose.x + 1.5 * math.cos(angle), pose.y + 1.5 * math.sin(angle)
+            met = shapely.LineString([pose[:2], end]).intersection(things)
+            assert found == pytest.approx(
+                math.inf if met.is_empty else met.distance(origin), abs=1e-3
+            )
+
+
+def test_the_robot_has_limits_a_noisy_lidar_and_stops_at_a_wall():
+    data = floor(4, 4)
+    data[:, 60] = 100
+    robot = SimulatedRobot(PRESETS["burger"], Scene(GridMap(data)), Pose(1, 2, 0))
+    ahead = [robot.scan()[0] for _ in range(300)]
+    assert (np.mean(ahead), np.std(ahead)) == pytest.approx((2.032, 0.01), abs=0.002)
+    assert robot.scan()[180] == math.inf
+    robot.drive(Velocity(5, 0), 0.1)
+    assert robot.velocity.linear == pytest.approx(0.1)
+    robot.drive(Velocity(5, 0), 5)
+    assert (robot.velocity.linear, robot.collisions) == (0.22, 0)
+    robot.drive(Velocity(5, 0), 10)
+    assert robot.collisions == 1
+    assert robot.pose.x == pytest.approx(3 - 0.038, abs=0.012)
+    assert robot.scan()[0] == -math.inf
+
+
+def test_a_walker_paces_and_turns_back_before_the_robot():
+    scene = Scene(GridMap(floor(6, 4)))
+    scene.discs = [walker := Disc(1 + 2j, 0.2, (5 + 2j, 1 + 2j))]
+    robot, places = SimulatedRobot(PRESETS["turtlebot4"], scene, Pose(4, 2)), []
+    for _ in range(200):
+        robot.drive(Velocity(), 0.1)
+        places.append(walker.centre.real)
+    assert max(places) == pytest.approx(4 - 0.171 - 0.2 - 0.25, abs=0.04)
+    assert min(places[100:]) == pytest.approx(1, abs=0.04)
+
+
+def test_trips_repeat_and_have_obstacles_of_both_kinds():
+    maker = TripMaker(load_map(DEMO_MAP), 0.25)
+    trips = [maker.make(7, number) for number in range(6)]
+    assert maker.make(7, 3) == trips[3] != maker.make(8, 3)
+    assert all(trip.discs for trip in trips)
+    assert {bool(disc.ends) for trip in trips for disc in trip.discs} == {True, False}
+
+
+def test_the_demo_goes_round_the_blocked_aisle(run, tmp_path):
+    status, out, err = run("--gif demo.gif")
+    assert (status, err) == (0, "")
+    assert "1 of 1 arrived, 0 collided" in out
+    assert float(out.split("drove ")[1].split()[0]) > 38  # the map's own route is 35 m
+    with Image.open(tmp_path / "demo.gif") as gif:
+        assert 120 <= gif.n_frames <= 242
+
+
+@needs_data
+@pytest.mark.parametrize("planner", PLANNERS)
+@pytest.mark.parametrize(
+    ("name", "robot"),
+    [
+        ("nav2_tb3_sandbox", "waffle"),
+        ("nav2_depot", "turtlebot4"),
+        ("aws_hospital", "burger"),
+        ("willow_garage", "turtlebot4"),
+    ],
+)
+def test_a_sample_of_trips_on_public_maps(run, name, robot, planner):
+    [path] = (DATA / "ros_maps" / name).glob("*.yaml")
+    status, out, _ = run(f"{shlex.quote(str(path))} --trips 2 --robot {robot} --planner {planner}")
+    assert status == 0, out
+    assert "2 of 2 arrived, 0 collided" in out
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--obstacle 24 7 0.5", "it made no headway ("),
+        ("--obstacle 24 4 0.3 --robot-radius 0 --inflation-radius 0", "it collided"),
+    ],
+)
+def test_a_collision_or_a_missed_goal_is_explained_and_fails(run, options, words):
+    status, out, err = run(f"{SHORT_TRIP} {options}")
+    assert (status, err) == (1, "astar-planner: 1 of 1 trips failed\n")
+    assert words in out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("--start 1 1", "both --start and --goal"),
+        (f"{SHORT_TRIP} --trips 2", "draws its own"),
+        ("--trips 0", "--trips"),
+        ("--trips 1 --seed -1", "--seed"),
+        ("--obstacle 1 1 -1", "--obstacle"),
+        ("--robot tank", "--robot"),
+        ("--desired-linear-vel 0", "--desired-linear-vel"),
+        ("--start 0 5 --goal 6 1", "touches an obstacle"),
+        ("--start -9 5 --goal 6 1", "off the map"),
+    ],
+)
+def test_bad_input_is_one_line(run, line, cause):
+    status, out, err = run(line)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert cause in err
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_each_parameter_file_matches_its_preset_and_covers_the_body(name):
+    path = Path(__file__).parents[1] / "config" / f"{name}.yaml"
+    written, preset = yaml.safe_load(path.read_text())["/**"]["ros__parameters"], PRESETS[name]
+    assert written.items() >= {"robot": name, **preset.settings}.items()
+    assert written["desired_linear_vel"] <= preset.top_speed
+    assert written["max_angular_vel"] <= preset.top_turn_rate
+    robot = Robot(written.get("robot_radius"), yaml.safe_load(written.get("footprint", "")))
+    assert not robot.gaps_to(np.array(shape_of(preset.body).exterior.coords) @ (1, 1j)).any()
