@@ -4,6 +4,7 @@ import argparse
 import multiprocessing
 import warnings
 from pathlib import Path
+from statistics import median
 
 from measuring import Row, print_table
 
@@ -28,10 +29,12 @@ def drive(shared: Path, name: str, planner: str, robot: str, trips: int) -> Row:
         outcomes.append(outcome := driver.drive(maker.make(SEED, number)))
         if outcome.problem:
             print(f"{name}, {planner}: trip {number + 1} {outcome.problem}", flush=True)
+    misses = [100 * outcome.miss for outcome in outcomes if not outcome.problem]
     return {
         "map, planner": f"{name.removeprefix('nav2_')}, {planner}",
         "arrived": f"{sum(not outcome.problem for outcome in outcomes)} / {trips}",
         "collisions": f"{sum(outcome.has_collided for outcome in outcomes)}",
+        "cm from the goal, median / worst": f"{median(misses):.0f} / {max(misses):.0f}",
         "km": f"{sum(outcome.metres for outcome in outcomes) / 1000:.1f}",
     }
 

@@ -128,6 +128,7 @@ def test_a_sample_of_trips_on_public_maps(run, name, robot, planner):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
+        ("--obstacle 24.01 2.11 0.03 --robot burger", "no headway (Stopped: an obstacle"),
         ("--obstacle 24 7 0.5", "it made no headway ("),
         ("--obstacle 24 4 0.3 --robot-radius 0 --inflation-radius 0", "it collided"),
     ],
@@ -149,6 +150,7 @@ def test_a_collision_or_a_missed_goal_is_explained_and_fails(run, options, words
         ("--robot tank", "--robot"),
         ("--desired-linear-vel 0", "--desired-linear-vel"),
         ("--start 0 5 --goal 6 1", "touches an obstacle"),
+        ("--start 6 1 --goal 99 1", "off the map"),
         ("--start -9 5 --goal 6 1", "off the map"),
     ],
 )

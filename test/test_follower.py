@@ -132,7 +132,7 @@ def test_a_polygon_does_not_turn_into_an_obstacle_but_may_leave_one():
     follower, poses, _ = follow([(0, 0, 1.5)], long_nose, (0, 0, 0), [(0.3, 0.4)], ticks=200)
     assert follower.activity is Activity.BLOCKED
     assert poses[-1, 2] < math.atan2(0.4, 0.3) - 0.2
-    behind_and_within = [(-0.205, 0), (0.05, 0.05)]
+    behind_and_within = [(-0.205, 0), (-0.05, 0.05)]
     follower = Follower(ROUND)
     follower.set_path(LINE)
     assert follower.command(Pose(0, 0), PERIOD, np.array(behind_and_within)).linear > 0
@@ -148,6 +148,45 @@ def test_it_joins_a_path_from_beside_or_beyond_it(start):
 def test_it_turns_first_if_the_arc_onto_the_path_is_blocked():
     follower, *_ = follow(LINE, start=(0, 0, 0.55), obstacles=[(0.07, 0.222)], ticks=900)
     assert follower.activity is Activity.ARRIVED
+
+
+def test_a_return_within_the_outline_stops_it_unless_that_is_said_to_be_the_robot():
+    for own_radius, speed in [(0, 0), (0.15, 0.025)]:
+        follower = Follower(ROUND, FollowerSettings(self_filter_radius=own_radius))
+        follower.set_path(LINE)
+        assert follower.command(Pose(0, 0), PERIOD, np.array([(0.1, 0)])).linear == speed
+
+
+ARC = np.column_stack([np.cos(np.arange(0, 3, 0.03)), np.sin(np.arange(0, 3, 0.03)), np.zeros(100)])
+LOOP = [(math.sin(angle), 1 - math.cos(angle), angle) for angle in np.linspace(0, math.tau, 99)]
+
+
+@pytest.mark.parametrize(
+    ("path", "start", "metres"),
+    [
+        pytest.param(LINE[::-1], (3, 0, 3), 3, id="no headings, straight"),
+        pytest.param(ARC, (1, 0, 1.5), 3, id="no headings, curved"),
+        pytest.param(LINE.repeat(2, axis=0), (0, 0, 0), 3, id="doubled"),
+        pytest.param([(0, 0, 0), (2, 0, 0), (2, 0, 1.5)], (1.2, 0, 0), 0.8, id="near a last turn"),
+        pytest.param([(0, 0, 0), (4, 0, 0), (4, 4, 1.57)], (2.5, 0, 0), 5.5, id="sparse"),
+        pytest.param([(0, 0, 0), (2, 0, 0), (0, 0, math.pi)], (0, 0, 0), 4, id="out and back"),
+        pytest.param(LOOP, (-0.35, 0, 0), 6.6, id="loop"),
+        pytest.param([(-0.5, 0, 0)], (0, 0, 0), 0.5, id="one pose"),
+    ],
+)
+def test_other_planners_paths_are_driven_forwards_to_their_end(path, start, metres):
+    _, poses, velocities = follow(np.array(path, float), start=start)
+    assert_ends_on(poses, path[-1])
+    assert velocities[:, 0].min() >= 0
+    assert velocities[:, 0].sum() * PERIOD == pytest.approx(metres, abs=0.15)
+    assert len(poses) * PERIOD < 15 + metres / 0.2
+
+
+@pytest.mark.parametrize("path", [[(8, 0, 0)], [(2, 0, 0), (5, 0, 0), (5, 0, 2)][::-1]])
+def test_a_turn_far_away_is_not_made_here(path):
+    follower, _, velocities = follow(path, start=(0, 0, 1), ticks=9)
+    assert follower.activity is Activity.OFF_PATH
+    assert not velocities.any()
 
 
 def test_a_jump_of_localisation_does_not_stop_it():

@@ -117,7 +117,7 @@ def _trips(arguments: argparse.Namespace, grid: GridMap, radius: float) -> Itera
 
 
 def _summary(outcomes: list[Outcome]) -> str:
-    problems, collisions, seconds, metres, routes = zip(*outcomes, strict=True)
+    problems, collisions, seconds, metres, routes, _ = zip(*outcomes, strict=True)
     lines = [
         f"{problems.count(''):,} of {len(outcomes):,} arrived, {sum(collisions):,} collided.",
         f"It drove {sum(metres):,.1f} m in {sum(seconds):,.0f} simulated seconds, "

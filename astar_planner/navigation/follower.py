@@ -55,6 +55,12 @@ class FollowerSettings(SettingGroup):
     stop_margin: float = setting(
         0.015, "Gap to an obstacle that it never closes", limits=(0, 10), unit="m"
     )
+    self_filter_radius: float = setting(
+        0.0,
+        "Distance from its centre within which returns are its own parts",
+        limits=(0, 100),
+        unit="m",
+    )
     max_path_deviation: float = setting(
         1.0, "Distance from the path at which it stops", limits=(0.01, 1e6), unit="m"
     )
@@ -134,13 +140,19 @@ class Follower:
         if not self._stages:
             return self.halt()
         reach = settings.slowdown_distance + settings.stop_margin + self._lookahead
-        guard = Guard(self.robot, pose, np.empty((0, 2)) if obstacles is None else obstacles, reach)
+        guard = Guard(
+            self.robot,
+            pose,
+            np.empty((0, 2)) if obstacles is None else obstacles,
+            reach,
+            settings.self_filter_radius,
+        )
         stage = self._stages[0]
-        if isinstance(stage, Spin):
-            move = self._spin(stage.remaining(pose))
-        elif stage.advance(complex(pose.x, pose.y)) > settings.max_path_deviation:
+        if stage.advance(complex(pose.x, pose.y)) > settings.max_path_deviation:
             self.activity = Activity.OFF_PATH
             return self.halt()
+        if isinstance(stage, Spin):
+            move = self._spin(stage.remaining(pose))
         else:
             move = self._pursue(stage, pose, guard)
         if guard.allows(move.length, move.turn, settings.stop_margin):
@@ -156,25 +168,27 @@ class Follower:
 
     def _drop_finished_stages(self, pose: Pose) -> None:
         if self._new_path is not None:
-            distances = np.hypot(*(self._new_path[:, :2] - pose[:2]).T)
-            first = int(distances.argmin()) if distances[0] > self._lookahead else 0
-            # One pose before the last is kept, so that there is a way to it.
-            path = self._new_path[min(first, max(len(distances) - 2, 0)) :]
-            if len(path) == 1 and distances[0] > self.settings.xy_tolerance:
-                path = np.vstack([pose, path])
-            self._stages, self._new_path = stages_of(path, self.settings.allow_reversing), None
+            path, settings = self._new_path, self.settings
+            distance = math.dist(pose[:2], path[-1, :2])
+            is_one_place = not np.ptp(path[:, :2], axis=0).any()
+            if is_one_place and settings.xy_tolerance < distance <= settings.max_path_deviation:
+                towards = math.atan2(path[0, 1] - pose.y, path[0, 0] - pose.x)
+                path = np.vstack([pose._replace(yaw=towards), path])
+            self._stages, self._new_path = stages_of(path, pose, settings.allow_reversing), None
         while self._stages and self._is_finished(self._stages[0], pose):
             del self._stages[0]
             if not self._stages:
                 self.activity = Activity.ARRIVED
 
     def _is_finished(self, stage: Spin | Stretch, pose: Pose) -> bool:
+        distance = stage.advance(complex(pose.x, pose.y))
+        if distance > self.settings.max_path_deviation:
+            return False
         if isinstance(stage, Spin):
             # At the very end, it waits until it has all but stopped.
             is_still = abs(self._velocity.linear) + abs(self._velocity.angular) / 5 < 2 * _CREEP
             is_aimed = abs(stage.remaining(pose)) <= self.settings.yaw_tolerance
             return is_aimed and (is_still or len(self._stages) > 1)
-        distance = stage.advance(complex(pose.x, pose.y))
         return stage.remaining <= _AT_THE_END and distance <= self.settings.xy_tolerance
 
     def _spin(self, turn: float) -> _Move:

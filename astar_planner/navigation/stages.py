@@ -8,7 +8,9 @@ import numpy as np
 from astar_planner.geometry import Floats, Pose
 
 _SAME_PLACE = 1e-5  # metres
-_FACING_BACK = -0.8  # cosine; a step is reversed only if both of its poses face this far away
+_FACING = 0.8  # cosine within which a pose faces along a step
+_HAIRPIN = math.radians(120)
+_AS_NEAR = 0.3  # metres; of parts of the path that are as near as each other, the first is taken
 _CORNER_CUT = 0.015  # metres by which the line to the carrot may leave the path
 
 
@@ -16,8 +18,13 @@ _CORNER_CUT = 0.015  # metres by which the line to the carrot may leave the path
 class Spin:
     """A turn on the spot. It may be the long way round, if only that way is clear."""
 
+    place: complex
     yaw: float
     turn: float  # still to be made
+
+    def advance(self, place: complex) -> float:
+        """The robot's distance from it."""
+        return abs(place - self.place)
 
     def remaining(self, pose: Pose) -> float:
         """The turn that is left, in the path's direction."""
@@ -82,21 +89,41 @@ class Stretch:
         return first, max(min(last, len(self._steps)), first + 1)
 
 
-def stages_of(poses: Floats, allow_reversing: bool) -> list[Spin | Stretch]:
-    """They always end with a turn onto the last pose's heading."""
-    steps = np.diff(poses[:, 0] + 1j * poses[:, 1])
-    lengths, facing = np.abs(steps), np.exp(-1j * poses[:, 2])
-    alignment = np.maximum((steps * facing[:-1]).real, (steps * facing[1:]).real)
-    gears = np.where(allow_reversing & (alignment < _FACING_BACK * lengths), -1, 1)
-    gears[lengths < _SAME_PLACE] = 0
+def stages_of(poses: Floats, robot: Pose, allow_reversing: bool) -> list[Spin | Stretch]:
+    """From where the robot is on. They always end with a turn onto the last pose's heading."""
+    is_new = np.abs(np.diff(poses, axis=0)).max(axis=1, initial=0) > _SAME_PLACE
+    poses = _from_near(poses[[True, *is_new]], robot)
+    places, facing = poses[:, 0] + 1j * poses[:, 1], np.exp(-1j * poses[:, 2])
+    steps = np.diff(places)
+    is_move = np.abs(steps) > _SAME_PLACE
+    gears = is_move.astype(int)
+    # How far each step leads the way that its two poses face.
+    along = np.cos(np.angle([steps * facing[:-1], steps * facing[1:]]))
+    # Some planners leave every yaw at zero. Then no step should be taken for a reverse one.
+    has_headings = (np.abs(along).max(axis=0, initial=0) > _FACING)[is_move].all()
+    if allow_reversing and has_headings and math.cos(robot.yaw - poses[0, 2]) > 0:
+        gears[is_move & (along.max(axis=0, initial=-1) < -_FACING)] = -1
 
+    is_first = np.diff(gears, prepend=2) != 0
+    is_first[1:] |= is_move[1:] & (np.abs(np.angle(steps[1:] * steps[:-1].conj())) > _HAIRPIN)
+    firsts = np.flatnonzero(is_first).tolist()
     stages: list[Spin | Stretch] = []
-    firsts = np.flatnonzero(np.diff(gears, prepend=2)).tolist()
     for first, last in zip(firsts, [*firsts[1:], len(gears)], strict=False):
-        part = poses[first : last + 1]
         if gears[first]:
-            stages.append(Stretch(part[:, :2], int(gears[first])))
+            stages.append(Stretch(poses[first : last + 1, :2], int(gears[first])))
         else:
-            turns = np.angle(facing[first:last] / facing[first + 1 : last + 1])
-            stages.append(Spin(float(part[-1, 2]), float(turns.sum())))
-    return [*stages, Spin(float(poses[-1, 2]), 0.0)]
+            turn = np.angle(facing[first:last] / facing[first + 1 : last + 1]).sum()
+            stages.append(Spin(complex(places[last]), float(poses[last, 2]), float(turn)))
+    return [*stages, Spin(complex(places[-1]), float(poses[-1, 2]), 0.0)]
+
+
+def _from_near(poses: Floats, robot: Pose) -> Floats:
+    """Without the part that the robot has already passed, as on a path that was latched."""
+    offsets = complex(robot.x, robot.y) - (poses[:, 0] + 1j * poses[:, 1])
+    steps = -np.diff(offsets)
+    moves = np.flatnonzero(np.abs(steps) > _SAME_PLACE)
+    if not len(moves) or abs(offsets[0]) <= _AS_NEAR:
+        return poses
+    offsets, steps = offsets[moves], steps[moves]
+    distances = np.abs(offsets - (offsets / steps).real.clip(0, 1) * steps)
+    return poses[moves[np.argmax(distances <= distances.min() + _AS_NEAR)] :]

@@ -101,7 +101,9 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             )
             obstacles = None
             if settings.scan_topic:
-                obstacles = self._lookout.obstacles(frame, settings.scan_timeout)
+                obstacles = self._lookout.obstacles(
+                    frame, settings.odom_frame.removeprefix("/"), settings.scan_timeout
+                )
         except (TransformError, BlindError) as error:
             self._health.report(ERROR, f"Stopped: {error}")
             return follower.halt()

@@ -44,6 +44,7 @@ class Frames:
         self._buffer = Buffer(node=node)  # with the node, it follows a simulation's restart
         self._listener = TransformListener(self._buffer, node)
         self.has_seen_robot = False
+        self._latest = 0, 0  # the stamp of its pose, and when that was first seen
 
     def robot_pose(
         self, map_frame: str, robot_frame: str, max_age: float = 0.0, age_setting: str = ""
@@ -59,7 +60,10 @@ class Frames:
         self.has_seen_robot = True
 
         stamp = _nanoseconds(found)  # 0 if every link is static
-        age = (self._clock.now().nanoseconds - stamp) / 1e9
+        now = self._clock.now().nanoseconds
+        if stamp != self._latest[0]:
+            self._latest = stamp, now
+        age = (now - min(self._latest)) / 1e9  # the robot's clock may be ahead of ours
         if stamp and 0 < max_age < age:
             raise TransformError(
                 f"TF's pose of '{robot_frame}' is older than {age_setting} "

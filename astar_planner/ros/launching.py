@@ -14,6 +14,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 PACKAGE = "astar_planner"
+_BODY = ("robot_radius", "footprint", "robot_base_frame")
 _RELATIVE_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]  # as in Nav2
 
 
@@ -83,8 +84,10 @@ def own_node(
         # ROS skips a node's section if it is not under the namespace. That would plan for a
         # robot of the wrong size, so read it here.
         sections = yaml.safe_load(Path(params_file).read_bytes()) or {}
-        own_section = sections.get(executable) or sections.get(f"/{executable}") or {}
-        parameters += [Path(params_file), own_section.get("ros__parameters", {})]
+        # The follower must guard the body that the planner plans for.
+        planner = _section(sections, "planner_node")
+        body = {name: planner[name] for name in _BODY if name in planner}
+        parameters += [Path(params_file), body | _section(sections, executable)]
     return Node(
         package=PACKAGE,
         executable=executable,
@@ -103,3 +106,7 @@ def rviz(context: LaunchContext, use_sim_time: bool) -> list[Node]:
     layout = ["-d", str(share(PACKAGE, "config", "planner.rviz"))]
     parameters = [{"use_sim_time": use_sim_time}]
     return [Node(package="rviz2", executable="rviz2", arguments=layout, parameters=parameters)]
+
+
+def _section(sections: Mapping[str, Any], node: str) -> dict[str, Any]:
+    return dict((sections.get(node) or sections.get(f"/{node}") or {}).get("ros__parameters", {}))

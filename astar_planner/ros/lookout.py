@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from contextlib import suppress
 
 from rclpy.clock import Clock
 from rclpy.time import Time
@@ -29,7 +30,7 @@ class Lookout:
         """Keeps a scan."""
         self._scans.appendleft((time.monotonic(), scan))
 
-    def obstacles(self, frame: str, timeout: float) -> Floats:
+    def obstacles(self, frame: str, odom_frame: str, timeout: float) -> Floats:
         """The returns in `frame`, (N, 2).
 
         Raises:
@@ -47,6 +48,12 @@ class Lookout:
                 reason = "the scans' stamps are older than scan_timeout; is use_sim_time wrong?"
                 break
             try:
+                with suppress(TransformError):
+                    # Held there, they stay where they are beside the robot if localisation jumps.
+                    to_frame = self._frames.placement(odom_frame, frame)
+                    points = self._place(scan, odom_frame, stamp)
+                    moved: Floats = points @ to_frame[:2, :2].T + to_frame[:2, 3]
+                    return moved
                 return self._place(scan, frame, stamp)
             except (TransformError, ValueError) as error:
                 reason = f"the scans are of no use: {error}"

@@ -60,6 +60,7 @@ class FollowerNodeSettings(_Wheels, ShapeSettings, FollowerSettings):
     """All of `follower_node`'s parameters."""
 
     robot_base_frame: str = setting("base_link", "TF frame of the robot")
+    odom_frame: str = setting("odom", "TF frame that does not jump, if there is one")
     scan_topic: str = setting("scan", "The lidar that guards it; empty to drive blind")
     scan_timeout: float = setting(
         1.0, "Age of the latest scan at which it stops", limits=(0.01, 60), unit="s"

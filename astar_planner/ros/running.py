@@ -13,10 +13,12 @@ from astar_planner.errors import PlanningError
 
 
 def run(make_node: Callable[[], Node], name: str, argv: Sequence[str] | None) -> int:
-    """Spins the node until SIGINT or SIGTERM, and returns the exit status."""
+    """Spins the node until it is stopped or loses its terminal, and returns the exit status."""
     # rclpy's own handlers would shut ROS down before the node has said its last.
     stop_signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP):
+        if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:
+            continue  # under nohup
         signal.signal(number, lambda received, _: stop_signals.append(received))
     try:
         rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)

@@ -99,10 +99,11 @@ class Worker:
         self._woken.set()
 
     def close(self) -> None:
-        """Cancels the work in hand, and waits for the thread to end."""
+        """Cancels the work in hand, waits for the thread to end, and withdraws the path."""
         self._closing = True
         self.wake()
         self._thread.join()
+        self._withdraw()
 
     def _run(self) -> None:
         while not self._closing:

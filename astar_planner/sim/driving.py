@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from astar_planner.assembly import build_costmap, build_planner
 from astar_planner.costmap.sightings import Sensor, scan_sighting
-from astar_planner.geometry import Floats, describe
+from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.follower import Activity, Follower, FollowerSettings
 from astar_planner.navigation.guard import returns_of
@@ -37,6 +37,7 @@ class Outcome(NamedTuple):
     seconds: float
     metres: float
     routes: int
+    miss: float  # metres from the goal
 
 
 class Driver:
@@ -52,6 +53,8 @@ class Driver:
     ) -> Outcome:
         """Runs until the robot arrives, collides or gives up."""
         settings, period = self._settings, self._preset.lidar.period
+        if not self.scene.grid.cell_at(trip.goal.x, trip.goal.y):
+            raise ValueError(f"the goal {describe(trip.goal)} is off the map")
         self.scene.discs = fresh_discs(trip)
         self.planner.costmap.clear_marks()
         robot = SimulatedRobot(self._preset, self.scene, trip.start)
@@ -60,13 +63,14 @@ class Driver:
         navigator.set_goal(trip.goal, settings.tolerance, settings.timeout)
 
         now, deadline, routes, followed = 0.0, math.inf, 0, None
-        last_place, last_headway, problem = trip.start, 0.0, ""
+        last_place, last_headway, problem, end = trip.start, 0.0, "", trip.goal
         while not (problem or _is_over(navigator, follower)):
             obstacles = self._look(robot)
             navigator.step(robot.pose, now)
             if navigator.plan is not followed:
                 followed, routes = navigator.plan, routes + bool(navigator.plan)
                 follower.set_path(navigator.remaining)
+                end = Pose(*followed.poses[-1].tolist()) if followed else end
             if followed and deadline == math.inf:
                 deadline = (
                     _LEAST_SECONDS + _SLOWNESS * followed.length / settings.desired_linear_vel
@@ -86,9 +90,16 @@ class Driver:
                 problem = f"it made no headway ({navigator.error or follower.activity.value})"
             elif now > deadline:
                 problem = f"it was still driving after {now:.0f} s"
-        problem = problem or self._shortfall(robot, trip)
+        problem = problem or self._shortfall(robot.pose, end)
         where = f"ended at {describe(robot.pose)}: {problem}" if problem else ""
-        return Outcome(where, bool(robot.collisions), now, robot.travelled, routes)
+        return Outcome(
+            where,
+            bool(robot.collisions),
+            now,
+            robot.travelled,
+            routes,
+            math.dist(robot.pose[:2], trip.goal[:2]),
+        )
 
     def _look(self, robot: SimulatedRobot) -> Floats:
         """Adds a scan to the costmap, as the node does, and returns its points."""
@@ -104,13 +115,11 @@ class Driver:
         costmap.observe([sighting.without_body(costmap.robot, robot.pose)], robot.pose)
         return returns_of(*scan)
 
-    def _shortfall(self, robot: SimulatedRobot, trip: Trip) -> str:
-        settings = self._settings
-        distance = math.dist(robot.pose[:2], trip.goal[:2])
-        turn = abs(math.remainder(robot.pose.yaw - trip.goal.yaw, math.tau))
-        is_turned = turn > settings.yaw_goal_tolerance and settings.goal_heading_mode == "DEFAULT"
-        if distance > settings.xy_goal_tolerance + settings.tolerance or is_turned:
-            return f"it stopped {distance:.2f} m and {turn:.2f} rad from the goal"
+    def _shortfall(self, pose: Pose, end: Pose) -> str:
+        distance = math.dist(pose[:2], end[:2])
+        turn = abs(math.remainder(pose.yaw - end.yaw, math.tau))
+        if distance > self._settings.xy_goal_tolerance or turn > self._settings.yaw_goal_tolerance:
+            return f"it stopped {distance:.2f} m and {turn:.2f} rad from its route's end"
         return ""
 
 

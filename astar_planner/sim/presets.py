@@ -72,6 +72,11 @@ PRESETS = {
         top_speed=0.31,
         top_turn_rate=1.9,
         settings=_SHARED
-        | {"robot_radius": 0.175, "desired_linear_vel": 0.3, "max_angular_vel": 1.0},
+        | {
+            "robot_radius": 0.175,
+            "self_filter_radius": 0.16,
+            "desired_linear_vel": 0.3,
+            "max_angular_vel": 1.0,
+        },
     ),
 }

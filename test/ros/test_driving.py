@@ -71,7 +71,7 @@ def test_the_follower_commands_zero_whenever_it_is_unsure(start_planner):
 
     plan.publish(line)
     expect(True, "Following")
-    assert robot.stop(signal.SIGTERM) == [0]
+    assert robot.stop(signal.SIGHUP) == [0]
     for _ in range(200):
         harness.rclpy.spin_once(robot.node, timeout_sec=0.005)
     assert sent[-1] == Twist()
