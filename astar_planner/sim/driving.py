@@ -19,7 +19,7 @@ from astar_planner.sim.simulated_robot import SimulatedRobot
 from astar_planner.sim.trips import Trip, fresh_discs
 
 _COMMANDS_A_SCAN = 2
-_PATIENCE, _HEADWAY = 30.0, 0.3  # it has given up after that many seconds within that many metres
+_PATIENCE, _HEADWAY = 60.0, 0.3  # it has given up after that many seconds within that many metres
 _LEAST_SECONDS, _SLOWNESS = 120.0, 20  # allowed: that, and this many times the first route's time
 _SENSOR = Sensor()
 
