@@ -197,7 +197,7 @@ def test_a_jump_of_localisation_does_not_stop_it():
 def test_it_stands_still_with_no_path_a_bad_one_or_one_far_away():
     assert follow(LINE, start=(1, 2, 0), ticks=9)[0].activity is Activity.OFF_PATH
     follower = Follower(ROUND)
-    for bad in ([], [(0, math.nan, 0)], [(0, 0)]):
+    for bad in ([], [(0, math.nan, 0)], [(1e300, 0, 0)], [(0, 0)]):
         follower.set_path(LINE)
         assert follower.command(Pose(0, 0), 1).linear > 0
         if bad:

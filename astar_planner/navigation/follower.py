@@ -118,8 +118,8 @@ class Follower:
         self._new_path, self._stages, self.activity = None, [], Activity.IDLE
         path = np.array(poses, np.float64)
         if path.size:
-            if path.shape[1:] != (3,) or not np.isfinite(path).all():
-                raise ValueError("a path must be finite numbers, (N, 3)")
+            if path.shape[1:] != (3,) or not (np.abs(path) < (1e12, 1e12, math.inf)).all():
+                raise ValueError("a path must be finite numbers, (N, 3), with positions under 1e12")
             self._new_path, self.activity = path, Activity.DRIVING
 
     def halt(self) -> Velocity:
