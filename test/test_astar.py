@@ -198,7 +198,7 @@ def test_bad_arguments_are_refused_by_name(argument):
 def test_planners_by_name():
     costmap = Costmap(GridMap([[0]]), Robot(0))
     assert isinstance(ap.make_planner("astar", costmap, smooth=False), AStar)
-    assert tuple(PLANNERS) == Settings.rules()["planner"].words
+    assert ("auto", *PLANNERS) == Settings.rules()["planner"].words
     with pytest.raises(ValueError, match="planner must be 'astar'"):
         ap.make_planner("rrt", costmap)
     with pytest.raises(ValueError, match="cost_weight"):

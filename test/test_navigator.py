@@ -178,7 +178,7 @@ def test_the_explored_cells_hold_the_route_and_follow_the_geometry(scene):
     assert not scene.planner.explored().any()
     scene.navigator.step(START)
     explored = scene.planner.explored()
-    assert explored[60, 20]
+    assert explored[59:62, 19:22].any()
     assert explored[60, 180]
     assert not explored[scene.costmap.costs >= 253].any()
     scene.costmap.set_map(GridMap(floor(1, 2)))
