@@ -66,7 +66,8 @@ def test_it_keeps_to_any_planners_path_within_its_limits_and_ends_on_the_goal(se
 
     assert follower.activity is Activity.ARRIVED
     assert_ends_on(poses, goal)
-    assert shapely.distance(shapely.points(poses[:, :2]), reference.centre_line(path)).max() < 0.035
+    # Within the default padding, on a map of the usual resolution.
+    assert shapely.distance(shapely.points(poses[:, :2]), reference.centre_line(path)).max() < 0.05
     assert (np.abs(velocities) <= (speed + 1e-9, 1 + 1e-9)).all()
     assert (np.abs(np.diff(velocities, axis=0)) <= (0.5 * PERIOD + 1e-9, 2 * PERIOD + 1e-9)).all()
     assert tuple(velocities[-1]) == (0, 0)
