@@ -1,5 +1,7 @@
 """Builds the package for pip and for colcon, which parses this file's output: print nothing."""
 
+import os
+import threading
 from copy import copy
 from glob import glob
 
@@ -28,10 +30,16 @@ DIRECTIVES = {
 class BuildKernels(build_ext):
     """Runs Cython only when building, and keeps the generated C out of the source tree."""
 
+    def finalize_options(self):
+        super().finalize_options()
+        self.parallel = self.parallel or min(os.cpu_count() or 1, 4)
+        self.translating = threading.Lock()  # the C compiler can run in parallel; Cython cannot
+
     def build_extension(self, kernel):
-        [translated] = cythonize(
-            [kernel], build_dir=self.build_temp, compiler_directives=DIRECTIVES, quiet=True
-        )
+        with self.translating:
+            [translated] = cythonize(
+                [kernel], build_dir=self.build_temp, compiler_directives=DIRECTIVES, quiet=True
+            )
         in_c = copy(kernel)
         in_c.sources = translated.sources
         super().build_extension(in_c)
@@ -42,7 +50,7 @@ kernels = [
         source.removesuffix(".pyx").replace("/", "."),
         [source],
         # Fused multiply-adds round differently, so Arm and x86-64 would give different paths.
-        extra_compile_args=["-O3", "-ffp-contract=off", "-fno-math-errno"],
+        extra_compile_args=["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"],
     )
     for source in sorted(glob(f"{NAME}/**/*.pyx", recursive=True))
 ]
