@@ -47,6 +47,11 @@ def as_pose(values: Iterable[float], name: str) -> Pose:
     raise ValueError(f"{name} must be finite numbers (x, y, yaw), got {values!r}")
 
 
+def turn_between(a: float, b: float) -> float:
+    """The angle from one heading to another, the short way round: 0 to pi."""
+    return abs(math.remainder(a - b, math.tau))
+
+
 def same_heading(a: float, b: float) -> bool:
     """Whether two yaws differ only by whole turns."""
     return a % math.tau == b % math.tau

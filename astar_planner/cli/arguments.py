@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from astar_planner.assembly import build_shape, planner_name
+from astar_planner.maps.loading import files_of_map
 from astar_planner.settings import HYBRID_ONLY, Rule, Settings
 
 if TYPE_CHECKING:
@@ -80,6 +81,12 @@ def picture_file(text: str) -> Path:
 def gif_file(text: str) -> Path:
     """The type of `--gif`."""
     return _output_file(text, (".gif",))
+
+
+def refuse_to_overwrite_map(option: str, output: Path | None, map_path: Path) -> None:
+    """Raises ValueError if `output` is one of the map's files, by any name."""
+    if output and output.exists() and any(map(output.samefile, files_of_map(map_path))):
+        raise ValueError(f"{option} {output} would overwrite the map's own image")
 
 
 def option_for(name: str) -> str:

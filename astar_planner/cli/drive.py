@@ -6,10 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import planner_name
-from astar_planner.cli.arguments import add_pose, add_settings, gif_file, settings_from
+from astar_planner.cli.arguments import (
+    add_pose,
+    add_settings,
+    gif_file,
+    refuse_to_overwrite_map,
+    settings_from,
+)
 from astar_planner.geometry import as_pose
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.maps.loading import load_map
 from astar_planner.settings import Rule
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, DriveSettings, Outcome
@@ -74,12 +80,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
     suited = dict(preset.settings) | ({} if arguments.robot_radius is None else {"footprint": ""})
     settings = settings_from(arguments, DriveSettings, suited)
     grid = load_map(path)
-    if (
-        arguments.gif
-        and arguments.gif.exists()
-        and any(map(arguments.gif.samefile, files_of_map(path)))
-    ):
-        raise ValueError(f"--gif {arguments.gif} would overwrite the map's own image")
+    refuse_to_overwrite_map("--gif", arguments.gif, path)
     driver = Driver(grid, preset, settings)
     trips = _trips(arguments, grid, driver.planner.costmap.robot.circumscribed_radius)
 

@@ -13,10 +13,11 @@ from astar_planner.cli.arguments import (
     add_pose,
     add_settings,
     picture_file,
+    refuse_to_overwrite_map,
     settings_from,
 )
 from astar_planner.geometry import Pose, as_pose, describe
-from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.maps.loading import load_map
 from astar_planner.planners.planner import Plan
 from astar_planner.settings import Settings
 
@@ -74,8 +75,7 @@ def _run(arguments: argparse.Namespace) -> None:
     start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
     grid = load_map(arguments.map)
     picture: Path | None = arguments.plot
-    if picture and picture.exists() and any(map(picture.samefile, files_of_map(arguments.map))):
-        raise ValueError(f"--plot {picture} would overwrite the map's own image")
+    refuse_to_overwrite_map("--plot", picture, arguments.map)
 
     planner = build_planner(build_costmap(grid, settings), settings, replans=False)
     plan = planner.plan(start, goal, tolerance=settings.tolerance, timeout=settings.timeout)

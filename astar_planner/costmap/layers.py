@@ -72,11 +72,10 @@ class Layers:
         return self._box_around(np.vstack([np.empty((0, 2)), *touched]))
 
     def inherit(self, old: "Layers") -> None:
-        """Takes over the mask and what was sensed, from layers of any geometry."""
+        """Fills new layers with the mask and what was sensed in `old`, of any geometry."""
         points, bits = old._sensed_points()
         indices = self._indices(cells := self._in_cells(points))
         on_map = self._on_map(cells)
-        self.sensed[:] = 0
         for bit in (SEEN_EMPTY, MARKED, MARKED_IN_DEPTH):
             self.sensed.ravel()[indices[bits[on_map] & bit > 0]] |= bit
         self._inherited_points = points[on_map][np.unique(indices, return_index=True)[1]]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from astar_planner.errors import PlanningCancelledError, PlanningError, PlanningTimeoutError
-from astar_planner.geometry import Floats, Pose, as_pose
+from astar_planner.geometry import Floats, Pose, as_pose, turn_between
 from astar_planner.navigation.progress import Progress
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.stopping import Cancel
@@ -137,7 +137,7 @@ class Navigator:
         x, y, yaw = self.remaining[-1].tolist()
         return (
             math.dist(pose[:2], (x, y)) <= self._settings.xy_goal_tolerance
-            and _turn(pose.yaw, yaw) <= self._settings.yaw_goal_tolerance
+            and turn_between(pose.yaw, yaw) <= self._settings.yaw_goal_tolerance
         )
 
     def _can_follow(self, progress: Progress, pose: Pose) -> bool:
@@ -157,7 +157,7 @@ class Navigator:
         return (
             version != self._costmap.version
             or math.dist(start[:2], pose[:2]) > self._costmap.grid.resolution / 4
-            or _turn(start.yaw, pose.yaw) > _NOTABLE_TURN
+            or turn_between(start.yaw, pose.yaw) > _NOTABLE_TURN
         )
 
     def _may_be_bettered(self, now: float) -> bool:
@@ -204,7 +204,3 @@ class Navigator:
             return new < old
         saved = self._planner.price(self.remaining) - self._planner.price(other.poses)
         return saved > self._settings.switch_margin
-
-
-def _turn(a: float, b: float) -> float:
-    return abs(math.remainder(a - b, math.tau))

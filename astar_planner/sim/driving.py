@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from astar_planner.assembly import build_costmap, build_planner
 from astar_planner.costmap.sightings import Sensor, scan_sighting
-from astar_planner.geometry import Floats, Pose, describe
+from astar_planner.geometry import Floats, Pose, describe, turn_between
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.follower import Activity, Follower, FollowerSettings
 from astar_planner.navigation.guard import returns_of
@@ -117,7 +117,7 @@ class Driver:
 
     def _shortfall(self, pose: Pose, end: Pose) -> str:
         distance = math.dist(pose[:2], end[:2])
-        turn = abs(math.remainder(pose.yaw - end.yaw, math.tau))
+        turn = turn_between(pose.yaw, end.yaw)
         if distance > self._settings.xy_goal_tolerance or turn > self._settings.yaw_goal_tolerance:
             return f"it stopped {distance:.2f} m and {turn:.2f} rad from its route's end"
         return ""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import INSCRIBED
 from astar_planner.costmap.robot import Robot
 from astar_planner.errors import NoPathError, PlanningError
 from astar_planner.geometry import Floats, Pose
@@ -39,7 +40,7 @@ class TripMaker:
         grid = GridMap(known, grid.resolution, grid.origin)
         self._costmap = Costmap(grid, Robot(radius + SPARE_ROOM))
         self._planner, self._grid = AStar(self._costmap), grid
-        self._open = np.flatnonzero(self._costmap.costs < 253)
+        self._open = np.flatnonzero(self._costmap.costs < INSCRIBED)
 
     def make(self, seed: int, number: int) -> Trip:
         """The same trip for the same two numbers.
@@ -97,7 +98,7 @@ class TripMaker:
         for way in (side, -side):
             places = middle + way * np.linspace(0, 1, 30)
             cells = [self._grid.cell_at(place.real, place.imag) for place in places.tolist()]
-            is_open = [bool(cell and self._costmap.costs[cell[::-1]] < 253) for cell in cells]
+            is_open = [bool(cell and self._costmap.costs[cell[::-1]] < INSCRIBED) for cell in cells]
             ends.append(complex(places[max([*is_open, False].index(False) - 1, 0)]))
         return Disc(ends[1], _WALKER_RADIUS, (ends[0], ends[1]))
 
