@@ -17,7 +17,7 @@ if int(cython_version.split(".")[0]) < 3:
 
 NAME = "astar_planner"
 SHARE = f"share/{NAME}"
-NODES = ("planner_node", "follower_node", "simulator_node")
+NODES = ("planner_node", "planner_server", "side_planner_server", "follower_node", "simulator_node")
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -67,6 +67,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (SHARE, ["package.xml"]),
         (f"{SHARE}/launch", glob("launch/*.launch.py")),
+        (f"{SHARE}/behavior_trees", glob("behavior_trees/*.xml")),
         (f"{SHARE}/config", glob("config/*.*")),
     ],
     ext_modules=kernels,

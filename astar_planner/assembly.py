@@ -13,9 +13,9 @@ from astar_planner.settings import Settings, ShapeSettings
 MAX_FOOTPRINT_CHARACTERS = 65_536
 
 
-def build_robot(settings: Settings, cell_size: float) -> Robot:
-    """The padded robot."""
-    padding = cell_size if settings.footprint_padding == "auto" else settings.footprint_padding
+def build_robot(settings: Settings, auto_padding: float) -> Robot:
+    """The padded robot. `auto_padding`, in metres, is what the setting's "auto" stands for."""
+    padding = auto_padding if settings.footprint_padding == "auto" else settings.footprint_padding
     return build_shape(settings, padding)
 
 
@@ -33,11 +33,11 @@ def build_shape(settings: ShapeSettings, padding: float = 0.0) -> Robot:
     return Robot(footprint=corners, padding=padding)
 
 
-def build_costmap(grid: GridMap, settings: Settings) -> Costmap:
-    """The costmap of `grid` for the padded robot."""
+def build_costmap(grid: GridMap, settings: Settings, auto_padding: float = 1.0) -> Costmap:
+    """The costmap of `grid` for the padded robot. `auto_padding` is in cells."""
     return Costmap(
         grid,
-        build_robot(settings, grid.resolution),
+        build_robot(settings, auto_padding * grid.resolution),
         inflation_radius=settings.inflation_radius,
         cost_scaling_factor=settings.cost_scaling_factor,
         allow_unknown=settings.allow_unknown,

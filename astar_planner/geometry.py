@@ -57,6 +57,12 @@ def same_heading(a: float, b: float) -> bool:
     return a % math.tau == b % math.tau
 
 
+def distances_along(poses: Floats) -> Floats:
+    """How far each pose lies from the first, along the path."""
+    steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
+    return np.concatenate([[0.0], steps.cumsum()])
+
+
 def describe(pose: Pose) -> str:
     """A position as messages show it."""
     return f"({round(pose.x, 3):.12g}, {round(pose.y, 3):.12g})"

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 
 _T = TypeVar("_T")
+_PLAIN = {bool: "true or false", tuple: "a list of names"}
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,18 @@ class Rule:
             number = "a whole number" if self.kind is int else "a number"
             low, high = self.limits
             choices.insert(0, f"{number} from {low:g} to {high:g} {self.unit}".rstrip())
-        return " or ".join(choices) or ("true or false" if self.kind is bool else "text")
+        if self.kind in _PLAIN:
+            return _PLAIN[self.kind]
+        return " or ".join(choices) or "text"
 
     def check(self, name: str, value: object) -> Any:
         """`value` as this setting's type, or a ValueError that calls the setting `name`."""
         if isinstance(value, str):
             if value in self.words or (self.kind is str and not self.words):
                 return value
+        elif isinstance(value, list | tuple):
+            if self.kind is tuple and all(isinstance(item, str) for item in value):
+                return tuple(dict.fromkeys(filter(None, value)))  # ROS has no empty list but [""]
         elif isinstance(value, bool | np.bool_):
             if self.kind is bool:
                 return bool(value)

@@ -417,7 +417,7 @@ def test_the_kept_heuristic_equals_a_plain_dijkstra_after_every_change(seed):
     costmap = Costmap(random_grid(rng, 50), Robot(0), inflation_radius=rng.choice([0, 0.15]))
     heuristic, goal = Heuristic(costmap, 2.0), None
     for _ in range(6):
-        weights = reference.cell_weights(costmap.costs, costmap._field.occupancy, 2.0)
+        weights = reference.cell_weights(costmap.costs, costmap.grid.data, 2.0)
         if weights:
             start, other, spare = map(tuple, rng.choice(list(weights), 3).tolist())
             goal = goal if goal in weights else spare

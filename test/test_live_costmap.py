@@ -22,6 +22,7 @@ from astar_planner import (
     Robot,
 )
 from astar_planner.costmap.sightings import Sensor, cloud_sighting, scan_sighting
+from astar_planner.costmap.snapshot import Snapshot
 
 LIDAR = Pose(1.025, 2.025, 0.0)  # the centre of cell (20, 40)
 NO_RETURN = math.inf
@@ -44,6 +45,37 @@ def rebuilt(costmap, **options):
     return Costmap(GridMap(data, grid.resolution, grid.origin), costmap.robot, **options)
 
 
+@repeatable(100)
+@given(seeds)
+def test_other_robots_views_and_snapshots_follow_every_change(seed):
+    rng = np.random.default_rng(seed)
+    costmap = Costmap(random_grid(rng, 70), Robot(0.1))
+    view = costmap.seen_by(Robot(footprint=random_footprint(rng, 0.25)), allow_unknown=False)
+    snapshot = Snapshot()
+    for _ in range(8):
+        snapshot.catch_up(costmap)
+        before = [
+            a.copy() for a in (costmap.costs, costmap.terrain, costmap.field.squared_clearance)
+        ]
+        random_change(rng, view if rng.random() < 0.3 else costmap)
+        assert (costmap.terrain == rebuilt(costmap).terrain).all()
+        assert (view.terrain == rebuilt(view, allow_unknown=False).terrain).all()
+        assert ((view.costs == 254) == (costmap.costs == 254)).all()
+        with snapshot.held() as field:
+            for kept, old in zip(
+                (field.costs, field.terrain, field.squared_clearance), before, strict=True
+            ):
+                assert np.array_equal(kept, old)
+
+
+def test_another_costmaps_costs_are_taken_as_they_are():
+    costs = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    costmap = bare(floor(0.8, 0.8))
+    costmap.update_costs(0, 0, costs)
+    assert np.array_equal(costmap.costs, costs)
+    assert costmap.terrain[-2, -5:-1].tolist() == [252, 253, 254, 252]
+
+
 @repeatable(200)
 @given(seeds)
 def test_after_every_change_it_equals_one_built_from_scratch(seed):
@@ -60,7 +92,7 @@ def test_after_every_change_it_equals_one_built_from_scratch(seed):
         assert (costmap.costs == fresh.costs).all()
         assert (costmap.terrain == fresh.terrain).all()
         assert (costmap.centre_terrain == fresh.centre_terrain).all()
-        assert (costmap._field.squared_clearance == fresh._field.squared_clearance).all()
+        assert (costmap.field.squared_clearance == fresh.field.squared_clearance).all()
         assert (costmap.costs[costmap.grid.data >= 65] == 254).all()
         if costmap.terrain is terrain:
             unreported = (before != terrain)[1:-1, 1:-1]

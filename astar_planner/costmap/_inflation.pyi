@@ -8,7 +8,7 @@ def squared_distances(sources: NDArray[np.uint8], reach: int) -> NDArray[np.uint
 
 def price_cells(
     box: Box,
-    occupancy: NDArray[np.int8],
+    occupancy: NDArray[np.uint8],
     squared_clearance: NDArray[np.uint32],
     cost_table: NDArray[np.uint8],
     allow_unknown: bool,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.stdint cimport int8_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from astar_planner.costmap._terrain cimport MAX_OPEN, NEAR, SOLID
 
@@ -93,7 +93,7 @@ cdef inline int64_t _overtakes(
 
 def price_cells(
     box,
-    const int8_t[:, ::1] occupancy,
+    const uint8_t[:, ::1] occupancy,
     const uint32_t[:, ::1] squared_clearance,
     const uint8_t[::1] cost_table,
     bint allow_unknown,
@@ -104,7 +104,7 @@ def price_cells(
     left, bottom, right, top = box
     cdef const uint8_t* table = &cost_table[0]
     cdef const uint32_t* clearance
-    cdef const int8_t* value
+    cdef const uint8_t* value
     cdef uint8_t* cost
     cdef uint8_t* ground
     with nogil:
@@ -113,10 +113,10 @@ def price_cells(
             cost, ground = &costs[row, 0], &terrain[row + 1, 1]
             for x in range(left, right):
                 cost[x] = ground[x] = table[clearance[x]]
-                if value[x] > 0:
-                    cost[x] = ground[x] = max(cost[x], (value[x] * SOLID + 50) // 100)
-                elif value[x] < 0:
+                if value[x] == NO_INFORMATION:
                     if cost[x] < NEAR:
                         cost[x], ground[x] = NO_INFORMATION, MAX_OPEN
                     if not allow_unknown:
                         ground[x] = SOLID
+                elif value[x]:
+                    cost[x] = ground[x] = max(cost[x], value[x])

@@ -13,9 +13,9 @@ def paint(
     corner_y: float,
     side_x: float,
     side_y: float,
-    out: NDArray[np.int8],
+    out: NDArray[np.uint8],
 ) -> None:
-    """Raises each cell of `out` to the mask's highest value over it.
+    """Raises each cell of `out` to the mask's highest value over it, as a cost.
 
     The mask's outer corner, and the lower side of its first cell, are given in cells of `out`.
     """
@@ -24,8 +24,8 @@ def merge(
     box: Box,
     static: NDArray[np.int8],
     sensed: NDArray[np.uint8],
-    keep_out: NDArray[np.int8],
+    least_costs: NDArray[np.uint8],
     lethal_threshold: int,
-    occupancy: NDArray[np.int8],
+    occupancy: NDArray[np.uint8],
 ) -> tuple[int, int, int, int] | None:
     """Brings `occupancy` up to date within `box`, and returns the box of the cells that changed."""

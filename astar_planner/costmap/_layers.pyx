@@ -7,12 +7,11 @@ from libc.stdint cimport int8_t, uint8_t
 from libc.string cimport memcmp, memcpy
 
 from astar_planner.costmap._terrain cimport (
-    Point, Walk, between, point, start_walk_on, step,
+    SOLID, Point, Walk, between, point, start_walk_on, step,
 )
 
 cdef enum:
-    UNKNOWN = -1
-    OCCUPIED = 100
+    NO_INFORMATION = 255
 
 cdef double SLIVER = 0.01  # of a cell; masks and maps that line up overlap by rounding alone
 
@@ -66,11 +65,12 @@ def paint(
     double corner_y,
     double side_x,
     double side_y,
-    int8_t[:, ::1] out,
+    uint8_t[:, ::1] out,
 ):
     cdef double half = (fabs(side_x) + fabs(side_y)) / 2, x, y
     cdef double height = out.shape[0], width = out.shape[1]
     cdef Py_ssize_t row, column, u, v
+    cdef uint8_t cost
     half -= SLIVER * min(half, 1.0)
     with nogil:
         for row in range(mask.shape[0]):
@@ -81,9 +81,10 @@ def paint(
                 y = corner_y + (column + 0.5) * side_y + (row + 0.5) * side_x
                 if not (-half < x < width + half and -half < y < height + half):
                     continue
+                cost = (mask[row, column] * SOLID + 50) // 100
                 for v in range(_cell(y - half, height), _cell(y + half, height) + 1):
                     for u in range(_cell(x - half, width), _cell(x + half, width) + 1):
-                        out[v, u] = max(out[v, u], mask[row, column])
+                        out[v, u] = max(out[v, u], cost)
 
 
 cdef inline Py_ssize_t _cell(double position, double size) noexcept nogil:
@@ -94,18 +95,18 @@ def merge(
     box,
     const int8_t[:, ::1] static,
     const uint8_t[:, ::1] sensed,
-    const int8_t[:, ::1] keep_out,
+    const uint8_t[:, ::1] least_costs,
     int8_t lethal_threshold,
-    int8_t[:, ::1] occupancy,
+    uint8_t[:, ::1] occupancy,
 ):
     cdef Py_ssize_t left, bottom, right, top, row
     left, bottom, right, top = box
     cdef Py_ssize_t low_x = right, high_x = left, low_row = top, high_row = bottom, first, end
-    cdef int8_t[::1] merged = np.empty(right + 1, np.int8)
+    cdef uint8_t[::1] merged = np.empty(right + 1, np.uint8)
     with nogil:
         for row in range(bottom, top):
             _merge_row(
-                &static[row, 0], &sensed[row, 0], &keep_out[row, 0], lethal_threshold,
+                &static[row, 0], &sensed[row, 0], &least_costs[row, 0], lethal_threshold,
                 left, right, &merged[0],
             )
             if not memcmp(&merged[left], &occupancy[row, left], right - left):
@@ -123,15 +124,15 @@ def merge(
 cdef void _merge_row(
     const int8_t* static,
     const uint8_t* sensed,
-    const int8_t* keep_out,
+    const uint8_t* least_costs,
     int8_t lethal_threshold,
     Py_ssize_t left,
     Py_ssize_t right,
-    int8_t* merged,
+    uint8_t* merged,
 ) noexcept nogil:
     cdef Py_ssize_t x
-    cdef int8_t value
+    cdef uint8_t value
     for x in range(left, right):  # without branches, so that the compiler vectorises it
-        value = keep_out[x]
-        value = UNKNOWN if (static[x] < 0) & (sensed[x] == 0) & (value < OCCUPIED) else value
-        merged[x] = OCCUPIED if (static[x] >= lethal_threshold) | (sensed[x] > 1) else value
+        value = least_costs[x]
+        value = NO_INFORMATION if (static[x] < 0) & (sensed[x] == 0) & (value < SOLID) else value
+        merged[x] = SOLID if (static[x] >= lethal_threshold) | (sensed[x] > 1) else value

@@ -1,24 +1,34 @@
 """Clearance and cost of every cell, worked out again only where the occupancy has changed."""
 
+import copy
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap import _inflation
-from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_REACH, costs_by_squared_distance
+from astar_planner.costmap import _collision, _inflation
+from astar_planner.costmap.costs import (
+    INSCRIBED,
+    LETHAL,
+    MAX_REACH,
+    NO_INFORMATION,
+    costs_by_squared_distance,
+)
 from astar_planner.costmap.robot import Robot
+from astar_planner.geometry import Floats
 from astar_planner.maps.box import Box
-from astar_planner.maps.grid_map import OCCUPIED, GridMap, read_only
+from astar_planner.maps.grid_map import GridMap, read_only
 
 
 class CostField:
     """The arrays of a costmap, for one geometry. Write to `occupancy`, then call `inflate`.
 
     Attributes:
-        occupancy: 100 is an obstacle and -1 unknown; 1 to 99 set a least cost.
+        grid: Where the cells lie.
+        occupancy: Costs before inflation: 254 is an obstacle, 255 unknown, the rest a least cost.
         costs, terrain, centre_terrain: Read-only, as in `Costmap`.
         squared_clearance: In cells, with the same border as the terrain.
+        escape_limit: As in `Costmap`.
         influence: How many cells away a change of occupancy can show.
         band_rows: Large areas are best inflated this many rows at a time, to stay in the cache.
     """
@@ -38,7 +48,10 @@ class CostField:
         self._table = costs_by_squared_distance(
             grid.resolution, robot.radius, inflation_radius, cost_scaling_factor, self._reach
         )
-        self._bounds, self._allow_unknown = grid.bounds, allow_unknown
+        self.grid, self.robot, self._allow_unknown = grid, robot, allow_unknown
+        # A polygon beside a wall can turn only a little, so it leaves at a shallow angle.
+        radii = 2 if robot.footprint is None else 6
+        self.escape_limit = radii * (robot.circumscribed_radius + grid.resolution)
         self._polygon_radii = (
             None
             if robot.footprint is None
@@ -48,7 +61,7 @@ class CostField:
         self.band_rows = max(256, 16 * self.influence)
 
         bordered = grid.height + 2, grid.width + 2
-        self.occupancy = np.zeros(grid.data.shape, np.int8)
+        self.occupancy = np.zeros(grid.data.shape, np.uint8)
         self.squared_clearance = np.zeros(bordered, np.uint32)
         self._costs = np.empty(grid.data.shape, np.uint8)
         self._terrain = np.full(bordered, LETHAL, np.uint8)
@@ -58,9 +71,9 @@ class CostField:
 
     def inflate(self, box: Box) -> None:
         """Works out the cells of `box` from the occupancy in and around it."""
-        window = box.grown(self.influence, self._bounds)
+        window = box.grown(self.influence, self.grid.bounds)
         in_window = box.shifted(-window.left, -window.bottom)
-        obstacles = self.occupancy[window.slices] == OCCUPIED
+        obstacles = self.occupancy[window.slices] == LETHAL
         squared = _inflation.squared_distances(obstacles.view(np.uint8), self._reach)
         self.squared_clearance[box.shifted(1, 1).slices] = squared[in_window.slices]
         _inflation.price_cells(
@@ -75,12 +88,50 @@ class CostField:
         if self._polygon_radii:
             self._block_for_polygon(box, window, *self._polygon_radii)
 
+    def is_clear(self, path: Floats) -> bool:
+        """The one collision check, of at least one pose: see `Costmap.is_path_valid`."""
+        grid, footprint = self.grid, self.robot.footprint
+        xs, ys = grid.to_grid(path[:, 0], path[:, 1])
+        cell = grid.resolution
+        limit = self.escape_limit / cell
+        if footprint is None:
+            return _collision.circle_is_clear(self.terrain, self.squared_clearance, limit, xs, ys)
+        yaws = path[:, 2] - grid.origin.yaw
+        return _collision.polygon_is_clear(
+            self.terrain, footprint / cell, self.robot.padding / cell, limit, xs, ys, yaws
+        )
+
+    def stricter(self, robot: Robot, solid: NDArray[np.bool_]) -> "CostField":
+        """A copy to check paths on, with more cells solid, for its own robot or any polygon."""
+        twin = copy.copy(self)
+        # An open cell promises a polygon room to spin, which no longer holds.
+        twin.terrain = np.maximum(self.terrain, 0 if robot.footprint is None else INSCRIBED)
+        twin.terrain[1:-1, 1:-1][solid] = LETHAL
+        twin.robot = robot
+        return twin
+
+    def frozen(self) -> "CostField":
+        """A copy of the costs, and of all that the collision check reads."""
+        twin = copy.copy(self)
+        twin.costs, twin.terrain = self.costs.copy(), self.terrain.copy()
+        twin.squared_clearance = self.squared_clearance.copy()
+        return twin
+
+    def copy_to(self, twin: "CostField", box: Box) -> None:
+        """Brings a box of a frozen copy up to date."""
+        bordered = box.shifted(1, 1).slices
+        twin.costs[box.slices], twin.terrain[bordered] = (
+            self.costs[box.slices],
+            self.terrain[bordered],
+        )
+        twin.squared_clearance[bordered] = self.squared_clearance[bordered]
+
     def _block_for_polygon(self, box: Box, window: Box, inner: float, outer: float) -> None:
         """Unlike a circle's centre, an outline must also keep off the edge and forbidden cells."""
         occupancy = self.occupancy[window.slices]
-        solid = occupancy == OCCUPIED
+        solid = occupancy == LETHAL
         if not self._allow_unknown:
-            solid |= occupancy < 0
+            solid |= occupancy == NO_INFORMATION
         # This rim is the map's edge, or else too far from the box to matter.
         solid = np.pad(solid, 1, constant_values=True)
         bordered, in_window = box.shifted(1, 1), box.shifted(1 - window.left, 1 - window.bottom)

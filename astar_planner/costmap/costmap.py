@@ -1,6 +1,8 @@
 """A map as one robot sees it."""
 
+import copy
 import itertools
+import weakref
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -9,16 +11,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.costmap import _collision
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.layers import Layers
 from astar_planner.costmap.robot import Robot
 from astar_planner.costmap.sightings import TRUSTED_AT_ANY_RANGE, Sighting, scan_sighting
 from astar_planner.costmap.turns import Turns
-from astar_planner.geometry import Floats, Pose, as_pose
+from astar_planner.geometry import Pose, as_pose
 from astar_planner.maps.box import Box
-from astar_planner.maps.grid_map import OCCUPIED, Cell, GridMap, checked_occupancy
+from astar_planner.maps.grid_map import Cell, GridMap, checked_occupancy
 from astar_planner.settings import Settings, checked
 
 _CHANGES_REMEMBERED = 64
@@ -64,8 +65,8 @@ class Costmap:
         self._turns = Turns()
         self._version = 0
         self._changes: deque[Box] = deque(maxlen=_CHANGES_REMEMBERED)
-        self._layers = Layers(grid)
-        self._build(self._layers)
+        self._family = weakref.WeakSet([self])  # all that share the layers: see `seen_by`
+        self._build(Layers(grid))
 
     @property
     def grid(self) -> GridMap:
@@ -100,9 +101,12 @@ class Costmap:
     @property
     def escape_limit(self) -> float:
         """How far, in metres, a robot that starts too near an obstacle may drive to get clear."""
-        # A polygon beside a wall can turn only a little, so it leaves at a shallow angle.
-        radii = 2 if self._robot.footprint is None else 6
-        return radii * (self._robot.circumscribed_radius + self.grid.resolution)
+        return self._field.escape_limit
+
+    @property
+    def field(self) -> CostField:
+        """All its arrays, for a `Snapshot` to copy."""
+        return self._field
 
     @property
     def version(self) -> int:
@@ -122,6 +126,16 @@ class Costmap:
         """A `with` block during which other threads' changes wait."""
         return self._turns.reading(while_waiting)
 
+    def seen_by(self, robot: Robot, allow_unknown: bool) -> "Costmap":
+        """The same map, marks and mask for another robot. A change to either shows in both."""
+        with self._turns.writing():
+            twin = copy.copy(self)
+            twin._robot, twin._changes = robot, self._changes.copy()
+            twin._new_field = partial(self._new_field, robot=robot, allow_unknown=allow_unknown)
+            twin._adopt(self._layers, twin._field_of(self._layers))
+            self._family.add(twin)
+        return twin
+
     def update(self, column: int, row: int, patch: ArrayLike) -> None:
         """Replaces a block of the map with `patch[row, column]`, as `OccupancyGridUpdate` does.
 
@@ -132,6 +146,13 @@ class Costmap:
         with self._turns.writing():
             box = self.grid.box_for(column, row, values)
             self._layers.static[box.slices] = values
+            self._refresh(box)
+
+    def update_costs(self, column: int, row: int, costs: NDArray[np.uint8]) -> None:
+        """Replaces a block of the map and of the keep-out mask with another costmap's costs."""
+        with self._turns.writing():
+            box = self.grid.box_for(column, row, costs)
+            self._layers.set_costs(box, costs)
             self._refresh(box)
 
     def set_map(self, grid: GridMap) -> None:
@@ -181,10 +202,10 @@ class Costmap:
         with self._turns.writing():
             self._refresh(self._layers.observe(sightings, self._robot, robot_pose, self._threshold))
 
-    def clear_marks(self) -> None:
-        """Forgets all that sensors have shown."""
+    def clear_marks(self, box: Box | None = None, outside: bool = False) -> None:
+        """Forgets what sensors have shown: everywhere, or only in or `outside` a box of cells."""
         with self._turns.writing():
-            self._layers.sensed[:] = 0
+            self._layers.forget(box or self.grid.bounds, outside)
             self._refresh(self.grid.bounds)
 
     def inherit(self, other: "Costmap") -> None:
@@ -193,7 +214,8 @@ class Costmap:
             layers = Layers(self.grid)
             layers.inherit(other._layers)
         with self._turns.writing():
-            self._layers = layers
+            for member in self._family:
+                member._layers = layers
             self._refresh(self.grid.bounds)
 
     def is_path_valid(self, poses: ArrayLike) -> bool:
@@ -212,12 +234,12 @@ class Costmap:
         if not np.isfinite(path).all():
             return False
         with self.held_still():
-            return self._is_clear(path)
+            return self._field.is_clear(path)
 
     def why_blocked(self, cell: Cell) -> str:
         """What blocks a (column, row), in words that follow "the goal is"."""
         column, row = cell
-        if self._layers.keep_out[row, column] == OCCUPIED:
+        if self._layers.least_costs[row, column] == LETHAL:
             return "in a keep-out zone"
         if self.costs[row, column] == LETHAL:
             on_the_map = self.grid.data[row, column] >= self._threshold
@@ -229,28 +251,28 @@ class Costmap:
             return f"too near an obstacle for the robot's radius ({radius})"
         return f"too tight a spot for the circle that the robot turns in (radius {radius})"
 
-    def _is_clear(self, path: Floats) -> bool:
-        grid, field, footprint = self.grid, self._field, self._robot.footprint
-        xs, ys = grid.to_grid(path[:, 0], path[:, 1])
-        cell = grid.resolution
-        limit = self.escape_limit / cell
-        if footprint is None:
-            return _collision.circle_is_clear(field.terrain, field.squared_clearance, limit, xs, ys)
-        yaws = path[:, 2] - grid.origin.yaw
-        return _collision.polygon_is_clear(
-            field.terrain, footprint / cell, self._robot.padding / cell, limit, xs, ys, yaws
-        )
-
     def _build(self, layers: Layers) -> None:
+        # All the fields first, so that nothing has changed if one is refused.
+        for member, field in [(member, member._field_of(layers)) for member in self._family]:
+            member._adopt(layers, field)
+
+    def _field_of(self, layers: Layers) -> CostField:
         field, bounds = self._new_field(layers.grid), layers.grid.bounds
         layers.merge(bounds, self._threshold, field.occupancy)
         for band in bounds.bands(field.band_rows):
             field.inflate(band)
+        return field
+
+    def _adopt(self, layers: Layers, field: CostField) -> None:
         self._layers, self._field = layers, field
         self._version += 1
         self._changes.clear()
 
     def _refresh(self, box: Box) -> None:
+        for member in self._family:
+            member._inflate_changes(box)
+
+    def _inflate_changes(self, box: Box) -> None:
         """Inflates again around those cells of `box` where the layers now say something else."""
         field = self._field
         changes = [

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.costmap import _layers
+from astar_planner.costmap.costs import LETHAL, NO_INFORMATION
 from astar_planner.costmap.robot import Robot
 from astar_planner.costmap.sightings import Sighting
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
-from astar_planner.maps.grid_map import GridMap
+from astar_planner.maps.grid_map import FREE, OCCUPIED, UNKNOWN, GridMap
 
 # Bits of a sensed cell. `_layers.merge` takes any above the first for an obstacle.
 SEEN_EMPTY, MARKED, MARKED_IN_DEPTH = 1, 2, 4
@@ -29,31 +30,47 @@ class Layers:
         grid: A copy of the map, which shows what is written to `static`.
         static: The map's values.
         sensed: The bits above.
-        keep_out: The mask's values, moved onto the map's cells.
+        least_costs: The mask's values, moved onto the map's cells and onto the scale of costs.
     """
 
     def __init__(self, grid: GridMap) -> None:
         self.grid, self.static = grid.editable_copy()
         self.sensed = np.zeros(self.static.shape, np.uint8)
-        self.keep_out = np.zeros(self.static.shape, np.int8)
+        self.least_costs = np.zeros(self.static.shape, np.uint8)
         self._mask: GridMap | None = None
         self._inherited_points = np.empty((0, 2))
 
-    def merge(self, box: Box, lethal_threshold: int, occupancy: NDArray[np.int8]) -> Box | None:
+    def merge(self, box: Box, lethal_threshold: int, occupancy: NDArray[np.uint8]) -> Box | None:
         """Writes all three to `occupancy` within `box`. Returns the part that changed, if any."""
         changed = _layers.merge(
-            box, self.static, self.sensed, self.keep_out, lethal_threshold, occupancy
+            box, self.static, self.sensed, self.least_costs, lethal_threshold, occupancy
         )
         return Box(*changed) if changed else None
 
     def set_keep_out(self, mask: GridMap | None) -> None:
         """Gives each cell the highest value of the mask's cells that overlap it."""
-        self._mask, self.keep_out = mask, np.zeros(self.static.shape, np.int8)
+        self._mask, self.least_costs = mask, np.zeros(self.static.shape, np.uint8)
         if mask:
             x, y = self.grid.to_grid(mask.origin.x, mask.origin.y)
             turn = mask.origin.yaw - self.grid.origin.yaw
             side = cmath.rect(mask.resolution / self.grid.resolution, turn)
-            _layers.paint(mask.data, x, y, side.real, side.imag, self.keep_out)
+            _layers.paint(mask.data, x, y, side.real, side.imag, self.least_costs)
+
+    def set_costs(self, box: Box, costs: NDArray[np.uint8]) -> None:
+        """Splits finished costs into obstacles and unknown cells for the map, and the rest."""
+        static = self.static[box.slices]
+        static[:] = FREE
+        static[costs == LETHAL], static[costs == NO_INFORMATION] = OCCUPIED, UNKNOWN
+        self.least_costs[box.slices] = costs * (costs < LETHAL)
+
+    def forget(self, box: Box, outside: bool) -> None:
+        """Wipes what was sensed in `box`, or else all round it."""
+        if outside:
+            kept = self.sensed[box.slices].copy()
+            self.sensed[:] = 0
+            self.sensed[box.slices] = kept
+        else:
+            self.sensed[box.slices] = 0
 
     def observe(
         self, sightings: Sequence[Sighting], robot: Robot, pose: Pose | None, lethal_threshold: int

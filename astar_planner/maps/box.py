@@ -16,6 +16,11 @@ class Box(NamedTuple):
         """The index of these cells in a `[row, column]` array."""
         return slice(self.bottom, self.top), slice(self.left, self.right)
 
+    @property
+    def area(self) -> int:
+        """The number of cells."""
+        return (self.right - self.left) * (self.top - self.bottom)
+
     def grown(self, margin: int, within: "Box") -> "Box":
         """Larger by `margin` all round, as far as `within` allows."""
         return Box(

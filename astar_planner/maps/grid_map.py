@@ -95,7 +95,7 @@ class GridMap:
         twin._data = read_only(data)
         return twin, data
 
-    def box_for(self, column: int, row: int, patch: NDArray[np.int8]) -> Box:
+    def box_for(self, column: int, row: int, patch: NDArray[_Scalar]) -> Box:
         """The cells that `patch` covers with its first cell at (column, row).
 
         Raises:
@@ -111,6 +111,13 @@ class GridMap:
                 f"on a map of {self.width} x {self.height}"
             )
         return box
+
+    def square_around(self, x: float, y: float, side: float) -> Box:
+        """The map's cells that meet a square of that side, in metres, about a point."""
+        column, row = self.to_grid(x, y)
+        half = side / 2 / self._resolution
+        corners = [(column - half, row - half), (column + half + 1, row + half + 1)]
+        return Box(*np.clip(corners, 0, self.bounds[2:]).astype(int).ravel().tolist())
 
     def to_grid(self, x: _Coordinate, y: _Coordinate) -> tuple[_Coordinate, _Coordinate]:
         """Metres in the map frame to cells from the origin; a cell's centre is at n + 0.5."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats, Pose, distances_along
 
 
 class Progress:
@@ -13,9 +13,8 @@ class Progress:
 
     def __init__(self, poses: Floats, cusps: Sequence[int] = ()) -> None:
         self._poses, self._leg_ends = poses, (*cusps, len(poses) - 1)
-        steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
-        self._travelled = np.concatenate([[0.0], steps.cumsum()])
-        self._longest_step = steps.max(initial=0.0)
+        self._travelled = distances_along(poses)
+        self._longest_step = np.diff(self._travelled).max(initial=0.0)
         self._index = 0
 
     @property

@@ -33,6 +33,11 @@ class Stopwatch:
         """Time since the request began."""
         return time.perf_counter() - self._started
 
+    def is_over(self) -> bool:
+        """`check`, as the `cancel` of a search that is only a part of this request."""
+        self.check()
+        return False
+
     def check(self) -> None:
         """Raises if the request should stop. Long work calls this every few milliseconds."""
         if callable(self._cancelled) and self._cancelled():

@@ -20,7 +20,8 @@ from astar_planner.ros.health import ERROR, OK, WARN, Health
 from astar_planner.ros.lookout import BlindError, Lookout
 from astar_planner.ros.messages import DEFAULT_FRAME, LATCHED, VOLATILE, frame_of, poses_from_path
 from astar_planner.ros.node_settings import FollowerNodeSettings
-from astar_planner.ros.parameters import Parameters, Reader
+from astar_planner.ros.parameters import Parameters
+from astar_planner.ros.reader import Reader
 from astar_planner.ros.running import run
 from astar_planner.ros.subscriptions import Subscriptions, Wanted
 from astar_planner.ros.timers import repeat

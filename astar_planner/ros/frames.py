@@ -46,6 +46,11 @@ class Frames:
         self.has_seen_robot = False
         self._latest = 0, 0  # the stamp of its pose, and when that was first seen
 
+    @property
+    def robot_stamp(self) -> Time:
+        """The time of the pose that `robot_pose` last gave; now, if all its links are static."""
+        return Time(nanoseconds=self._latest[0] or self._clock.now().nanoseconds)
+
     def robot_pose(
         self, map_frame: str, robot_frame: str, max_age: float = 0.0, age_setting: str = ""
     ) -> Pose:

@@ -1,7 +1,8 @@
 """A node's state of health, on `/diagnostics` and in the log."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -48,6 +49,22 @@ class Health:
         """Ends the trouble of a `part`, if it has had any."""
         if part in self._statuses:
             self.report(OK, text, part=part)
+
+    def guarded(
+        self, what: str, receive: Callable[[Any], None], then: Callable[[], None] = lambda: None
+    ) -> Callable[[Any], None]:
+        """A subscription's callback, which reports a message that `receive` finds malformed."""
+
+        def callback(message: object) -> None:
+            try:
+                receive(message)
+            except ValueError as error:
+                self.report(ERROR, f"{what} ignored: {error}", part=what)
+            else:
+                self.report_recovery(what, f"{what} taken")
+            then()
+
+        return callback
 
     def _log(self, level: bytes, text: str) -> None:
         # rclpy ties each call site to one severity.

@@ -15,7 +15,7 @@ from launch_ros.actions import Node
 
 PACKAGE = "astar_planner"
 _BODY = ("robot_radius", "footprint", "robot_base_frame")
-_RELATIVE_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]  # as in Nav2
+RELATIVE_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]  # as in Nav2
 
 
 def argument(
@@ -93,7 +93,7 @@ def own_node(
         executable=executable,
         namespace=namespace,
         parameters=[*parameters, dict(overrides)],
-        remappings=_RELATIVE_TF,
+        remappings=RELATIVE_TF,
         output="screen",
     )
 

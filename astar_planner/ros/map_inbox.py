@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from rclpy.time import Time
 
 from astar_planner.maps.box import Box
-from astar_planner.maps.grid_map import GridMap
 from astar_planner.ros.messages import FramedMap, frame_of, map_from_message, patch_from_message
 
 
@@ -27,39 +26,46 @@ class MapInbox:
 
     A malformed message raises ValueError, and changes nothing.
 
+    Args:
+        frame: If given, it replaces the frame that a map names.
+
     Attributes:
         mask: The latest keep-out mask.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, frame: str = "") -> None:
         self.mask: FramedMap | None = None
+        self._frame = frame
         self._lock = threading.Lock()
-        self._map: tuple[FramedMap, NDArray[np.int8], Time] | None = None
+        self._map: FramedMap | None = None
+        self._stamp = 0
+        self._editable: NDArray[np.int8] | None = None  # its data, unless the worker shares that
         self._is_new = False
         self._patched: Box | None = None
 
     def receive_map(self, message: OccupancyGrid) -> None:
         """Replaces the map, and all its patches."""
         framed = map_from_message(message)
-        grid, data = framed.grid.editable_copy()
         with self._lock:
-            self._map = FramedMap(grid, framed.frame), data, Time.from_msg(message.header.stamp)
-            self._is_new = True
+            self._map, self._editable, self._is_new = framed, None, True
+            self._stamp = Time.from_msg(message.header.stamp).nanoseconds
 
     def receive_patch(self, message: OccupancyGridUpdate) -> None:
         """Changes a block of the map."""
         values = patch_from_message(message)
         with self._lock:
-            if not self._map:
+            if not (framed := self._map):
                 raise ValueError("no map has come yet")
-            framed, data, stamp = self._map
             if (frame := frame_of(message.header)) not in ("", framed.frame):
                 raise ValueError(f"it is in frame '{frame}', but the map is in '{framed.frame}'")
             # Two topics keep no order, so a patch for the map before can come after this one.
-            if 0 < Time.from_msg(message.header.stamp).nanoseconds < stamp.nanoseconds:
+            if 0 < Time.from_msg(message.header.stamp).nanoseconds < self._stamp:
                 raise ValueError("its stamp is older than the map's")
             box = framed.grid.box_for(message.x, message.y, values)
-            data[box.slices] = values
+            if self._editable is None:
+                grid, self._editable = framed.grid.editable_copy()
+                self._map = FramedMap(grid, framed.frame)
+            self._editable[box.slices] = values
             self._patched = box.joined(self._patched or box)
 
     def receive_mask(self, message: OccupancyGrid) -> None:
@@ -70,10 +76,9 @@ class MapInbox:
         """What has changed since the last call: all the map if it is new, or if `whole`."""
         with self._lock:
             is_new, box, self._is_new, self._patched = self._is_new, self._patched, False, None
-            if not self._map:
+            if not (framed := self._map):
                 return None
-            framed, data, _ = self._map
             if is_new or whole:
-                grid = GridMap(data, framed.grid.resolution, framed.grid.origin)
-                return FramedMap(grid, framed.frame)
-            return Patch(box.left, box.bottom, data[box.slices].copy()) if box else None
+                self._editable = None
+                return FramedMap(framed.grid, self._frame or framed.frame)
+            return Patch(box.left, box.bottom, framed.grid.data[box.slices].copy()) if box else None

@@ -21,9 +21,12 @@ from astar_planner.maps.grid_map import GridMap, checked_occupancy
 DEFAULT_FRAME = "map"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 VOLATILE = QoSProfile(depth=1)
+_BYTES_AT_A_TIME = 1 << 20  # a copy keeps the GIL, and other threads must get their turn
 
 # Nav2's table for showing costs: 0, then 1 to 98, inscribed 99, lethal 100 and unknown -1.
-_OCCUPANCY_BY_COST = bytes([0, *(1 + 97 * step // 251 for step in range(MAX_OPEN)), 99, 100, 255])
+_OCCUPANCY_BY_COST = np.array(
+    [0, *(1 + 97 * step // 251 for step in range(MAX_OPEN)), 99, 100, -1], np.int8
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,35 +69,51 @@ def seen_from_above(matrix: Floats) -> Pose:
 def map_from_message(message: OccupancyGrid) -> FramedMap:
     """The map, in the frame `map` if it names none."""
     info = message.info
-    data = _cells(message.data, info.width, info.height)
-    origin = matrix_from(info.origin.position, info.origin.orientation)
-    if origin[2, 2] < 0.999:
+    data = cells_from(message.data, info.width, info.height)
+    grid = GridMap(data, *geometry_from(info.resolution, info.origin))
+    return FramedMap(grid, frame_of(message.header) or DEFAULT_FRAME)
+
+
+def geometry_from(resolution: float, origin: geometry.Pose) -> tuple[float, Pose]:
+    """A grid's resolution and origin, as `GridMap` takes them."""
+    corner = matrix_from(origin.position, origin.orientation)
+    if corner[2, 2] < 0.999:
         raise ValueError("its origin is tilted; only a yaw is supported")
     # The wire's float32 turns 0.05 into 0.0500000007; its shortest decimal is what was meant.
-    resolution = float(str(np.float32(info.resolution)))
-    grid = GridMap(data, resolution, seen_from_above(origin))
-    return FramedMap(grid, frame_of(message.header) or DEFAULT_FRAME)
+    return float(str(np.float32(resolution))), seen_from_above(corner)
 
 
 def patch_from_message(message: OccupancyGridUpdate) -> NDArray[np.int8]:
     """The patch's values, `[row, column]`."""
-    return checked_occupancy(_cells(message.data, message.width, message.height))
+    return checked_occupancy(cells_from(message.data, message.width, message.height))
 
 
 def costmap_message(costmap: Costmap, header: Header) -> OccupancyGrid:
     """The costs as Nav2 publishes them for RViz."""
-    return grid_message(costmap.grid, costmap.costs.tobytes().translate(_OCCUPANCY_BY_COST), header)
+    return grid_message(costmap.grid, shown(costmap.costs), header)
 
 
-def grid_message(grid: GridMap, cells: bytes, header: Header) -> OccupancyGrid:
+def shown(costs: NDArray[np.uint8]) -> NDArray[np.int8]:
+    """Costs on the scale of an occupancy grid."""
+    return _OCCUPANCY_BY_COST[costs]
+
+
+def data_field(cells: NDArray[np.int8 | np.uint8]) -> "array.array[int]":
+    """rclpy takes an array of the right type as it is, and copies anything else cell by cell."""
+    data = array.array(cells.dtype.char)
+    for row in np.array_split(cells, 1 + cells.size // _BYTES_AT_A_TIME):
+        data.frombytes(np.ascontiguousarray(row).data)
+    return data
+
+
+def grid_message(grid: GridMap, cells: NDArray[np.int8], header: Header) -> OccupancyGrid:
     """`cells`, with the geometry of `grid`."""
     message = OccupancyGrid(header=header)
     message.info.map_load_time = header.stamp
     message.info.resolution = grid.resolution
     message.info.width, message.info.height = grid.width, grid.height
     message.info.origin = pose_message(*grid.origin)
-    # rclpy takes an array of the right type as it is, and copies anything else cell by cell.
-    message.data = array.array("b", cells)
+    message.data = data_field(cells)
     return message
 
 
@@ -122,6 +141,11 @@ def footprint_message(robot: Robot, pose: Pose, header: Header) -> geometry.Poly
         corners = np.vstack(
             [(0, 0), robot.radius * np.column_stack([np.cos(angles), np.sin(angles)])]
         )
+    return polygon_message(corners, pose, header)
+
+
+def polygon_message(corners: Floats, pose: Pose, header: Header) -> geometry.PolygonStamped:
+    """An outline, moved to `pose`."""
     placed = (pose.compose(Pose(x, y)) for x, y in corners.tolist())
     points = [geometry.Point32(x=corner.x, y=corner.y) for corner in placed]
     return geometry.PolygonStamped(header=header, polygon=geometry.Polygon(points=points))
@@ -133,7 +157,8 @@ def _forward(turn: geometry.Quaternion) -> tuple[float, float]:
     return 2 * (x * y + z * w), w * w + x * x - y * y - z * z
 
 
-def _cells(data: "array.array[int]", width: int, height: int) -> NDArray[np.int8]:
+def cells_from(data: "array.array[int]", width: int, height: int) -> NDArray[np.int8]:
+    """A message's bytes as `[row, column]`, without a copy."""
     if len(data) != width * height:
         raise ValueError(f"its data length is {len(data)}, but it has {width} x {height} cells")
     return np.frombuffer(data, np.int8).reshape(height, width)

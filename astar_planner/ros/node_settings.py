@@ -24,6 +24,7 @@ class NodeSettings(NavigationSettings, Settings):
         True, "Ask for the latched map; turn off for a map publisher that is volatile"
     )
     subscribe_to_updates: bool = setting(True, "Read patches from the map topic's `_updates`")
+    track_unknown_space: bool = setting(True, "Keep the map's unknown cells; if off, they are free")
     mask_topic: str = setting("keepout_filter_mask", "Topic of the keep-out mask; empty for none")
     observation_sources: str = setting(
         "scan", "Names of the sensors, with spaces between; empty for none"
@@ -46,6 +47,44 @@ class SourceSettings(Sensor):
     topic: str = setting("", "Its topic; empty for the source's name")
     data_type: str = setting("LaserScan", "Its message type", words=("LaserScan", "PointCloud2"))
     sensor_frame: str = setting("", "TF frame that a cloud is seen from; empty for the cloud's own")
+
+
+def source_names(observation_sources: str) -> list[str]:
+    """The names in that parameter."""
+    names = observation_sources.split()
+    if bad := [name for name in names if not name.replace("-", "_").isidentifier()]:
+        raise ValueError(f"observation_sources must be names with spaces between, got {bad}")
+    return names
+
+
+@dataclass(frozen=True)
+class ServerSettings(SettingGroup):
+    """`planner_server`'s parameters, but for those of each planner."""
+
+    planner_plugins: tuple[str, ...] = setting(("GridBased",), "The planner ids")
+    costmap_update_timeout: float = setting(
+        1.0, "How long a goal waits for a missing map or sensor", limits=(0, 1e6), unit="s"
+    )
+    allow_partial_planning: bool = setting(
+        False, "If a later goal of several fails, return the path to those before it"
+    )
+    bond_heartbeat_period: float = setting(
+        0.1, "Of the bond, on wall time; 0 or less for no bond", limits=(-1e6, 1e6), unit="s"
+    )
+    autostart_node: bool = setting(False, "Configure and activate without a lifecycle manager")
+
+
+@dataclass(frozen=True)
+class GlobalCostmapSettings(SettingGroup):
+    """Those of `global_costmap`'s parameters that `planner_node` has no use for."""
+
+    global_frame: str = setting("map", "TF frame that the map lies in, and the paths")
+    plugins: tuple[str, ...] = setting(
+        ("static_layer", "obstacle_layer", "inflation_layer"), "The layers"
+    )
+    filters: tuple[str, ...] = setting((), "The filters")
+    always_send_full_costmap: bool = setting(False, "Publish whole costmaps, and no updates")
+    subscribe_to_stamped_footprint: bool = setting(False, "`footprint` is a PolygonStamped")
 
 
 @dataclass(frozen=True)

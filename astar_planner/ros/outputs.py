@@ -1,5 +1,8 @@
 """What `planner_node` publishes."""
 
+import math
+import time
+
 import numpy as np
 from geometry_msgs.msg import PolygonStamped
 from nav_msgs.msg import OccupancyGrid, Path
@@ -19,7 +22,7 @@ from astar_planner.ros.messages import (
 )
 
 NO_POSES = np.empty((0, 3))
-_EXPLORED = np.uint8(30)  # a faint shade in RViz's costmap colours, where 0 is clear
+_EXPLORED = np.int8(30)  # a faint shade in RViz's costmap colours, where 0 is clear
 
 
 class Outputs(Health):
@@ -31,6 +34,7 @@ class Outputs(Health):
         self._costmap = node.create_publisher(OccupancyGrid, "costmap", LATCHED)
         self._explored = node.create_publisher(OccupancyGrid, "explored", 1)
         self._footprint = node.create_publisher(PolygonStamped, "published_footprint", 1)
+        self._published_version, self._published_at = 0, -math.inf
 
     @property
     def is_footprint_watched(self) -> bool:
@@ -44,11 +48,18 @@ class Outputs(Health):
     def publish_costmap(self, costmap: Costmap, frame: str) -> None:
         """Latches a costmap on `costmap`."""
         self._costmap.publish(costmap_message(costmap, self._header(frame)))
+        self._published_version, self._published_at = costmap.version, time.monotonic()
+
+    def publish_costmap_if_due(self, costmap: Costmap, frame: str, frequency: float) -> None:
+        """Publishes a changed costmap, no more often than `frequency`."""
+        is_due = (time.monotonic() - self._published_at) * frequency >= 1
+        if is_due and costmap.version != self._published_version:
+            self.publish_costmap(costmap, frame)
 
     def publish_explored(self, planner: Planner, frame: str) -> None:
         """The cells that the planner has looked at, if anything subscribes to them."""
         if self._explored.get_subscription_count():
-            cells = (planner.explored() * _EXPLORED).tobytes()
+            cells = planner.explored() * _EXPLORED
             self._explored.publish(grid_message(planner.costmap.grid, cells, self._header(frame)))
 
     def publish_footprint(self, robot: Robot, pose: Pose, frame: str) -> None:

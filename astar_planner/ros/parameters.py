@@ -1,6 +1,7 @@
 """ROS parameters, made from the settings."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Generic, TypeVar
 
 from rcl_interfaces.msg import (
@@ -13,34 +14,10 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from astar_planner.settings import Rule, SettingGroup
+from astar_planner.ros.reader import Reader
+from astar_planner.settings import Rule
 
-_Group = TypeVar("_Group", bound=SettingGroup)
 _Value = TypeVar("_Value")
-
-
-class Reader:
-    """A node's parameters as they will be after `changes`. It declares those that are new."""
-
-    def __init__(self, node: Node, changes: Mapping[str, object]) -> None:
-        self._node, self._changes = node, changes
-
-    def group(self, kind: type[_Group], prefix: str = "") -> _Group:
-        """Raises a ValueError that names the parameter at fault."""
-        values = {}
-        for field, rule in kind.rules().items():
-            name = prefix + (rule.ros_name or field)
-            if not self._node.has_parameter(name):
-                try:
-                    self._node.declare_parameter(name, getattr(kind, field), _descriptor(rule))
-                except ParameterException as error:
-                    raise ValueError(f"{name} must be {rule.allowed}") from error
-            value = self._changes.get(name, self._node.get_parameter_or(name).value)
-            values[field] = rule.check(name, value)
-        try:
-            return kind(**values)
-        except ValueError as error:
-            raise ValueError(f"{prefix}{error}") from None
 
 
 class Parameters(Generic[_Value]):
@@ -48,6 +25,7 @@ class Parameters(Generic[_Value]):
 
     Attributes:
         value: What `read` makes of the parameters.
+        names: Those that it has read.
 
     Raises:
         ValueError: A value given at start-up is bad.
@@ -56,7 +34,8 @@ class Parameters(Generic[_Value]):
     def __init__(self, node: Node, read: Callable[[Reader], _Value]) -> None:
         self._node, self._read = node, read
         self._is_reading = False
-        self.value = read(Reader(node, {}))
+        reader = self._reader({})
+        self.value, self.names = read(reader), reader.names
 
     def follow(self, apply: Callable[[_Value], None]) -> None:
         """Calls `apply` now and on each change, which it may refuse with a ValueError."""
@@ -64,12 +43,20 @@ class Parameters(Generic[_Value]):
         apply(self.value)
         self._node.add_on_set_parameters_callback(self._on_set)
 
+    def unfollow(self) -> None:
+        """Ends what `follow` began."""
+        self._node.remove_on_set_parameters_callback(self._on_set)
+
+    def _reader(self, changes: Mapping[str, object]) -> Reader:
+        """Reads the parameters as they will be after `changes`."""
+        return Reader(partial(_look_up, self._node, changes), given_to(self._node))
+
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         if self._is_reading:  # rclpy takes a declaration for a change
             return SetParametersResult(successful=True)
         self._is_reading = True
         try:
-            changed = self._read(Reader(self._node, {item.name: item.value for item in parameters}))
+            changed = self._read(self._reader({item.name: item.value for item in parameters}))
             self._apply(changed)
         except ValueError as error:
             self._apply(self.value)
@@ -78,6 +65,25 @@ class Parameters(Generic[_Value]):
             self._is_reading = False
         self.value = changed
         return SetParametersResult(successful=True)
+
+
+def given_to(node: Node) -> dict[str, Parameter]:
+    """What files and the command line hold for the node, declared or not."""
+    return dict(node._parameter_overrides)  # rclpy has no public way to list them
+
+
+def _look_up(
+    node: Node, changes: Mapping[str, object], name: str, rule: Rule, default: object
+) -> object:
+    """It declares a parameter that is new."""
+    try:
+        if not node.has_parameter(name):
+            initial = list(default) or [""] if isinstance(default, tuple) else default
+            node.declare_parameter(name, initial, _descriptor(rule))
+    except ParameterException as error:
+        raise ValueError(f"{name} must be {rule.allowed}") from error
+    value = changes.get(name, node.get_parameter_or(name).value)
+    return () if value is None and rule.kind is tuple else value  # ROS reads `[]` as unset
 
 
 def _descriptor(rule: Rule) -> ParameterDescriptor:

@@ -1,35 +1,25 @@
 """`planner_node`: a map, sensor readings and a goal in, a `nav_msgs/Path` out."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Any, TypeAlias
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
-from map_msgs.msg import OccupancyGridUpdate
-from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, qos_profile_sensor_data
-from sensor_msgs.msg import LaserScan, PointCloud2
 from std_srvs.srv import Empty
 
 from astar_planner.assembly import build_shape
+from astar_planner.ros.feeds import Feeds, Sources
 from astar_planner.ros.frames import FramedPose, Frames, TransformError
 from astar_planner.ros.health import ERROR
-from astar_planner.ros.messages import LATCHED, VOLATILE
-from astar_planner.ros.node_settings import NodeSettings, SourceSettings
+from astar_planner.ros.node_settings import NodeSettings, SourceSettings, source_names
 from astar_planner.ros.outputs import Outputs
-from astar_planner.ros.parameters import Parameters, Reader
+from astar_planner.ros.parameters import Parameters
+from astar_planner.ros.reader import Reader
 from astar_planner.ros.running import run
-from astar_planner.ros.subscriptions import Subscriptions, Wanted
 from astar_planner.ros.timers import repeat
 from astar_planner.ros.worker import Goal, Worker
 from astar_planner.ros.world import World
-
-Sources: TypeAlias = Mapping[str, SourceSettings]
-_PATCHES = QoSProfile(depth=1000)  # unlike a map, a patch does not make up for a lost one
-_READINGS = {"LaserScan": LaserScan, "PointCloud2": PointCloud2}
 
 
 class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
@@ -41,9 +31,9 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         self._settings = parameters.value[0]
         self._outputs = Outputs(self)
         self._frames = Frames(self)
-        self._world = World(self._frames, self._outputs)
+        self._world = World(self._frames, self._outputs, self._outputs.publish_costmap)
         self._worker = Worker(self._settings, self._world, self._frames, self._outputs)
-        self._inputs = Subscriptions(self)
+        self._feeds = Feeds(self, self._world, self._outputs, self._worker.wake)
         parameters.follow(self._on_settings)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 10)
         self.create_subscription(
@@ -60,42 +50,10 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
 
     def _on_settings(self, changed: tuple[NodeSettings, Sources]) -> None:
         settings, sources = changed
-        self._inputs.keep(self._wanted_topics(settings, sources))
-        self._world.sensors.configure(sources)
+        self._feeds.follow(settings, sources)
         if settings != self._settings:
             self._settings = settings
             self._worker.submit(settings=settings)
-
-    def _wanted_topics(self, settings: NodeSettings, sources: Sources) -> dict[str, Wanted]:
-        inbox = self._world.inbox
-        map_qos = LATCHED if settings.map_subscribe_transient_local else VOLATILE
-        on_map = partial(self._hand_over, "Map", inbox.receive_map)
-        wanted = {"map": Wanted(OccupancyGrid, "map", map_qos, on_map)}
-        if settings.subscribe_to_updates:
-            on_patch = partial(self._hand_over, "Map update", inbox.receive_patch)
-            topic = self.resolve_topic_name("map") + "_updates"  # follows a remapped map
-            wanted["subscribe_to_updates"] = Wanted(OccupancyGridUpdate, topic, _PATCHES, on_patch)
-        if settings.mask_topic:
-            on_mask = partial(self._hand_over, "Keep-out mask", inbox.receive_mask)
-            wanted["mask_topic"] = Wanted(OccupancyGrid, settings.mask_topic, LATCHED, on_mask)
-        for name, source in sources.items():
-            on_reading = partial(self._on_reading, name)
-            kind, topic = _READINGS[source.data_type], source.topic or name
-            wanted[f"{name}.topic"] = Wanted(kind, topic, qos_profile_sensor_data, on_reading)
-        return wanted
-
-    def _hand_over(self, what: str, receive: Callable[[Any], None], message: object) -> None:
-        try:
-            receive(message)
-        except ValueError as error:
-            self._outputs.report(ERROR, f"{what} ignored: {error}", part=what)
-        else:
-            self._outputs.report_recovery(what, f"{what} taken")
-        self._worker.wake()
-
-    def _on_reading(self, source: str, message: LaserScan | PointCloud2) -> None:
-        self._world.sensors.receive(source, message)
-        self._worker.wake()
 
     def _show_footprint(self) -> None:
         if self._outputs.is_footprint_watched:
@@ -105,7 +63,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
                 self._outputs.publish_footprint(build_shape(settings), pose, frame)
 
     def _on_clear_marks(self, _: Empty.Request, response: Empty.Response) -> Empty.Response:
-        self._world.clear_marks.set()
+        self._world.clear_marks()
         self._worker.wake()
         return response
 
@@ -130,10 +88,8 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
 def _read(read: Reader) -> tuple[NodeSettings, Sources]:
     settings = read.group(NodeSettings)
     build_shape(settings)  # refuses a bad footprint now, not at the next map
-    names = settings.observation_sources.split()
-    if bad := [name for name in names if not name.replace("-", "_").isidentifier()]:
-        raise ValueError(f"observation_sources must be names with spaces between, got {bad}")
-    return settings, {name: read.group(SourceSettings, f"{name}.") for name in names}
+    names = source_names(settings.observation_sources)
+    return settings, {name: read.under(name).group(SourceSettings) for name in names}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,5 +1,6 @@
 """The life of a node's process."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -31,7 +32,9 @@ def run(make_node: Callable[[], Node], name: str, argv: Sequence[str] | None) ->
     # By default, each callback would wait 5 ms or more for a worker thread to give up the GIL.
     sys.setswitchinterval(0.0005)
     executor = SingleThreadedExecutor()
-    executor.add_node(node)
+    for each in (node, *getattr(node, "hosted_nodes", ())):
+        executor.add_node(each)
+    gc.freeze()  # or each full collection would hold the GIL to walk all the imported modules
     try:
         while not stop_signals:
             executor.spin_once(timeout_sec=0.1)

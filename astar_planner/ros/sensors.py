@@ -15,10 +15,9 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.sightings import Sighting, cloud_sighting
 from astar_planner.geometry import Pose
 from astar_planner.ros.frames import Frames, TransformError
-from astar_planner.ros.health import OK, WARN
+from astar_planner.ros.health import OK, WARN, Health
 from astar_planner.ros.messages import frame_of, seen_from_above
 from astar_planner.ros.node_settings import NodeSettings, SourceSettings
-from astar_planner.ros.outputs import Outputs
 from astar_planner.ros.readings import points_from_cloud, sighting_from_scan
 
 _MOST_WAITING = 8  # readings of one source
@@ -47,8 +46,8 @@ class _Source:
 class Sensors:
     """Callbacks `receive` readings; the worker applies the newest of each source."""
 
-    def __init__(self, frames: Frames, outputs: Outputs) -> None:
-        self._frames, self._outputs = frames, outputs
+    def __init__(self, frames: Frames, health: Health) -> None:
+        self._frames, self._health = frames, health
         self._sources: dict[str, _Source] = {}
         self._lock = threading.Lock()
 
@@ -72,6 +71,11 @@ class Sensors:
             waiting.append(_Reading(time.monotonic(), message))
             if len(waiting) > _MOST_WAITING:
                 del waiting[1]  # not the oldest, or a TF that lags would never reach one
+
+    def silence_of(self, name: str) -> float:
+        """Seconds since a reading of that source was last put on the costmap."""
+        source = self._sources.get(name)
+        return time.monotonic() - source.seen_at if source and source.seen_at else math.inf
 
     def forget(self) -> None:
         """Keeps earlier readings from marking the costmap again."""
@@ -120,7 +124,7 @@ class Sensors:
             self._discard(source, 0.0, reading.arrived)
             if source.dropped_at and now - source.dropped_at > _QUIET_SECONDS:
                 source.dropped_at = None
-                self._outputs.report(OK, f"Readings of '{name}' are in use again", part=name)
+                self._health.report(OK, f"Readings of '{name}' are in use again", part=name)
             return found
         return None
 
@@ -128,7 +132,7 @@ class Sensors:
         source.dropped_at = time.monotonic()
         if source.dropped_at - source.reported_at > _QUIET_SECONDS:  # not at the sensor's rate
             source.reported_at = source.dropped_at
-            self._outputs.report(WARN, f"Readings of '{name}' dropped: {error}", part=name)
+            self._health.report(WARN, f"Readings of '{name}' dropped: {error}", part=name)
 
     def _discard(self, source: _Source, first: float, last: float) -> None:
         with self._lock:

@@ -68,7 +68,7 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
         )
         grid, header = robot.scene.grid, Header(stamp=stamp, frame_id=DEFAULT_FRAME)
         self.create_publisher(OccupancyGrid, "map", LATCHED).publish(
-            grid_message(grid, grid.data.tobytes(), header)
+            grid_message(grid, grid.data, header)
         )
 
         kind = velocity_topic.message_type(settings.enable_stamped_cmd_vel)

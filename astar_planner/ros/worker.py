@@ -148,7 +148,9 @@ class Worker:
                 name = planner_name(costmap.robot, inputs.settings, replans=True)
                 self._report(OK, f"Waiting for a goal, to plan with {name} as {costmap.robot}")
         finally:
-            self._world.publish_if_due(inputs.settings)
+            if latest := self._world.costmap:
+                frequency = inputs.settings.publish_frequency
+                self._outputs.publish_costmap_if_due(latest, self._world.frame, frequency)
 
     def _navigate(self, errand: _Errand, costmap: Costmap, goal: Goal) -> None:
         is_late = errand.is_late

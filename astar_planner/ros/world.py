@@ -1,37 +1,67 @@
-"""The node's costmap, kept up to date with maps, masks, sensors and settings."""
+"""A node's costmap, kept up to date with maps, masks, sensors and settings."""
 
-import math
-import threading
-import time
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
 
 from astar_planner.assembly import build_costmap, costmap_recipe
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.maps.grid_map import GridMap
+from astar_planner.geometry import Pose
+from astar_planner.maps.grid_map import FREE, GridMap
 from astar_planner.ros.frames import Frames, TransformError
+from astar_planner.ros.health import Health
 from astar_planner.ros.map_inbox import MapInbox, Patch
 from astar_planner.ros.messages import DEFAULT_FRAME, FramedMap, seen_from_above
 from astar_planner.ros.node_settings import NodeSettings
-from astar_planner.ros.outputs import Outputs
 from astar_planner.ros.sensors import Sensors
 
 
+class Square(NamedTuple):
+    """The inside or the outside of a square, in metres."""
+
+    centre: Pose
+    side: float
+    outside: bool = False
+
+
 class World:
-    """Callbacks feed `inbox` and `sensors`, and set `clear_marks`. The rest is the worker's.
+    """Callbacks feed `inbox` and `sensors`, and call `clear_marks`. The rest is the worker's.
+
+    Args:
+        on_map: Called with the costmap and its frame, after each new map.
+        frame: The frame that every map lies in, whatever its header says.
+        auto_padding: As for `build_costmap`.
 
     Attributes:
+        costmap: As of the last `refresh`.
         frame: The map's TF frame.
+        keep_out: The keep-out mask, in that frame.
     """
 
-    def __init__(self, frames: Frames, outputs: Outputs) -> None:
-        self.inbox, self.sensors = MapInbox(), Sensors(frames, outputs)
-        self.clear_marks = threading.Event()
-        self.frame = DEFAULT_FRAME
-        self._frames, self._outputs = frames, outputs
-        self._costmap: Costmap | None = None
+    def __init__(
+        self,
+        frames: Frames,
+        health: Health,
+        on_map: Callable[[Costmap, str], None],
+        frame: str = "",
+        auto_padding: float = 1.0,
+    ) -> None:
+        self.inbox, self.sensors = MapInbox(frame), Sensors(frames, health)
+        self.costmap: Costmap | None = None
+        self.frame = frame or DEFAULT_FRAME
+        self.keep_out: GridMap | None = None
+        self._frames, self._on_map, self._auto_padding = frames, on_map, auto_padding
+        self._settings: NodeSettings | None = None  # that the costmap is known to suit
         self._recipe: tuple[object, ...] = ()
         self._missed_a_map = False
         self._mask: FramedMap | None = None
-        self._published_version, self._published_at = 0, -math.inf
+        self._to_clear: deque[Square | None] = deque(maxlen=1000)
+
+    def clear_marks(self, where: Square | None = None) -> None:
+        """Has the next `refresh` forget what sensors have shown, there or everywhere."""
+        self._to_clear.append(where)
 
     def refresh(self, settings: NodeSettings) -> Costmap | None:
         """Takes in all that has come. None until there is a map.
@@ -39,51 +69,57 @@ class World:
         Raises:
             ValueError: The settings do not suit the map, or the mask cannot be placed on it.
         """
-        costmap = self._costmap
-        is_outdated = bool(costmap and costmap_recipe(costmap.grid, settings) != self._recipe)
-        news = self.inbox.take(whole=is_outdated or self._missed_a_map)
+        if self.costmap and settings is not self._settings:
+            self._missed_a_map |= _recipe_of(self.costmap.grid, settings) != self._recipe
+        self._settings = settings
+        news = self.inbox.take(whole=self._missed_a_map)
         if isinstance(news, FramedMap):
             self._missed_a_map = True
-            costmap = self._costmap = self._with_map(news, settings)
+            self.costmap = self._with_map(news, settings)
             self._missed_a_map = False
-        if not costmap:
+        if not (costmap := self.costmap):
             return None
         if isinstance(news, Patch):
-            costmap.update(*news)
-        if self.clear_marks.is_set():
-            self.clear_marks.clear()
-            self.sensors.forget()
-            costmap.clear_marks()
+            values = news.values if settings.track_unknown_space else np.maximum(news.values, FREE)
+            costmap.update(news.column, news.row, values)
+        while self._to_clear:
+            self._clear(costmap, self._to_clear.popleft())
         self.sensors.apply(costmap, self.frame, settings)
         self._apply_mask(costmap, self.inbox.mask if settings.mask_topic else None)
         if isinstance(news, FramedMap):
-            self._publish(costmap)
+            self._on_map(costmap, self.frame)
         return costmap
 
-    def publish_if_due(self, settings: NodeSettings) -> None:
-        """Publishes a changed costmap, no more often than `publish_frequency`."""
-        is_due = (time.monotonic() - self._published_at) * settings.publish_frequency >= 1
-        if is_due and self._costmap and self._costmap.version != self._published_version:
-            self._publish(self._costmap)
-
     def _with_map(self, framed: FramedMap, settings: NodeSettings) -> Costmap:
-        old = self._costmap if framed.frame == self.frame else None
-        recipe = costmap_recipe(framed.grid, settings)
+        grid = framed.grid
+        if not settings.track_unknown_space:
+            grid = GridMap(np.maximum(grid.data, FREE), grid.resolution, grid.origin)
+        old = self.costmap if framed.frame == self.frame else None
+        recipe = _recipe_of(grid, settings)
         if old and recipe == self._recipe:
-            old.set_map(framed.grid)
+            old.set_map(grid)
             return old
-        costmap = build_costmap(framed.grid, settings)
+        costmap = build_costmap(grid, settings, self._auto_padding)
         if old:
             costmap.inherit(old)
         else:
             self.sensors.forget()
-            self._mask = None
+            self._mask = self.keep_out = None
         self._recipe, self.frame = recipe, framed.frame
         return costmap
 
+    def _clear(self, costmap: Costmap, where: Square | None) -> None:
+        self.sensors.forget()
+        if where:
+            box = costmap.grid.square_around(where.centre.x, where.centre.y, where.side)
+            costmap.clear_marks(box, where.outside)
+        else:
+            costmap.clear_marks()
+
     def _apply_mask(self, costmap: Costmap, mask: FramedMap | None) -> None:
         if mask is not self._mask:
-            costmap.set_keep_out(self._in_map_frame(mask) if mask else None)
+            self.keep_out = self._in_map_frame(mask) if mask else None
+            costmap.set_keep_out(self.keep_out)
             self._mask = mask
 
     def _in_map_frame(self, mask: FramedMap) -> GridMap:
@@ -95,6 +131,6 @@ class World:
             raise ValueError(f"the keep-out mask cannot be placed: {error}") from error
         return GridMap(mask.grid.data, mask.grid.resolution, placement.compose(mask.grid.origin))
 
-    def _publish(self, costmap: Costmap) -> None:
-        self._outputs.publish_costmap(costmap, self.frame)
-        self._published_version, self._published_at = costmap.version, time.monotonic()
+
+def _recipe_of(grid: GridMap, settings: NodeSettings) -> tuple[object, ...]:
+    return *costmap_recipe(grid, settings), settings.track_unknown_space

@@ -11,7 +11,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import INSCRIBED
 from astar_planner.costmap.robot import Robot
 from astar_planner.errors import NoPathError, PlanningError
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats, Pose, distances_along
 from astar_planner.maps.grid_map import OCCUPIED, GridMap
 from astar_planner.planners.astar import AStar
 from astar_planner.sim.scene import Disc
@@ -53,7 +53,7 @@ class TripMaker:
             start, goal = self._random_pose(random), self._random_pose(random)
             if math.dist(start[:2], goal[:2]) < LONGEST:
                 route = self._route(start, goal)
-                if route is not None and SHORTEST < _along(route)[-1] < LONGEST:
+                if route is not None and SHORTEST < distances_along(route)[-1] < LONGEST:
                     return Trip(start, goal, self._surprises(start, goal, route, random))
         raise NoPathError(
             f"found no trip of {SHORTEST:g} to {LONGEST:g} m that the robot fits through, "
@@ -75,7 +75,7 @@ class TripMaker:
         self, start: Pose, goal: Pose, route: Floats, random: np.random.Generator
     ) -> list[Disc]:
         """Discs on the route, and one walker across it, as far as they leave a way round."""
-        along, discs = _along(route), list[Disc]()
+        along, discs = distances_along(route), list[Disc]()
         count = math.ceil(along[-1] / _METRES_AN_OBSTACLE)
         for attempt in range(4 * count):
             if len(discs) > count:
@@ -121,7 +121,3 @@ class TripMaker:
 def fresh_discs(trip: Trip) -> list[Disc]:
     """Copies, as walkers move."""
     return [dataclasses.replace(disc) for disc in trip.discs]
-
-
-def _along(poses: Floats) -> Floats:
-    return np.concatenate([[0.0], np.hypot(*np.diff(poses[:, :2], axis=0).T).cumsum()])

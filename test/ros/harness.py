@@ -103,6 +103,8 @@ def poses_of(path):
 class RunningPlanner:
     """Nodes in a namespace of their own, and a client that records what they publish."""
 
+    plan_qos = LATCHED
+
     def __init__(self, folder, *ros_arguments, executables=("planner_node",)):
         if not rclpy.ok():
             rclpy.init()
@@ -114,7 +116,7 @@ class RunningPlanner:
         with self._log.open("a") as log:
             self.processes = [
                 subprocess.Popen(
-                    [ROS_PYTHON, "-m", f"astar_planner.ros.{name}", "--ros-args", *arguments],
+                    [ROS_PYTHON, *self.command(name), "--ros-args", *arguments],
                     stdout=log,
                     stderr=log,
                     env=os.environ | {"ROS_LOG_DIR": str(folder)},
@@ -125,7 +127,7 @@ class RunningPlanner:
         self.paths, self.costmaps, self.statuses = [], [], []
         self._paths_taken = 0
         self._subscriptions = [
-            node.create_subscription(Path, "plan", self.paths.append, LATCHED),
+            node.create_subscription(Path, "plan", self.paths.append, self.plan_qos),
             node.create_subscription(OccupancyGrid, "costmap", self.costmaps.append, LATCHED),
             node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100),
         ]
@@ -135,6 +137,9 @@ class RunningPlanner:
         self.tf = node.create_publisher(TFMessage, "tf", 100)
         self.tf_static = node.create_publisher(TFMessage, "tf_static", LATCHED)
         self.clock = node.create_publisher(Clock, "clock", 10)
+
+    def command(self, executable):
+        return ["-m", f"astar_planner.ros.{executable}"]
 
     def wait_until_connected(self):
         publishers = [self.tf, self.tf_static]
@@ -242,8 +247,8 @@ def start_planner(tmp_path):
     """Starts nodes. Every test also shows that Ctrl-C ends them cleanly."""
     started = []
 
-    def start(*ros_arguments, **options):
-        started.append(RunningPlanner(tmp_path, *ros_arguments, **options))
+    def start(*ros_arguments, kind=RunningPlanner, **options):
+        started.append(kind(tmp_path, *ros_arguments, **options))
         started[-1].wait_until_connected()
         return started[-1]
 

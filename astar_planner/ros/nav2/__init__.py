@@ -1,0 +1,1 @@
+"""What `planner_server` needs to stand in for Nav2's own, or beside it."""

@@ -1,0 +1,134 @@
+"""`is_path_valid`, and the services under `global_costmap/`. They answer from a snapshot."""
+
+import array
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from nav2_msgs import srv
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from astar_planner.costmap.cost_field import CostField
+from astar_planner.costmap.costs import LETHAL
+from astar_planner.geometry import Pose
+from astar_planner.ros.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.health import WARN, Health
+from astar_planner.ros.messages import frame_of, poses_from_path, seen_from_above
+from astar_planner.ros.nav2 import distros
+from astar_planner.ros.nav2.costmap_topics import raw_message
+from astar_planner.ros.nav2.own_costmap import OwnCostmap
+from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
+from astar_planner.ros.world import Square
+
+_Handler = Callable[[OwnCostmap, Any, Any], None]
+
+
+class CostmapServices:
+    """One that cannot answer says why in the log, and leaves its response as it was made.
+
+    Attributes:
+        ground: None while the server is not configured.
+    """
+
+    def __init__(self, node: Node, frames: Frames, health: Health) -> None:
+        self.ground: OwnCostmap | None = None
+        self._clock, self._frames, self._health = node.get_clock(), frames, health
+        services: list[tuple[type | None, str, _Handler]] = [
+            (srv.GetCostmap, "get_costmap", self._get_costmap),
+            (distros.GetCosts, "get_cost_global_costmap", self._get_costs),
+            (srv.ClearEntireCostmap, "clear_entirely_global_costmap", self._clear_all),
+            (srv.ClearCostmapAroundRobot, "clear_around_global_costmap", self._clear_near),
+            (srv.ClearCostmapExceptRegion, "clear_except_global_costmap", self._clear_far),
+            (distros.ClearCostmapAroundPose, "clear_around_pose_global_costmap", self._clear_at),
+        ]
+        services = [(kind, f"global_costmap/{name}", handle) for kind, name, handle in services]
+        for kind, name, handle in [*services, (srv.IsPathValid, "is_path_valid", self._check)]:
+            if kind:
+                node.create_service(kind, name, partial(self._respond, name, handle))
+
+    def _respond(self, name: str, handle: _Handler, request: Any, response: Any) -> Any:
+        try:
+            if not self.ground:
+                raise ValueError("the server is not configured")
+            handle(self.ground, request, response)
+        except (ValueError, TransformError) as error:
+            self._health.report(WARN, f"{name} failed: {error}", part=name)
+            return response
+        self._health.report_recovery(name, f"{name} answers again")
+        return distros.filled(response, success=True)
+
+    def _check(self, ground: OwnCostmap, request: Any, response: Any) -> None:
+        frame, path = ground.section.own.global_frame, poses_from_path(request.path)
+        if (source := frame_of(request.path.header)) not in ("", frame):
+            placement = seen_from_above(self._frames.placement(source, frame))
+            path = np.array([placement.compose(Pose(*pose)) for pose in path.tolist()])
+        robot = None
+        with suppress(TransformError):  # then all of the path is checked
+            robot = self._robot(ground)
+        options = ValidityOptions(**distros.validity_options(request))
+        with ground.snapshot.held() as field:
+            blocked = blocked_poses(_present(field), path, robot, options)
+        response.is_valid, response.invalid_pose_indices = not blocked, array.array("i", blocked)
+
+    def _get_costmap(self, ground: OwnCostmap, _: Any, response: Any) -> None:
+        header = Header(stamp=self._clock.now().to_msg(), frame_id=ground.section.own.global_frame)
+        with ground.snapshot.held() as field:
+            response.map = raw_message(_present(field), header)
+
+    def _get_costs(self, ground: OwnCostmap, request: Any, response: Any) -> None:
+        poses = distros.poses_to_price(request, partial(self._placed, ground))
+        with ground.snapshot.held() as field:
+            costs = [_cost_at(_present(field), pose, request.use_footprint) for pose in poses]
+        distros.filled(response, cost=costs[0] if costs else 0.0, costs=array.array("f", costs))
+
+    def _clear_all(self, ground: OwnCostmap, request: Any, _: Any) -> None:
+        _clear(ground, request, None)
+
+    def _clear_near(self, ground: OwnCostmap, request: Any, _: Any) -> None:
+        _clear(ground, request, Square(self._robot(ground), request.reset_distance))
+
+    def _clear_far(self, ground: OwnCostmap, request: Any, _: Any) -> None:
+        _clear(ground, request, Square(self._robot(ground), request.reset_distance, outside=True))
+
+    def _clear_at(self, ground: OwnCostmap, request: Any, _: Any) -> None:
+        _clear(ground, request, Square(self._placed(ground, request.pose), request.reset_distance))
+
+    def _robot(self, ground: OwnCostmap) -> Pose:
+        section = ground.section
+        return self._frames.robot_pose(section.own.global_frame, section.settings.robot_base_frame)
+
+    def _placed(self, ground: OwnCostmap, message: PoseStamped) -> Pose:
+        pose = FramedPose.from_message(message.header, message.pose)
+        return self._frames.pin(pose, ground.section.own.global_frame, may_be_ahead=True)
+
+
+def _present(field: CostField | None) -> CostField:
+    if not field:
+        raise ValueError("no map has come yet")
+    return field
+
+
+def _clear(ground: OwnCostmap, request: Any, where: Square | None) -> None:
+    if where and not where.side >= 0:
+        raise ValueError(f"reset_distance must be 0 or more, got {where.side}")
+    if others := set(distros.layers_to_clear(request)) - set(ground.section.sensor_layers):
+        raise ValueError(f"only obstacle layers can be cleared, not {', '.join(sorted(others))}")
+    ground.clear_marks(where)
+
+
+def _cost_at(field: CostField, pose: Pose, with_body: bool) -> float:
+    """The cost under the centre, or the highest under the body. Off the map, as Nav2 has it."""
+    grid, robot = field.grid, field.robot
+    if not (cell := grid.cell_at(pose.x, pose.y)):
+        return float(LETHAL if with_body else -1)
+    if not with_body:
+        return float(field.costs[cell[::-1]])
+    box = grid.square_around(pose.x, pose.y, 2 * robot.circumscribed_radius)
+    rows, columns = np.mgrid[box.slices].reshape(2, -1)
+    covered = robot.covers(pose, np.column_stack(grid.to_world(columns + 0.5, rows + 0.5)))
+    costs = np.append(field.costs[rows[covered], columns[covered]], field.costs[cell[::-1]])
+    return float(LETHAL if LETHAL in costs else costs.max())  # unknown must not hide an obstacle

@@ -1,0 +1,149 @@
+"""What Nav2's global costmap publishes, for RViz, the smoother and the route server."""
+
+import functools
+import math
+import time
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PolygonStamped
+from map_msgs.msg import OccupancyGridUpdate
+from nav2_msgs.msg import Costmap as CostmapMessage
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from rclpy.time import Time
+from std_msgs.msg import Header
+
+from astar_planner.costmap.cost_field import CostField
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.robot import Robot
+from astar_planner.geometry import Floats, Pose
+from astar_planner.maps.box import Box
+from astar_planner.ros.messages import (
+    LATCHED,
+    data_field,
+    grid_message,
+    polygon_message,
+    pose_message,
+    shown,
+)
+from astar_planner.ros.nav2 import distros
+from astar_planner.ros.nav2.costmap_section import CostmapSection
+
+
+class CostmapTopics:
+    """The publishers under `global_costmap/`."""
+
+    def __init__(self, node: Node) -> None:
+        self._clock = node.get_clock()
+        self._channels = [
+            _Channel(node, "costmap", OccupancyGrid, _grid, OccupancyGridUpdate, _grid_update),
+            _Channel(
+                node, "costmap_raw", CostmapMessage, raw_message, distros.CostmapUpdate, _raw_update
+            ),
+        ]
+        self._footprint = node.create_publisher(
+            PolygonStamped, "global_costmap/published_footprint", 10
+        )
+
+    def publish(self, costmap: Costmap, section: CostmapSection) -> None:
+        """Sends what is due. Only the thread that changes the costmap may call it."""
+        header = Header(stamp=self._clock.now().to_msg(), frame_id=section.own.global_frame)
+        for channel in self._channels:
+            channel.publish(costmap, section, header)
+
+    def publish_footprint(self, robot: Robot, pose: Pose, frame: str, stamp: Time) -> None:
+        """The padded outline, where the robot stood at `stamp`."""
+        header = Header(stamp=stamp.to_msg(), frame_id=frame)
+        self._footprint.publish(polygon_message(_padded_outline(robot), pose, header))
+
+
+class _Channel:
+    """A latched topic of whole costmaps, and another of updates."""
+
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        kind: type,
+        whole: Callable[[CostField, Header], Any],
+        update_kind: type | None,
+        update: Callable[[CostField, Box, Header], Any],
+    ) -> None:
+        topic = f"global_costmap/{name}"
+        self._whole, self._update = whole, update
+        self._publisher = node.create_publisher(kind, topic, LATCHED)
+        self._updates = update_kind and node.create_publisher(
+            update_kind, f"{topic}_updates", LATCHED
+        )
+        self._field: Callable[[], CostField | None] = lambda: None  # weak, for cleanup's sake
+        self._version, self._sent_at = 0, -math.inf
+        self._listeners, self._is_latch_old = 0, False
+
+    def publish(self, costmap: Costmap, section: CostmapSection, header: Header) -> None:
+        field, listeners = costmap.field, self._publisher.get_subscription_count()
+        needs_all = field is not self._field() or (
+            self._is_latch_old and listeners > self._listeners
+        )
+        self._listeners = listeners
+        is_due = (time.monotonic() - self._sent_at) * section.settings.publish_frequency >= 1
+        if not (needs_all or (is_due and costmap.version != self._version)):
+            return
+        all_read_updates = self._updates and 0 < listeners <= self._updates.get_subscription_count()
+        if (
+            self._updates
+            and all_read_updates
+            and not (needs_all or section.own.always_send_full_costmap)
+        ):
+            box = functools.reduce(Box.joined, costmap.changes_since(self._version))
+            self._updates.publish(self._update(field, box, header))
+            self._is_latch_old = True
+        else:
+            self._publisher.publish(self._whole(field, header))
+            self._is_latch_old = False
+        self._field, self._version, self._sent_at = (
+            weakref.ref(field),
+            costmap.version,
+            time.monotonic(),
+        )
+
+
+def raw_message(field: CostField, header: Header) -> CostmapMessage:
+    """The costs as they are."""
+    message, grid = CostmapMessage(header=header), field.grid
+    meta = message.metadata
+    meta.map_load_time = meta.update_time = header.stamp
+    meta.layer, meta.resolution, meta.origin = "master", grid.resolution, pose_message(*grid.origin)
+    meta.size_x, meta.size_y = grid.width, grid.height
+    message.data = data_field(field.costs)
+    return message
+
+
+def _raw_update(field: CostField, box: Box, header: Header) -> Any:
+    assert distros.CostmapUpdate
+    message = distros.CostmapUpdate(header=header, x=box.left, y=box.bottom)
+    message.size_y, message.size_x = field.costs[box.slices].shape
+    message.data = data_field(field.costs[box.slices])
+    return message
+
+
+def _grid(field: CostField, header: Header) -> OccupancyGrid:
+    return grid_message(field.grid, shown(field.costs), header)
+
+
+def _grid_update(field: CostField, box: Box, header: Header) -> OccupancyGridUpdate:
+    message = OccupancyGridUpdate(header=header, x=box.left, y=box.bottom)
+    message.height, message.width = field.costs[box.slices].shape
+    message.data = data_field(shown(field.costs[box.slices]))
+    return message
+
+
+def _padded_outline(robot: Robot) -> Floats:
+    """As Nav2 draws it: 16 corners for a circle, and a polygon's pushed out along each axis."""
+    if robot.footprint is not None:
+        padded: Floats = robot.footprint + np.sign(robot.footprint) * robot.padding
+        return padded
+    angles = np.arange(16) * math.tau / 16
+    return np.column_stack([robot.radius * np.cos(angles), robot.radius * np.sin(angles)])

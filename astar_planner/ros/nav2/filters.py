@@ -1,0 +1,117 @@
+"""Nav2's costmap filters. Each learns of its mask from a `CostmapFilterInfo`."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from nav2_msgs.msg import CostmapFilterInfo, SpeedLimit
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+
+from astar_planner.maps.grid_map import UNKNOWN
+from astar_planner.ros.frames import Frames, TransformError
+from astar_planner.ros.health import WARN, Health
+from astar_planner.ros.messages import LATCHED, FramedMap, map_from_message
+from astar_planner.ros.nav2.costmap_section import CostmapSection, Filter
+from astar_planner.ros.subscriptions import Subscriptions, Wanted
+
+_PERCENT, _ABSOLUTE = 1, 2  # types of a speed filter's info
+_NO_LIMIT = 0.0
+
+
+class FilterInfo:
+    """The latest info of one filter.
+
+    Attributes:
+        message: None until it has come.
+        came_at: When it did, on the steady clock.
+    """
+
+    def __init__(self, node: Node, health: Health, on_info: Callable[[], None]) -> None:
+        self.message: CostmapFilterInfo | None = None
+        self.came_at = -math.inf
+        self._subscriptions, self._on_info = Subscriptions(node), on_info
+        self._callback = health.guarded("Filter info", self._receive)
+
+    def follow(self, chosen: Filter | None) -> None:
+        """Listens for that filter's info, or for none."""
+        wanted = {}
+        if chosen:
+            topic = Wanted(CostmapFilterInfo, chosen.info_topic, LATCHED, self._callback)
+            wanted[f"{chosen.name}.filter_info_topic"] = topic
+        self._subscriptions.keep(wanted)
+
+    def _receive(self, message: CostmapFilterInfo) -> None:
+        self.message, self.came_at = message, time.monotonic()
+        self._on_info()
+
+
+class SpeedFilter:
+    """Tells the controller the speed limit under the robot, whenever that changes."""
+
+    def __init__(self, node: Node, frames: Frames, health: Health) -> None:
+        self._node, self._frames, self._health = node, frames, health
+        self._info = FilterInfo(node, health, self._follow_info)
+        self._mask_input = Subscriptions(node)
+        self._mask: FramedMap | None = None
+        self._publisher: tuple[str, Publisher] | None = None
+        self._limit, self._listeners = _NO_LIMIT, 0
+
+    def follow(self, chosen: Filter | None) -> None:
+        """Takes on the filter's topics, or drops them."""
+        self._info.follow(chosen)
+        topic = chosen.speed_limit_topic if chosen else None
+        if self._publisher and self._publisher[0] != topic:
+            self._node.destroy_publisher(self._publisher[1])
+            self._publisher = None
+        if topic is None:
+            self._mask_input.keep({})
+        elif not self._publisher:
+            self._publisher = topic, self._node.create_publisher(SpeedLimit, topic, 10)
+
+    def tick(self, section: CostmapSection) -> None:
+        """Looks where the robot is."""
+        info, mask, chosen = self._info.message, self._mask, section.speed
+        if not (chosen and chosen.is_enabled and info and mask and self._publisher):
+            return
+        with suppress(TransformError):
+            x, y, _ = self._frames.robot_pose(mask.frame, section.settings.robot_base_frame)
+            cell = mask.grid.cell_at(x, y)
+            if cell and (value := int(mask.grid.data[cell[::-1]])) != UNKNOWN:
+                self._announce(self._publisher[1], self._limit_for(value, info), info, section)
+
+    def _limit_for(self, value: int, info: CostmapFilterInfo) -> float:
+        limit = float(info.base + value * info.multiplier) if value else _NO_LIMIT
+        if 0 <= limit <= (100 if info.type == _PERCENT else math.inf):
+            return limit
+        self._health.report(
+            WARN, f"The speed mask's {value} gives {limit:g}: no limit", part="speed"
+        )
+        return _NO_LIMIT
+
+    def _announce(
+        self, publisher: Publisher, limit: float, info: CostmapFilterInfo, section: CostmapSection
+    ) -> None:
+        listeners = publisher.get_subscription_count()
+        # The topic is not latched, and a controller that starts within a zone must slow down too.
+        if limit != self._limit or (limit != _NO_LIMIT and listeners > self._listeners):
+            message = SpeedLimit(percentage=info.type == _PERCENT, speed_limit=limit)
+            message.header.stamp = self._node.get_clock().now().to_msg()
+            message.header.frame_id = section.own.global_frame
+            publisher.publish(message)
+        self._limit, self._listeners = limit, listeners
+
+    def _follow_info(self) -> None:
+        info = self._info.message
+        assert info
+        if info.type not in (_PERCENT, _ABSOLUTE):
+            self._info.message = None
+            raise ValueError(f"its type is {info.type}, but a speed filter's is 1 or 2")
+        on_mask = self._health.guarded("Speed mask", self._receive_mask)
+        mask = Wanted(OccupancyGrid, info.filter_mask_topic, LATCHED, on_mask)
+        self._mask_input.keep({"filter_mask_topic": mask})
+
+    def _receive_mask(self, message: OccupancyGrid) -> None:
+        self._mask = map_from_message(message)

@@ -1,0 +1,33 @@
+"""The few changes that `nav2.launch.py` makes to its own copy of Nav2's parameter file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# Nav2's 20 ms for an answer leaves a Python node on a small, busy computer nothing to spare.
+SERVER_TIMEOUT_MS = 200
+
+
+def allow_more_time(sections: dict[str, Any]) -> None:
+    """Raises `default_server_timeout`, unless the file already allows more."""
+    navigator = parameters_of(sections, "bt_navigator")
+    given = navigator.get("default_server_timeout", 0)
+    navigator["default_server_timeout"] = max(given, SERVER_TIMEOUT_MS)
+
+
+def use_trees(sections: dict[str, Any], trees: Mapping[str, str]) -> list[str]:
+    """Sets each parameter in `trees` unless it names the user's own tree. Returns those left."""
+    navigator = parameters_of(sections, "bt_navigator")
+    own = [name for name in trees if "nav2_bt_navigator" not in _tree_in(navigator, name)]
+    navigator.update({name: path for name, path in trees.items() if name not in own})
+    return own
+
+
+def parameters_of(sections: dict[str, Any], node: str) -> dict[str, Any]:
+    """A node's section, which is added if it is missing."""
+    key = next((key for key in sections if key.split("/")[-1] == node), node)
+    found: dict[str, Any] = sections.setdefault(key, {}).setdefault("ros__parameters", {})
+    return found
+
+
+def _tree_in(navigator: Mapping[str, Any], name: str) -> str:
+    return str(navigator.get(name) or "nav2_bt_navigator")

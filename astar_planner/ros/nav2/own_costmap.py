@@ -1,0 +1,139 @@
+"""The global costmap, built here from the map, the sensors and the filters."""
+
+import dataclasses
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+from rclpy.node import Node
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import LETHAL
+from astar_planner.costmap.snapshot import Snapshot
+from astar_planner.maps.grid_map import OCCUPIED, GridMap
+from astar_planner.ros.feeds import Feeds
+from astar_planner.ros.frames import Frames, TransformError
+from astar_planner.ros.health import WARN, Health
+from astar_planner.ros.nav2.costmap_section import CostmapSection
+from astar_planner.ros.nav2.costmap_topics import CostmapTopics
+from astar_planner.ros.nav2.filters import FilterInfo, SpeedFilter
+from astar_planner.ros.nav2.ground import LEAST_PADDING
+from astar_planner.ros.world import Square, World
+
+_MASK_SECONDS = 3.0  # for which goals wait for a keep-out mask that has been announced
+_CLEARING_SECONDS = 0.01  # of the 20 ms that a tree allows
+
+
+class OwnCostmap:
+    """A `Ground`, which also keeps a snapshot for the services, and publishes itself."""
+
+    def __init__(
+        self,
+        node: Node,
+        section: CostmapSection,
+        frames: Frames,
+        health: Health,
+        topics: CostmapTopics,
+        wake: Callable[[], None],
+    ) -> None:
+        self.section, self.snapshot = section, Snapshot()
+        self.speed_filter = SpeedFilter(node, frames, health)
+        self._node, self._frames, self._health = node, frames, health
+        self._topics, self._wake = topics, wake
+        self._world = World(frames, health, self._on_map, section.own.global_frame, LEAST_PADDING)
+        self._feeds = Feeds(node, self._world, health, wake)
+        self._keep_out = FilterInfo(node, health, lambda: self.follow(self.section))
+        self._settings = section.settings  # with the mask's topic
+        self._softened: GridMap | None = None
+        self._clearings = self._cleared = 0
+
+    def follow(self, section: CostmapSection) -> None:
+        """Takes on new parameters, or raises ValueError."""
+        if section.own.global_frame != self._world.frame:
+            raise ValueError("global_frame can change only while the server is unconfigured")
+        self._keep_out.follow(section.keep_out)
+        self.speed_filter.follow(section.speed)
+        info, settings = self._keep_out.message, section.settings
+        if info and section.keep_out and section.keep_out.is_enabled:
+            settings = dataclasses.replace(settings, mask_topic=info.filter_mask_topic)
+        self._feeds.follow(settings, section.sources, section.map_topic)
+        if set(self.section.sources) - set(section.sources):
+            self._world.clear_marks()  # or those of a layer that is off would stay for ever
+        self.section, self._settings = section, settings
+        self._wake()
+
+    def clear_marks(self, where: Square | None) -> None:
+        """The next plan sees it done. So do the services, unless the worker is busy."""
+        self._world.clear_marks(where)
+        self._clearings += 1
+        self._wake()
+        deadline = time.monotonic() + _CLEARING_SECONDS
+        while self._cleared < self._clearings and time.monotonic() < deadline:
+            time.sleep(0.0005)
+
+    def refresh(self) -> Costmap | None:
+        """Takes in all that has come. None until there is a map."""
+        clearings = self._clearings
+        if costmap := self._world.refresh(self._settings):
+            self._let_the_robot_out(costmap)
+            self.snapshot.catch_up(costmap)
+        self._cleared = clearings
+        return costmap
+
+    def publish(self) -> None:
+        """Publishes the costs, if that is due."""
+        if self._world.costmap:
+            self._topics.publish(self._world.costmap, self.section)
+
+    def what_is_missing(self) -> str:
+        """The input that a goal has to wait for, if any."""
+        section, resolve = self.section, self._node.resolve_topic_name
+        if not self._world.costmap:
+            return f"no map has come on the topic '{resolve(section.map_topic)}'"
+        for name, longest in section.longest_silences.items():
+            if self._world.sensors.silence_of(name) > longest:
+                topic = resolve(section.sources[name].topic)
+                return f"no usable reading has come on '{topic}' within {name}.expected_update_rate"
+        if section.keep_out and section.keep_out.is_enabled and not self._world.keep_out:
+            topic = resolve(self._settings.mask_topic or section.keep_out.info_topic)
+            missing = f"no keep-out mask: nothing has come on the topic '{topic}'"
+            if time.monotonic() - self._keep_out.came_at < _MASK_SECONDS:
+                return missing
+            # Kilted's and Lyrical's stock files have the filter on, with or without a mask.
+            self._health.report(WARN, f"Planning with {missing}", part="keep-out")
+        else:
+            self._health.report_recovery("keep-out", "No keep-out mask is missing")
+        return ""
+
+    def close(self) -> None:
+        """Ends its subscriptions."""
+        self._feeds.close()
+        self._keep_out.follow(None)
+        self.speed_filter.follow(None)
+
+    def _on_map(self, costmap: Costmap, _: str) -> None:
+        if abs(costmap.grid.origin.yaw) > 1e-3:
+            text = (
+                "The map's origin has a yaw. Paths honour it, but AMCL and Nav2's costmaps do not"
+            )
+            self._health.report(WARN, text, part="map origin")
+
+    def _let_the_robot_out(self, costmap: Costmap) -> None:
+        """As Nav2's `override_lethal_cost` does, it makes the zones passable while it is in one."""
+        section, mask = self.section, self._world.keep_out
+        cost = section.keep_out.way_out_cost if section.keep_out else None
+        is_within = False
+        if mask and cost is not None:
+            with suppress(TransformError):
+                robot = self._frames.robot_pose(self._world.frame, self._settings.robot_base_frame)
+                cell = mask.cell_at(robot.x, robot.y)
+                is_within = bool(cell and mask.data[cell[::-1]] == OCCUPIED)
+        if mask and is_within and cost is not None:
+            if self._softened is not mask:
+                data = np.minimum(mask.data, min(round(cost * OCCUPIED / LETHAL), OCCUPIED - 1))
+                costmap.set_keep_out(GridMap(data, mask.resolution, mask.origin))
+                self._softened = mask
+        elif self._softened:
+            costmap.set_keep_out(mask)
+            self._softened = None

@@ -1,0 +1,160 @@
+"""The `planner_server` section of Nav2's parameter file, as our planners."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from astar_planner.navigation.navigator import RouteSettings
+from astar_planner.ros.node_settings import ServerSettings
+from astar_planner.ros.reader import Reader
+from astar_planner.settings import HYBRID_ONLY, Rule, Settings
+
+_PLANNER_SETTINGS = (
+    *("planner", "cost_weight", "smooth", "tolerance", "timeout", "allow_unknown"),
+    *HYBRID_ONLY,
+)
+_RULES = Settings.rules()
+_PLUGIN = Rule("The Nav2 planner whose settings this section holds", str)
+_MOTION_MODEL = Rule("Whether the car reverses", str, words=("DUBIN", "REEDS_SHEPP"))
+_LATTICE = Rule("Lattice file, for its motion model and turning radius", str)
+_WEIGHT = Rule("A weight of Theta*", float, limits=(0, 1000))
+_APPROACH = Rule("End heading the way that the path arrives, not as the goal does", bool)
+_NAVFN_COST_WEIGHT = 4.0  # it prices a cell at 50 + 0.8 x cost
+
+
+class UnknownPluginError(ValueError):
+    """A planner that has no counterpart here."""
+
+
+@dataclass(frozen=True)
+class PlannerChoice:
+    """What serves one planner id. Of `settings`, only those of the planner count."""
+
+    plugin: str
+    settings: Settings
+    route: RouteSettings
+    keeps_approach_heading: bool
+
+
+@dataclass(frozen=True)
+class PlannerSection:
+    """The server's own settings, and its planners by id."""
+
+    server: ServerSettings
+    planners: dict[str, PlannerChoice]
+
+    def resolve(self, planner_id: str) -> str | None:
+        """The stock trees ask for `GridBased`, and the simple commander for no id at all."""
+        if planner_id in self.planners:
+            return planner_id
+        if planner_id in ("", "GridBased") and planner_id not in self.server.planner_plugins:
+            return "GridBased" if "GridBased" in self.planners else next(iter(self.planners))
+        return None
+
+
+def read_planners(read: Reader, skip_unknown: bool = False) -> PlannerSection:
+    """Raises a ValueError that names the parameter at fault."""
+    server = read.group(ServerSettings)
+    planners = {}
+    for name in server.planner_plugins:
+        try:
+            planners[name] = _read_planner(read.under(name))
+        except UnknownPluginError:
+            if not skip_unknown:
+                raise
+    if not planners:
+        raise ValueError("planner_plugins names no planner that astar_planner can stand in for")
+    return PlannerSection(server, planners)
+
+
+def _read_planner(read: Reader) -> PlannerChoice:
+    stock = "nav2_navfn_planner::NavfnPlanner" if read.prefix == "GridBased." else ""
+    plugin = read.value("plugin", _PLUGIN, stock)
+    translate = _PLUGINS.get(plugin.replace("/", "::"))  # Humble's spelling
+    if not translate:
+        raise UnknownPluginError(
+            f"{read.prefix}plugin is {plugin!r}, which has no counterpart in astar_planner. "
+            f"It knows {', '.join(_PLUGINS)}"
+        )
+    values = translate(read)
+    for name in _PLANNER_SETTINGS:
+        if name not in values:
+            values[name] = _setting(read, name, getattr(Settings, name))
+    keeps_heading = values["planner"] != "hybrid" and read.value(
+        "use_final_approach_orientation", _APPROACH, False
+    )
+    if keeps_heading:
+        values["goal_heading_mode"] = "ALL_DIRECTION"
+    return PlannerChoice(plugin, Settings(**values), read.group(RouteSettings), keeps_heading)
+
+
+def _setting(read: Reader, name: str, default: object, called: str = "") -> Any:
+    return read.value(called or _RULES[name].ros_name or name, _RULES[name], default)
+
+
+def _with_defaults(read: Reader, **defaults: object) -> dict[str, Any]:
+    """Settings that the plugin knows by the same name, with the plugin's defaults."""
+    return {name: _setting(read, name, default) for name, default in defaults.items()}
+
+
+def _navfn(read: Reader) -> dict[str, Any]:
+    return _with_defaults(read, tolerance=0.5, cost_weight=_NAVFN_COST_WEIGHT)
+
+
+def _smac_2d(read: Reader) -> dict[str, Any]:
+    return _with_defaults(read, tolerance=0.125, cost_weight=1.0, timeout=2.0)
+
+
+def _theta_star(read: Reader) -> dict[str, Any]:
+    length, cost = (
+        read.value("w_euc_cost", _WEIGHT, 1.0),
+        read.value("w_traversal_cost", _WEIGHT, 2.0),
+    )
+    return {"cost_weight": min(cost / max(length, 1e-3), 1000)}
+
+
+def _smac_hybrid(read: Reader) -> dict[str, Any]:
+    reverses = read.value("motion_model_for_search", _MOTION_MODEL, "DUBIN") == "REEDS_SHEPP"
+    return (
+        _smac_feasible(read)
+        | _with_defaults(read, turn_in_place=False)
+        | {"allow_reverse": reverses}
+    )
+
+
+def _smac_lattice(read: Reader) -> dict[str, Any]:
+    model, radius = "ackermann", 0.5  # those of the sample file that Nav2 falls back on
+    if path := read.value("lattice_filepath", _LATTICE, ""):
+        try:
+            metadata = json.loads(Path(path).read_bytes())["lattice_metadata"]
+            model = metadata["motion_model"]
+            radius = _RULES["turning_radius"].check("turning_radius", metadata["turning_radius"])
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise ValueError(
+                f"{read.prefix}lattice_filepath: cannot use {path}: {error!r}"
+            ) from error
+    return _smac_feasible(read) | {
+        "turning_radius": radius,
+        "turn_in_place": model in ("diff", "omni"),
+        "allow_reverse": _setting(read, "allow_reverse", False, "allow_reverse_expansion"),
+        **_with_defaults(read, non_straight_penalty=1.05),
+    }
+
+
+def _smac_feasible(read: Reader) -> dict[str, Any]:
+    return {
+        "planner": "hybrid",
+        "cost_weight": _setting(read, "cost_weight", 2.0, "cost_penalty"),
+        **_with_defaults(read, tolerance=0.25, timeout=5.0),
+    }
+
+
+_PLUGINS: dict[str, Callable[[Reader], dict[str, Any]]] = {
+    "nav2_navfn_planner::NavfnPlanner": _navfn,
+    "nav2_smac_planner::SmacPlanner2D": _smac_2d,
+    "nav2_smac_planner::SmacPlannerHybrid": _smac_hybrid,
+    "nav2_smac_planner::SmacPlannerLattice": _smac_lattice,
+    "nav2_theta_star_planner::ThetaStarPlanner": _theta_star,
+}

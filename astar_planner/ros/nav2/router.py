@@ -1,0 +1,128 @@
+"""Paths for one planner id: through each goal in turn, steady from request to request."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.assembly import build_planner, build_robot
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.rejoining import steadied
+from astar_planner.planners.planner import Planner
+from astar_planner.planners.stopping import Stopwatch
+from astar_planner.ros.nav2.planner_section import PlannerChoice
+from astar_planner.settings import Settings
+
+
+class Leg(NamedTuple):
+    """The path to one goal, and how far short of it that ends."""
+
+    poses: Floats
+    shortfall: float
+
+
+class Routers:
+    """One for each planner id, kept for as long as its settings and the costmap stay."""
+
+    def __init__(self) -> None:
+        self._built_for: tuple[Costmap, Settings] | None = None
+        self._views: dict[bool, list[Costmap]] = {}  # by `allow_unknown`
+        self._routers: dict[str, Router] = {}
+
+    def get(
+        self, name: str, choice: PlannerChoice, costmap: Costmap, settings: Settings
+    ) -> "Router":
+        """`costmap` allows unknown cells, and may have less padding than `settings` ask for."""
+        if self._built_for != (costmap, settings):
+            self._built_for, self._views, self._routers = (costmap, settings), {}, {}
+        if name not in self._routers or self._routers[name].choice != choice:
+            allow_unknown = choice.settings.allow_unknown
+            if allow_unknown not in self._views:
+                self._views[allow_unknown] = _views_of(costmap, settings, allow_unknown)
+            self._routers[name] = Router(self._views[allow_unknown], choice)
+        return self._routers[name]
+
+
+def _views_of(costmap: Costmap, settings: Settings, allow_unknown: bool) -> list[Costmap]:
+    tight = costmap if allow_unknown else costmap.seen_by(costmap.robot, allow_unknown)
+    padded = build_robot(settings, costmap.grid.resolution)
+    if padded.padding > costmap.robot.padding:
+        return [costmap.seen_by(padded, allow_unknown), tight]
+    return [tight]
+
+
+class Router:
+    """Plans with the full padding where it can, and with the least where NavFn would still pass."""
+
+    def __init__(self, costmaps: Sequence[Costmap], choice: PlannerChoice) -> None:
+        self.choice, settings = choice, choice.settings
+        # Only the first leg is asked for again and again, so only it gains from D* Lite.
+        self._first, self._later = (
+            [build_planner(costmap, settings, replans) for costmap in costmaps]
+            for replans in (True, False)
+        )
+        exact = dataclasses.replace(settings, goal_heading_mode="DEFAULT")
+        self._joiner = build_planner(costmaps[-1], exact, replans=False)
+        self._last: dict[tuple[Pose, int], Leg] = {}
+
+    def legs(self, start: Pose, goals: Sequence[Pose], cancel: Callable[[], bool]) -> Iterator[Leg]:
+        """One for each goal, from where the one before has ended."""
+        last, self._last = self._last, {}
+        for index, goal in enumerate(goals):
+            leg = self._fresh_leg(self._later if index else self._first, start, goal, cancel)
+            key = goal, len(goals) - index  # a tree drops goals from the front as they are passed
+            if (old := last.get(key)) and old.shortfall <= leg.shortfall + self._slack(leg):
+                poses = steadied(old.poses, leg.poses, self._joiner, self.choice.route, cancel)
+                leg = leg if poses is leg.poses else Leg(poses, old.shortfall)
+            self._last[key] = leg = self._with_final_heading(leg)
+            yield leg
+            start = Pose(*leg.poses[-1].tolist())
+
+    def _fresh_leg(
+        self, planners: Sequence[Planner], start: Pose, goal: Pose, cancel: Callable[[], bool]
+    ) -> Leg:
+        settings = self.choice.settings
+        stopwatch = Stopwatch(settings.timeout, cancel)
+
+        def plan(planner: Planner, timeout: float | None) -> Leg:
+            found = planner.plan(start, goal, settings.tolerance, timeout, stopwatch.is_over)
+            return Leg(found.poses, math.dist(found.poses[-1, :2], goal[:2]))
+
+        *roomy, tight = planners
+        padded = None
+        if roomy:
+            with suppress(PlanningError):  # a cancel or the deadline stops the next search too
+                padded = plan(roomy[0], settings.timeout / 2)
+        if padded and not tight.costmap.is_path_valid(padded.poses):  # an escape may be too long
+            padded = None
+        if padded and not padded.shortfall:
+            return padded
+        try:
+            squeezed = plan(tight, None)
+        except PlanningError as error:
+            if not padded or isinstance(error, PlanningCancelledError):
+                raise
+            return padded
+        is_as_near = padded and padded.shortfall <= squeezed.shortfall + self._slack(squeezed)
+        return padded if padded and is_as_near else squeezed
+
+    def _slack(self, leg: Leg) -> float:
+        """How much further from a goal that is out of reach is no worse."""
+        return 2 * self._joiner.costmap.grid.resolution if leg.shortfall else 0.0
+
+    def _with_final_heading(self, leg: Leg) -> Leg:
+        if not self.choice.keeps_approach_heading:
+            return leg
+        poses = leg.poses
+        before = np.flatnonzero((poses[:, :2] != poses[-1, :2]).any(axis=1))
+        if not len(before):
+            return Leg(poses[:1], leg.shortfall)
+        poses = poses[: before[-1] + 2].copy()  # without a last turn on the spot
+        dx, dy = poses[-1, :2] - poses[-2, :2]
+        poses[-1, 2] = math.atan2(dy, dx)
+        return Leg(poses, leg.shortfall) if self._joiner.costmap.is_path_valid(poses) else leg

@@ -1,0 +1,201 @@
+"""The lifecycle and the actions, which both ways of running with Nav2 share."""
+
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, TypeVar
+
+from geometry_msgs.msg import Polygon, PolygonStamped
+from lifecycle_msgs.srv import ChangeState
+from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
+from nav_msgs.msg import Path
+from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
+
+from astar_planner.assembly import build_shape, planner_name
+from astar_planner.ros.frames import Frames
+from astar_planner.ros.health import ERROR, OK, Health
+from astar_planner.ros.nav2.actions import PathAction
+from astar_planner.ros.nav2.costmap_section import CostmapSection
+from astar_planner.ros.nav2.error_codes import GoalError
+from astar_planner.ros.nav2.ground import Ground
+from astar_planner.ros.nav2.jobs import JobQueue
+from astar_planner.ros.nav2.planner_section import PlannerSection
+from astar_planner.ros.nav2.worker import Worker
+from astar_planner.ros.parameters import Parameters, given_to
+from astar_planner.ros.subscriptions import Subscriptions, Wanted
+
+SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+_Value = TypeVar("_Value")
+
+
+class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where mypy runs
+    """A subclass says where the parameters and the costmap come from.
+
+    Actions, services and publishers last as long as the node, so that no client has to find them
+    again. All that configuring makes, cleaning up drops.
+    """
+
+    costmap_node: Node  # which has the parameters of the `global_costmap` section
+
+    def __init__(self, name: str, action_prefix: str = "", **options: Any) -> None:
+        super().__init__(name, **options)
+        self.health, self.frames, self.queue = Health(self, "planning"), Frames(self), JobQueue()
+        self._plan_topic = self.create_publisher(Path, "plan", 1)
+        self._actions = [
+            PathAction(self, kind, action_prefix + action, self.queue)
+            for kind, action in [
+                (ComputePathToPose, "compute_path_to_pose"),
+                (ComputePathThroughPoses, "compute_path_through_poses"),
+            ]
+        ]
+        self.until_cleanup = ExitStack()
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(self._change_state, service.callback)
+        self.health.report(OK, "Waiting to be configured")
+
+    def read_sections(self) -> tuple[Parameters[PlannerSection], Parameters[CostmapSection]]:
+        """Raises a ValueError that names the parameter at fault."""
+        raise NotImplementedError
+
+    def make_ground(self, section: CostmapSection) -> Ground:
+        """The source of the costmap."""
+        raise NotImplementedError
+
+    def unused(self, names: set[str]) -> set[str]:
+        """Of the given parameters that it has not read, those that the user should know of."""
+        return names - {"use_sim_time", "autostart"}
+
+    def start_unmanaged(self) -> None:
+        """Configures and activates, or raises ValueError."""
+        if self.trigger_configure() != SUCCESS:
+            raise ValueError("it cannot be configured")
+        self.trigger_activate()
+
+    def on_configure(self, state: State) -> TransitionCallbackReturn:
+        """Reads the parameters, and starts to build the costmap."""
+        try:
+            self._configure()
+        except Exception as error:  # rclpy would swallow it without a word
+            if not isinstance(error, ValueError):
+                traceback.print_exc()
+            self.health.report(ERROR, f"Cannot configure: {error}")
+            self.until_cleanup.close()
+            return FAILURE
+        self.health.report(OK, "Waiting to be activated")
+        return SUCCESS
+
+    def on_activate(self, state: State) -> TransitionCallbackReturn:
+        """Accepts goals. It does not wait for the map or TF: each goal does, for a while."""
+        for action in self._actions:
+            action.is_open = True
+        self.health.report(OK, "Serving goals")
+        return SUCCESS
+
+    def on_deactivate(self, state: State) -> TransitionCallbackReturn:
+        """Rejects goals, and ends those that it has."""
+        for action in self._actions:
+            action.is_open = False
+        self.queue.stop_all(GoalError("UNKNOWN", "the planner server has been deactivated"))
+        self.health.report(OK, "Inactive")
+        return SUCCESS
+
+    def on_cleanup(self, state: State) -> TransitionCallbackReturn:
+        """Drops the costmap and the planners."""
+        self.until_cleanup.close()
+        return SUCCESS
+
+    def on_shutdown(self, state: State) -> TransitionCallbackReturn:
+        """From any state."""
+        self.on_deactivate(state)
+        return self.on_cleanup(state)
+
+    def destroy_node(self) -> None:
+        """Stops the threads before the publishers that they use go."""
+        self.on_shutdown(None)
+        super().destroy_node()
+
+    def _configure(self) -> None:
+        undo = self.until_cleanup
+
+        def follow(parameters: Parameters[_Value], apply: Callable[[_Value], None]) -> None:
+            parameters.follow(apply)
+            undo.callback(parameters.unfollow)
+
+        planners, costmap = self.read_sections()
+        ground = self.make_ground(costmap.value)
+        undo.callback(ground.close)
+        follow(costmap, ground.follow)
+        outline = Subscriptions(self)
+        outline.keep({"footprint": self._wanted_outline(costmap.value)})
+        undo.callback(outline.keep, {})
+        worker = Worker(
+            planners.value,
+            ground,
+            self.queue,
+            self.frames,
+            self.health,
+            self.get_clock(),
+            self._plan_topic,
+        )
+        undo.callback(worker.close)
+        follow(planners, partial(setattr, worker, "planners"))
+        self._log_mapping(planners, costmap)
+
+    def _wanted_outline(self, section: CostmapSection) -> Wanted:
+        kind = PolygonStamped if section.own.subscribe_to_stamped_footprint else Polygon
+        callback = self.health.guarded("Footprint", self._on_outline)
+        return Wanted(kind, "global_costmap/footprint", QoSProfile(depth=1), callback)
+
+    def _on_outline(self, message: Polygon | PolygonStamped) -> None:
+        points = getattr(message, "polygon", message).points
+        text = str([[round(point.x, 4), round(point.y, 4)] for point in points])
+        [result] = self.costmap_node.set_parameters([Parameter("footprint", value=text)])
+        if not result.successful:
+            raise ValueError(result.reason)
+
+    def _log_mapping(
+        self, planners: Parameters[PlannerSection], costmap: Parameters[CostmapSection]
+    ) -> None:
+        robot = build_shape(costmap.value.settings)
+        lines = [f"Planning for {robot}"]
+        for name, choice in planners.value.planners.items():
+            ours, settings = planner_name(robot, choice.settings, replans=True), choice.settings
+            lines.append(
+                f"{name}: {choice.plugin} is served by {ours}, with tolerance "
+                f"{settings.tolerance:g} m and cost_travel_multiplier {settings.cost_weight:g}"
+            )
+        if layers := costmap.value.plugins:
+            lines.append(f"Layers and filters: {', '.join(layers)}")
+        given = {*given_to(self), *given_to(self.costmap_node)}
+        if unread := self.unused(given - planners.names - costmap.names):
+            lines.append(f"Of no use here: {', '.join(sorted(unread))}")
+        self.get_logger().info("\n  ".join(lines))
+
+    def _change_state(
+        self,
+        change: Callable[..., Any],
+        request: ChangeState.Request,
+        response: ChangeState.Response,
+    ) -> Any:
+        try:
+            return change(request, response)
+        except RuntimeError as error:  # on Humble and Jazzy, it would end the process
+            self.get_logger().error(f"Transition refused: {str(error).partition(', at ')[0]}")
+            return response
+
+
+def node_called(name: str, namespace: str = "", **options: Any) -> Node:
+    """A further node in the process, which a launch file's `name` and `namespace` do not rename."""
+    remaps = ["-r", f"__node:={name}", *(("-r", f"__ns:={namespace}") if namespace else ())]
+    return Node(name, cli_args=["--ros-args", *remaps], enable_rosout=False, **options)
+
+
+def costmap_node_of(server: Node, **options: Any) -> Node:
+    """The node whose parameters stand under `global_costmap: global_costmap:` in Nav2's file."""
+    namespace = server.get_namespace().rstrip("/") + "/global_costmap"
+    return node_called("global_costmap", namespace, **options)

@@ -1,0 +1,193 @@
+"""The one thread that owns a server's costmap and planners, and answers its goals."""
+
+import copy
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, TypeVar
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, Quaternion
+from rclpy.clock import Clock
+from rclpy.publisher import Publisher
+from std_msgs.msg import Header
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import LETHAL
+from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.geometry import Floats, Pose
+from astar_planner.ros.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.health import ERROR, OK, WARN, Health
+from astar_planner.ros.messages import frame_of, path_message
+from astar_planner.ros.nav2.error_codes import GoalError, code_for
+from astar_planner.ros.nav2.ground import Ground
+from astar_planner.ros.nav2.jobs import ALL_GOALS, Answer, Job, JobQueue
+from astar_planner.ros.nav2.planner_section import PlannerChoice, PlannerSection
+from astar_planner.ros.nav2.router import Routers
+
+MAX_GOALS = 10_000
+_POLL_SECONDS = 0.02
+_IDLE_SECONDS = 0.1
+_ATTEMPTS = 3  # at a path that the changes during its own search leave open
+_Awaited = TypeVar("_Awaited")
+
+
+class Worker:
+    """Keeps the costmap up to date between goals, and takes the goals in the order they came."""
+
+    def __init__(
+        self,
+        planners: PlannerSection,
+        ground: Ground,
+        queue: JobQueue,
+        frames: Frames,
+        health: Health,
+        clock: Clock,
+        plan_topic: Publisher,
+    ) -> None:
+        self.planners = planners
+        self._ground, self._queue, self._frames = ground, queue, frames
+        self._health, self._clock, self._plan_topic = health, clock, plan_topic
+        self._routers = Routers()
+        self._closing = False
+        self._thread = threading.Thread(target=self._run, name="planner", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Waits for the thread to end. Stop the jobs first."""
+        self._closing = True
+        self._queue.woken.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while not self._closing:
+            self._queue.woken.clear()
+            if job := self._queue.take():
+                self._serve(job)
+            try:
+                self._ground.refresh()
+                if not self._queue.has_more:  # a large costmap takes longer than most plans
+                    self._ground.publish()
+                self._health.report_recovery("costmap", "The costmap is up to date again")
+            except Exception as error:  # new input may mend it
+                self._health.report(ERROR, f"No costmap: {_reason_of(error)}", part="costmap")
+            if not self._queue.has_more:
+                self._queue.woken.wait(_IDLE_SECONDS)
+
+    def _serve(self, job: Job) -> None:
+        try:
+            answer = self._answer(job)
+        except Exception as error:  # the next goal must still be served
+            if not isinstance(error, GoalError | PlanningCancelledError | ValueError):
+                traceback.print_exc()
+            unknown = GoalError("UNKNOWN", _reason_of(error))
+            failure = job.stopped_by or (error if isinstance(error, GoalError) else unknown)
+            if not job.stopped_by:
+                self._health.report(WARN, f"Cannot plan: {failure}", {"error": failure.code})
+            job.finish(failure.with_traceback(None))
+            return
+        job.finish(answer)
+        self._health.report(OK, "Serving goals")
+        if self._plan_topic.get_subscription_count():
+            self._plan_topic.publish(answer.path)
+
+    def _answer(self, job: Job) -> Answer:
+        began, planners = self._clock.now(), self.planners
+        if not (planner_id := planners.resolve(job.planner_id)):
+            known = ", ".join(planners.planners)
+            raise GoalError("INVALID_PLANNER", f"no planner has the id {job.planner_id!r}: {known}")
+        if not job.goals:
+            raise GoalError("NO_VIAPOINTS_GIVEN", "the list of goals is empty")
+        if len(job.goals) > MAX_GOALS:
+            raise ValueError(f"it has {len(job.goals):,} goals, and the limit is {MAX_GOALS:,}")
+
+        section = self._ground.section
+        await_costmap = partial(self._await, job, planners.server.costmap_update_timeout)
+        await_tf = partial(self._await, job, section.settings.transform_tolerance)
+        costmap = await_costmap(self._current_costmap)
+        goals = [await_tf(partial(self._placed, _framed(goal, "goal"))) for goal in job.goals]
+        locate = partial(self._placed, _framed(job.start, "start")) if job.start else self._robot
+        for _ in range(_ATTEMPTS):
+            poses, last_reached = self._route(job, planner_id, costmap, await_tf(locate), goals)
+            costmap = self._ground.refresh() or costmap
+            if costmap.is_path_valid(poses):
+                now = self._clock.now()
+                header = Header(stamp=now.to_msg(), frame_id=section.own.global_frame)
+                return Answer(path_message(poses, header), (now - began).to_msg(), last_reached)
+        raise GoalError("NO_VALID_PATH", f"new obstacles blocked {_ATTEMPTS} paths in a row")
+
+    def _route(
+        self, job: Job, planner_id: str, costmap: Costmap, start: Pose, goals: list[Pose]
+    ) -> tuple[Floats, int]:
+        """The path, and the index of the last goal on it."""
+        planners = self.planners
+        choice = planners.planners[planner_id]
+        router = self._routers.get(planner_id, choice, costmap, self._ground.section.settings)
+        pieces: list[Floats] = []
+        try:
+            for leg in router.legs(start, goals, lambda: job.stopped_by is not None):
+                pieces.append(leg.poses[1:] if pieces else leg.poses)
+        except PlanningCancelledError:
+            raise
+        except PlanningError as error:
+            done = len(pieces)
+            reason = f"goal {done + 1} of {len(goals)}: {error}" if len(goals) > 1 else str(error)
+            if done and job.may_end_early and planners.server.allow_partial_planning:
+                self._health.report(WARN, f"The path ends before {reason}", part="partial path")
+                return np.vstack(pieces), done - 1
+            is_hopeless = _is_hopeless(goals[done], costmap, choice)
+            raise GoalError(code_for(error, bool(job.start), is_hopeless), reason) from None
+        self._health.report_recovery("partial path", "The path reaches all its goals")
+        return np.vstack(pieces), ALL_GOALS
+
+    def _await(self, job: Job, seconds: float, attempt: Callable[[bool], _Awaited]) -> _Awaited:
+        """Tries until that time is up. `attempt` is told when it has its last chance."""
+        deadline = time.monotonic() + seconds
+        while not job.stopped_by:
+            is_late = time.monotonic() >= deadline
+            try:
+                return attempt(is_late)
+            except TransformError as error:
+                if is_late:
+                    raise GoalError("TF_ERROR", str(error)) from None
+            except GoalError:
+                if is_late:
+                    raise
+            time.sleep(_POLL_SECONDS)
+        raise PlanningCancelledError
+
+    def _current_costmap(self, _: bool) -> Costmap:
+        costmap, missing = self._ground.refresh(), self._ground.what_is_missing()
+        if missing or not costmap:
+            raise GoalError("TIMEOUT", missing)
+        return costmap
+
+    def _robot(self, _: bool) -> Pose:
+        section = self._ground.section
+        base, max_age = section.settings.robot_base_frame, section.settings.max_pose_age
+        return self._frames.robot_pose(section.own.global_frame, base, max_age, "max_pose_age")
+
+    def _placed(self, pose: FramedPose, is_late: bool) -> Pose:
+        return self._frames.pin(pose, self._ground.section.own.global_frame, is_late)
+
+
+def _framed(message: PoseStamped, end: Literal["start", "goal"]) -> FramedPose:
+    pose = copy.copy(message.pose)
+    if pose.orientation == Quaternion(w=0.0):  # left unset; Nav2 drives to such a goal, at yaw 0
+        pose.orientation = Quaternion(w=1.0)
+    try:
+        return FramedPose.from_message(message.header, pose)
+    except ValueError as error:
+        code = f"{end.upper()}_OUTSIDE_MAP" if frame_of(message.header) else "TF_ERROR"
+        raise GoalError(code, f"the {end} is malformed: {error}") from None
+
+
+def _is_hopeless(goal: Pose, costmap: Costmap, choice: PlannerChoice) -> bool:
+    cell = costmap.grid.cell_at(goal.x, goal.y)
+    return bool(cell and not choice.settings.tolerance and costmap.costs[cell[::-1]] == LETHAL)
+
+
+def _reason_of(error: Exception) -> str:
+    return str(error) if isinstance(error, ValueError) else f"unexpected {error!r}"

@@ -1,0 +1,62 @@
+"""`side_planner_server`: our planners on the costmap of Nav2's own server, which keeps running."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+from rclpy.parameter import Parameter
+
+from astar_planner.ros.nav2.costmap_section import CostmapSection, read_robot
+from astar_planner.ros.nav2.planner_section import PlannerSection, read_planners
+from astar_planner.ros.nav2.server import Server, costmap_node_of, node_called
+from astar_planner.ros.nav2.stock_costmap import StockCostmap
+from astar_planner.ros.parameters import Parameters, given_to
+from astar_planner.ros.running import run
+
+
+class SidePlannerServer(Server):
+    """Its actions are under `astar/`. No lifecycle manager knows of it, so it starts itself."""
+
+    def __init__(self) -> None:
+        super().__init__("side_planner_server", "astar/", parameter_overrides=_stock_parameters())
+        self.costmap_node = self
+        if not {"robot_radius", "footprint"} & set(given_to(self)):
+            stock = self.get_namespace().rstrip("/") + "/global_costmap/global_costmap"
+            raise ValueError(
+                "the robot's size is not known: pass Nav2's parameter file, with robot_radius or "
+                f"footprint for the node {stock}"
+            )
+        self.start_unmanaged()
+
+    def read_sections(self) -> tuple[Parameters[PlannerSection], Parameters[CostmapSection]]:
+        """A planner that has no counterpart here is left to the stock server."""
+        return Parameters(self, partial(read_planners, skip_unknown=True)), Parameters(
+            self, read_robot
+        )
+
+    def make_ground(self, section: CostmapSection) -> StockCostmap:
+        """The stock server's costmap."""
+        return StockCostmap(self, section, self.health, self.queue.woken.set)
+
+    def unused(self, names: set[str]) -> set[str]:
+        """The stock server has a use for them."""
+        return set()
+
+
+def _stock_parameters() -> list[Parameter]:
+    """ROS shows a file's section only to a node of its name, so it makes the two for a moment."""
+    server = node_called("planner_server", start_parameter_services=False)
+    costmap = costmap_node_of(server, start_parameter_services=False)
+    parameters = given_to(costmap) | given_to(server)
+    for node in (costmap, server):
+        node.destroy_node()
+    return list(parameters.values())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the node until SIGINT or SIGTERM."""
+    return run(SidePlannerServer, "side_planner_server", argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

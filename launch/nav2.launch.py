@@ -1,0 +1,120 @@
+"""Brings up the installed Nav2 with astar_planner as its planner.
+
+Any further argument, such as autostart or keepout_mask, goes to Nav2's bringup_launch.py.
+"""
+
+import atexit
+import os
+import shlex
+import tempfile
+from pathlib import Path
+
+import yaml
+from launch.actions import GroupAction, IncludeLaunchDescription, LogInfo, OpaqueFunction
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterFile
+from launch_ros.substitutions import ExecutableInPackage
+
+from astar_planner.ros.launching import (
+    PACKAGE,
+    RELATIVE_TF,
+    argument,
+    file_of,
+    is_on,
+    require,
+    share,
+    text_of,
+)
+from astar_planner.ros.nav2.launch_parameters import allow_more_time, parameters_of, use_trees
+from launch import Action, LaunchContext, LaunchDescription
+
+TREES = {
+    "default_nav_to_pose_bt_xml": "navigate_to_pose.xml",
+    "default_nav_through_poses_bt_xml": "navigate_through_poses.xml",
+}
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            argument("map", "", "map_server YAML file; not needed with slam:=true"),
+            argument("params_file", "", "Your nav2_params.yaml; if not given, Nav2's own"),
+            argument("slam", "false", "Map with slam_toolbox, instead of localising"),
+            argument("namespace", "", "Namespace of the nodes, topics and TF"),
+            argument("use_sim_time", "false", "Take the time from /clock"),
+            argument("side_by_side", "false", "Keep the stock server, and plan on its costmap"),
+            OpaqueFunction(function=_bring_up),
+        ]
+    )
+
+
+def _bring_up(context: LaunchContext) -> list[Action]:
+    require("nav2_bringup")
+    source = file_of(context, "params_file") or share("nav2_bringup", "params", "nav2_params.yaml")
+    sections = yaml.safe_load(Path(source).read_bytes())
+    if not isinstance(sections, dict):
+        raise ValueError(f"params_file: {source} holds no sections of parameters")
+    namespace = text_of(context, "namespace").strip("/")
+    # Nav2 evaluates some of its arguments as Python, so they must read True or False.
+    arguments = {
+        "map": file_of(context, "map"),
+        "namespace": namespace,
+        "use_namespace": str(bool(namespace)),
+        "slam": str(is_on(context, "slam")),
+        "use_sim_time": str(is_on(context, "use_sim_time")),
+    }
+    allow_more_time(sections)
+    ours = []
+    if is_on(context, "side_by_side"):
+        ours = _beside_the_stock_server(sections, namespace, is_on(context, "use_sim_time"))
+    else:
+        arguments |= _in_the_stock_servers_place(context)
+    arguments["params_file"] = _saved(sections)
+    stock = PythonLaunchDescriptionSource(str(share("nav2_bringup", "launch", "bringup_launch.py")))
+    return [
+        GroupAction([IncludeLaunchDescription(stock, launch_arguments=arguments.items())]),
+        *ours,
+    ]
+
+
+def _in_the_stock_servers_place(context: LaunchContext) -> dict[str, str]:
+    """Puts our executable in front of the stock one's command line, as one would a debugger.
+
+    So it gets just the parameters and remappings that this release of Nav2 gives its own.
+    """
+    return {
+        "launch-prefix": shlex.quote(
+            ExecutableInPackage("planner_server", PACKAGE).perform(context)
+        ),
+        "launch-prefix-filter": "planner_server$",
+        "use_composition": "False",  # a Python node cannot be a component
+    }
+
+
+def _beside_the_stock_server(sections: dict, namespace: str, use_sim_time: bool) -> list[Action]:
+    trees = {name: str(share(PACKAGE, "behavior_trees", file)) for name, file in TREES.items()}
+    notes = [
+        LogInfo(
+            msg=f"Your {name} stays. To plan with astar_planner, it needs server_name=astar/..."
+        )
+        for name in use_trees(sections, trees)
+    ]
+    parameters_of(sections, "planner_server")["use_sim_time"] = use_sim_time
+    file = _saved({namespace: sections} if namespace else sections)
+    server = Node(
+        package=PACKAGE,
+        executable="side_planner_server",
+        namespace=namespace,
+        parameters=[ParameterFile(file, allow_substs=True)],
+        remappings=RELATIVE_TF,
+        output="screen",
+    )
+    return [*notes, server]
+
+
+def _saved(sections: dict) -> str:
+    with tempfile.NamedTemporaryFile("w", prefix="nav2_", suffix=".yaml", delete=False) as file:
+        yaml.safe_dump(sections, file)
+    atexit.register(os.remove, file.name)
+    return file.name

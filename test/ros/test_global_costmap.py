@@ -1,0 +1,212 @@
+"""The global costmap's services, topics and filters over DDS, and planning on the stock one."""
+
+import array
+import math
+import subprocess
+
+import harness
+import numpy as np
+import pytest
+from harness import (
+    LATCHED,
+    ROS_PYTHON,
+    goal_message,
+    header,
+    map_message,
+    scan_message,
+    transform_message,
+)
+from nav2_client import CLEAR_ALL, SUCCEEDED, RunningServer, RunningSideServer, floor
+
+# isort: split
+from geometry_msgs.msg import Point32, Polygon, PolygonStamped
+from map_msgs.msg import OccupancyGridUpdate
+from nav2_msgs import msg
+from nav_msgs.msg import OccupancyGrid
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import LaserScan
+from std_srvs.srv import SetBool
+
+start_planner = harness.start_planner
+COSTMAP = "global_costmap/global_costmap"
+
+
+@pytest.fixture
+def start_server(start_planner):
+    return lambda kind=RunningServer, **options: start_planner(kind=kind, **options)
+
+
+def marks(costs):
+    return {(column, row) for row, column in np.argwhere(costs == 254).tolist()}
+
+
+def test_services_and_topics(start_server):
+    server = start_server()
+    assert not server.validity([(1, 1, 0)]).is_valid
+    data = floor(6, 6)
+    data[0, 0], data[-1] = 100, -1
+    server.bring_up(data, robot=(3.025, 3.025, 0))
+    raw = server.listen(msg.Costmap, "global_costmap/costmap_raw", LATCHED)
+    raw_updates = server.listen(msg.CostmapUpdate, "global_costmap/costmap_raw_updates", LATCHED)
+    grids = server.listen(OccupancyGrid, "global_costmap/costmap", LATCHED)
+    updates = server.listen(OccupancyGridUpdate, "global_costmap/costmap_updates", LATCHED)
+    outlines = server.listen(PolygonStamped, "global_costmap/published_footprint", 10)
+    lidar = server.publisher(LaserScan, "scan", qos_profile_sensor_data)
+    server.wait_for(lambda: raw and grids and outlines)
+    meta = raw[0].metadata
+    assert (raw[0].header.frame_id, meta.layer, meta.size_x, meta.size_y) == (
+        "map",
+        "master",
+        120,
+        120,
+    )
+    # Nav2's formula, with an inscribed radius of 0.22 m and half a cell.
+    inflated = int(252 * math.exp(-3 * (0.25 - 0.245)))
+    assert list(raw[0].data[:6]) == [254, 253, 253, 253, 253, inflated]
+    assert list(grids[0].data[:6]) == [100, 99, 99, 99, 99, 1 + 97 * (inflated - 1) // 251]
+    assert (raw[0].data[-1], grids[0].data[-1]) == (255, -1)
+    radii = [math.dist((p.x, p.y), (3.025, 3.025)) for p in outlines[-1].polygon.points]
+    assert radii == pytest.approx([0.245] * 16, abs=1e-5)
+
+    wall, near, far = (0, 0), (80, 60), (20, 60)
+
+    def mark():
+        def is_marked(costs):
+            lidar.publish(scan_message([1.0, math.nan, 2.0, math.nan]))
+            return marks(costs) == {wall, near, far}
+
+        server.wait_for_costs(is_marked)
+        server.spin_for(0.5)
+
+    ahead = [(x, 3.025, 0) for x in (1.025, 2, 3, 5)]
+    assert server.validity(ahead).is_valid
+    mark()
+    assert not server.validity(ahead).is_valid
+    assert server.validity(ahead[:3]).is_valid  # the mark at its start lies behind the robot
+    assert not server.validity([]).is_valid
+    server.wait_for(lambda: raw_updates and updates)
+    patched = np.array(raw[-1].data).reshape(120, 120)
+    for update in raw_updates:
+        block = np.array(update.data).reshape(update.size_y, update.size_x)
+        patched[update.y :, update.x :][: update.size_y, : update.size_x] = block
+    assert np.array_equal(patched, server.costs())
+    late = server.listen(OccupancyGrid, "global_costmap/costmap", LATCHED)
+    server.wait_for(lambda: late and late[-1].data[60 * 120 + 80] == 100)
+    price = "GetCost", "global_costmap/get_cost_global_costmap"
+    assert server.ask(*price, x=3.85, y=3.025).cost == 253
+    assert server.ask(*price, x=3.85, y=3.025, use_footprint=True).cost == 254
+    assert server.ask(*price, x=-1.0).cost == -1
+
+    for kind, name, fields, left in [
+        ("ClearCostmapAroundRobot", "around", {"reset_distance": 2.2}, {far}),
+        ("ClearCostmapExceptRegion", "except", {"reset_distance": 2.2}, {near}),
+        (
+            "ClearCostmapAroundPose",
+            "around_pose",
+            {"pose": goal_message(1, 3), "reset_distance": 1.0},
+            {near},
+        ),
+        ("ClearEntireCostmap", "entirely", {}, set()),
+    ]:
+        mark()
+        server.ask(kind, f"global_costmap/clear_{name}_global_costmap", **fields)
+        server.wait_for_costs(lambda costs, left=left: marks(costs) == {wall, *left})
+
+    mark()
+    assert server.set("lidar.enabled", False, COSTMAP).successful
+    server.wait_for_costs(lambda costs: marks(costs) == {wall})
+    assert server.set("lidar.enabled", True, COSTMAP).successful
+    assert server.set("lidar.front.expected_update_rate", 0.2, COSTMAP).successful
+    code, reason = server.failure((5, 5))
+    assert (code, f"'{server.namespace}/scan'" in reason) == (207, True)
+
+    corners = [Point32(x=x, y=y) for x, y in [(0.5, 0.4), (-0.5, 0.4), (-0.5, -0.4), (0.5, -0.4)]]
+    server.publisher(Polygon, "global_costmap/footprint").publish(Polygon(points=corners))
+    server.wait_for(lambda: len(outlines[-1].polygon.points) == 4)
+    assert outlines[-1].polygon.points[0].x == pytest.approx(3.025 + 0.525)
+    assert server.costs()[0, 8] == 253
+
+
+def test_keep_out_and_speed_filters(start_server):
+    server = start_server().bring_up(floor(8, 6), robot=(1, 3, 0))
+    assert np.ptp(server.route((7, 3))[:, 1]) < 1e-9
+    server.status_with("Planning with no keep-out mask")
+
+    def announce(name, mask, **info):
+        server.node.create_publisher(OccupancyGrid, f"{name}_mask", LATCHED).publish(mask)
+        publisher = server.node.create_publisher(msg.CostmapFilterInfo, f"{name}_info", LATCHED)
+        publisher.publish(msg.CostmapFilterInfo(filter_mask_topic=f"{name}_mask", **info))
+
+    zone = map_message(np.full((4, 2), 100), resolution=1.0, origin=(3, 1.5, 0))
+    announce("keepout", zone, multiplier=1.0)
+    server.wait_for_costs(lambda costs: costs[60, 80] == 254)
+    assert server.route((7, 3))[:, 1].min() < 1.5 - 0.22
+    server.ask("ClearEntireCostmap", CLEAR_ALL)
+    assert "in a keep-out zone" in server.failure((4, 3))[1]
+    toggle = SetBool, "global_costmap/keepout_filter/toggle_filter"
+    assert server.ask(*toggle, data=False).success
+    assert np.ptp(server.route((7, 3))[:, 1]) < 1e-9
+    assert server.ask(*toggle, data=True).success
+    assert server.route((7, 3))[:, 1].min() < 1.5 - 0.22
+
+    server.place_robot(4.7, 3, 0)  # override_lethal_cost lets it out
+    server.wait_for_costs(lambda costs: abs(int(costs[60, 80]) - 200) <= 1)
+    assert server.route((7, 3))[0, 0] == 4.7
+    server.place_robot(5.5, 3, 0)
+    server.wait_for_costs(lambda costs: costs[60, 80] == 254)
+
+    limits = server.listen(msg.SpeedLimit, "speed_limit", 10)
+    slow = map_message(np.array([[0, 30, -1, 60]]), resolution=2.0, origin=(0, 2, 0))
+    announce("speed", slow, type=1, base=100.0, multiplier=-1.0)
+    for count, x in enumerate((3, 7, 1), 1):
+        server.place_robot(x, 3, 0)
+        server.wait_for(lambda count=count: len(limits) == count)
+    assert [(m.percentage, m.speed_limit) for m in limits] == [(True, 70), (True, 40), (True, 0)]
+
+
+def test_side_by_side_every_layer_of_the_stock_costmap_counts(start_server):
+    layers = {"plugins": ["theirs"], "theirs": {"plugin": "acme::Layer"}}
+    planners = {"planner_plugins": ["Other", "GridBased"], "Other": {"plugin": "acme::Planner"}}
+    server = start_server(RunningSideServer, costmap=layers, planner=planners)
+    assert server.state() == "active"
+    names = [name for name, _ in server.node.get_service_names_and_types()]
+    assert not [name for name in names if "global_costmap" in name and server.namespace in name]
+    server.tf_static.publish(transform_message("map", "base_link", (1, 3, 0)))
+    code, reason = server.failure((7, 3))
+    assert (code, "global_costmap/costmap_raw" in reason) == (207, True)
+    assert server.failure((7, 3), planner_id="Other")[0] == 201
+
+    whole = server.publisher(msg.Costmap, "global_costmap/costmap_raw", LATCHED)
+    updates = server.publisher(msg.CostmapUpdate, "global_costmap/costmap_raw_updates", LATCHED)
+    costs = np.zeros((120, 160), np.uint8)
+    costs[30:, 78:82] = 253  # a layer's own idea, with no obstacle in it
+    message = msg.Costmap(header=header(), data=array.array("B", costs.tobytes()))
+    message.metadata.resolution, message.metadata.size_x, message.metadata.size_y = 0.05, 160, 120
+    whole.publish(message)
+    server.wait_for(lambda: server.outcome(server.send((7, 3)))[0] == SUCCEEDED)
+    assert server.route([(7, 3)])[:, 1].min() < 1.5
+
+    def update(row, values):
+        data = array.array("B", np.repeat(np.uint8(values), 4).tobytes())
+        updates.publish(msg.CostmapUpdate(x=78, y=row, size_x=4, size_y=len(values), data=data))
+
+    update(0, [254] * 30)
+    server.wait_for(lambda: server.outcome(server.send((7, 3)))[0] != SUCCEEDED)
+    assert server.failure((7, 3))[0] == 208
+    update(45, [252] * 25 + [0] * 25)
+    server.wait_for(lambda: server.outcome(server.send((7, 3)))[0] == SUCCEEDED)
+    assert server.route((7, 3))[:, 1].max() >= 3.5
+    update(119, [0, 0])
+    server.status_with("Costmap update ignored")
+    assert not server.beats
+
+
+def test_side_by_side_will_not_guess_the_robots_size():
+    command = [ROS_PYTHON, "-m", "astar_planner.ros.side_planner_server"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert (ended.returncode, "robot's size is not known" in ended.stderr) == (2, True)
+
+
+def test_planner_node_needs_neither_nav2_msgs_nor_bond():
+    hide = "import sys; sys.modules.update(nav2_msgs=None, bond=None)"
+    subprocess.run([ROS_PYTHON, "-c", f"{hide}; import astar_planner.ros.planner_node"], check=True)

@@ -1,0 +1,212 @@
+"""Nav2's parameter file, as our settings."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from shared_data import DATA, needs_data
+
+from astar_planner.ros.nav2.costmap_section import read_costmap
+from astar_planner.ros.nav2.launch_parameters import allow_more_time, use_trees
+from astar_planner.ros.nav2.planner_section import read_planners
+from astar_planner.ros.reader import Reader
+
+HERE = Path(__file__).parent
+SECTIONS = yaml.safe_load((HERE / "nav2_params.yaml").read_text())
+COSTMAP = SECTIONS["global_costmap"]["global_costmap"]["ros__parameters"]
+
+
+def flattened(section, prefix=""):
+    for name, value in section.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def reader(*sections):
+    values = {name: value for section in sections for name, value in flattened(section)}
+    return Reader(lambda name, _, default: values.get(name, default), values)
+
+
+def planner(plugin, **given):
+    return read_planners(reader({"GridBased": {"plugin": plugin, **given}})).planners["GridBased"]
+
+
+@pytest.mark.parametrize("separator", ["::", "/"])
+@pytest.mark.parametrize(
+    ("plugin", "given", "expected"),
+    [
+        ("navfn_planner NavfnPlanner", {}, {"planner": "auto", "tolerance": 0.5, "cost_weight": 4}),
+        (
+            "navfn_planner NavfnPlanner",
+            {"planner": "astar", "tolerance": 1},
+            {"planner": "astar", "tolerance": 1},
+        ),
+        ("smac_planner SmacPlanner2D", {}, {"tolerance": 0.125, "cost_weight": 1, "timeout": 2}),
+        ("smac_planner SmacPlanner2D", {"cost_travel_multiplier": 3}, {"cost_weight": 3}),
+        (
+            "theta_star_planner ThetaStarPlanner",
+            {"w_euc_cost": 4.0},
+            {"cost_weight": 0.5, "tolerance": 0},
+        ),
+        (
+            "smac_planner SmacPlannerHybrid",
+            {},
+            {
+                "planner": "hybrid",
+                "turn_in_place": False,
+                "allow_reverse": False,
+                "turning_radius": 0.4,
+                "timeout": 5,
+            },
+        ),
+        (
+            "smac_planner SmacPlannerHybrid",
+            {"motion_model_for_search": "REEDS_SHEPP", "cost_penalty": 1.3, "smooth_path": False},
+            {"allow_reverse": True, "cost_weight": 1.3, "smooth": False},
+        ),
+        (
+            "smac_planner SmacPlannerLattice",
+            {"allow_reverse_expansion": True},
+            {"turning_radius": 0.5, "turn_in_place": False, "allow_reverse": True},
+        ),
+    ],
+)
+def test_plugins_keep_their_settings_and_nav2s_defaults(plugin, given, expected, separator):
+    settings = planner("nav2_" + plugin.replace(" ", separator), **given).settings
+    assert {name: getattr(settings, name) for name in expected} == expected
+
+
+@needs_data
+def test_a_lattice_file_gives_the_motion_model():
+    files = sorted((DATA / "kinematic/nav2_lattice").rglob("*.json"))
+    assert files
+    for file in files:
+        metadata = json.loads(file.read_text())["lattice_metadata"]
+        settings = planner(
+            "nav2_smac_planner::SmacPlannerLattice", lattice_filepath=str(file)
+        ).settings
+        assert settings.turning_radius == metadata["turning_radius"]
+        assert settings.turn_in_place == (metadata["motion_model"] != "ackermann")
+
+
+@pytest.mark.parametrize(
+    ("plugin", "given", "words"),
+    [
+        ("acme::Planner", {}, "GridBased.plugin is 'acme::Planner'"),
+        (
+            "nav2_smac_planner::SmacPlannerHybrid",
+            {"minimum_turning_radius": -1},
+            "GridBased.minimum_turning_radius",
+        ),
+        (
+            "nav2_smac_planner::SmacPlannerHybrid",
+            {"minimum_turning_radius": float("nan")},
+            "GridBased.minimum_turning_radius",
+        ),
+        (
+            "nav2_smac_planner::SmacPlannerLattice",
+            {"lattice_filepath": __file__},
+            "GridBased.lattice_filepath",
+        ),
+    ],
+)
+def test_a_bad_planner_is_refused_by_name(plugin, given, words):
+    with pytest.raises(ValueError, match=words):
+        planner(plugin, **given)
+
+
+def test_the_stock_ids_are_always_served():
+    section = SECTIONS["planner_server"]["ros__parameters"]
+    ids = ["", "GridBased", "Car", "car"]
+    assert list(map(read_planners(reader(section)).resolve, ids)) == [
+        "GridBased",
+        "GridBased",
+        "Car",
+        None,
+    ]
+    only_a_car = read_planners(reader(section, {"planner_plugins": ["Car"]}))
+    assert list(map(only_a_car.resolve, ids)) == ["Car", "Car", "Car", None]
+
+
+def test_layers_become_settings_and_sources():
+    voxels = {
+        "plugin": "nav2_costmap_2d::VoxelLayer",
+        "z_voxels": 16,
+        "z_resolution": 0.05,
+        "observation_sources": "front",
+        "front": {"topic": "/points", "data_type": "PointCloud2", "max_obstacle_height": 2},
+    }
+    section = read_costmap(
+        reader(COSTMAP, {"plugins": [*COSTMAP["plugins"], "voxels"], "voxels": voxels})
+    )
+    settings, (lidar, camera) = section.settings, section.sources.values()
+    assert (settings.robot_radius, settings.inflation_radius, section.map_topic) == (
+        0.22,
+        0.7,
+        "map",
+    )
+    assert (lidar.topic, lidar.clearing, lidar.inf_is_valid) == ("scan", True, False)
+    assert (camera.topic, camera.clearing, camera.max_obstacle_height) == ("/points", False, 0.8)
+    assert (section.keep_out.is_enabled, section.keep_out.way_out_cost) == (True, 200)
+    bare = read_costmap(reader(COSTMAP, {"plugins": ["walls"], "filters": [""]}))
+    assert (bare.settings.inflation_radius, bare.sources, bare.keep_out) == (0, {}, None)
+
+
+def test_without_a_file_it_acts_as_with_a_stock_one():
+    section = read_costmap(reader())
+    assert [(source.topic, source.clearing) for source in section.sources.values()] == [
+        ("scan", True)
+    ]
+    assert (section.settings.track_unknown_space, section.settings.robot_radius) == (True, 0.22)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (
+            {"lidar.plugin": "nav2_costmap_2d::RangeSensorLayer"},
+            "'lidar' .nav2_costmap_2d::RangeSensorLayer",
+        ),
+        ({"speed_filter.plugin": "nav2_costmap_2d::BinaryFilter"}, "BinaryFilter"),
+        ({"speed_filter.plugin": "nav2_costmap_2d::KeepoutFilter"}, "a second .*'speed_filter'"),
+        ({"plugins": ["walls", "mystery"]}, "'mystery' .no plugin given"),
+        ({"walls.enabled": False}, "without a static layer"),
+        ({"rolling_window": True}, "rolling_window"),
+        ({"trinary_costmap": False}, "trinary_costmap"),
+        ({"berth.inflate_around_unknown": True}, "berth.inflate_around_unknown"),
+        ({"berth.custom_inscribed_radius": 0.4}, "berth.custom_inscribed_radius"),
+        ({"lidar.front.transport_type": "zstd"}, "lidar.front.transport_type"),
+        ({"speed_filter.enable_path_lookahead": True}, "enable_path_lookahead"),
+    ],
+)
+def test_what_cannot_be_reproduced_is_named(change, words):
+    with pytest.raises(ValueError, match=f"{words}.*side_by_side:=true"):
+        read_costmap(reader(COSTMAP, change))
+
+
+def test_the_launch_file_changes_only_what_the_user_has_left_at_nav2s_default():
+    own = {
+        "default_server_timeout": 500,
+        "a": "/my/tree.xml",
+        "b": "$(find-pkg-share nav2_bt_navigator)/x",
+    }
+    sections = {"/**/bt_navigator": {"ros__parameters": own}}
+    allow_more_time(sections)
+    assert use_trees(sections, dict.fromkeys("abc", "ours")) == ["a"]
+    assert own == {"default_server_timeout": 500, "a": "/my/tree.xml", "b": "ours", "c": "ours"}
+    allow_more_time(empty := {})
+    assert empty == {"bt_navigator": {"ros__parameters": {"default_server_timeout": 200}}}
+
+
+@pytest.mark.parametrize(
+    ("name", "node"), [("to_pose", "ToPose"), ("through_poses", "ThroughPoses")]
+)
+def test_the_trees_ask_the_side_server(name, node):
+    tree = ElementTree.parse(HERE.parent / f"behavior_trees/navigate_{name}.xml")
+    assert [item.get("server_name") for item in tree.iter(f"ComputePath{node}")] == [
+        f"astar/compute_path_{name}"
+    ]

@@ -1,0 +1,135 @@
+"""The server's routes: as bold as NavFn's where that is safe, and steady."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from scenes import floor, random_footprint, random_grid, random_pose, repeatable, seeds
+from scipy import ndimage
+
+from astar_planner import GridMap, NoPathError, PlanningError, Pose
+from astar_planner.assembly import build_costmap
+from astar_planner.navigation.navigator import RouteSettings
+from astar_planner.ros.nav2.ground import LEAST_PADDING
+from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
+from astar_planner.ros.nav2.planner_section import PlannerChoice
+from astar_planner.ros.nav2.router import Routers
+from astar_planner.settings import Settings
+
+
+class Server:
+    def __init__(self, grid, **settings):
+        self.settings, self.routers = Settings(**settings), Routers()
+        self.costmap = build_costmap(grid, self.settings, LEAST_PADDING)
+
+    def path(self, start, *goals):
+        choice = PlannerChoice("", self.settings, RouteSettings(), False)
+        router = self.routers.get("id", choice, self.costmap, self.settings)
+        first, *later = router.legs(Pose(*start), [Pose(*goal) for goal in goals], lambda: False)
+        poses = np.vstack([first.poses, *(leg.poses[1:] for leg in later)])
+        assert poses[0].tolist() == list(Pose(*start))
+        assert (
+            np.hypot(*np.diff(poses[:, :2], axis=0).T).max(initial=0)
+            < 1.501 * self.costmap.grid.resolution
+        )
+        assert blocked_poses(self.costmap.field, poses, Pose(*start), ValidityOptions()) == []
+        return poses
+
+
+def wall_with_doors(*doors):
+    data = floor(6, 6)
+    data[:, 58:62] = 100
+    for row, cells in doors:
+        data[row : row + cells] = 0
+    return GridMap(data)
+
+
+def test_it_squeezes_through_a_door_only_when_there_is_no_other_way():
+    ends = (1, 1.25), (5, 1.25)
+    assert Server(wall_with_doors((20, 10))).path(*ends)[-1, 0] == 5  # 0.5 m, for a body of 0.44
+    assert Server(wall_with_doors((20, 10), (90, 20))).path(*ends)[:, 1].max() > 4.5
+    for server in (
+        Server(wall_with_doors((20, 8))),
+        Server(wall_with_doors((20, 10)), footprint_padding=0.05),
+    ):
+        with pytest.raises(NoPathError):
+            server.path(*ends)
+
+
+@repeatable(300)
+@given(seeds)
+def test_it_finds_a_path_wherever_navfn_has_one_that_keeps_the_body_off_obstacles(seed):
+    rng = np.random.default_rng(seed)
+    grid, radius = random_grid(rng, 60), rng.uniform(0.02, 0.2)
+    # NavFn spreads from the robot's own cell, whatever that costs, to the four cells beside each.
+    steps = np.arange(-9, 10)
+    gaps = np.hypot(*np.maximum(np.abs(np.meshgrid(steps, steps)) - 0.5, 0)) * grid.resolution
+    fits = ~ndimage.binary_dilation(grid.data >= 65, gaps <= radius)
+    start = random_pose(rng, grid, ndimage.binary_dilation(fits) & (grid.data < 65))
+    column, row = grid.cell_at(*start[:2])
+    passable = fits.copy()
+    passable[row, column] = True
+    regions, _ = ndimage.label(passable)
+    reached = fits & (regions == regions[row, column])
+    if reached.any() and grid.data[row, column] < 65:
+        goal = random_pose(rng, grid, reached)
+        assert Server(grid, robot_radius=radius).path(start, goal)[-1].tolist() == list(goal)
+
+
+@repeatable(120)
+@given(seeds)
+def test_every_path_validates_as_the_robot_moves_on(seed):
+    rng = np.random.default_rng(seed)
+    grid = random_grid(rng, 60)
+    shape = {"footprint": str(random_footprint(rng, 0.2).tolist())} if rng.random() < 0.3 else {}
+    server = Server(
+        grid, robot_radius=0.1, tolerance=0.3, timeout=2, allow_unknown=rng.random() < 0.7, **shape
+    )
+    start, *goals = (
+        random_pose(rng, grid, server.costmap.costs < 254) for _ in range(rng.integers(2, 5))
+    )
+    for _ in range(4):
+        try:
+            poses = server.path(start, *goals)
+        except PlanningError:
+            return
+        assert math.dist(poses[-1, :2], goals[-1][:2]) <= 0.3
+        start = poses[min(4, len(poses) - 1)] + rng.normal(0, 0.02, 3)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"planner": "astar"},
+        {"planner": "hybrid", "turn_in_place": False},
+        {"footprint": "[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]"},
+    ],
+)
+@pytest.mark.parametrize("goals", [[(7, 3)], [(7, 3), (7.5, 3)]])
+def test_a_route_keeps_its_side_until_that_is_blocked_or_much_dearer(settings, goals):
+    data = floor(8, 6)
+    data[50:70, 70:90] = 100
+    starts = [(1, 3 + 0.03 * (-1) ** turn) for turn in range(20)]
+
+    def goes_left(server, start):
+        return server.path(start, *goals)[:, 1].mean() > 3
+
+    assert len({goes_left(Server(GridMap(data), **settings), start) for start in starts[:2]}) == 2
+    server = Server(GridMap(data), **settings)
+    [side] = {goes_left(server, start) for start in starts}
+    server.costmap.update(70, 70 if side else 25, np.full((25, 20), 100))
+    assert goes_left(server, starts[0]) != side
+    server.costmap.update(70, 70 if side else 25, np.zeros((25, 20), int))
+    assert goes_left(server, starts[0]) != side
+
+
+def test_a_goal_asked_for_again_is_a_repair():
+    server = Server(wall_with_doors((90, 20)))
+    server.path((1, 1), (5, 1))
+    tree = server.routers._routers["id"]._first[0]
+    first = tree._expanded
+    server.costmap.update(25, 40, [[100]])
+    server.path((1.1, 1.2), (5, 1))
+    assert 0 < tree._expanded < first / 5
