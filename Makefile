@@ -10,7 +10,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(shell find astar_planner -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test test-core test-ros test-installs test-optima lint bench trips clean
+.PHONY: demo test test-core test-ros test-installs test-optima lint bench bench-nav2 trips clean
 
 demo: $(VENV)/built
 	$(BIN)/astar-planner drive --gif demo.gif
@@ -39,6 +39,9 @@ lint: $(VENV)/built $(VENV)/lint-tools
 bench: $(VENV)/built
 	$(PIP) scipy shapely tcod
 	$(BIN)/python benchmarks/run.py "$(SHARED)"
+
+bench-nav2: $(VENV)/built $(VENV)/test-tools
+	test/ros/run $(BIN)/python --script benchmarks/nav2_answers.py
 
 trips: $(VENV)/built
 	$(BIN)/python benchmarks/trips.py "$(SHARED)"

@@ -78,6 +78,11 @@ class RunningServer(RunningPlanner):
         self.node.create_subscription(kind, topic, messages.append, qos)
         return messages
 
+    def stop_listening(self):
+        """To paths and statuses, which would keep this client from its answers."""
+        for subscription in self._subscriptions:
+            self.node.destroy_subscription(subscription)
+
     def result_of(self, future):
         self.wait_for(future.done)
         return future.result()
@@ -177,6 +182,18 @@ class RunningSideServer(RunningServer):
 
 def floor(width, height, resolution=0.05):
     return np.zeros((round(height / resolution), round(width / resolution)), np.int8)
+
+
+def endless_search():
+    """A gap that a circle's centre fits through, but never the long robot of `LONG_ROBOT`."""
+    data = floor(100, 100)
+    data[900:1100, 900:1100] = 100
+    data[960:1040, 960:1040] = 0
+    data[900:930, 920:934] = data[916:930, 920:1000] = data[916:960, 986:1000] = 0
+    return data
+
+
+LONG_ROBOT = {"footprint": "[[1.0, 0.2], [-1.0, 0.2], [-1.0, -0.2], [1.0, -0.2]]"}
 
 
 def _stamped(pose):

@@ -13,7 +13,16 @@ from harness import (
     scan_message,
     transform_message,
 )
-from nav2_client import ABORTED, CANCELED, CLEAR_ALL, SUCCEEDED, RunningServer, floor
+from nav2_client import (
+    ABORTED,
+    CANCELED,
+    CLEAR_ALL,
+    LONG_ROBOT,
+    SUCCEEDED,
+    RunningServer,
+    endless_search,
+    floor,
+)
 from rcl_interfaces.srv import GetParameters
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
@@ -37,18 +46,6 @@ def room():
     data[84:116, 124:156] = 100
     data[86:114, 126:154] = 0
     return data
-
-
-def endless_search():
-    """A gap that a circle's centre fits through, but never the long robot of `LONG`."""
-    data = floor(100, 100)
-    data[900:1100, 900:1100] = 100
-    data[960:1040, 960:1040] = 0
-    data[900:930, 920:934] = data[916:930, 920:1000] = data[916:960, 986:1000] = 0
-    return data
-
-
-LONG = {"footprint": "[[1.0, 0.2], [-1.0, 0.2], [-1.0, -0.2], [1.0, -0.2]]"}
 
 
 def test_the_manager_can_run_the_lifecycle_again_and_again(start_server):
@@ -225,7 +222,7 @@ def test_paths_keep_the_contract(start_server):
 
 
 def test_a_long_search_can_be_cancelled_and_holds_nothing_up(start_server):
-    server = start_server(costmap=LONG).bring_up(endless_search(), robot=(5, 5, 0))
+    server = start_server(costmap=LONG_ROBOT).bring_up(endless_search(), robot=(5, 5, 0))
     assert server.set("Car.memory_limit", 10_000).successful
 
     def search():

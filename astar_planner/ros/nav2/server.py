@@ -161,8 +161,10 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
     def _log_mapping(
         self, planners: Parameters[PlannerSection], costmap: Parameters[CostmapSection]
     ) -> None:
-        robot = build_shape(costmap.value.settings)
-        lines = [f"Planning for {robot}"]
+        body = costmap.value.settings
+        robot = build_shape(body)
+        shape = f"radius {body.robot_radius:g} m" if robot.footprint is None else body.footprint
+        lines = [f"Planning for a robot of {shape}, with footprint_padding {body.footprint_padding}"]
         for name, choice in planners.value.planners.items():
             ours, settings = planner_name(robot, choice.settings, replans=True), choice.settings
             lines.append(
