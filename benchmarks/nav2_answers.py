@@ -5,12 +5,14 @@ Run it with `make bench-nav2`, on a real ROS: an emulated test bed's timings mea
 
 import itertools
 import multiprocessing
+import os
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from measuring import print_table
 
 sys.path.append(str(Path(__file__).parents[1] / "test" / "ros"))
 
@@ -25,6 +27,7 @@ from nav_msgs.msg import OccupancyGrid
 from nav_msgs.msg import Path as PathMessage
 from rclpy.action import ActionClient
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
@@ -47,14 +50,24 @@ def shelves(side, turn):
     return data
 
 
-def rest_of_the_robot(namespace, side, work):
+def rest_of_the_robot(domain, namespace, side, work, done):
     """A process that sends TF and scans, reads the costmap as the smoother does, and gives work."""
-    rclpy.init()
+    rclpy.init(domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("robot", namespace=namespace)
     tf = node.create_publisher(TFMessage, "tf", 100)
     lidar = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
     maps = node.create_publisher(OccupancyGrid, "map", LATCHED)
-    node.create_subscription(Costmap, "global_costmap/costmap_raw", len, LATCHED, raw=True)
+    sizes = [0]
+
+    def on_costmap(data):
+        done.value += work == "maps" and len(data) != sizes[0]
+        sizes[0] = len(data)
+
+    def on_result(future):
+        result = future.result().result
+        done.value += bool(result.path.poses or result.error_code)
+
+    node.create_subscription(Costmap, "global_costmap/costmap_raw", on_costmap, LATCHED, raw=True)
     client = ActionClient(node, ComputePathToPose, "compute_path_to_pose")
     rng = np.random.default_rng(0)
     node.create_timer(
@@ -64,7 +77,9 @@ def rest_of_the_robot(namespace, side, work):
 
     def ask(goal: PoseStamped, planner_id):
         sent = client.send_goal_async(ComputePathToPose.Goal(goal=goal, planner_id=planner_id))
-        sent.add_done_callback(lambda handle: handle.result().get_result_async())
+        sent.add_done_callback(
+            lambda handle: handle.result().get_result_async().add_done_callback(on_result)
+        )
 
     if work == "maps":
         messages = itertools.cycle([map_message(shelves(side, turn)) for turn in (0, 1)])
@@ -77,7 +92,7 @@ def rest_of_the_robot(namespace, side, work):
 
 
 def measure(folder, side, work):
-    """Milliseconds for each kind of answer, and between heartbeats."""
+    """Milliseconds for each kind of answer, and between heartbeats; and the jobs that ended."""
     is_search = work == "search"
     server = RunningServer(folder, costmap=STOCK | (LONG_ROBOT if is_search else {}))
     server.wait_until_connected()
@@ -85,22 +100,24 @@ def measure(folder, side, work):
     server.set("Car.memory_limit", 10_000)
     server.load(endless_search() if is_search else shelves(side, 0) * (work != "paths"))
     server.stop_listening()
-    robot = multiprocessing.get_context("spawn").Process(
-        target=rest_of_the_robot, args=(server.namespace, side, work)
-    )
+    processes = multiprocessing.get_context("spawn")
+    done = processes.Value("i")
+    arguments = int(os.environ["ROS_DOMAIN_ID"]), server.namespace, side, work, done
+    robot = processes.Process(target=rest_of_the_robot, args=arguments)
     robot.start()
     clear = server.node.create_client(ClearEntireCostmap, CLEAR_ALL)
     check = server.node.create_client(IsPathValid, "is_path_valid")
     ahead = PathMessage(header=header(), poses=[goal_message(5, 5 - 0.05 * i) for i in range(80)])
     calls = {
-        "goal": lambda: server.through_poses.send_goal_async(
+        "goal accepted": lambda: server.through_poses.send_goal_async(
             server.type("action.ComputePathThroughPoses").Goal()
         ),
         "clear": lambda: clear.call_async(ClearEntireCostmap.Request()),
-        "valid": lambda: check.call_async(IsPathValid.Request(path=ahead)),
+        "is_path_valid": lambda: check.call_async(IsPathValid.Request(path=ahead)),
     }
     server.spin_for(5)
     server.beats.clear()
+    done.value = 0
     times, rng, end = (
         {name: [] for name in calls},
         np.random.default_rng(0),
@@ -113,30 +130,29 @@ def measure(folder, side, work):
             times[name].append(time.perf_counter() - began)
             server.spin_for(rng.uniform(0.02, 0.08))
     times["beat"] = np.diff([when for when, _ in server.beats])
+    finished = done.value
     robot.terminate()
     server.stop()
     server.node.destroy_node()
-    return {name: 1e3 * np.array(seconds) for name, seconds in times.items()}
+    return {name: 1e3 * np.array(seconds) for name, seconds in times.items()}, finished
 
 
 def main():
-    print(
-        "| Work | Goal acknowledged | Clear | `is_path_valid`, 4 m | Over 20 ms | Longest gap in the bond |"
-    )
-    print("|---|--:|--:|--:|--:|--:|")
+    rows = []
     for name, side, work in CASES:
         with tempfile.TemporaryDirectory() as folder:
-            times = measure(Path(folder), side, work)
-        beats = times.pop("beat")
-        cells = [
-            " / ".join(f"{ms:.1f}" for ms in np.percentile(each, (50, 99, 100)))
-            for each in times.values()
-        ]
-        every = np.concatenate(list(times.values()))
-        print(
-            f"| {name} | {' | '.join(cells)} | {(every > 20).sum()} of {len(every)} | {beats.max():.0f} |",
-            flush=True,
+            times, finished = measure(Path(folder), side, work)
+        beats, every = times.pop("beat"), np.concatenate(list(times.values()))
+        spreads = {
+            call: " / ".join(f"{ms:.1f}" for ms in np.percentile(each, (50, 99, 100)))
+            for call, each in times.items()
+        }
+        rows.append(
+            {"work": name, "jobs ended": str(finished), **spreads}
+            | {"over 20 ms": f"{(every > 20).sum()} of {len(every)}"}
+            | {"longest gap between beats": f"{beats.max():.0f}"}
         )
+    print_table("Milliseconds to answer: median / 99% / worst", rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The global costmap, built here from the map, the sensors and the filters."""
 
 import dataclasses
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +23,7 @@ from astar_planner.ros.nav2.ground import LEAST_PADDING
 from astar_planner.ros.world import Square, World
 
 _MASK_SECONDS = 3.0  # for which goals wait for a keep-out mask that has been announced
-_CLEARING_SECONDS = 0.01  # of the 20 ms that a tree allows
+_CLEARING_SECONDS = 0.004  # of the 20 ms that a tree allows
 
 
 class OwnCostmap:
@@ -46,7 +47,7 @@ class OwnCostmap:
         self._keep_out = FilterInfo(node, health, lambda: self.follow(self.section))
         self._settings = section.settings  # with the mask's topic
         self._softened: GridMap | None = None
-        self._clearings = self._cleared = 0
+        self._refreshed = threading.Event()
 
     def follow(self, section: CostmapSection) -> None:
         """Takes on new parameters, or raises ValueError."""
@@ -65,20 +66,17 @@ class OwnCostmap:
 
     def clear_marks(self, where: Square | None) -> None:
         """The next plan sees it done. So do the services, unless the worker is busy."""
+        self._refreshed.clear()
         self._world.clear_marks(where)
-        self._clearings += 1
         self._wake()
-        deadline = time.monotonic() + _CLEARING_SECONDS
-        while self._cleared < self._clearings and time.monotonic() < deadline:
-            time.sleep(0.0005)
+        self._refreshed.wait(_CLEARING_SECONDS)
 
     def refresh(self) -> Costmap | None:
         """Takes in all that has come. None until there is a map."""
-        clearings = self._clearings
         if costmap := self._world.refresh(self._settings):
             self._let_the_robot_out(costmap)
             self.snapshot.catch_up(costmap)
-        self._cleared = clearings
+        self._refreshed.set()
         return costmap
 
     def publish(self) -> None:

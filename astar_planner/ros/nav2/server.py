@@ -164,7 +164,9 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
         body = costmap.value.settings
         robot = build_shape(body)
         shape = f"radius {body.robot_radius:g} m" if robot.footprint is None else body.footprint
-        lines = [f"Planning for a robot of {shape}, with footprint_padding {body.footprint_padding}"]
+        lines = [
+            f"Planning for a robot of {shape}, with footprint_padding {body.footprint_padding}"
+        ]
         for name, choice in planners.value.planners.items():
             ours, settings = planner_name(robot, choice.settings, replans=True), choice.settings
             lines.append(
