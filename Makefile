@@ -25,7 +25,7 @@ test-ros: $(VENV)/built $(VENV)/test-tools
 	test/ros/run $(BIN)/python -q
 
 test-optima: $(VENV)/built $(VENV)/test-tools
-	ALL_QUERIES=1 $(BIN)/python -m pytest -q test/test_astar.py -k published_optima
+	ALL_QUERIES=1 $(BIN)/python -m pytest -q --timeout 0 test/test_astar.py test/test_family.py -k 'published_optima or grid_optimum'
 
 test-installs: $(VENV)/build-tools
 	test/check-installs $(PYTHON)

@@ -26,21 +26,30 @@ from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
 from astar_planner.navigation.follower import Follower, FollowerSettings
 from astar_planner.navigation.navigator import NavigationSettings, Navigator
+from astar_planner.planners.ara import ARAStar
 from astar_planner.planners.astar import AStar
+from astar_planner.planners.bidirectional import BidirectionalAStar
+from astar_planner.planners.dijkstra import Dijkstra
 from astar_planner.planners.dstar_lite import DStarLite
 from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
+from astar_planner.planners.jps import JumpPointSearch
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.registry import make_planner
+from astar_planner.planners.theta import ThetaStar
 
 __all__ = [
+    "ARAStar",
     "AStar",
+    "BidirectionalAStar",
     "Costmap",
     "DStarLite",
+    "Dijkstra",
     "Follower",
     "FollowerSettings",
     "GoalOccupiedError",
     "GridMap",
     "HybridAStar",
+    "JumpPointSearch",
     "MapError",
     "MapWarning",
     "NavigationSettings",
@@ -56,6 +65,7 @@ __all__ = [
     "Robot",
     "SearchLimitError",
     "StartOccupiedError",
+    "ThetaStar",
     "load_map",
     "make_planner",
 ]

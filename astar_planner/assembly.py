@@ -1,13 +1,12 @@
 """From `Settings` to a working planner: the one recipe that the node and the shell share."""
 
 import ast
-import inspect
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.robot import Robot
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.planners.planner import Planner
-from astar_planner.planners.registry import PLANNERS, make_planner
+from astar_planner.planners.registry import make_planner, settings_taken_by
 from astar_planner.settings import Settings, ShapeSettings
 
 MAX_FOOTPRINT_CHARACTERS = 65_536
@@ -68,6 +67,5 @@ def planner_name(robot: Robot, settings: Settings, replans: bool) -> str:
 def build_planner(costmap: Costmap, settings: Settings, replans: bool) -> Planner:
     """That planner, with each setting that it takes."""
     name = planner_name(costmap.robot, settings, replans)
-    takes = inspect.signature(PLANNERS[name]).parameters
-    options = {option: getattr(settings, option) for option in takes if option != "costmap"}
+    options = {option: getattr(settings, option) for option in settings_taken_by(name)}
     return make_planner(name, costmap, **options)

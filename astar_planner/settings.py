@@ -5,6 +5,7 @@ fields of `Settings`.
 """
 
 import dataclasses
+import math
 import numbers
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
@@ -24,13 +25,16 @@ class Rule:
     limits: tuple[float, float] | None = None
     unit: str = ""
     words: tuple[str, ...] = ()  # allowed besides a number, or the only strings allowed
+    only: tuple[int, ...] = ()  # the only numbers allowed, within the limits
     ros_name: str | None = None  # Nav2's name, where it is not the library's
 
     @property
     def allowed(self) -> str:
         """The values that pass, in words."""
         choices = [repr(word) for word in self.words]
-        if self.limits:
+        if self.only:
+            choices = [str(number) for number in self.only]
+        elif self.limits:
             number = "a whole number" if self.kind is int else "a number"
             low, high = self.limits
             choices.insert(0, f"{number} from {low:g} to {high:g} {self.unit}".rstrip())
@@ -51,7 +55,8 @@ class Rule:
                 return bool(value)
         elif isinstance(value, numbers.Real) and self.limits:
             low, high = self.limits
-            if low <= cast(float, value) <= high and (self.kind is float or value % 1 == 0):
+            is_within = value in self.only if self.only else low <= cast(float, value) <= high
+            if is_within and (self.kind is float or value % 1 == 0):
                 return self.kind(value)
         raise ValueError(f"{name} must be {self.allowed}, got {value!r}")
 
@@ -114,6 +119,38 @@ class HybridSettings(SettingGroup):
 
 
 @dataclass(frozen=True)
+class SearchSettings(SettingGroup):
+    """Those of the variants of A* on the grid."""
+
+    weight: float = setting(
+        1.0, "astar: a path may cost this times the least; inf is greedy", limits=(1, math.inf)
+    )
+    connectivity: int = setting(8, "astar: neighbours of a cell", limits=(4, 8), only=(4, 8))
+    heuristic: str = setting(
+        "auto",
+        "astar: its guess of the cost to go; auto is the best for the connectivity",
+        words=("auto", "octile", "manhattan", "chebyshev", "euclidean", "zero"),
+    )
+    initial_weight: float = setting(
+        3.0, "ara: its first path costs at most this times the least", limits=(1, math.inf)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.heuristic, self.connectivity, self.weight) == ("manhattan", 8, 1):
+            raise ValueError(
+                "the heuristic manhattan overestimates a diagonal step, so with connectivity 8 the "
+                "path may not be optimal; set connectivity to 4, or allow that with a weight over 1"
+            )
+
+    @property
+    def chosen_heuristic(self) -> str:
+        """With "auto" settled."""
+        best = "octile" if self.connectivity == 8 else "manhattan"
+        return best if self.heuristic == "auto" else self.heuristic
+
+
+@dataclass(frozen=True)
 class ShapeSettings(SettingGroup):
     """The robot's outline."""
 
@@ -124,13 +161,16 @@ class ShapeSettings(SettingGroup):
 
 
 @dataclass(frozen=True)
-class Settings(ShapeSettings, HybridSettings):
+class Settings(ShapeSettings, SearchSettings, HybridSettings):
     """All that turns a map and two poses into a plan."""
 
     planner: str = setting(
         "auto",
         "Algorithm; auto is hybrid for a footprint, else dstar_lite (for one plan, astar)",
-        words=("auto", "astar", "dstar_lite", "hybrid"),
+        words=(
+            *("auto", "astar", "dijkstra", "bidirectional", "jps", "theta", "ara"),
+            *("dstar_lite", "hybrid"),
+        ),
     )
     footprint_padding: float | Literal["auto"] = setting(
         "auto",
@@ -168,7 +208,7 @@ class Settings(ShapeSettings, HybridSettings):
 
 
 _RULES = Settings.rules()
-HYBRID_ONLY = tuple(HybridSettings.rules())
+PLANNER_SPECIFIC = (*SearchSettings.rules(), *HybridSettings.rules())
 
 
 def checked(name: str, value: _T) -> _T:

@@ -4,6 +4,7 @@ import argparse
 import platform
 from pathlib import Path
 
+import family
 import hybrid
 import numpy as np
 import planning
@@ -11,7 +12,7 @@ import replanning
 import scipy
 import tcod
 
-PARTS = {"planning": planning, "replanning": replanning, "hybrid": hybrid}
+PARTS = {"planning": planning, "family": family, "replanning": replanning, "hybrid": hybrid}
 
 
 def main() -> None:

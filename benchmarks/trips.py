@@ -9,7 +9,6 @@ from statistics import median
 from measuring import Row, print_table
 
 from astar_planner import MapWarning, load_map
-from astar_planner.planners.registry import PLANNERS
 from astar_planner.sim.driving import Driver, DriveSettings
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.trips import TripMaker
@@ -48,7 +47,7 @@ def main() -> None:
     tasks = [
         (options.shared, name, planner, options.robot, options.trips)
         for name in MAPS
-        for planner in PLANNERS
+        for planner in ("astar", "dstar_lite", "hybrid")
     ]
     with multiprocessing.Pool() as pool:
         print_table(f"Trips of a {options.robot}", pool.starmap(drive, tasks, chunksize=1))

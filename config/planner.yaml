@@ -5,7 +5,8 @@
 
 /**:  # any namespace
   ros__parameters:
-    # astar, dstar_lite or hybrid. auto is dstar_lite for a round robot, hybrid for a footprint.
+    # auto is dstar_lite for a round robot, hybrid for a footprint. See docs/planners.md for the
+    # others: astar, dijkstra, bidirectional, jps, theta and ara.
     planner: auto
 
     # The robot. Set its real size: no other setting matters as much.
@@ -20,6 +21,7 @@
     inflation_radius: 0.55  # m from an obstacle within which cells cost more
     cost_scaling_factor: 3.0  # how fast that cost falls, per m
     lethal_cost_threshold: 65  # lowest map value that counts as an obstacle
+    track_unknown_space: true  # false takes the map's unknown cells for free
     allow_unknown: true  # cross unknown cells, at the highest cost
     publish_frequency: 1.0  # Hz at most, for a costmap that has changed
 
@@ -28,6 +30,13 @@
     smooth_path: true
     tolerance: 0.0  # m from a blocked or unreachable goal at which a path may end
     max_planning_time: 30.0  # s
+
+    # astar only
+    weight: 1.0  # a path may cost this times the least; .inf is greedy
+    connectivity: 8  # or 4
+    heuristic: auto  # or octile, manhattan, chebyshev, euclidean or zero
+    # ara only
+    initial_weight: 3.0  # its first path costs at most this times the least
 
     # Hybrid A* only
     minimum_turning_radius: 0.4  # m; 0 for straights and turns on the spot only
@@ -64,6 +73,7 @@
       marking: true
       clearing: true
       wall_tolerance: 0.03  # m from a mapped wall within which a return is that wall
+      layer: 0  # a source clears only the marks of its own layer: 0, 1 or 2
       inf_is_valid: true  # a beam with no return clears
       obstacle_min_range: 0.0  # m
       obstacle_max_range: 2.5

@@ -26,9 +26,18 @@ from astar_planner.ros.launching import (
     share,
     text_of,
 )
-from astar_planner.ros.nav2.launch_parameters import allow_more_time, parameters_of, use_trees
+from astar_planner.ros.nav2.launch_parameters import (
+    allow_more_time,
+    fill_in,
+    parameters_of,
+    use_trees,
+)
 from launch import Action, LaunchContext, LaunchDescription
 
+PLACEHOLDERS = {
+    "KEEPOUT_ZONE_ENABLED": "use_keepout_zones",
+    "SPEED_ZONE_ENABLED": "use_speed_zones",
+}
 TREES = {
     "default_nav_to_pose_bt_xml": "navigate_to_pose.xml",
     "default_nav_through_poses_bt_xml": "navigate_through_poses.xml",
@@ -44,6 +53,7 @@ def generate_launch_description() -> LaunchDescription:
             argument("namespace", "", "Namespace of the nodes, topics and TF"),
             argument("use_sim_time", "false", "Take the time from /clock"),
             argument("side_by_side", "false", "Keep the stock server, and plan on its costmap"),
+            *(argument(name, "True", "As in Kilted and Lyrical") for name in PLACEHOLDERS.values()),
             OpaqueFunction(function=_bring_up),
         ]
     )
@@ -65,6 +75,7 @@ def _bring_up(context: LaunchContext) -> list[Action]:
         "use_sim_time": str(is_on(context, "use_sim_time")),
     }
     allow_more_time(sections)
+    fill_in(sections, {word: is_on(context, name) for word, name in PLACEHOLDERS.items()})
     ours = []
     if is_on(context, "side_by_side"):
         ours = _beside_the_stock_server(sections, namespace, is_on(context, "use_sim_time"))

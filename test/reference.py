@@ -34,7 +34,7 @@ def cell_weights(costs, data, cost_weight, allow_unknown=True):
     }
 
 
-def dijkstra(weights, start):
+def dijkstra(weights, start, connectivity=8):
     """The least cost in cells from `start` to every cell that it leads to."""
     settled, queue = {}, [(0.0, start)]
     while queue:
@@ -43,7 +43,7 @@ def dijkstra(weights, start):
             continue
         settled[x, y] = cost
         for u in (x - 1, x, x + 1):
-            for v in (y - 1, y, y + 1):
+            for v in (y - 1, y, y + 1) if connectivity == 8 or u == x else [y]:
                 if (u, v) not in settled and {(u, v), (u, y), (x, v)} <= weights.keys():
                     step = math.hypot(u - x, v - y) * (weights[x, y] + weights[u, v]) / 2
                     heapq.heappush(queue, (cost + step, (u, v)))

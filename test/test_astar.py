@@ -105,7 +105,7 @@ def test_earlier_searches_leave_no_trace_even_when_the_count_wraps():
     rng = np.random.default_rng(1)
     data = (rng.random((40, 40)) < 0.1) * 100
     grid, planner = GridMap(data, 1.0), plain(data)
-    planner._kernel().zero = -(2**62) + 3 * 10**11  # room for about half of these searches
+    planner._kernel().zero = -(2**62) + 70_000 * 2**22  # room for about half of these searches
     for _ in range(16):
         ends = [random_pose(rng, grid, data == 0) for _ in range(2)]
         assert (planner.plan(*ends).poses == plain(data).plan(*ends).poses).all()

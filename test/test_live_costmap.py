@@ -1,5 +1,7 @@
 """A costmap that changes: patches, scans, clouds, keep-out masks and new maps."""
 
+import dataclasses
+import itertools
 import math
 import threading
 
@@ -66,6 +68,22 @@ def test_other_robots_views_and_snapshots_follow_every_change(seed):
                 (field.costs, field.terrain, field.squared_clearance), before, strict=True
             ):
                 assert np.array_equal(kept, old)
+
+
+@pytest.mark.parametrize("in_depth", [False, True])
+def test_a_sensor_clears_only_the_marks_of_its_own_layer(in_depth):
+    def sighting(layer, reading):
+        seen = scan_sighting(
+            Pose(0.5, 0.52).matrix(), [0], [reading], 0, 3, Sensor(layer=layer), 0.05
+        )
+        return dataclasses.replace(seen, in_depth=in_depth)
+
+    for marking, clearing in itertools.product(range(3), repeat=2):
+        costmap = bare(floor(4, 1))
+        costmap.observe([sighting(marking, 1.02)])
+        costmap.set_map(GridMap(floor(4, 2)))
+        costmap.observe([sighting(clearing, 2.02)])
+        assert ((30, 10) in obstacles(costmap)) == (marking != clearing)
 
 
 def test_another_costmaps_costs_are_taken_as_they_are():

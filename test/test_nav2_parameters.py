@@ -9,7 +9,7 @@ import yaml
 from shared_data import DATA, needs_data
 
 from astar_planner.ros.nav2.costmap_section import read_costmap
-from astar_planner.ros.nav2.launch_parameters import allow_more_time, use_trees
+from astar_planner.ros.nav2.launch_parameters import allow_more_time, fill_in, use_trees
 from astar_planner.ros.nav2.planner_section import read_planners
 from astar_planner.ros.reader import Reader
 
@@ -135,7 +135,7 @@ def test_the_stock_ids_are_always_served():
 def test_layers_become_settings_and_sources():
     voxels = {
         "plugin": "nav2_costmap_2d::VoxelLayer",
-        "z_voxels": 16,
+        "z_voxels": 20,
         "z_resolution": 0.05,
         "observation_sources": "front",
         "front": {"topic": "/points", "data_type": "PointCloud2", "max_obstacle_height": 2},
@@ -151,7 +151,11 @@ def test_layers_become_settings_and_sources():
     )
     assert (lidar.topic, lidar.clearing, lidar.inf_is_valid) == ("scan", True, False)
     assert (camera.topic, camera.clearing, camera.max_obstacle_height) == ("/points", False, 0.8)
+    assert (lidar.layer, camera.layer) == (0, 1)
     assert (section.keep_out.is_enabled, section.keep_out.way_out_cost) == (True, 200)
+    wider = {"plugin": "nav2_costmap_2d::InflationLayer", "inflation_radius": 1.0}
+    twice = read_costmap(reader(COSTMAP, {"filters": ["keepout_filter", "wider"], "wider": wider}))
+    assert twice.settings.inflation_radius == 1
     bare = read_costmap(reader(COSTMAP, {"plugins": ["walls"], "filters": [""]}))
     assert (bare.settings.inflation_radius, bare.sources, bare.keep_out) == (0, {}, None)
 
@@ -198,6 +202,8 @@ def test_the_launch_file_changes_only_what_the_user_has_left_at_nav2s_default():
     allow_more_time(sections)
     assert use_trees(sections, dict.fromkeys("abc", "ours")) == ["a"]
     assert own == {"default_server_timeout": 500, "a": "/my/tree.xml", "b": "ours", "c": "ours"}
+    fill_in(sections, {"ours": False})
+    assert own["b"] is False
     allow_more_time(empty := {})
     assert empty == {"bt_navigator": {"ros__parameters": {"default_server_timeout": 200}}}
 

@@ -11,10 +11,12 @@ from scipy import ndimage
 from astar_planner import GridMap, NoPathError, PlanningError, Pose
 from astar_planner.assembly import build_costmap
 from astar_planner.navigation.navigator import RouteSettings
+from astar_planner.planners.hybrid.vehicle import travels_of
 from astar_planner.ros.nav2.ground import LEAST_PADDING
 from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
-from astar_planner.ros.nav2.planner_section import PlannerChoice
+from astar_planner.ros.nav2.planner_section import PlannerChoice, read_planners
 from astar_planner.ros.nav2.router import Routers
+from astar_planner.ros.reader import Reader
 from astar_planner.settings import Settings
 
 
@@ -125,10 +127,23 @@ def test_a_route_keeps_its_side_until_that_is_blocked_or_much_dearer(settings, g
     assert goes_left(server, starts[0]) != side
 
 
+def test_a_long_robot_goes_where_navfn_would_send_it():
+    data = floor(8, 8)
+    data[60:, :70] = data[60:, 90:] = data[-2:] = 100  # a dead end 1 m wide, to the north
+    navfn = read_planners(Reader(lambda _, __, default: default)).planners["GridBased"].settings
+    server = Server(
+        GridMap(data),
+        **vars(navfn) | {"footprint": "[[0.5, 0.3], [-0.5, 0.3], [-0.5, -0.3], [0.5, -0.3]]"},
+    )
+    assert server.path((4, 7.3, math.pi / 2), (1, 1))[-1].tolist() == [1, 1, 0]
+    assert server.path((1, 1), (4, 6, 0), (7, 1))[:, 1].max() == pytest.approx(6)
+    assert (travels_of(server.path((5, 1), (3, 1))) >= 0).all()  # with room, it turns round
+
+
 def test_a_goal_asked_for_again_is_a_repair():
     server = Server(wall_with_doors((90, 20)))
     server.path((1, 1), (5, 1))
-    tree = server.routers._routers["id"]._first[0]
+    tree = server.routers._routers["id"]._planners_for(True, True)[0]
     first = tree._expanded
     server.costmap.update(25, 40, [[100]])
     server.path((1.1, 1.2), (5, 1))

@@ -8,12 +8,19 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from astar_planner.assembly import build_shape, planner_name
 from astar_planner.maps.loading import files_of_map
-from astar_planner.settings import HYBRID_ONLY, Rule, Settings
+from astar_planner.planners.registry import PLANNERS, settings_taken_by
+from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
 
 if TYPE_CHECKING:
     Subcommands: TypeAlias = argparse._SubParsersAction["Parser"]
 
 _Settings = TypeVar("_Settings", bound=Settings)
+# The robot and the costs of the Moving AI benchmarks.
+POINT_ROBOT: dict[str, Any] = {
+    "robot_radius": 0.0,
+    "footprint_padding": 0.0,
+    "inflation_radius": 0.0,
+}
 _PICTURE_FORMATS = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 
@@ -50,7 +57,7 @@ def add_settings(
         if rule.kind is bool:
             kind = {"action": argparse.BooleanOptionalAction}
         elif rule.limits:
-            kind = {"type": _number_or_word, "metavar": "M" if rule.unit == "m" else "N"}
+            kind = {"type": number_or_word, "metavar": "M" if rule.unit == "m" else "N"}
         else:
             kind = {"metavar": "|".join(rule.words) or "TEXT"}
         group.add_argument(option_for(name), help=rule.help + shown, **kind)
@@ -60,17 +67,30 @@ def settings_from(
     arguments: argparse.Namespace, kind: type[_Settings], defaults: Mapping[str, Any] | None = None
 ) -> _Settings:
     """The settings that the options chose. A bad value is refused by its option's name."""
-    chosen = {
+    chosen = chosen_in(arguments, kind)
+    settings = kind(**{**(defaults or {}), **chosen})
+    refuse_unheeded(chosen, [planner_name(build_shape(settings), settings, replans=False)])
+    return settings
+
+
+def chosen_in(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:
+    """The settings whose options were given, checked."""
+    return {
         name: rule.check(option_for(name), value)
         for name, rule in kind.rules().items()
         if (value := getattr(arguments, name, None)) is not None
     }
-    settings = kind(**{**(defaults or {}), **chosen})
-    unused = [name for name in HYBRID_ONLY if name in chosen]
-    if unused and planner_name(build_shape(settings), settings, replans=False) != "hybrid":
-        # Or a car would get a path that it cannot drive.
-        raise ValueError(f"{option_for(unused[0])} needs --planner hybrid")
-    return settings
+
+
+def refuse_unheeded(chosen: Mapping[str, object], planners: Collection[str]) -> None:
+    """Or a car would get a path that it cannot drive, and a weight would silently do nothing."""
+    taken = {name for planner in planners for name in settings_taken_by(planner)}
+    for name in PLANNER_SPECIFIC:
+        if name in chosen and name not in taken:
+            owner = next(planner for planner in PLANNERS if name in settings_taken_by(planner))
+            raise ValueError(f"{option_for(name)} needs --planner {owner}")
+    if chosen.get("cost_weight") and "cost_weight" not in taken:
+        raise ValueError("jps needs uniform cost, so --cost-weight must be 0")
 
 
 def picture_file(text: str) -> Path:
@@ -81,6 +101,16 @@ def picture_file(text: str) -> Path:
 def gif_file(text: str) -> Path:
     """The type of `--gif`."""
     return _output_file(text, (".gif",))
+
+
+def still_file(text: str) -> Path:
+    """The type of a `--plot` that is made of pixels."""
+    return _output_file(text, (".png", ".jpg", ".jpeg"))
+
+
+def csv_file(text: str) -> Path:
+    """The type of `--csv`."""
+    return _output_file(text, (".csv",))
 
 
 def refuse_to_overwrite_map(option: str, output: Path | None, map_path: Path) -> None:
@@ -108,7 +138,8 @@ def _unit(rule: Rule, default: object) -> str:
     return f" {rule.unit}" if rule.unit and default not in rule.words else ""
 
 
-def _number_or_word(text: str) -> float | str:
+def number_or_word(text: str) -> float | str:
+    """For a setting's rule to judge."""
     try:
         return float(text)
     except ValueError:

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import demo, drive, plan, replay
+from astar_planner.cli import demo, drive, plan, race, replay, scenario
 from astar_planner.cli.arguments import Parser
 from astar_planner.errors import MapWarning, PlanningError
 
@@ -16,9 +16,11 @@ examples:
   astar-planner demo
   astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
   astar-planner drive --gif demo.gif
+  astar-planner race map.yaml --planners dijkstra astar jps --gif race.gif
+  astar-planner scenario arena.map arena.map.scen --planner jps
   astar-planner replay intel.log.gz --gif replay.gif
 
-exit status: 0 done, 1 no path or a failed trip, 2 bad input"""
+exit status: 0 done, 1 no path, a failed trip or a mismatch, 2 bad input"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog=_EXAMPLES,
     )
     subcommands = parser.add_subparsers(title="commands", required=True, dest="command")
-    for module in (demo, drive, plan, replay):
+    for module in (demo, drive, plan, race, replay, scenario):
         module.add_to(subcommands)
 
     try:

@@ -159,6 +159,11 @@ cdef inline bint line_is_open(const Terrain* terrain, Point a, Point b) noexcept
     return cost_along(terrain, a, b) < INFINITY
 
 
+cdef inline double line_margin() noexcept nogil:
+    """With one cell of padding, this keeps a round body that follows a line off every obstacle."""
+    return 0.35
+
+
 cdef inline bint sides_are_open(
     const Terrain* terrain, Point a, double a_margin, Point b, double b_margin
 ) noexcept nogil:

@@ -1,6 +1,7 @@
 """What is known of each cell: from the map, from sensors, and from a keep-out mask."""
 
 import cmath
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,8 +17,9 @@ from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import FREE, OCCUPIED, UNKNOWN, GridMap
 
 # Bits of a sensed cell. `_layers.merge` takes any above the first for an obstacle.
-SEEN_EMPTY, MARKED, MARKED_IN_DEPTH = 1, 2, 4
-_SPARED = 8  # only while rays are being traced
+SEEN_EMPTY = 1
+_MARKS = ((2, 4), (8, 16), (32, 64))  # by the sensor's layer, and whether it sees in depth
+_SPARED = 128  # only while rays are being traced
 _BITS: NDArray[Any] = np.arange(256, dtype=np.uint8)
 _BERTH = 0.7 * np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None, None]  # cells
 _SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None]
@@ -84,7 +86,7 @@ class Layers:
             touched.append(self._clear_body(robot, pose))
         for sighting in sightings:
             touched.append(self._off_the_walls(sighting, lethal_threshold))
-            bit = MARKED_IN_DEPTH if sighting.in_depth else MARKED
+            bit = _MARKS[sighting.layer][sighting.in_depth]
             self.sensed.ravel()[self._indices(touched[-1])] |= bit
         return self._box_around(np.vstack([np.empty((0, 2)), *touched]))
 
@@ -93,7 +95,7 @@ class Layers:
         points, bits = old._sensed_points()
         indices = self._indices(cells := self._in_cells(points))
         on_map = self._on_map(cells)
-        for bit in (SEEN_EMPTY, MARKED, MARKED_IN_DEPTH):
+        for bit in (SEEN_EMPTY, *itertools.chain(*_MARKS)):
             self.sensed.ravel()[indices[bits[on_map] & bit > 0]] |= bit
         self._inherited_points = points[on_map][np.unique(indices, return_index=True)[1]]
         self.set_keep_out(old._mask)
@@ -129,7 +131,8 @@ class Layers:
             for lines in (sighting.rays, sighting.surfaces, sighting.far_surfaces)
         )
         spared = np.concatenate([near, *(far + _BERTH)])
-        cleared = _BITS & (0 if sighting.in_depth else MARKED_IN_DEPTH) | SEEN_EMPTY
+        flat, deep = _MARKS[sighting.layer]
+        cleared = _BITS & (255 - flat - deep * sighting.in_depth) | SEEN_EMPTY
         _layers.rewrite_lines(self.sensed, spared, _BITS | _SPARED)
         _layers.rewrite_lines(self.sensed, rays, np.where(_BITS & _SPARED, _BITS, cleared))
         _layers.rewrite_lines(self.sensed, spared, _BITS & (_SPARED - 1))

@@ -12,6 +12,7 @@ from astar_planner.geometry import Floats, Pose
 from astar_planner.settings import Rule, SettingGroup, setting
 
 MAX_RANGE = 1e6
+LAYERS = 3
 _RANGE = Rule("A limit of a lidar's range", float, limits=(0, math.inf), unit="m")
 _LEVEL = math.cos(math.radians(5))  # a lidar that tilts more may be seeing the floor
 _WIDEST_WEDGE = math.radians(2.5)  # beams further apart say nothing of what lies between them
@@ -50,6 +51,7 @@ class Sensor(SettingGroup):
         limits=(0, 1),
         unit="m",
     )
+    layer: int = setting(0, "It clears only the marks of its own layer", limits=(0, LAYERS - 1))
     inf_is_valid: bool = setting(True, "Let a beam with no return clear, as REP 117 has it")
 
     def __post_init__(self) -> None:
@@ -77,6 +79,7 @@ class Sighting:
         in_depth: Whether the sensor sees above and below a lidar's plane, and clears what it
             marks. A lidar, which looks over a low pallet, leaves such marks alone.
         wall_tolerance: As in `Sensor`. Without it, noise would thicken walls and close doors.
+        layer: As in `Sensor`.
     """
 
     rays: Floats
@@ -85,6 +88,7 @@ class Sighting:
     obstacles: Floats
     in_depth: bool
     wall_tolerance: float
+    layer: int = 0
 
     def without_body(self, robot: Robot, pose: Pose) -> "Sighting":
         """Without the returns from the robot itself."""
@@ -216,4 +220,5 @@ def _sighting(
         obstacles=origin[:2] + returns[marked & sensor.marking, :2],
         in_depth=in_depth,
         wall_tolerance=sensor.wall_tolerance,
+        layer=sensor.layer,
     )

@@ -16,7 +16,7 @@ def load_map(path: str | os.PathLike[str]) -> GridMap:
     """
     file = Path(os.path.expanduser(path))
     try:
-        if _is_moving_ai(file):
+        if is_moving_ai(file):
             return read_moving_ai(file)
         # Pillow and PyYAML are slow to import, and a node that gets its map by topic needs neither.
         from astar_planner.maps.map_server import read_map_server
@@ -33,8 +33,9 @@ def files_of_map(path: str | os.PathLike[str]) -> list[Path]:
     from astar_planner.maps.map_yaml import read_map_yaml
 
     file = Path(os.path.expanduser(path))
-    return [file] if _is_moving_ai(file) else [file, read_map_yaml(file).image]
+    return [file] if is_moving_ai(file) else [file, read_map_yaml(file).image]
 
 
-def _is_moving_ai(file: Path) -> bool:
+def is_moving_ai(file: Path) -> bool:
+    """Going by its name."""
     return file.suffix.lower() == ".map"

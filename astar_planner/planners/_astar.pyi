@@ -1,22 +1,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.geometry import Floats
-from astar_planner.maps.grid_map import Cell
+from astar_planner.planners._kernel import Kernel
 
-class Search:
-    """One search at a time, on memory that is kept between them."""
+class Search(Kernel):
+    """A* with the octile heuristic or, unless it `is_guided`, Dijkstra's algorithm."""
 
-    source: NDArray[np.uint8]  # the terrain, which it reads in place
-    expanded: int
-    zero: int
-
-    def __init__(self, bordered: NDArray[np.uint8], cost_weight: float) -> None: ...
-    def begin(self, start: Cell, goal: Cell) -> None:
-        """Starts a search between two open cells."""
-    def advance(self, expansions: int) -> bool:
-        """Expands up to that many cells without the GIL. True once the search is over."""
-    def route(self) -> tuple[Floats, float] | None:
-        """After the search: the cell centres and their cost in cells, or None for no route."""
-    def reached(self) -> NDArray[np.bool_]:
-        """For each cell of the terrain, whether it has a cost."""
+    def __init__(
+        self, bordered: NDArray[np.uint8], cost_weight: float, is_guided: bool = True
+    ) -> None: ...

@@ -145,7 +145,7 @@ cdef class Tree:
         cdef Py_ssize_t cell = self.start, first = trail.length, count = 0, i
         cdef int32_t index
         while True:  # the new cells wait beyond the trail's end
-            index = self.vertices[cell].footstep
+            index = self.vertices[cell].link
             if trail_holds(trail, index, cell) and trail.steps[index].g == self.rhs(cell):
                 trail.length = index + 1
                 break
@@ -172,13 +172,13 @@ cdef class Tree:
             diagonal = llabs(cell - last.cell) not in (1, self.terrain.stride)
             added.cost = exact_cost(&self.steps, diagonal, cells[cell] + cells[last.cell])
             added.cost += last.cost
-        self.vertices[cell].footstep = self.trail.length
+        self.vertices[cell].link = self.trail.length
         self.trail.length += 1
 
     cdef inline void reconsider(self, Py_ssize_t cell) noexcept nogil:
         """After a change to the cost of its edges."""
-        if trail_holds(&self.trail, self.vertices[cell].footstep, cell):
-            self.trail.length = self.vertices[cell].footstep
+        if trail_holds(&self.trail, self.vertices[cell].link, cell):
+            self.trail.length = self.vertices[cell].link
         if cell != self.goal:
             self.update_vertex(cell, self.best_rhs(cell))
 

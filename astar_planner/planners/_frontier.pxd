@@ -19,6 +19,7 @@ cdef struct Frontier:
     const int64_t* half_diagonal
     int64_t goal_x
     int64_t goal_y
+    int64_t heuristic_mask  # all ones, or 0 for Dijkstra's algorithm
 
 
 cdef inline int frontier_init(
@@ -26,13 +27,14 @@ cdef inline int frontier_init(
 ) except -1:
     """`frontier` must be zeroed. Its queue gets `buckets` more than a search needs."""
     frontier.g, frontier.cells, frontier.stride = g, terrain.cells, terrain.stride
+    frontier.heuristic_mask = -1
     frontier.half_straight = &steps.half_straight[0]
     frontier.half_diagonal = &steps.half_diagonal[0]
     return queue_init(&frontier.queue, (steps.largest_rise >> BUCKET_BITS) + 1 + buckets)
 
 
 cdef inline int64_t to_goal(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
-    return octile(x - frontier.goal_x, y - frontier.goal_y)
+    return octile(x - frontier.goal_x, y - frontier.goal_y) & frontier.heuristic_mask
 
 
 cdef inline void relax_neighbours(

@@ -1,4 +1,4 @@
-"""D* Lite's priority queue: a 4-ary heap in which every cell knows its place."""
+"""A priority queue: a 4-ary heap in which every cell knows its place."""
 
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport realloc
@@ -6,9 +6,10 @@ from libc.stdlib cimport realloc
 cdef struct Vertex:
     int64_t g
     int32_t place  # in the heap, counted from 1; 0 if it is not queued
-    int32_t footstep  # its index on the trail, if it is still there
+    int32_t link  # for the search to use: D* Lite keeps the cell's index on its trail here
 
 # Only a queued cell's rhs differs from its g, so it is kept here and not for every cell.
+# In the searches that have no rhs, it is a copy of g, to break ties by.
 cdef struct Item:
     int64_t key
     int64_t rhs

@@ -15,5 +15,7 @@ class Region:
     def __contains__(self, cell: Cell) -> bool: ...
     def grow_from(self, cell: Cell) -> None:
         """Adds all that an open cell leads to."""
+    def cells(self) -> NDArray[np.bool_]:
+        """`[row, column]`, without the border, once it has grown."""
     def nearest(self, goal: tuple[float, float], tolerance: float) -> Cell | None:
         """As `nearest_open`, among the region's cells."""

@@ -42,6 +42,9 @@ cdef class Region:
         cdef Py_ssize_t column = cell[0], row = cell[1]
         return not self.is_empty and self.reached[row + 1, column + 1] <= MAX_OPEN
 
+    def cells(self):
+        return np.asarray(self.reached)[1:-1, 1:-1] <= MAX_OPEN
+
     def nearest(self, goal, double tolerance):
         return None if self.is_empty else nearest_open(self.reached, goal, tolerance)
 

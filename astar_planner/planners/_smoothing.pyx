@@ -12,11 +12,11 @@ from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, realloc
 
 from astar_planner.costmap._terrain cimport (
-    MAX_OPEN, Point, Terrain, between, cost_along, distance, sides_are_open, terrain_of,
+    MAX_OPEN, Point, Terrain, between, cost_along, distance, line_margin, sides_are_open,
+    terrain_of,
 )
 
 # Lengths are in cells.
-cdef double MARGIN = 0.35  # with one cell of padding, this keeps a round body off every obstacle
 cdef double MAX_TRADE = 0.5  # the most length saved that one move may spend on dearer cells
 cdef double ROUNDING_ALLOWANCE = 0.5  # what rounding may add to the cost of a corner
 cdef double SHORTEST_CUT = 0.3
@@ -179,7 +179,7 @@ cdef class _Smoother:
         if not first < last:
             return True
         a, b = between(a, b, first), between(a, b, last)
-        return sides_are_open(&self.terrain, a, MARGIN, b, MARGIN)
+        return sides_are_open(&self.terrain, a, line_margin(), b, line_margin())
 
 
 cdef inline double _turn(Point a, Point via, Point b) noexcept nogil:

@@ -1,48 +1,57 @@
-"""Cost-aware, optimal A* on the 8-connected grid.
+"""Cost-aware A* on the grid: optimal, weighted or greedy.
 
 Hart, Nilsson and Raphael, "A Formal Basis for the Heuristic Determination of Minimum Cost
-Paths", 1968.
+Paths", 1968. Pohl, "Heuristic search viewed as path finding in a graph", 1970.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
+from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
-from astar_planner.planners import _astar
-from astar_planner.planners.grid_planner import GridPlanner, Route
-from astar_planner.planners.stopping import Stopwatch
+from astar_planner.planners._astar import Search
+from astar_planner.planners._best_first import BestFirst
+from astar_planner.planners._kernel import Kernel
+from astar_planner.planners.kernel_planner import KernelPlanner
+from astar_planner.settings import SearchSettings, Settings
 
-EXPANSIONS_BETWEEN_CHECKS = 1 << 16  # about 2 ms
 
+class AStar(KernelPlanner[Kernel]):
+    """Finds the route of least cost, or sooner one that costs at most `weight` times that.
 
-class AStar(GridPlanner):
-    """Finds the route of least cost. Keep one for many queries: it reuses its memory.
+    Args:
+        costmap, cost_weight, smooth: As for every grid planner.
+        weight: Factor on the heuristic. Infinity is greedy best-first search.
+        connectivity: 8, or 4 for no diagonal steps.
+        heuristic: "octile", "manhattan", "chebyshev", "euclidean" or "zero". "auto" is the best
+            for the steps. Among cells that look equally good, the one further along comes first.
 
     >>> from astar_planner import Costmap, GridMap, Pose, Robot
-    >>> grid = GridMap([[0, 100, 0], [0, 0, 0]], resolution=1.0)
-    >>> planner = AStar(Costmap(grid, Robot(radius=0)), cost_weight=0, smooth=False)
-    >>> planner.plan(Pose(0.5, 0.5), Pose(2.5, 0.5)).cost
-    4.0
+    >>> grid = GridMap([[0, 0, 0, 0], [0, 100, 0, 0], [0, 100, 0, 0], [0, 0, 0, 0]], resolution=1)
+    >>> planner = AStar(Costmap(grid, Robot(radius=0)), cost_weight=0, smooth=False, connectivity=4)
+    >>> planner.plan(Pose(0.5, 0.5), Pose(3.5, 3.5)).cost
+    6.0
     """
 
-    _kept: _astar.Search | None = None
+    def __init__(
+        self,
+        costmap: Costmap,
+        cost_weight: float = Settings.cost_weight,
+        smooth: bool = Settings.smooth,
+        *,
+        weight: float = Settings.weight,
+        connectivity: int = Settings.connectivity,
+        heuristic: str = Settings.heuristic,
+    ) -> None:
+        super().__init__(costmap, cost_weight, smooth)
+        self._options = SearchSettings(
+            weight=weight, connectivity=connectivity, heuristic=heuristic
+        )
 
-    def _kernel(self) -> _astar.Search:
-        """The last one, unless the map's geometry has changed since."""
-        terrain = self._costmap.terrain
-        if not (self._kept and self._kept.source is terrain):
-            self._kept = None  # frees the old one first
-            self._kept = _astar.Search(terrain, self._cost_weight)
-        return self._kept
+    def _new_kernel(self) -> Kernel:
+        steps, heuristic = self._options.connectivity, self._options.chosen_heuristic
+        if (self._options.weight, steps, heuristic) == (1, 8, "octile"):
+            return Search(self.terrain, self._cost_weight)
+        return BestFirst(self.terrain, self._cost_weight, steps, heuristic)
 
-    def _reached(self) -> NDArray[np.bool_] | None:
-        return self._kept.reached() if self._kept and self._kept.source is self.terrain else None
-
-    def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
-        kernel = self._kernel()
+    def _begin(self, kernel: Kernel, start: Cell, goal: Cell) -> None:
         kernel.begin(start, goal)
-        while not kernel.advance(EXPANSIONS_BETWEEN_CHECKS):
-            stopwatch.check()
-        self._expanded += kernel.expanded
-        found = kernel.route()
-        return Route(*found) if found else None
+        if isinstance(kernel, BestFirst):
+            kernel.reweigh(self._options.weight)

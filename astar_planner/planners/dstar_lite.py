@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners import _dstar_lite
-from astar_planner.planners.astar import EXPANSIONS_BETWEEN_CHECKS, AStar
+from astar_planner.planners._astar import Search
 from astar_planner.planners.grid_planner import Route
+from astar_planner.planners.kernel_planner import KernelPlanner
 from astar_planner.planners.planner import Plan, Request
 from astar_planner.planners.stopping import Stopwatch
 from astar_planner.settings import Settings
@@ -21,7 +22,7 @@ _LEAST_WORK = 1024  # in A* expansions, like all work here
 _HEAD_START = 0.75  # of a fresh search: how long a repair runs alone
 
 
-class DStarLite(AStar):
+class DStarLite(KernelPlanner[Search]):
     """Finds the same least cost as `AStar`, and finds it again quickly while the goal stays.
 
     It searches from the goal, and keeps that tree. Repairing it can take longer than searching
@@ -52,6 +53,12 @@ class DStarLite(AStar):
         self._is_new_goal = self._is_first_search = True
         self._fresh_work = 0  # the last fresh A* took this much, or more
         self._borrowed: tuple[object, Route] | None = None  # the last question that it answered
+
+    def _new_kernel(self) -> Search:
+        return Search(self.terrain, self._cost_weight)
+
+    def _expanded_so_far(self) -> int:
+        return self._tree.expanded if self._tree else 0
 
     def _reached(self) -> NDArray[np.bool_] | None:
         return self._tree.reached() if self._tree and self._tree.source is self.terrain else None
@@ -109,7 +116,9 @@ class DStarLite(AStar):
         repaired = searched = False
         while not (repaired or searched):
             stopwatch.check()
-            turn = min(_LEAST_WORK + fresh.expanded // 8, EXPANSIONS_BETWEEN_CHECKS // 2)
+            turn = min(
+                _LEAST_WORK + fresh.expanded // 8, stopwatch.expansions_between_checks // 2 + 1
+            )
             searched = fresh.advance(turn)
             repaired = not searched and tree.advance(turn)
         self._expanded += fresh.expanded
@@ -122,9 +131,9 @@ class DStarLite(AStar):
 
 def _grow(tree: _dstar_lite.Tree, work: float, stopwatch: Stopwatch) -> bool:
     """Whether the tree reaches the start within that much work."""
-    while work > EXPANSIONS_BETWEEN_CHECKS:
-        if tree.advance(EXPANSIONS_BETWEEN_CHECKS):
+    while work > stopwatch.expansions_between_checks:
+        if tree.advance(stopwatch.expansions_between_checks):
             return True
         stopwatch.check()
-        work -= EXPANSIONS_BETWEEN_CHECKS
+        work -= stopwatch.expansions_between_checks
     return tree.advance(int(work))

@@ -1,9 +1,12 @@
 """All that planners on the grid share: everything but the search from cell to cell."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
@@ -20,10 +23,11 @@ from astar_planner.settings import Settings
 
 
 class Route(NamedTuple):
-    """Neighbouring cells from a start to a goal."""
+    """Cells from a start to a goal, with an open line from each to the next."""
 
     centres: Floats  # (N, 2), in cells
     cost: float  # in cells
+    bound: float | None = 1.0  # as in `Plan`
 
 
 class GridPlanner(Planner):
@@ -42,21 +46,58 @@ class GridPlanner(Planner):
         smooth: bool = Settings.smooth,
     ) -> None:
         super().__init__(costmap, cost_weight, smooth)
-        self._expanded, self._search_seconds = 0, 0.0
+        self._expanded, self._search_seconds, self._is_searching = 0, 0.0, False
+
+    def record(
+        self, start: Pose, goal: Pose, every: int, tolerance: float = Settings.tolerance
+    ) -> tuple[Plan, NDArray[np.int32]]:
+        """Plans, and looks at the search after `every` so many expansions. That is slow.
+
+        Returns the plan and, for each `[row, column]`, the expansions by which the search had
+        reached that cell, or -1.
+        """
+        order = np.full(self.terrain.size, -1, np.int32)
+
+        def look() -> bool:
+            if self._is_searching and (reached := self._reached()) is not None:
+                order[reached & (order < 0)] = self._expanded_so_far()
+            return False
+
+        stopwatch = Stopwatch(None, look)
+        stopwatch.expansions_between_checks = max(every, 1)
+        with self._costmap.held_still():
+            plan = self._serve(start, goal, tolerance, stopwatch)
+            order = order.reshape(self.terrain.shape)[1:-1, 1:-1]
+            order[self.explored() & (order < 0)] = plan.expanded
+        return plan, order
+
+    @abstractmethod
+    def _expanded_so_far(self) -> int:
+        """In the midst of a search."""
 
     @abstractmethod
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
         """A route between two open cells, or None if there is none. Adds to `_expanded`."""
 
+    @contextmanager
+    def _timed(self, stopwatch: Stopwatch) -> Iterator[None]:
+        began, self._is_searching = stopwatch.seconds, True
+        try:
+            yield
+        finally:
+            self._is_searching = False
+            self._search_seconds += stopwatch.seconds - began
+
     def _timed_search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
-        began = stopwatch.seconds
-        route = self._search(start, goal, stopwatch)
-        self._search_seconds += stopwatch.seconds - began
-        return route
+        with self._timed(stopwatch):
+            return self._search(start, goal, stopwatch)
 
     def _plan(self, request: Request) -> Plan:
-        self._expanded, self._search_seconds = 0, 0.0
-        departure, last_cell, route = self._find_route(request)
+        return self._plan_along(request, *self._find_route(request))
+
+    def _plan_along(
+        self, request: Request, departure: Departure, last_cell: Cell, route: Route
+    ) -> Plan:
         grid = self._costmap.grid
         reached_goal = last_cell == request.goal_cell
         end = request.goal if reached_goal else Pose(*grid.centre_of(last_cell), request.goal.yaw)
@@ -77,10 +118,12 @@ class GridPlanner(Planner):
             cusps=(len(departure.poses) - 1,)
             if departure.reverses and len(route.centres) > 1
             else (),
+            bound=route.bound,
         )
 
     def _find_route(self, request: Request) -> tuple[Departure, Cell, Route]:
         """The route to the goal or, failing that, to the nearest reachable cell in tolerance."""
+        self._expanded, self._search_seconds = 0, 0.0
         costmap, stopwatch = self._costmap, request.stopwatch
         goal = costmap.grid.to_grid(request.goal.x, request.goal.y)
         tolerance = request.tolerance / costmap.grid.resolution

@@ -32,6 +32,8 @@ class Plan:
         reached_goal: False if the path ends short of the goal, within the tolerance.
         escaped_start: True if the path begins by leaving a place too near an obstacle.
         cusps: Indices of the poses at which the robot changes between forwards and backwards.
+        bound: `cost` is proven to be at most this times the least on the grid: 1 for an optimal
+            planner, and None for one that proves nothing.
     """
 
     poses: Floats = field(repr=False)
@@ -43,6 +45,7 @@ class Plan:
     reached_goal: bool
     escaped_start: bool
     cusps: tuple[int, ...]
+    bound: float | None = None
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,9 @@ class Planner(ABC):
             PlanningError: The subclass says why there is no path.
             ValueError: An argument is not finite, or out of range.
         """
-        stopwatch = Stopwatch(timeout, cancel)
+        return self._serve(start, goal, tolerance, Stopwatch(timeout, cancel))
+
+    def _serve(self, start: Pose, goal: Pose, tolerance: float, stopwatch: Stopwatch) -> Plan:
         start, goal = as_pose(start, "start"), as_pose(goal, "goal")
         tolerance = checked("tolerance", tolerance)
         with self._costmap.held_still(stopwatch.check):  # first, as callers may hold it already

@@ -1,21 +1,39 @@
 """Planners by name."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.planners.ara import ARAStar
 from astar_planner.planners.astar import AStar
+from astar_planner.planners.bidirectional import BidirectionalAStar
+from astar_planner.planners.dijkstra import Dijkstra
 from astar_planner.planners.dstar_lite import DStarLite
 from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
+from astar_planner.planners.jps import JumpPointSearch
 from astar_planner.planners.planner import Planner
-from astar_planner.settings import Rule
+from astar_planner.planners.theta import ThetaStar
+from astar_planner.settings import Rule, Settings
 
 PLANNERS: dict[str, Callable[..., Planner]] = {
     "astar": AStar,
+    "dijkstra": Dijkstra,
+    "bidirectional": BidirectionalAStar,
+    "jps": JumpPointSearch,
+    "theta": ThetaStar,
+    "ara": ARAStar,
     "dstar_lite": DStarLite,
     "hybrid": HybridAStar,
 }
 _NAME = Rule("A planner's name", str, words=tuple(PLANNERS))
+
+
+def settings_taken_by(name: str) -> list[str]:
+    """The fields of `Settings` that the planner of that name heeds."""
+    options = inspect.signature(PLANNERS[name]).parameters
+    taken = [option for option in options if option in Settings.rules()]
+    return [option for option in taken if (name, option) != ("jps", "cost_weight")]
 
 
 def make_planner(name: str, costmap: Costmap, **options: Any) -> Planner:

@@ -1,5 +1,6 @@
 """ROS parameters, made from the settings."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Generic, TypeVar
@@ -91,7 +92,7 @@ def _descriptor(rule: Rule) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(
         description=rule.help, additional_constraints=rule.allowed, dynamic_typing=True
     )
-    if rule.limits:
+    if rule.limits and math.isfinite(rule.limits[1]):
         low, high = map(rule.kind, rule.limits)
         if rule.kind is int:
             descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]

@@ -82,6 +82,11 @@ class Animation:
 
     def save(self, path: Path) -> None:
         """Writes the frames so far, to loop for ever."""
-        first, *rest = self._frames
-        durations = [_MILLISECONDS_A_FRAME] * len(rest) + [_MILLISECONDS_AT_THE_END]
-        first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+        save_gif(self._frames, path)
+
+
+def save_gif(frames: Sequence[Image.Image], path: Path) -> None:
+    """It rests on the last frame, and loops for ever."""
+    first, *rest = frames
+    durations = [_MILLISECONDS_A_FRAME] * len(rest) + [_MILLISECONDS_AT_THE_END]
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

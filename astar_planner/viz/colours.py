@@ -29,14 +29,15 @@ def palette() -> NDArray[np.uint8]:
 def shown_costs(planner: Planner, block: int) -> NDArray[np.uint8]:
     """The worst cost of each square of `block` cells a side, so that thin walls stay visible."""
     costmap = planner.costmap
-    shown = _worst_of_blocks(planner.terrain[1:-1, 1:-1], block)
-    obstacles = _worst_of_blocks(costmap.costs == LETHAL, block)
-    shown[_worst_of_blocks(costmap.costs == NO_INFORMATION, block) & ~obstacles] = NO_INFORMATION
+    shown = worst_of_blocks(planner.terrain[1:-1, 1:-1], block)
+    obstacles = worst_of_blocks(costmap.costs == LETHAL, block)
+    shown[worst_of_blocks(costmap.costs == NO_INFORMATION, block) & ~obstacles] = NO_INFORMATION
     shown[(shown == LETHAL) & ~obstacles] = NO_INFORMATION
     return shown
 
 
-def _worst_of_blocks(cells: NDArray[Any], block: int) -> NDArray[Any]:
+def worst_of_blocks(cells: NDArray[Any], block: int) -> NDArray[Any]:
+    """The highest value in each square of `block` cells a side."""
     for axis in (0, 1):
         cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], block), axis=axis)
     return cells

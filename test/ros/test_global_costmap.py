@@ -137,7 +137,11 @@ def test_keep_out_and_speed_filters(start_server):
         publisher = server.node.create_publisher(msg.CostmapFilterInfo, f"{name}_info", LATCHED)
         publisher.publish(msg.CostmapFilterInfo(filter_mask_topic=f"{name}_mask", **info))
 
-    zone = map_message(np.full((4, 2), 100), resolution=1.0, origin=(3, 1.5, 0))
+    zone = map_message(
+        np.array([[100, 100, 0, 0, 100]] + [[100, 100, 0, 0, 0]] * 3),
+        resolution=1.0,
+        origin=(3, 1.5, 0),
+    )
     announce("keepout", zone, multiplier=1.0)
     server.wait_for_costs(lambda costs: costs[60, 80] == 254)
     assert server.route((7, 3))[:, 1].min() < 1.5 - 0.22
@@ -152,9 +156,11 @@ def test_keep_out_and_speed_filters(start_server):
     server.place_robot(4.7, 3, 0)  # override_lethal_cost lets it out
     server.wait_for_costs(lambda costs: abs(int(costs[60, 80]) - 200) <= 1)
     assert server.route((7, 3))[0, 0] == 4.7
+    assert server.costs()[40, 150] == 254  # another zone
     server.place_robot(5.5, 3, 0)
     server.wait_for_costs(lambda costs: costs[60, 80] == 254)
 
+    assert not server.set("speed_filter.speed_limit_topic", "a b", COSTMAP).successful
     limits = server.listen(msg.SpeedLimit, "speed_limit", 10)
     slow = map_message(np.array([[0, 30, -1, 60]]), resolution=2.0, origin=(0, 2, 0))
     announce("speed", slow, type=1, base=100.0, multiplier=-1.0)

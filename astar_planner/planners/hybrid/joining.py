@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
-from astar_planner.planners.astar import EXPANSIONS_BETWEEN_CHECKS
 from astar_planner.planners.hybrid._cost_to_go import CostToGo
 from astar_planner.planners.hybrid._search import Search, Status
 from astar_planner.planners.hybrid.vehicle import CellPose, Moves
@@ -58,7 +57,7 @@ class Heuristic:
 
 def reaches(field: CostToGo, cell: Cell, slices: float, stopwatch: Stopwatch) -> bool | None:
     """Whether the 2D map joins `cell` to the field's goal; None if that many slices do not tell."""
-    while (cost := field.cost_from(cell, EXPANSIONS_BETWEEN_CHECKS)) is None:
+    while (cost := field.cost_from(cell, stopwatch.expansions_between_checks)) is None:
         stopwatch.check()
         if (slices := slices - 1) <= 0:
             return None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from astar_planner.assembly import build_shape
+from astar_planner.costmap.sightings import LAYERS
 from astar_planner.ros.node_settings import (
     GlobalCostmapSettings,
     NodeSettings,
@@ -26,7 +27,7 @@ _TOPIC = Rule("A topic, relative to the robot's namespace", str)
 # Kilted's and Lyrical's files hold these words, for their launch files to replace.
 _ENABLED = Rule("Whether it counts", bool, words=("KEEPOUT_ZONE_ENABLED", "SPEED_ZONE_ENABLED"))
 _HEIGHT = Rule("A height in the map's frame", float, limits=(-1e4, 1e4), unit="m")
-_VOXELS = Rule("Number of voxels in a column", int, limits=(0, 16))
+_VOXELS = Rule("Number of voxels in a column", int, limits=(0, 1000))
 _SILENCE = Rule("Longest gap between readings; 0 for any", float, limits=(0, 1e6), unit="s")
 _OVERRIDE = Rule("Let a robot that is within a zone drive out", bool)
 _OVERRIDE_COST = Rule("Cost of the zones while it does", int, limits=(0, 255))
@@ -66,7 +67,7 @@ def read_robot(read: Reader) -> CostmapSection:
     """The section without its layers, which is all that counts beside the stock server."""
     values = _settings(
         read,
-        robot_radius=NodeSettings.robot_radius,
+        robot_radius=0.1 if read.is_given("plugins") else NodeSettings.robot_radius,
         footprint="[]",
         footprint_padding="auto",
         robot_base_frame="base_link",
@@ -94,7 +95,7 @@ def read_costmap(read: Reader) -> CostmapSection:
         if _is_enabled(layer) or take in (_keep_out, _speed):
             if not take:
                 raise _cannot_reproduce(f"the layer '{name}' ({plugin or 'no plugin given'})")
-            if plugin in section.plugins.values() and take not in (_obstacles, _voxels):
+            if plugin in section.plugins.values() and take in (_static, _keep_out, _speed):
                 raise _cannot_reproduce(f"a second {plugin}, '{name}'")
             take(section, layer, read)
             section.plugins[name] = plugin
@@ -114,7 +115,10 @@ def _inflation(section: CostmapSection, layer: Reader, top: Reader) -> None:
     _require(layer, "inflate_around_unknown", False)
     _require(layer, "custom_inscribed_radius", -1.0)
     scaling = 10.0 if top.is_given("plugins") else NodeSettings.cost_scaling_factor
-    section.set(**_settings(layer, inflation_radius=0.55, cost_scaling_factor=scaling))
+    given = _settings(layer, inflation_radius=0.55, cost_scaling_factor=scaling)
+    # A second one is there to inflate the filters. Ours inflates all at once, as the wider does.
+    if given["inflation_radius"] >= section.settings.inflation_radius:
+        section.set(**given)
 
 
 def _obstacles(
@@ -128,11 +132,16 @@ def _obstacles(
     )
     if not given["footprint_clearing_enabled"]:
         section.set(footprint_clearing_enabled=False)
+    number = len(section.sensor_layers)
+    if number == LAYERS:
+        raise _cannot_reproduce(f"more than {LAYERS} obstacle layers, with '{layer.prefix[:-1]}'")
     section.sensor_layers.append(layer.prefix[:-1])
     for name in source_names(given["observation_sources"]):
         read, key = layer.under(name), layer.prefix + name
         _require(read, "transport_type", "raw")
-        source = read.group(SourceSettings, topic=name, clearing=is_stock, inf_is_valid=False)
+        source = read.group(
+            SourceSettings, topic=name, layer=number, clearing=is_stock, inf_is_valid=False
+        )
         lowest = max(source.min_obstacle_height, low)
         section.sources[key] = dataclasses.replace(
             source,
@@ -145,7 +154,8 @@ def _obstacles(
 
 
 def _voxels(section: CostmapSection, layer: Reader, top: Reader) -> None:
-    height = layer.value("z_voxels", _VOXELS, 10) * layer.value("z_resolution", _HEIGHT, 0.2)
+    voxels = min(layer.value("z_voxels", _VOXELS, 10), 16)  # as many as Nav2 has room for
+    height = voxels * layer.value("z_resolution", _HEIGHT, 0.2)
     _obstacles(section, layer, top, (-1e4, layer.value("origin_z", _HEIGHT, 0.0) + height))
 
 

@@ -69,7 +69,10 @@ class SpeedFilter:
         if topic is None:
             self._mask_input.keep({})
         elif not self._publisher:
-            self._publisher = topic, self._node.create_publisher(SpeedLimit, topic, 10)
+            try:
+                self._publisher = topic, self._node.create_publisher(SpeedLimit, topic, 10)
+            except Exception as error:  # rclpy's share no base class
+                raise ValueError(f"speed_limit_topic: cannot publish on {topic!r}") from error
 
     def tick(self, section: CostmapSection) -> None:
         """Looks where the robot is."""

@@ -14,6 +14,15 @@ def allow_more_time(sections: dict[str, Any]) -> None:
     navigator["default_server_timeout"] = max(given, SERVER_TIMEOUT_MS)
 
 
+def fill_in(sections: dict[str, Any], words: Mapping[str, bool]) -> None:
+    """Replaces Nav2's placeholders, which Kilted does by itself only for composed nodes."""
+    for name, value in sections.items():
+        if isinstance(value, dict):
+            fill_in(value, words)
+        elif isinstance(value, str):
+            sections[name] = words.get(value, value)
+
+
 def use_trees(sections: dict[str, Any], trees: Mapping[str, str]) -> list[str]:
     """Sets each parameter in `trees` unless it names the user's own tree. Returns those left."""
     navigator = parameters_of(sections, "bt_navigator")

@@ -13,6 +13,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.snapshot import Snapshot
 from astar_planner.maps.grid_map import OCCUPIED, GridMap
+from astar_planner.planners._regions import Region
 from astar_planner.ros.feeds import Feeds
 from astar_planner.ros.frames import Frames, TransformError
 from astar_planner.ros.health import WARN, Health
@@ -46,7 +47,7 @@ class OwnCostmap:
         self._feeds = Feeds(node, self._world, health, wake)
         self._keep_out = FilterInfo(node, health, lambda: self.follow(self.section))
         self._settings = section.settings  # with the mask's topic
-        self._softened: GridMap | None = None
+        self._opened: tuple[GridMap, Region] | None = None  # the mask, and the robot's zone
         self._refreshed = threading.Event()
 
     def follow(self, section: CostmapSection) -> None:
@@ -118,20 +119,24 @@ class OwnCostmap:
             self._health.report(WARN, text, part="map origin")
 
     def _let_the_robot_out(self, costmap: Costmap) -> None:
-        """As Nav2's `override_lethal_cost` does, it makes the zones passable while it is in one."""
-        section, mask = self.section, self._world.keep_out
-        cost = section.keep_out.way_out_cost if section.keep_out else None
-        is_within = False
+        """For `override_lethal_cost`: the one zone that the robot is in can be crossed."""
+        chosen, mask = self.section.keep_out, self._world.keep_out
+        cost = chosen.way_out_cost if chosen else None
+        cell = None
         if mask and cost is not None:
             with suppress(TransformError):
                 robot = self._frames.robot_pose(self._world.frame, self._settings.robot_base_frame)
                 cell = mask.cell_at(robot.x, robot.y)
-                is_within = bool(cell and mask.data[cell[::-1]] == OCCUPIED)
-        if mask and is_within and cost is not None:
-            if self._softened is not mask:
-                data = np.minimum(mask.data, min(round(cost * OCCUPIED / LETHAL), OCCUPIED - 1))
+        if mask and cost is not None and cell and mask.data[cell[::-1]] == OCCUPIED:
+            if not (self._opened and self._opened[0] is mask and cell in self._opened[1]):
+                is_outside = np.pad(mask.data != OCCUPIED, 1, constant_values=True)
+                zone = Region(is_outside * np.uint8(LETHAL))
+                zone.grow_from(cell)
+                data = np.where(
+                    zone.cells(), min(round(cost * OCCUPIED / LETHAL), OCCUPIED - 1), mask.data
+                )
                 costmap.set_keep_out(GridMap(data, mask.resolution, mask.origin))
-                self._softened = mask
-        elif self._softened:
+                self._opened = mask, zone
+        elif self._opened:
             costmap.set_keep_out(mask)
-            self._softened = None
+            self._opened = None

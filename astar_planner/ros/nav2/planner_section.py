@@ -9,11 +9,11 @@ from typing import Any
 from astar_planner.navigation.navigator import RouteSettings
 from astar_planner.ros.node_settings import ServerSettings
 from astar_planner.ros.reader import Reader
-from astar_planner.settings import HYBRID_ONLY, Rule, Settings
+from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
 
 _PLANNER_SETTINGS = (
     *("planner", "cost_weight", "smooth", "tolerance", "timeout", "allow_unknown"),
-    *HYBRID_ONLY,
+    *PLANNER_SPECIFIC,
 )
 _RULES = Settings.rules()
 _PLUGIN = Rule("The Nav2 planner whose settings this section holds", str)
@@ -99,12 +99,17 @@ def _with_defaults(read: Reader, **defaults: object) -> dict[str, Any]:
     return {name: _setting(read, name, default) for name, default in defaults.items()}
 
 
+def _blind_to_heading(read: Reader, **defaults: object) -> dict[str, Any]:
+    """Its paths lead a long robot out of a dead end. Hybrid A* must back out, but only there."""
+    return _with_defaults(read, allow_reverse=True, reverse_penalty=5.0, **defaults)
+
+
 def _navfn(read: Reader) -> dict[str, Any]:
-    return _with_defaults(read, tolerance=0.5, cost_weight=_NAVFN_COST_WEIGHT)
+    return _blind_to_heading(read, tolerance=0.5, cost_weight=_NAVFN_COST_WEIGHT)
 
 
 def _smac_2d(read: Reader) -> dict[str, Any]:
-    return _with_defaults(read, tolerance=0.125, cost_weight=1.0, timeout=2.0)
+    return _blind_to_heading(read, tolerance=0.125, cost_weight=1.0, timeout=2.0)
 
 
 def _theta_star(read: Reader) -> dict[str, Any]:
@@ -112,7 +117,7 @@ def _theta_star(read: Reader) -> dict[str, Any]:
         read.value("w_euc_cost", _WEIGHT, 1.0),
         read.value("w_traversal_cost", _WEIGHT, 2.0),
     )
-    return {"cost_weight": min(cost / max(length, 1e-3), 1000)}
+    return _blind_to_heading(read) | {"cost_weight": min(cost / max(length, 1e-3), 1000)}
 
 
 def _smac_hybrid(read: Reader) -> dict[str, Any]:

@@ -61,11 +61,8 @@ class Router:
 
     def __init__(self, costmaps: Sequence[Costmap], choice: PlannerChoice) -> None:
         self.choice, settings = choice, choice.settings
-        # Only the first leg is asked for again and again, so only it gains from D* Lite.
-        self._first, self._later = (
-            [build_planner(costmap, settings, replans) for costmap in costmaps]
-            for replans in (True, False)
-        )
+        self._costmaps = costmaps
+        self._planners: dict[tuple[bool, bool], list[Planner]] = {}
         exact = dataclasses.replace(settings, goal_heading_mode="DEFAULT")
         self._joiner = build_planner(costmaps[-1], exact, replans=False)
         self._last: dict[tuple[Pose, int], Leg] = {}
@@ -74,7 +71,9 @@ class Router:
         """One for each goal, from where the one before has ended."""
         last, self._last = self._last, {}
         for index, goal in enumerate(goals):
-            leg = self._fresh_leg(self._later if index else self._first, start, goal, cancel)
+            leg = self._fresh_leg(
+                self._planners_for(index == 0, index == len(goals) - 1), start, goal, cancel
+            )
             key = goal, len(goals) - index  # a tree drops goals from the front as they are passed
             if (old := last.get(key)) and old.shortfall <= leg.shortfall + self._slack(leg):
                 poses = steadied(old.poses, leg.poses, self._joiner, self.choice.route, cancel)
@@ -82,6 +81,19 @@ class Router:
             self._last[key] = leg = self._with_final_heading(leg)
             yield leg
             start = Pose(*leg.poses[-1].tolist())
+
+    def _planners_for(self, is_first: bool, is_last: bool) -> list[Planner]:
+        """Only the first leg is asked for again and again, so only it gains from D* Lite."""
+        settings, robot = self.choice.settings, self._costmaps[0].robot
+        # With NavFn, nobody has had to give a waypoint a heading at which the robot fits.
+        any_heading = not is_last and settings.planner == "auto" and robot.footprint is not None
+        if (key := (is_first, any_heading)) not in self._planners:
+            if any_heading:
+                settings = dataclasses.replace(settings, goal_heading_mode="ALL_DIRECTION")
+            self._planners[key] = [
+                build_planner(each, settings, is_first) for each in self._costmaps
+            ]
+        return self._planners[key]
 
     def _fresh_leg(
         self, planners: Sequence[Planner], start: Pose, goal: Pose, cancel: Callable[[], bool]

@@ -1,0 +1,140 @@
+"""`astar-planner race`: planners side by side on one query."""
+
+import argparse
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from astar_planner.assembly import build_costmap, build_planner
+from astar_planner.cli.arguments import (
+    POINT_ROBOT,
+    add_pose,
+    add_settings,
+    chosen_in,
+    gif_file,
+    number_or_word,
+    refuse_to_overwrite_map,
+    refuse_unheeded,
+    still_file,
+)
+from astar_planner.errors import PlanningError
+from astar_planner.geometry import as_pose, describe
+from astar_planner.maps.loading import is_moving_ai, load_map
+from astar_planner.planners.grid_planner import GridPlanner
+from astar_planner.planners.places import far_apart
+from astar_planner.planners.registry import PLANNERS
+from astar_planner.settings import HybridSettings, Rule, SearchSettings, Settings
+
+if TYPE_CHECKING:
+    from astar_planner.cli.arguments import Subcommands
+    from astar_planner.viz.race import Runner
+
+MAX_RUNNERS = 8
+_LOOKS = 200  # at each search
+_RUNNER = Rule(
+    "A planner on the grid", str, words=tuple(name for name in PLANNERS if name != "hybrid")
+)
+
+_EXAMPLES = """\
+examples:
+  astar-planner race map.yaml
+  astar-planner race map.yaml --start 1 2 --goal 8 3 --planners astar jps theta --plot race.png
+  astar-planner race arena.map --planners astar astar:weight=2 astar:connectivity=4"""
+
+
+def add_to(subcommands: "Subcommands") -> None:
+    """Registers the subcommand."""
+    parser = subcommands.add_parser(
+        "race",
+        help="animate planners side by side",
+        usage="%(prog)s MAP [--start X Y --goal X Y] [--planners NAME ...] [options]",
+        description="Show what each planner explores. On a Moving AI map, the robot is a point.",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument("map", type=Path, metavar="MAP", help="map_server YAML or Moving AI .map")
+    for end in ("start", "goal"):
+        add_pose(parser, f"--{end}", f"{end} (default: an open place far from the other)", False)
+    parser.add_argument(
+        "--planners",
+        "--planner",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help=f"{', '.join(_RUNNER.words)}; "
+        "each may end in :SETTING=VALUE (default: dijkstra astar)",
+    )
+    parser.add_argument(
+        "--gif", type=gif_file, metavar="FILE", help="animation (default: race.gif)"
+    )
+    parser.add_argument(
+        "--plot", type=still_file, metavar="FILE", help="its last frame, as PNG or JPEG"
+    )
+    add_settings(parser, leave_out=("planner", *HybridSettings.rules()))
+    parser.set_defaults(run=_run)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from astar_planner.viz.animation import save_gif  # Pillow and Matplotlib are slow to import
+    from astar_planner.viz.race import race_frame, race_frames
+
+    names = ",".join(arguments.planners or ["dijkstra", "astar"]).replace(",", " ").split()
+    if not 0 < len(names) <= MAX_RUNNERS:
+        raise ValueError(f"--planners takes 1 to {MAX_RUNNERS} names, got {len(names)}")
+    gif = arguments.gif or (None if arguments.plot else Path("race.gif"))
+    runners = _on_a_grid(arguments, names, {"--gif": gif, "--plot": arguments.plot})
+    widest = max(map(len, names))
+    for runner in runners:
+        print(f"{runner.name:{widest}}  {runner.expanded:>10,} expansions, {runner.result}")
+    if gif:
+        save_gif(race_frames(runners), gif)
+        print(f"Animation: {gif}")
+    if arguments.plot:
+        race_frame(runners).convert("RGB").save(arguments.plot)
+        print(f"Picture: {arguments.plot}")
+
+
+def _on_a_grid(
+    arguments: argparse.Namespace, names: list[str], outputs: dict[str, Path | None]
+) -> list["Runner"]:
+    from astar_planner.viz.grid_race import grid_runner, view_of
+    from astar_planner.viz.race import panel_side
+
+    chosen = chosen_in(arguments, Settings)
+    shared = (POINT_ROBOT if is_moving_ai(arguments.map) else {}) | chosen
+    entrants = [Settings(**shared | _settings_in(name)) for name in names]
+    refuse_unheeded(chosen, [settings.planner for settings in entrants])
+    costmap = build_costmap(load_map(arguments.map), entrants[0])
+    for option, file in outputs.items():
+        refuse_to_overwrite_map(option, file, arguments.map)
+    start = arguments.start and as_pose(arguments.start, "--start")
+    goal = arguments.goal and as_pose(arguments.goal, "--goal")
+    if not (start and goal):
+        start, goal = far_apart(costmap, start, goal)
+
+    plans, orders = [], []
+    for settings in entrants:
+        timed, recorded = (build_planner(costmap, settings, replans=False) for _ in range(2))
+        assert isinstance(recorded, GridPlanner)
+        with suppress(PlanningError):  # so that the time leaves out fetching fresh memory
+            timed.plan(goal, start, timeout=settings.timeout)
+        plans.append(timed.plan(start, goal, settings.tolerance, settings.timeout))
+        orders.append(
+            recorded.record(start, goal, plans[-1].expanded // _LOOKS, settings.tolerance)[1]
+        )
+    print(f"From {describe(start)} to {describe(goal)}:")
+    view, side = view_of(timed, plans), panel_side(len(names))
+    runs = zip(names, plans, orders, strict=True)
+    return [grid_runner(name, timed, plan, order, view, side) for name, plan, order in runs]
+
+
+def _settings_in(text: str) -> dict[str, Any]:
+    """Of `NAME:SETTING=VALUE:...`."""
+    name, *pairs = text.split(":")
+    chosen: dict[str, Any] = {"planner": _RUNNER.check("--planners", name)}
+    allowed = ("cost_weight", *SearchSettings.rules())
+    for key, _, value in (pair.partition("=") for pair in pairs):
+        if (key := key.replace("-", "_")) not in allowed:
+            raise ValueError(f"--planners {text}: {key!r} is none of {', '.join(allowed)}")
+        chosen[key] = number_or_word(value)
+    refuse_unheeded(chosen, [name])
+    return chosen

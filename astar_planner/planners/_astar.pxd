@@ -1,0 +1,6 @@
+from astar_planner.planners._frontier cimport Frontier
+from astar_planner.planners._kernel cimport Kernel
+
+
+cdef class Search(Kernel):
+    cdef Frontier frontier

@@ -1,0 +1,23 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.geometry import Floats
+from astar_planner.maps.grid_map import Cell
+
+class Kernel:
+    """One search at a time, on memory that is kept between them."""
+
+    source: NDArray[np.uint8]  # the terrain, which it reads in place
+    expanded: int
+    zero: int
+
+    def begin(self, start: Cell, goal: Cell) -> None:
+        """Starts a search between two open cells."""
+    def advance(self, expansions: int) -> bool:
+        """Expands up to that many cells without the GIL. True once the search is over."""
+    def route(self) -> tuple[Floats, float] | None:
+        """After the search: the cell centres and their cost in cells, or None for no route."""
+    def bound(self) -> float | None:
+        """After a search that found a route: its cost is at most this times the least."""
+    def reached(self) -> NDArray[np.bool_]:
+        """For each cell of the terrain, whether it has a cost."""

@@ -1,0 +1,58 @@
+"""A grid planner whose search is one compiled `Kernel`."""
+
+from abc import abstractmethod
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners._kernel import Kernel
+from astar_planner.planners.grid_planner import GridPlanner, Route
+from astar_planner.planners.stopping import Stopwatch
+
+_Kernel = TypeVar("_Kernel", bound=Kernel)
+
+
+class KernelPlanner(GridPlanner, Generic[_Kernel]):
+    """Keep one for many queries: it reuses its kernel's memory."""
+
+    _kept: _Kernel | None = None
+    _running: Kernel | None = None
+
+    @abstractmethod
+    def _new_kernel(self) -> _Kernel:
+        """For the terrain as it now is."""
+
+    def _begin(self, kernel: _Kernel, start: Cell, goal: Cell) -> None:
+        kernel.begin(start, goal)
+
+    def _kernel(self) -> _Kernel:
+        """The last one, unless the map's geometry has changed since."""
+        if not (self._kept and self._kept.source is self.terrain):
+            self._kept = None  # frees the old one first
+            self._kept = self._new_kernel()
+        return self._kept
+
+    def _reached(self) -> NDArray[np.bool_] | None:
+        return self._kept.reached() if self._kept and self._kept.source is self.terrain else None
+
+    def _expanded_so_far(self) -> int:
+        return self._expanded + (self._running.expanded if self._running else 0)
+
+    def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
+        kernel = self._kernel()
+        self._begin(kernel, start, goal)
+        return self._run(kernel, stopwatch)
+
+    def _run(self, kernel: Kernel, stopwatch: Stopwatch) -> Route | None:
+        self._expanded -= kernel.expanded  # which are counted already, if this is a later round
+        self._running = kernel
+        try:
+            while not kernel.advance(stopwatch.expansions_between_checks):
+                stopwatch.check()
+        finally:
+            self._running = None
+            self._expanded += kernel.expanded
+        found = kernel.route()
+        return Route(*found, kernel.bound()) if found else None
