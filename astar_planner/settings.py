@@ -47,13 +47,13 @@ class Rule:
         if isinstance(value, str):
             if value in self.words or (self.kind is str and not self.words):
                 return value
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, (list, tuple)):
             if self.kind is tuple and all(isinstance(item, str) for item in value):
                 return tuple(dict.fromkeys(filter(None, value)))  # ROS has no empty list but [""]
-        elif isinstance(value, bool | np.bool_):
+        elif isinstance(value, (bool, np.bool_)):
             if self.kind is bool:
                 return bool(value)
-        elif isinstance(value, numbers.Real) and self.limits:
+        elif isinstance(value, (float, numbers.Real)) and self.limits:
             low, high = self.limits
             is_within = value in self.only if self.only else low <= cast(float, value) <= high
             if is_within and (self.kind is float or value % 1 == 0):

@@ -35,14 +35,13 @@ OPEN_MAPS = (
     "maze512-32-0",
 )
 CLUTTERED_MAPS = ("maze512-1-0", "random512-10-0", "random512-35-0")
-QUERIES_A_MAP = 200
+EVERY = 20  # of a scenario's queries, one in this many is run
 
 
 def moving_ai(shared: Path, name: str):
     grid = load_map(shared / "data" / "movingai" / f"{name}.map")
     queries = read_scenario(shared / "data" / "movingai" / f"{name}.map.scen", grid)
-    picked = np.linspace(0, len(queries) - 1, QUERIES_A_MAP).astype(int)
-    return Costmap(grid, Robot(0), inflation_radius=0), [queries[i].ends_on(grid) for i in picked]
+    return Costmap(grid, Robot(0), inflation_radius=0), [q.ends_on(grid) for q in queries[::EVERY]]
 
 
 def run(entrant: str, costmap: Costmap, queries, **options) -> np.ndarray:
@@ -63,6 +62,7 @@ def compared(entrant: str, runs: dict[str, np.ndarray]) -> Row:
         "planner": entrant,
         "mean ms": f"{mean(ours[:, 0]):.2f}",
         "times faster than astar": f"{mean(astar[:, 0]) / mean(ours[:, 0]):.2f}",
+        "in the median": f"{np.median(astar[:, 0] / ours[:, 0]):.2f}",
         "expansions": f"{mean(ours[:, 2]):,.0f}",
         "cost / least, mean": f"{costs.mean():.3f}",
         "worst": f"{costs.max():.3f}",
@@ -92,7 +92,11 @@ def print_tables(shared: Path) -> None:
     }
     print_table("Uniform cost", [compared(entrant, pooled) for entrant in pooled])
     rows = [jumping(name, runs["astar", name], runs["jps", name]) for name in maps]
-    rows.insert(len(OPEN_MAPS), jumping("all of those", pooled["astar"], pooled["jps"]))
+    means = (np.array([runs[e, name].mean(axis=0) for name in OPEN_MAPS]) for e in ("astar", "jps"))
+    rows[len(OPEN_MAPS) : len(OPEN_MAPS)] = [
+        jumping("all their queries", pooled["astar"], pooled["jps"]),
+        jumping("each of them counted once", *means),
+    ]
     print_table("Jump point search", rows)
 
     costmap = benchmark_costmap(benchmark_grid(shared, "warehouse"))

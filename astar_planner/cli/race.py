@@ -2,6 +2,7 @@
 
 import argparse
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -115,9 +116,11 @@ def _on_a_grid(
     for settings in entrants:
         timed, recorded = (build_planner(costmap, settings, replans=False) for _ in range(2))
         assert isinstance(recorded, GridPlanner)
-        with suppress(PlanningError):  # so that the time leaves out fetching fresh memory
+        race = partial(timed.plan, start, goal, settings.tolerance, settings.timeout)
+        race()  # so that the time leaves out fetching fresh memory
+        with suppress(PlanningError):  # and so that D* Lite cannot answer from memory
             timed.plan(goal, start, timeout=settings.timeout)
-        plans.append(timed.plan(start, goal, settings.tolerance, settings.timeout))
+        plans.append(race())
         orders.append(
             recorded.record(start, goal, plans[-1].expanded // _LOOKS, settings.tolerance)[1]
         )

@@ -42,6 +42,9 @@ def circle_is_clear(
         b = point(xs[pose], ys[pose])
         if not on_map(&terrain, b):
             return False
+        if not escaping and _is_short_and_open(&terrain, a, b):
+            a = b
+            continue
         walk = start_walk(&terrain, a, b)
         previous = walk.index
         while advance(&terrain, &walk):
@@ -57,6 +60,16 @@ def circle_is_clear(
         escape_limit -= walk.length
         a = b
     return not escaping
+
+
+cdef inline bint _is_short_and_open(const Terrain* terrain, Point a, Point b) noexcept nogil:
+    """Whether the line keeps within a block of up to four open cells, which saves walking it."""
+    cdef Py_ssize_t dx = <Py_ssize_t>b.x - <Py_ssize_t>a.x, dy = <Py_ssize_t>b.y - <Py_ssize_t>a.y
+    cdef const uint8_t* here = terrain.cells + index_of(terrain, <Py_ssize_t>a.x, <Py_ssize_t>a.y)
+    if dx * dx + dy * dy > 2:
+        return False
+    dy *= terrain.stride
+    return max(here[dx], here[dy], here[dx + dy]) <= MAX_OPEN
 
 
 cdef Body body_of(const double[:, ::1] corners, double[:, ::1] placed) noexcept:

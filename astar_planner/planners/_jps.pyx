@@ -8,6 +8,7 @@ As no step here may cut a corner, only a straight move has forced neighbours.
 import numpy as np
 
 cimport cython
+from libc.math cimport M_SQRT2
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport llabs
 
@@ -39,7 +40,7 @@ cdef class Jumps(HeapKernel):
     cdef Block* blocks[4]
     cdef uint8_t[::1] marks  # each cell's eight bits in the blocks, to tell which must change
     cdef Py_ssize_t column_height, goal_in_columns
-    cdef Py_ssize_t origin, corner  # the cell being expanded; the parent being traced back to
+    cdef Py_ssize_t origin  # the cell being expanded
     cdef int64_t work
 
     def __cinit__(self, bordered):
@@ -158,25 +159,26 @@ cdef class Jumps(HeapKernel):
             self.heap.vertices[cell].link = self.origin
             open_cell(&self.heap, cell, g, g + octile(x - self.goal_x, y - self.goal_y))
 
-    cdef int64_t most_steps(self) noexcept:
-        return self.terrain.width * self.terrain.height
-
     cdef tuple route_to(self, Py_ssize_t cell):
-        self.corner = cell
-        return HeapKernel.route_to(self, cell)
-
-    cdef Py_ssize_t parent(self, Py_ssize_t cell) noexcept nogil:
-        """One step back along a jump."""
-        if cell == self.corner:
-            self.corner = self.heap.vertices[cell].link
-        cdef uint32_t up = self.terrain.stride
-        cdef Py_ssize_t dy = <Py_ssize_t>(<uint32_t>self.corner // up) - <uint32_t>cell // up
-        cdef Py_ssize_t dx = self.corner - cell - dy * up
-        if llabs(dx) >= llabs(dy):
-            cell += 1 if dx > 0 else -1
-        if llabs(dy) >= llabs(dx):
-            cell += self.terrain.stride if dy > 0 else -self.terrain.stride
-        return cell
+        """Every cell along each jump, which `Kernel` would work out one parent at a time."""
+        cdef int64_t total = self.heap.vertices[cell].g - self.zero
+        if total >= self.span:
+            return None
+        centres = np.empty((total // FREE_STRAIGHT + 1, 2))
+        cdef double[:, ::1] out = centres
+        cdef Py_ssize_t up = self.terrain.stride, x = cell % up, y = cell // up
+        cdef Py_ssize_t row = out.shape[0] - 1, dx, dy, left, diagonals = 0
+        out[row, 0], out[row, 1] = x - 0.5, y - 0.5
+        while cell != self.start_cell:
+            cell = self.heap.vertices[cell].link
+            dx, dy = cell % up - x, cell // up - y
+            diagonals += min(llabs(dx), llabs(dy))
+            for left in range(max(llabs(dx), llabs(dy)), 0, -1):
+                x += (left <= dx) - (left <= -dx)
+                y += (left <= dy) - (left <= -dy)
+                row -= 1
+                out[row, 0], out[row, 1] = x - 0.5, y - 0.5
+        return centres[row:], out.shape[0] - 1 - row + (M_SQRT2 - 1) * diagonals
 
 
 cdef inline Py_ssize_t _jump(

@@ -26,7 +26,6 @@ cdef class Kernel:
     cdef Progress expand(self, int64_t budget) noexcept nogil
     cdef Py_ssize_t parent(self, Py_ssize_t cell) noexcept nogil
     cdef double step_cost(self, Py_ssize_t cell, Py_ssize_t before) noexcept nogil
-    cdef int64_t most_steps(self) noexcept
     cdef tuple route_to(self, Py_ssize_t cell)
 
 

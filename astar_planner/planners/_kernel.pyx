@@ -6,7 +6,7 @@ one's that whatever that left behind looks unreached.
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 
 from astar_planner.costmap._terrain cimport MAX_OPEN, index_of, terrain_of
@@ -60,18 +60,21 @@ cdef class Kernel:
         return FINISHED
 
     cdef tuple route_to(self, Py_ssize_t cell):
-        cdef Py_ssize_t before, count = 0
+        cdef Py_ssize_t before, y, count = 0
         cdef double cost = 0
         cdef int64_t total = self.records[cell, 0] - self.zero
         if total >= self.span:
             return None
-        centres = np.empty((min(total // FREE_STRAIGHT + 1, self.most_steps()) + 1, 2))
+        # A route passes each cell once, and only cells that have been reached.
+        cdef int64_t most_steps = min(8 * self.expanded, self.terrain.width * self.terrain.height)
+        centres = np.empty((min(total // FREE_STRAIGHT + 1, most_steps) + 1, 2))
         cdef double[:, ::1] out = centres
         cdef Py_ssize_t last = out.shape[0] - 1
         with nogil:
             while True:
-                out[last - count, 0] = cell % self.terrain.stride - 0.5
-                out[last - count, 1] = cell // self.terrain.stride - 0.5
+                y = <uint32_t>cell // <uint32_t>self.terrain.stride
+                out[last - count, 0] = cell - y * self.terrain.stride - 0.5
+                out[last - count, 1] = y - 0.5
                 if cell == self.start_cell:
                     break
                 before = self.parent(cell)
@@ -79,10 +82,6 @@ cdef class Kernel:
                 cell = before
                 count += 1
         return centres[last - count:], cost
-
-    cdef int64_t most_steps(self) noexcept:
-        """A route passes each cell once, and only cells that have been reached."""
-        return min(8 * self.expanded, self.terrain.width * self.terrain.height)
 
     cdef Py_ssize_t parent(self, Py_ssize_t cell) noexcept nogil:
         """The neighbour that `cell` is best reached from. Working it out saves storing it."""

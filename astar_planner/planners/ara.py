@@ -60,9 +60,8 @@ class ARAStar(KernelPlanner[BestFirst]):
                     self._on_path(self._plan_along(request, departure, last_cell, best))
                 stopwatch.check()
                 weight = (best.bound + 1) / 2
-                with self._timed(stopwatch):
-                    kernel.reweigh(weight if weight > _LEAST_WORTHWHILE_WEIGHT else 1)
-                    route = self._run(kernel, stopwatch)
+                kernel.reweigh(weight if weight > _LEAST_WORTHWHILE_WEIGHT else 1)
+                route = self._timed(self._run, kernel, stopwatch)
                 assert route
                 # A bound holds for the route of its round, and so for any that is no dearer.
                 best = route if route.cost <= best.cost else best._replace(bound=route.bound)

@@ -43,7 +43,7 @@ def departures(costmap: Costmap, request: Request) -> Iterator[Departure]:
     start, (column, row) = request.start, request.start_cell
     terrain = costmap.terrain[row + 1, column + 1]
     if terrain <= MAX_OPEN:
-        yield Departure(np.array([start]), request.start_cell)
+        yield Departure(np.array(start[:])[None], request.start_cell)
         return
 
     reason = f"the start {describe(start)} is {costmap.why_blocked(request.start_cell)}"

@@ -1,9 +1,9 @@
 """All that planners on the grid share: everything but the search from cell to cell."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,18 +79,13 @@ class GridPlanner(Planner):
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
         """A route between two open cells, or None if there is none. Adds to `_expanded`."""
 
-    @contextmanager
-    def _timed(self, stopwatch: Stopwatch) -> Iterator[None]:
-        began, self._is_searching = stopwatch.seconds, True
+    def _timed(self, search: Callable[..., Route | None], *arguments: Any) -> Route | None:
+        began, self._is_searching = perf_counter(), True
         try:
-            yield
+            return search(*arguments)
         finally:
             self._is_searching = False
-            self._search_seconds += stopwatch.seconds - began
-
-    def _timed_search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
-        with self._timed(stopwatch):
-            return self._search(start, goal, stopwatch)
+            self._search_seconds += perf_counter() - began
 
     def _plan(self, request: Request) -> Plan:
         return self._plan_along(request, *self._find_route(request))
@@ -116,7 +111,7 @@ class GridPlanner(Planner):
             reached_goal=reached_goal,
             escaped_start=departure.escapes,
             cusps=(len(departure.poses) - 1,)
-            if departure.reverses and len(route.centres) > 1
+            if departure.escapes and departure.reverses and len(route.centres) > 1
             else (),
             bound=route.bound,
         )
@@ -135,7 +130,7 @@ class GridPlanner(Planner):
             if departure.cell in region:
                 continue
             target = target or self._target(request, goal, tolerance)
-            if route := self._timed_search(departure.cell, target, stopwatch):
+            if route := self._timed(self._search, departure.cell, target, stopwatch):
                 return departure, target, route
             if departure.escapes or tolerance:
                 region.grow_from(departure.cell)
@@ -145,7 +140,7 @@ class GridPlanner(Planner):
 
         if second_best:
             departure, nearest = second_best
-            if route := self._timed_search(departure.cell, nearest, stopwatch):
+            if route := self._timed(self._search, departure.cell, nearest, stopwatch):
                 return departure, nearest, route
         near = f"within {request.tolerance:g} m of " if tolerance else ""
         raise NoPathError(
@@ -185,6 +180,6 @@ class GridPlanner(Planner):
             poses = poses_through(grid, first, corners, end)
             if departure.escapes:
                 poses = np.vstack([departure.poses[:-1], poses])
-            if costmap.is_path_valid(poses):
+            if costmap.field.is_clear(poses):
                 return poses
         raise AssertionError("the search returned a route that fails the collision check")

@@ -31,7 +31,8 @@ class JumpPointSearch(KernelPlanner[Jumps]):
         return kernel
 
     def _begin(self, kernel: Jumps, start: Cell, goal: Cell) -> None:
-        for box in self._costmap.changes_since(self._version):
-            kernel.take_changes(box)
-        self._version = self._costmap.version
+        if self._version != self._costmap.version:
+            for box in self._costmap.changes_since(self._version):
+                kernel.take_changes(box)
+            self._version = self._costmap.version
         kernel.begin(start, goal)

@@ -11,5 +11,5 @@ def poses_through(grid: GridMap, first: Pose, corners: Floats, last: Pose) -> Fl
     """Poses along `corners`, facing the way they lead, from exactly `first` to exactly `last`."""
     poses = densify(corners, math.remainder(grid.origin.yaw, math.tau))
     poses[:, 0], poses[:, 1] = grid.to_world(poses[:, 0], poses[:, 1])
-    poses[0], poses[-1] = first, last
+    poses[0], poses[-1] = first[:], last[:]  # NumPy is quicker with plain tuples
     return poses
