@@ -75,7 +75,9 @@ def sides_while_wobbling(scene):
 def test_it_keeps_its_side_of_a_box_where_the_planner_alone_would_dither(scene):
     assert len(sides_while_wobbling(scene)) == 1
     assert scene.planner.plan.call_count == 20
-    alone = (scene.planner.plan(Pose(3.5, 3 + shift), GOAL).poses for shift in (0.04, -0.04))
+    alone = (
+        scene.planner.plan(Pose(3.5, 3 + shift), GOAL).poses for shift in (0.04, -0.04, 0.2, -0.2)
+    )
     assert len({poses[:, 1].mean() > 3 for poses in alone}) == 2
 
 

@@ -3,6 +3,7 @@
 import ast
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -51,13 +52,24 @@ def test_imports_point_down_and_only_ros_imports_ros():
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/replanning.md", "docs/hybrid.md"]
+    "page",
+    ["README.md", "docs/python.md", "docs/replanning.md", "docs/hybrid.md", "docs/planners.md"],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(DEMO_MAP.parent, tmp_path / "astar_planner/demo_map")
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)), {})
     assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name
+)
+def test_the_examples_run(script, tmp_path):
+    ended = subprocess.run(
+        [sys.executable, script], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert (ended.returncode, ended.stderr, bool(ended.stdout)) == (0, "", True)
 
 
 def test_the_settings_page_matches_the_settings():

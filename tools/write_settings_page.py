@@ -5,7 +5,9 @@ from pathlib import Path
 from astar_planner.cli.arguments import option_for
 from astar_planner.ros.node_settings import (
     FollowerNodeSettings,
+    GlobalCostmapSettings,
     NodeSettings,
+    ServerSettings,
     SimulatorSettings,
     SourceSettings,
 )
@@ -23,6 +25,12 @@ HEADER = "| ROS parameter | Option | Default | Allowed | Meaning |\n|---|---|---
 SECTIONS = [
     ("`planner_node`", NodeSettings, ""),
     ("Sensors\n\nEach `NAME` in `observation_sources` has these.", SourceSettings, "NAME."),
+    (
+        "`planner_server`\n\n[Nav2](nav2.md) says which of those above it reads, and from where.",
+        ServerSettings,
+        "",
+    ),
+    ("`planner_server`'s `global_costmap`", GlobalCostmapSettings, ""),
     ("`follower_node`", FollowerNodeSettings, ""),
     ("`simulator_node`", SimulatorSettings, ""),
 ]
@@ -30,6 +38,8 @@ SECTIONS = [
 
 def row(names: list[str], default: object, rule: Rule) -> str:
     shown = str(default).lower() if isinstance(default, bool) else str(default) or '""'
+    if isinstance(default, tuple):
+        shown = f"[{', '.join(default)}]"
     cells = [*(name and f"`{name}`" for name in names), f"`{shown}`", rule.allowed, rule.help]
     return f"| {' | '.join(cells)} |\n"
 

@@ -16,7 +16,7 @@ from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 from rclpy.parameter import parameter_value_to_python
 from rosgraph_msgs.msg import Clock
 
-from astar_planner import Costmap, DStarLite, GridMap, HybridAStar, Pose, Robot
+from astar_planner import Costmap, DStarLite, GridMap, HybridAStar, Pose, Robot, make_planner
 
 start_planner = harness.start_planner
 CONFIG = File(__file__).parents[2] / "config" / "planner.yaml"
@@ -374,7 +374,11 @@ def test_the_config_file_holds_every_parameter_and_each_is_described(start_plann
     for descriptor in planner.call(DescribeParameters, "describe_parameters", request).descriptors:
         assert descriptor.description
         if type(written[descriptor.name]) in (int, float):
-            assert descriptor.floating_point_range or descriptor.integer_range
+            assert (
+                descriptor.floating_point_range
+                or descriptor.integer_range
+                or descriptor.additional_constraints.endswith("to inf")
+            )
 
 
 def test_a_volatile_map_publisher_can_be_heard(start_planner):
@@ -383,3 +387,16 @@ def test_a_volatile_map_publisher_can_be_heard(start_planner):
     planner.map = planner.publisher(OccupancyGrid, "map", 1)
     planner.set_map(room())
     assert planner.costmaps[-1].info.width == 120
+
+
+def test_each_planner_on_the_grid_can_be_chosen_while_it_runs(desk):
+    costmap = padded_costmap(room())
+    start = desk.plan(5, 1)[0]
+    for name in ("dijkstra", "bidirectional", "jps", "theta", "ara", "astar"):
+        assert desk.set_parameter("planner", name).successful
+        expected = make_planner(name, costmap).plan(start, (5, 1)).poses
+        assert poses_of(desk.next_path())[:, :2] == pytest.approx(expected[:, :2])
+    assert "overestimates" in desk.set_parameter("heuristic", "manhattan").reason
+    assert desk.set_parameter("weight", math.inf).successful
+    greedy = make_planner("astar", costmap, weight=math.inf).plan(start, (5, 1)).poses
+    assert poses_of(desk.next_path())[:, :2] == pytest.approx(greedy[:, :2])
