@@ -37,7 +37,7 @@ lint: $(VENV)/built $(VENV)/lint-tools
 	$(BIN)/mypy
 
 bench: $(VENV)/built
-	$(PIP) scipy shapely tcod
+	$(PIP) networkx 'osmium>=4' scipy shapely tcod
 	$(BIN)/python benchmarks/run.py "$(SHARED)"
 
 bench-nav2: $(VENV)/built $(VENV)/test-tools
@@ -62,7 +62,7 @@ $(VENV)/built: $(VENV)/build-tools setup.py $(KERNELS)
 	@touch $@
 
 $(VENV)/test-tools: $(VENV)/build-tools Makefile
-	$(PIP) hypothesis 'pytest>=7' pytest-timeout 'mujoco>=3.2,<4' 'ompl>=2' scipy 'shapely>=2'
+	$(PIP) hypothesis 'pytest>=7' pytest-timeout 'mujoco>=3.2,<4' networkx 'ompl>=2' 'osmium>=4' scipy 'shapely>=2'
 	@touch $@
 
 # Pinned, so that a new release's new rules do not fail unchanged code.

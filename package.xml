@@ -38,6 +38,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-networkx</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
   <test_depend>python3-scipy</test_depend>

@@ -73,6 +73,7 @@ setup(
     ext_modules=kernels,
     cmdclass={"build_ext": BuildKernels},
     install_requires=["matplotlib>=3.5", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4", "tqdm>=4.57"],
+    extras_require={"roads": ["networkx>=2.4", "osmium>=4"]},
     entry_points={
         "console_scripts": [
             f"astar-planner = {NAME}.cli.main:main",

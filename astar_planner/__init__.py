@@ -33,6 +33,7 @@ from astar_planner.planners.dijkstra import Dijkstra
 from astar_planner.planners.dstar_lite import DStarLite
 from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.jps import JumpPointSearch
+from astar_planner.planners.lanes.lane_planner import LanePlanner
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.registry import make_planner
 from astar_planner.planners.theta import ThetaStar
@@ -50,6 +51,7 @@ __all__ = [
     "GridMap",
     "HybridAStar",
     "JumpPointSearch",
+    "LanePlanner",
     "MapError",
     "MapWarning",
     "NavigationSettings",

@@ -1,10 +1,15 @@
 """From `Settings` to a working planner: the one recipe that the node and the shell share."""
 
 import ast
+import dataclasses
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.robot import Robot
+from astar_planner.errors import MapError
+from astar_planner.graphs.loading import load_graph
+from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
+from astar_planner.planners.lanes.lane_planner import LanePlanner, check_lanes
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.registry import make_planner, settings_taken_by
 from astar_planner.settings import Settings, ShapeSettings
@@ -64,8 +69,24 @@ def planner_name(robot: Robot, settings: Settings, replans: bool) -> str:
     return "dstar_lite" if replans else "astar"
 
 
+def lanes_of(settings: Settings) -> RouteGraph | None:
+    """Reads `route_graph`, or raises a MapError that names it."""
+    if not settings.route_graph:
+        return None
+    try:
+        graph = load_graph(settings.route_graph)
+    except MapError as error:
+        raise MapError(f"route_graph: {error}") from error
+    check_lanes(graph)
+    return graph
+
+
 def build_planner(costmap: Costmap, settings: Settings, replans: bool) -> Planner:
-    """That planner, with each setting that it takes."""
+    """That planner, with each setting that it takes, and kept to the lanes if there are any."""
+    if graph := lanes_of(settings):
+        last = dataclasses.replace(settings, route_graph="")
+        exact = dataclasses.replace(last, goal_heading_mode="DEFAULT")
+        return LanePlanner(graph, *(build_planner(costmap, each, False) for each in (exact, last)))
     name = planner_name(costmap.robot, settings, replans)
     options = {option: getattr(settings, option) for option in settings_taken_by(name)}
     return make_planner(name, costmap, **options)

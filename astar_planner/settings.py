@@ -172,6 +172,7 @@ class Settings(ShapeSettings, SearchSettings, HybridSettings):
             *("dstar_lite", "hybrid"),
         ),
     )
+    route_graph: str = setting("", "GeoJSON file of lanes to keep to; empty for none")
     footprint_padding: float | Literal["auto"] = setting(
         "auto",
         "Margin all round the robot; auto is one map cell",

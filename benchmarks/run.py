@@ -5,6 +5,7 @@ import platform
 from pathlib import Path
 
 import family
+import graphs
 import hybrid
 import numpy as np
 import planning
@@ -12,7 +13,13 @@ import replanning
 import scipy
 import tcod
 
-PARTS = {"planning": planning, "family": family, "replanning": replanning, "hybrid": hybrid}
+PARTS = {
+    "planning": planning,
+    "family": family,
+    "replanning": replanning,
+    "hybrid": hybrid,
+    "graphs": graphs,
+}
 
 
 def main() -> None:

@@ -27,6 +27,7 @@
 
     # The search
     cost_travel_multiplier: 2.0  # 0 gives the shortest path; more keeps further from walls
+    route_graph: ""  # a GeoJSON file of lanes to keep to
     smooth_path: true
     tolerance: 0.0  # m from a blocked or unreachable goal at which a path may end
     max_planning_time: 30.0  # s

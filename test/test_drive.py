@@ -121,8 +121,9 @@ def test_the_demo_goes_round_the_blocked_aisle(run, tmp_path):
 def test_a_sample_of_trips_on_public_maps(run, name, robot, planner):
     [path] = (DATA / "ros_maps" / name).glob("*.yaml")
     status, out, _ = run(f"{shlex.quote(str(path))} --trips 2 --robot {robot} --planner {planner}")
-    assert status == 0 or (planner == "jps" and " 0 collided" in out), out  # it may get stuck
-    assert "2 of 2 arrived, 0 collided" in out
+    assert " 0 collided" in out
+    if planner != "jps":  # which passes so near to things that noise can close its way
+        assert (status, "2 of 2 arrived" in out) == (0, True), out
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "astar_planner"
 LAYERS = [
     *("__main__", "ros", "cli", "viz", "sim", "__init__", "assembly"),
-    *("navigation", "planners", "costmap", "maps", "settings", "geometry", "errors"),
+    *("navigation", "planners", "graphs", "costmap", "maps", "settings", "geometry", "errors"),
 ]
 LIBRARIES = {
     "numpy",
@@ -25,6 +25,8 @@ LIBRARIES = {
     "yaml",
     "matplotlib",
     "tqdm",
+    "networkx",
+    "osmium",
     "astar_planner",
     *sys.stdlib_module_names,
 }
@@ -53,7 +55,14 @@ def test_imports_point_down_and_only_ros_imports_ros():
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/python.md", "docs/replanning.md", "docs/hybrid.md", "docs/planners.md"],
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/replanning.md",
+        "docs/hybrid.md",
+        "docs/planners.md",
+        "docs/graphs.md",
+    ],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(DEMO_MAP.parent, tmp_path / "astar_planner/demo_map")

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import demo, drive, plan, race, replay, scenario
+from astar_planner.cli import demo, drive, plan, race, replay, route, scenario
 from astar_planner.cli.arguments import Parser
 from astar_planner.errors import MapWarning, PlanningError
 
@@ -18,6 +18,7 @@ examples:
   astar-planner drive --gif demo.gif
   astar-planner race map.yaml --planners dijkstra astar jps --gif race.gif
   astar-planner scenario arena.map arena.map.scen --planner jps
+  astar-planner route city.osm.pbf --from-point 7.41 43.73 --to-point 7.435 43.75
   astar-planner replay intel.log.gz --gif replay.gif
 
 exit status: 0 done, 1 no path, a failed trip or a mismatch, 2 bad input"""
@@ -31,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog=_EXAMPLES,
     )
     subcommands = parser.add_subparsers(title="commands", required=True, dest="command")
-    for module in (demo, drive, plan, race, replay, scenario):
+    for module in (demo, drive, plan, race, replay, route, scenario):
         module.add_to(subcommands)
 
     try:
@@ -49,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         return _fail(BAD_INPUT, f"error: {error}")
     except MemoryError:
-        return _fail(BAD_INPUT, "error: the map is too large for this computer's memory")
+        return _fail(BAD_INPUT, "error: the map or graph is too large for this computer's memory")
     except KeyboardInterrupt:
         return _fail(INTERRUPTED, "interrupted")
     if failure:

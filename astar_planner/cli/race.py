@@ -18,8 +18,10 @@ from astar_planner.cli.arguments import (
     refuse_unheeded,
     still_file,
 )
+from astar_planner.cli.route import add_ends
 from astar_planner.errors import PlanningError
 from astar_planner.geometry import as_pose, describe
+from astar_planner.graphs.loading import is_graph
 from astar_planner.maps.loading import is_moving_ai, load_map
 from astar_planner.planners.grid_planner import GridPlanner
 from astar_planner.planners.places import far_apart
@@ -40,7 +42,8 @@ _EXAMPLES = """\
 examples:
   astar-planner race map.yaml
   astar-planner race map.yaml --start 1 2 --goal 8 3 --planners astar jps theta --plot race.png
-  astar-planner race arena.map --planners astar astar:weight=2 astar:connectivity=4"""
+  astar-planner race arena.map --planners astar astar:weight=2 astar:connectivity=4
+  astar-planner race monaco.osm.gz --planners dijkstra astar alt ch"""
 
 
 def add_to(subcommands: "Subcommands") -> None:
@@ -52,9 +55,12 @@ def add_to(subcommands: "Subcommands") -> None:
         description="Show what each planner explores. On a Moving AI map, the robot is a point.",
         epilog=_EXAMPLES,
     )
-    parser.add_argument("map", type=Path, metavar="MAP", help="map_server YAML or Moving AI .map")
+    parser.add_argument(
+        "map", type=Path, metavar="MAP", help="map_server YAML, Moving AI .map, or a graph"
+    )
     for end in ("start", "goal"):
         add_pose(parser, f"--{end}", f"{end} (default: an open place far from the other)", False)
+    add_ends(parser, required=False)
     parser.add_argument(
         "--planners",
         "--planner",
@@ -70,19 +76,24 @@ def add_to(subcommands: "Subcommands") -> None:
     parser.add_argument(
         "--plot", type=still_file, metavar="FILE", help="its last frame, as PNG or JPEG"
     )
-    add_settings(parser, leave_out=("planner", *HybridSettings.rules()))
+    add_settings(parser, leave_out=("planner", "route_graph", *HybridSettings.rules()))
     parser.set_defaults(run=_run)
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from astar_planner.viz.animation import save_gif  # Pillow and Matplotlib are slow to import
+    # Pillow and Matplotlib are slow to import.
+    from astar_planner.cli.graph_race import on_a_graph
+    from astar_planner.viz.animation import save_gif
     from astar_planner.viz.race import race_frame, race_frames
 
     names = ",".join(arguments.planners or ["dijkstra", "astar"]).replace(",", " ").split()
     if not 0 < len(names) <= MAX_RUNNERS:
         raise ValueError(f"--planners takes 1 to {MAX_RUNNERS} names, got {len(names)}")
     gif = arguments.gif or (None if arguments.plot else Path("race.gif"))
-    runners = _on_a_grid(arguments, names, {"--gif": gif, "--plot": arguments.plot})
+    if is_graph(arguments.map):
+        runners = on_a_graph(arguments, names)
+    else:
+        runners = _on_a_grid(arguments, names, {"--gif": gif, "--plot": arguments.plot})
     widest = max(map(len, names))
     for runner in runners:
         print(f"{runner.name:{widest}}  {runner.expanded:>10,} expansions, {runner.result}")
@@ -100,6 +111,8 @@ def _on_a_grid(
     from astar_planner.viz.grid_race import grid_runner, view_of
     from astar_planner.viz.race import panel_side
 
+    if any(getattr(arguments, name) for name in ("from", "to", "from_point", "to_point")):
+        raise ValueError("on a map, the ends are --start and --goal")
     chosen = chosen_in(arguments, Settings)
     shared = (POINT_ROBOT if is_moving_ai(arguments.map) else {}) | chosen
     entrants = [Settings(**shared | _settings_in(name)) for name in names]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
 
 _MOST_FRAMES = 240
-_UNUSED_SETTINGS = ("planner", "lethal_cost_threshold", *PLANNER_SPECIFIC)
+_UNUSED_SETTINGS = ("planner", "route_graph", "lethal_cost_threshold", *PLANNER_SPECIFIC)
 _RANGE_MAX = Rule("How far the laser is trusted", float, limits=(0.01, NO_RETURN), unit="m")
 _RESOLUTION = Rule("Side of a map cell", float, limits=(0.001, 10), unit="m")
 

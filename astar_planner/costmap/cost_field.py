@@ -1,5 +1,6 @@
 """Clearance and cost of every cell, worked out again only where the occupancy has changed."""
 
+import bisect
 import copy
 import math
 
@@ -99,6 +100,14 @@ class CostField:
         yaws = path[:, 2] - grid.origin.yaw
         return _collision.polygon_is_clear(
             self.terrain, footprint / cell, self.robot.padding / cell, limit, xs, ys, yaws
+        )
+
+    def first_blocked(self, path: Floats) -> int | None:
+        """The index of the pose that the robot cannot reach; None if the path is clear."""
+        if self.is_clear(path):
+            return None
+        return bisect.bisect(
+            range(len(path)), False, key=lambda i: not self.is_clear(path[: i + 1])
         )
 
     def stricter(self, robot: Robot, solid: NDArray[np.bool_]) -> "CostField":

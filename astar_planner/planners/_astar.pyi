@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.geometry import Floats
 from astar_planner.planners._kernel import Kernel
 
 class Search(Kernel):
@@ -9,3 +10,7 @@ class Search(Kernel):
     def __init__(
         self, bordered: NDArray[np.uint8], cost_weight: float, is_guided: bool = True
     ) -> None: ...
+    def least_f(self) -> float:
+        """In cells. No cell that it has yet to expand has a lower g + h."""
+    def costs_at(self, cells: NDArray[np.intp]) -> Floats:
+        """The g in cells of those flat indices of the terrain; infinite where it has not been."""

@@ -4,6 +4,8 @@ For speed, the open list is sorted only down to a bucket. A cell may therefore b
 cheaply and expanded twice, and the search ends only when no bucket left can beat the goal.
 """
 
+import numpy as np
+
 from libc.stdint cimport int64_t, uint32_t
 
 from astar_planner.planners._bucket_queue cimport (
@@ -13,6 +15,7 @@ from astar_planner.planners._frontier cimport (
     BUCKET_BITS, Frontier, frontier_init, relax_neighbours, to_goal,
 )
 from astar_planner.planners._kernel cimport FINISHED, OUT_OF_MEMORY, UNFINISHED, Kernel, Progress
+from astar_planner.planners._steps cimport FREE_STRAIGHT
 
 
 cdef class Search(Kernel):
@@ -23,6 +26,13 @@ cdef class Search(Kernel):
 
     def __dealloc__(self):
         queue_free(&self.frontier.queue)
+
+    def least_f(self):
+        return (self.frontier.queue.lowest * (1 << BUCKET_BITS) - self.zero) / <double>FREE_STRAIGHT
+
+    def costs_at(self, cells):
+        g = np.asarray(self.records)[cells, 0] - self.zero
+        return np.where(g < self.span, g / FREE_STRAIGHT, np.inf)
 
     cdef int open_start(self) except -1:
         self.frontier.goal_x, self.frontier.goal_y = self.goal_x, self.goal_y

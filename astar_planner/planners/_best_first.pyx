@@ -13,7 +13,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 from libc.stdlib cimport llabs
 
-from astar_planner.planners._indexed_heap cimport Item, heap_remove, heap_reorder, heap_reserve
+from astar_planner.graphs._indexed_heap cimport Item, heap_remove, heap_reorder, heap_reserve
 from astar_planner.planners._kernel cimport (
     FINISHED, OUT_OF_MEMORY, UNFINISHED, HeapKernel, Progress, open_cell,
 )

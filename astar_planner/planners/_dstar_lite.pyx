@@ -20,7 +20,7 @@ from libc.stdlib cimport free, llabs, malloc
 from libc.string cimport memcmp, memcpy
 
 from astar_planner.costmap._terrain cimport MAX_OPEN, Terrain, index_of, terrain_of
-from astar_planner.planners._indexed_heap cimport (
+from astar_planner.graphs._indexed_heap cimport (
     Heap, Item, Vertex, heap_clear, heap_put, heap_remove, heap_reorder, heap_reserve,
 )
 from astar_planner.planners._steps cimport (

@@ -13,7 +13,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport llabs
 
 from astar_planner.costmap._terrain cimport MAX_OPEN
-from astar_planner.planners._indexed_heap cimport Item, heap_remove, heap_reserve
+from astar_planner.graphs._indexed_heap cimport Item, heap_remove, heap_reserve
 from astar_planner.planners._kernel cimport (
     FINISHED, OUT_OF_MEMORY, UNFINISHED, HeapKernel, Progress, open_cell,
 )

@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
 
 from astar_planner.costmap._terrain cimport Terrain
-from astar_planner.planners._indexed_heap cimport Heap, Item, heap_put
+from astar_planner.graphs._indexed_heap cimport Heap, Item, heap_put
 from astar_planner.planners._steps cimport Steps
 
 cdef enum Progress:

@@ -10,7 +10,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 
 from astar_planner.costmap._terrain cimport MAX_OPEN, index_of, terrain_of
-from astar_planner.planners._indexed_heap cimport Vertex, heap_clear, heap_reserve
+from astar_planner.graphs._indexed_heap cimport Vertex, heap_clear, heap_reserve
 from astar_planner.planners._steps cimport FREE_STRAIGHT, blocked, exact_cost, price_steps
 
 

@@ -14,7 +14,7 @@ from libc.stdint cimport int64_t, uint32_t
 from astar_planner.costmap._terrain cimport (
     MAX_OPEN, Point, cost_along, distance, line_margin, point, sides_are_open,
 )
-from astar_planner.planners._indexed_heap cimport Vertex, heap_remove, heap_reserve
+from astar_planner.graphs._indexed_heap cimport Vertex, heap_remove, heap_reserve
 from astar_planner.planners._kernel cimport (
     FINISHED, OUT_OF_MEMORY, UNFINISHED, HeapKernel, Progress, open_cell,
 )

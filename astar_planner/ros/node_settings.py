@@ -62,6 +62,7 @@ class ServerSettings(SettingGroup):
     """`planner_server`'s parameters, but for those of each planner."""
 
     planner_plugins: tuple[str, ...] = setting(("GridBased",), "The planner ids")
+    route_graph: str = setting("", "Lanes for each planner that has no `ID.route_graph` of its own")
     costmap_update_timeout: float = setting(
         1.0, "How long a goal waits for a missing map or sensor", limits=(0, 1e6), unit="s"
     )

@@ -8,7 +8,7 @@ from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from rclpy.node import Node
 from std_srvs.srv import Empty
 
-from astar_planner.assembly import build_shape
+from astar_planner.assembly import build_shape, lanes_of
 from astar_planner.ros.feeds import Feeds, Sources
 from astar_planner.ros.frames import FramedPose, Frames, TransformError
 from astar_planner.ros.health import ERROR
@@ -88,6 +88,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
 def _read(read: Reader) -> tuple[NodeSettings, Sources]:
     settings = read.group(NodeSettings)
     build_shape(settings)  # refuses a bad footprint now, not at the next map
+    lanes_of(settings)  # and likewise a bad graph
     names = source_names(settings.observation_sources)
     return settings, {name: read.under(name).group(SourceSettings) for name in names}
 

@@ -98,6 +98,11 @@ class HybridAStar(Planner):
         """Blocked only where the robot fits at no heading."""
         return self._costmap.centre_terrain
 
+    @property
+    def least_turning_radius(self) -> float:
+        """0 if it can turn on the spot."""
+        return 0.0 if self._vehicle.spins else self._vehicle.turning_radius
+
     def price(self, poses: Floats) -> float:
         """With the penalties for turning and reversing."""
         return super().price(poses) + self._vehicle.penalties_of(poses)

@@ -1,6 +1,5 @@
 """The answer to `is_path_valid`: the planners' own collision check, with Nav2's options."""
 
-import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,14 +40,11 @@ def blocked_poses(
     if options.max_lookahead_distance > 0:
         ahead = ahead[distances_along(ahead) <= options.max_lookahead_distance]
     field = _as_asked(field, options)
-    if field.is_clear(ahead):
+    if (stop := field.first_blocked(ahead)) is None:
         return []
-    indices = range(len(ahead))
-    blocked = [
-        bisect.bisect(indices, False, key=lambda last: not field.is_clear(ahead[: last + 1]))
-    ]
+    blocked = [stop]
     if not options.stop_at_first_collision:
-        blocked += [i for i in indices[blocked[0] + 1 :] if not field.is_clear(ahead[i : i + 1])]
+        blocked += [i for i in range(stop + 1, len(ahead)) if not field.is_clear(ahead[i : i + 1])]
     return [first + index for index in blocked]
 
 

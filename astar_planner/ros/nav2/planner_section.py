@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from astar_planner.assembly import lanes_of
 from astar_planner.navigation.navigator import RouteSettings
 from astar_planner.ros.node_settings import ServerSettings
 from astar_planner.ros.reader import Reader
@@ -60,7 +61,7 @@ def read_planners(read: Reader, skip_unknown: bool = False) -> PlannerSection:
     planners = {}
     for name in server.planner_plugins:
         try:
-            planners[name] = _read_planner(read.under(name))
+            planners[name] = _read_planner(read.under(name), server.route_graph)
         except UnknownPluginError:
             if not skip_unknown:
                 raise
@@ -69,7 +70,7 @@ def read_planners(read: Reader, skip_unknown: bool = False) -> PlannerSection:
     return PlannerSection(server, planners)
 
 
-def _read_planner(read: Reader) -> PlannerChoice:
+def _read_planner(read: Reader, route_graph: str) -> PlannerChoice:
     stock = "nav2_navfn_planner::NavfnPlanner" if read.prefix == "GridBased." else ""
     plugin = read.value("plugin", _PLUGIN, stock)
     translate = _PLUGINS.get(plugin.replace("/", "::"))  # Humble's spelling
@@ -82,12 +83,15 @@ def _read_planner(read: Reader) -> PlannerChoice:
     for name in _PLANNER_SETTINGS:
         if name not in values:
             values[name] = _setting(read, name, getattr(Settings, name))
+    values["route_graph"] = _setting(read, "route_graph", "") or route_graph
     keeps_heading = values["planner"] != "hybrid" and read.value(
         "use_final_approach_orientation", _APPROACH, False
     )
     if keeps_heading:
         values["goal_heading_mode"] = "ALL_DIRECTION"
-    return PlannerChoice(plugin, Settings(**values), read.group(RouteSettings), keeps_heading)
+    settings = Settings(**values)
+    lanes_of(settings)  # refuses a bad graph now, not at the next goal
+    return PlannerChoice(plugin, settings, read.group(RouteSettings), keeps_heading)
 
 
 def _setting(read: Reader, name: str, default: object, called: str = "") -> Any:

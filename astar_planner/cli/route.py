@@ -1,0 +1,119 @@
+"""`astar-planner route`: the cheapest way through a graph of lanes or roads."""
+
+import argparse
+import json
+import time
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from astar_planner.cli.arguments import picture_file
+from astar_planner.graphs.loading import load_graph
+from astar_planner.graphs.route_graph import Route, RouteGraph
+from astar_planner.graphs.routers import ROUTER_NAME, Router, make_router
+
+if TYPE_CHECKING:
+    from astar_planner.cli.arguments import Parser, Subcommands
+
+_FAR_OFF = 100_000.0  # metres from the nearest road
+
+_EXAMPLES = """\
+examples:
+  astar-planner route depot_graph.geojson --from 0 --to 23 --json
+  astar-planner route monaco.osm.gz --from-point 7.41 43.73 --to-point 7.43 43.75 --plot a.png"""
+
+
+def add_to(subcommands: "Subcommands") -> None:
+    """Registers the subcommand."""
+    parser = subcommands.add_parser(
+        "route",
+        help="find a route through a graph of lanes or roads",
+        usage="%(prog)s GRAPH (--from ID | --from-point X Y) (--to ID | --to-point X Y) [options]",
+        description="Find the cheapest route. A point is moved to the nearest node.",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument(
+        "graph",
+        type=Path,
+        metavar="GRAPH",
+        help="Nav2 GeoJSON, OSMnx GraphML or OpenStreetMap extract",
+    )
+    add_ends(parser, required=True)
+    parser.add_argument(
+        "--planner",
+        default="astar",
+        metavar="|".join(ROUTER_NAME.words),
+        help="search (default: astar)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the route as one JSON object")
+    parser.add_argument(
+        "--plot", type=picture_file, metavar="FILE", help="draw it as PNG, JPEG, SVG or PDF"
+    )
+    parser.set_defaults(run=_run)
+
+
+def add_ends(parser: "Parser", required: bool) -> None:
+    """The options that name a node of a graph, or a point near one."""
+    for end in ("from", "to"):
+        either = parser.add_mutually_exclusive_group(required=required)
+        either.add_argument(f"--{end}", metavar="ID", help="a node of the graph")
+        either.add_argument(
+            f"--{end}-point",
+            nargs=2,
+            type=float,
+            metavar=("X", "Y"),
+            help="in metres, or longitude and latitude",
+        )
+
+
+def node_at(graph: RouteGraph, arguments: argparse.Namespace, end: str) -> Hashable | None:
+    """What the options for that end choose, if any was given."""
+    if (name := getattr(arguments, end)) is not None:
+        node = next((node for node in graph.ids if str(node) == name.strip()), None)
+        if node is None:
+            raise ValueError(f"--{end}: the graph has no node {name}")
+        return node
+    if not (point := getattr(arguments, f"{end}_point")):
+        return None
+    try:
+        node, distance = graph.nearest(*point)
+    except ValueError as error:
+        hint = "; the longitude comes first" if graph.is_geographic else ""
+        raise ValueError(f"--{end}-point: {error}{hint}") from None
+    if graph.is_geographic and distance > _FAR_OFF:
+        raise ValueError(
+            f"--{end}-point is {distance / 1000:,.0f} km from any node; the longitude comes first"
+        )
+    return node
+
+
+def timed_route(router: Router, start: Hashable, goal: Hashable) -> tuple[Route, float]:
+    """The route, and the seconds that it took."""
+    began = time.perf_counter()
+    return router.route(start, goal), time.perf_counter() - began
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    name = ROUTER_NAME.check("--planner", arguments.planner)
+    graph = load_graph(arguments.graph)
+    start, goal = (node_at(graph, arguments, end) for end in ("from", "to"))
+    route, seconds = timed_route(make_router(name, graph), start, goal)
+    if arguments.plot:
+        from astar_planner.viz.graph_picture import draw_route  # Matplotlib is slow to import
+
+        draw_route(route, arguments.graph.name).savefig(arguments.plot)
+    length = float(np.sum(graph.lengths[route.edges]))
+    if arguments.json:
+        fields = {"nodes": route.nodes, "points": route.points.tolist(), "cost": route.cost}
+        print(
+            json.dumps(fields | {"length": length, "expanded": route.expanded, "seconds": seconds})
+        )
+        return
+    print(
+        f"Found a route from {start} to {goal} in {1e3 * seconds:.2f} ms: "
+        f"{len(route.edges):,} edges, cost {route.cost:,.2f}, {route.expanded:,} expansions."
+    )
+    if arguments.plot:
+        print(f"Picture: {arguments.plot}")

@@ -1,0 +1,167 @@
+"""Prepares a contraction hierarchy: takes out the nodes one by one, and bridges each gap.
+
+Geisberger, Sanders, Schultes and Delling, "Contraction Hierarchies: Faster and Simpler
+Hierarchical Routing in Road Networks", 2008.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport int32_t
+
+from astar_planner.graphs._front cimport Front, g_of, least_key, pop, reach
+from astar_planner.graphs._indexed_heap cimport Item, heap_put
+
+cdef enum:
+    OUT, IN
+    NONE = -1
+    WITNESS_LIMIT = 200  # nodes; giving up sooner only adds a shortcut that is not needed
+
+# An edge of the graph, or a shortcut for two links.
+cdef struct Link:
+    double cost
+    int32_t ends[2]  # the node that it leads to, and the one that it comes from
+    int32_t next[2]  # in the list of those out of its tail, and of those into its head
+    int32_t parts[2]  # two links, or an edge and NONE
+
+LINK = np.dtype([("cost", "f8"), ("ends", "i4", 2), ("next", "i4", 2), ("parts", "i4", 2)])
+
+
+@cython.final
+cdef class Contraction:
+    cdef object memory
+    cdef Link* links
+    cdef Py_ssize_t count
+    cdef int32_t[:, ::1] lists  # for each node, its first link out and in
+    cdef int32_t[::1] ranks, depths  # a node's rank is NONE until it has been taken out
+    cdef int32_t taken
+    cdef Front witnesses, queue
+
+    def __cinit__(
+        self, Py_ssize_t nodes, const int32_t[::1] tails, const int32_t[::1] heads,
+        const double[::1] costs,
+    ):
+        cdef int32_t edge, node
+        self.memory, self.lists = np.empty(0, LINK), np.full((nodes, 2), NONE, np.int32)
+        self.ranks, self.depths = np.full(nodes, NONE, np.int32), np.zeros(nodes, np.int32)
+        self.witnesses, self.queue = Front(nodes), Front(nodes)
+        for edge in range(tails.shape[0]):
+            if tails[edge] != heads[edge]:
+                self.connect(tails[edge], heads[edge], costs[edge], edge, NONE)
+        for node in range(nodes):
+            self.enqueue(node, self.importance(node))
+
+    def advance(self, Py_ssize_t nodes):
+        cdef int32_t node
+        cdef int importance
+        for _ in range(min(nodes, self.queue.heap.size)):
+            node = pop(self.queue)
+            importance = self.importance(node)  # which its neighbours' going may have raised
+            if self.queue.heap.size and importance > self.queue.heap.items[1].key:
+                self.enqueue(node, importance)
+            else:
+                self.take_out(node)
+        return not self.queue.heap.size
+
+    def result(self):
+        return np.asarray(self.ranks), self.memory[:self.count]
+
+    cdef void enqueue(self, int32_t node, int importance) noexcept:
+        cdef Item item
+        item.key, item.cell = importance, node
+        item.rhs = node * 2654435761U  # scatters ties, so that a chain is halved, not peeled
+        heap_put(&self.queue.heap, item)
+
+    cdef int importance(self, int32_t node) except? -1:
+        """The links that its going would add, less those that go with it; and its depth."""
+        cdef int links = 0, side
+        cdef int32_t link
+        for side in (OUT, IN):
+            link = self.lists[node, side]
+            while link != NONE:
+                link, links = self.links[link].next[side], links + 1
+        return 2 * (self.bridge(node, False) - links) + self.depths[node]
+
+    cdef int take_out(self, int32_t node) except -1:
+        cdef int32_t link, other
+        cdef int32_t* pointer
+        cdef int side
+        self.bridge(node, True)
+        self.ranks[node], self.taken = self.taken, self.taken + 1
+        for side in (OUT, IN):
+            link = self.lists[node, side]
+            while link != NONE:
+                other = self.links[link].ends[side]
+                self.depths[other] = max(self.depths[other], self.depths[node] + 1)
+                pointer = &self.lists[other, 1 - side]
+                while pointer[0] != link:
+                    pointer = &self.links[pointer[0]].next[1 - side]
+                pointer[0] = self.links[link].next[1 - side]
+                link = self.links[link].next[side]
+        return 0
+
+    cdef int bridge(self, int32_t node, bint for_real) except -1:
+        """Counts or adds a shortcut for each way through `node` that no way round it matches."""
+        cdef int32_t inward = self.lists[node, IN], outward, tail, head
+        cdef int needed = 0
+        cdef double cost
+        while inward != NONE:
+            tail, outward = self.links[inward].ends[IN], self.lists[node, OUT]
+            self.witnesses.clear()
+            reach(self.witnesses, tail, NONE, 0, 0)
+            while outward != NONE:
+                head = self.links[outward].ends[OUT]
+                cost = self.links[inward].cost + self.links[outward].cost
+                if not self.has_witness(node, head, cost):
+                    needed += 1
+                    if for_real:
+                        self.connect(tail, head, cost, inward, outward)
+                outward = self.links[outward].next[OUT]
+            inward = self.links[inward].next[IN]
+        return needed
+
+    cdef bint has_witness(self, int32_t avoided, int32_t head, double cost) noexcept:
+        """Takes the search from the tail as far as it must go to tell."""
+        cdef int32_t node, link, other
+        cdef double g
+        while g_of(self.witnesses, head) > cost:
+            if least_key(self.witnesses) > cost or self.witnesses.count > WITNESS_LIMIT:
+                return False
+            node = pop(self.witnesses)
+            link = self.lists[node, OUT]
+            while link != NONE:
+                other = self.links[link].ends[OUT]
+                g = g_of(self.witnesses, node) + self.links[link].cost
+                if other != avoided and g < g_of(self.witnesses, other):
+                    reach(self.witnesses, other, link, g, 0)
+                link = self.links[link].next[OUT]
+        return True
+
+    cdef int connect(
+        self, int32_t tail, int32_t head, double cost, int32_t first, int32_t second
+    ) except -1:
+        """Of two links between the same nodes, it keeps the cheaper."""
+        cdef int32_t index = self.lists[tail, OUT]
+        while index != NONE and self.links[index].ends[OUT] != head:
+            index = self.links[index].next[OUT]
+        if index == NONE:
+            index = self.new_link()
+            self.links[index].ends[:] = [head, tail]
+            self.links[index].next[:] = [self.lists[tail, OUT], self.lists[head, IN]]
+            self.lists[tail, OUT] = self.lists[head, IN] = index
+        elif self.links[index].cost <= cost:
+            return 0
+        self.links[index].cost = cost
+        self.links[index].parts[:] = [first, second]
+        return 0
+
+    cdef int32_t new_link(self) except -1:
+        cdef unsigned char[::1] raw
+        if self.count == len(self.memory):
+            if self.count >= 1 << 30:
+                raise MemoryError
+            self.memory = np.concatenate([self.memory, np.empty(self.count + 1024, LINK)])
+            raw = self.memory.view(np.uint8)
+            self.links = <Link*>&raw[0]
+        self.count += 1
+        return self.count - 1

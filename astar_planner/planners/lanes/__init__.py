@@ -1,0 +1,1 @@
+"""Paths that keep to the lanes of a route graph."""

@@ -1,0 +1,211 @@
+"""Drives along lanes. Another planner finds the way onto them, off them and round corners."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.costmap.costs import MAX_OPEN
+from astar_planner.errors import (
+    GoalOccupiedError,
+    MapError,
+    NoPathError,
+    PlanningError,
+    StartOccupiedError,
+)
+from astar_planner.geometry import Floats, Pose, describe, distances_along
+from astar_planner.graphs.route_graph import Indices, RouteGraph
+from astar_planner.planners._polyline import length_of
+from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
+from astar_planner.planners.hybrid.vehicle import cusps_of, wrap
+from astar_planner.planners.lanes.network import Network, Ramps
+from astar_planner.planners.lanes.ramps import SLACK, RampFinder
+from astar_planner.planners.planner import Plan, Planner, Request
+
+_LONGEST_MERGE = 1.0  # metres of lane that a ramp may skip, so as to meet it at a slant
+_SLIGHTEST_CORNER = 0.01  # radians
+_MOST_ATTEMPTS = 50
+
+
+class _Stretch(NamedTuple):
+    """Poses that follow a lane exactly, and the step that leads on from each."""
+
+    poses: Floats
+    steps: Indices
+
+
+class _BlockedError(Exception):
+    def __init__(self, step: int, reason: PlanningError | None = None) -> None:
+        self.step, self.reason = step, reason
+
+
+class LanePlanner(Planner):
+    """Keeps to the lanes of a graph that are open on the costmap, and to their directions.
+
+    It joins the nearest lane, and leaves the one nearest the goal. If no open lanes connect the
+    two, there is no path: it does not cut across.
+
+    Args:
+        graph: The lanes, in the map's frame. It heeds those that are closed there too.
+        planner: For the ways off the lanes.
+        last_planner: For the last of those, if that may end on another heading than it is given.
+
+    >>> from astar_planner import AStar, Costmap, GridMap, Robot
+    >>> costmap = Costmap(GridMap([[0] * 100] * 100), Robot(radius=0.2))
+    >>> lanes = RouteGraph("abc", [(1, 1), (4, 1), (4, 4)], [(0, 1), (1, 2)])
+    >>> round(LanePlanner(lanes, AStar(costmap)).plan(Pose(1, 1), Pose(4, 4)).length, 1)
+    6.0
+    """
+
+    def __init__(
+        self, graph: RouteGraph, planner: Planner, last_planner: Planner | None = None
+    ) -> None:
+        super().__init__(planner.costmap, 0.0, False)
+        check_lanes(graph)
+        self._graph, self._planner, self._last_planner = graph, planner, last_planner or planner
+        self._laid: tuple[Network, RampFinder] | None = None
+        self._legs: list[Plan] = []
+
+    @property
+    def terrain(self) -> NDArray[np.uint8]:
+        """As its other planner sees it."""
+        return self._planner.terrain
+
+    def price(self, poses: Floats) -> float:
+        """In metres of a usual lane. Each metre off the lanes counts as three."""
+        with self._costmap.held_still():
+            return self._lanes()[0].price(poses)
+
+    def _reached(self) -> NDArray[np.bool_] | None:
+        return self._last_planner._reached()
+
+    def _lanes(self) -> tuple[Network, RampFinder]:
+        if not (self._laid and self._laid[1].terrain is self.terrain):
+            network = Network(self._graph, self._costmap.grid.resolution)
+            self._laid = network, RampFinder(self._costmap.grid, self.terrain, network.points)
+        return self._laid
+
+    def _plan(self, request: Request) -> Plan:
+        network, finder = self._lanes()
+        is_blocked = self.terrain.ravel()[finder.cells] > MAX_OPEN
+        network.is_closed[:] = is_blocked[network.tails] | is_blocked[network.heads]
+        network.is_closed |= self._graph.is_closed[network.lanes]
+        ends = f"{describe(request.start)} to {describe(request.goal)}"
+        failure: PlanningError = NoPathError(f"no lanes that are open lead from {ends}")
+        # The cells under the lanes tell most. What only the exact check can tell costs another try.
+        for _ in range(_MOST_ATTEMPTS):
+            if not (found := self._route(request)):
+                break
+            try:
+                poses = self._drive(request, *found)
+            except _BlockedError as blocked:
+                network.is_closed[blocked.step], failure = True, blocked.reason or failure
+                continue
+            return Plan(
+                poses=poses,
+                cost=network.price(poses),
+                length=length_of(poses),
+                expanded=sum(leg.expanded for leg in self._legs),
+                seconds=request.stopwatch.seconds,
+                search_seconds=sum(leg.search_seconds for leg in self._legs),
+                reached_goal=self._legs[-1].reached_goal,
+                escaped_start=self._legs[0].escaped_start,
+                cusps=cusps_of(poses) if any(leg.cusps for leg in self._legs) else (),
+            )
+        raise failure
+
+    def _route(self, request: Request) -> tuple[Indices, float, float] | None:
+        """The steps along the lanes, none if going straight there leaves them no further."""
+        (network, finder), stopwatch = self._lanes(), request.stopwatch
+        usable = np.zeros(len(network.points), bool)
+        usable[network.tails[~network.is_closed]] = usable[network.heads[~network.is_closed]] = True
+        if not usable.any():
+            return None
+        on = finder.near(request.start, self._costmap.escape_limit, usable, stopwatch)
+        off = finder.near(request.goal, request.tolerance, usable, stopwatch)
+        off_lane = on.distances.min() + off.distances.min() + SLACK
+        if math.dist(request.start[:2], request.goal[:2]) <= off_lane:
+            direct = self._leg(self._last_planner, request.start, request.goal, request)
+            if direct.length <= off_lane + 2 * math.tau * self._turning_radius:
+                return np.empty(0, np.int32), 0.0, 0.0
+        return network.route(on, off) or self._route_from_the_lanes_start(request, on, off)
+
+    def _route_from_the_lanes_start(
+        self, request: Request, on: Ramps, off: Ramps
+    ) -> tuple[Indices, float, float] | None:
+        """A robot that finds a one-way lane blocked ahead has to go back."""
+        network = self._lanes()[0]
+        start = network.lane_starts[on.points[on.distances.argmin()]]
+        distance = math.dist(network.points[start], request.start[:2])
+        found = network.route(Ramps(np.array([start]), np.array([distance])), off)
+        # Not to go the wrong way to a goal on that very lane.
+        return (
+            found
+            if found and len(found[0]) and network.lane_starts[network.heads[found[0][-1]]] != start
+            else None
+        )
+
+    def _drive(self, request: Request, steps: Indices, on: float, off: float) -> Floats:
+        self._legs, at = [], request.start
+        pieces: list[Floats] = []
+        for stretch in self._stretches(steps, on, off):
+            if (blocked := self._costmap.field.first_blocked(stretch.poses)) is not None:
+                raise _BlockedError(stretch.steps[max(blocked - 1, 0)])
+            try:
+                self._legs.append(self._leg(self._planner, at, Pose(*stretch.poses[0]), request))
+            except (NoPathError, GoalOccupiedError, StartOccupiedError) as error:
+                if isinstance(error, StartOccupiedError) and not pieces:
+                    raise
+                raise _BlockedError(stretch.steps[0], None if pieces else error) from None
+            pieces += [self._legs[-1].poses[:-1], stretch.poses[:-1]]
+            at = Pose(*stretch.poses[-1].tolist())
+        self._legs.append(self._leg(self._last_planner, at, request.goal, request))
+        poses = np.vstack([*pieces, self._legs[-1].poses])
+        if (blocked := self._costmap.field.first_blocked(poses)) is not None:
+            # A polygon may begin a part within its padding of an obstacle, but not pass there.
+            lane = self._lanes()[0].points[self._lanes()[0].tails[steps]]
+            raise _BlockedError(steps[np.hypot(*(lane - poses[blocked, :2]).T).argmin()])
+        return poses
+
+    def _stretches(self, steps: Indices, on: float, off: float) -> list[_Stretch]:
+        """The route, without what the ramps skip, or the corners that Hybrid A* is to plan."""
+        network = self._lanes()[0]
+        tails, heads = network.points[network.tails[steps]], network.points[network.heads[steps]]
+        moves = (tails != heads).any(axis=1)
+        steps, tails, (dx, dy) = steps[moves], tails[moves], (heads - tails)[moves].T
+        if not len(steps):
+            return []
+        poses = np.column_stack([tails, np.arctan2(dy, dx)])
+        along, radius, cell = (
+            distances_along(poses),
+            self._turning_radius,
+            self._costmap.grid.resolution,
+        )
+        merge_on, merge_off = (
+            min(2 * ramp, _LONGEST_MERGE) + 3 * radius + cell for ramp in (on, off)
+        )
+        is_kept = (along >= merge_on) & (along <= along[-1] - merge_off)
+        if isinstance(self._planner, HybridAStar):
+            turns = np.abs(wrap(np.diff(poses[:, 2])))
+            for corner in np.flatnonzero(turns > _SLIGHTEST_CORNER):
+                lead = radius * min(math.tan(turns[corner] / 2), 3) + 2 * cell
+                is_kept &= np.abs(along - along[corner + 1]) > lead
+        edges = np.flatnonzero(np.diff(is_kept, prepend=False, append=False)).reshape(-1, 2)
+        return [_Stretch(poses[first:end], steps[first:end]) for first, end in edges]
+
+    def _leg(self, planner: Planner, start: Pose, goal: Pose, request: Request) -> Plan:
+        tolerance = request.tolerance if goal is request.goal else 0.0
+        return planner.plan(start, goal, tolerance, cancel=request.stopwatch.is_over)
+
+    @property
+    def _turning_radius(self) -> float:
+        return self._planner.least_turning_radius if isinstance(self._planner, HybridAStar) else 0.0
+
+
+def check_lanes(graph: RouteGraph) -> None:
+    """Refuses a graph that no robot can follow."""
+    if graph.is_geographic:
+        raise MapError("route_graph must be in metres in the map's frame, not in degrees")
+    if not len(graph.tails):
+        raise MapError("route_graph has no edges")

@@ -1,0 +1,164 @@
+"""A robot that keeps to the lanes of a graph."""
+
+import math
+import warnings
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from scenes import floor, random_footprint, random_grid, random_pose, repeatable, seeds
+from shared_data import DATA, needs_data
+
+import astar_planner as ap
+from astar_planner import Costmap, GridMap, LanePlanner, Navigator, Pose, Robot
+from astar_planner.graphs import RouteGraph, load_graph, make_router
+from astar_planner.planners.hybrid.vehicle import travels_of, wrap
+
+CORNERS = [(1, 1), (9, 1), (9, 5), (1, 5)]
+ONE_WAY = [(0, 1), (1, 2), (2, 3), (3, 0)]
+BOTH_WAYS = ONE_WAY + [edge[::-1] for edge in ONE_WAY]
+CART = Robot(footprint=[(0.35, 0.2), (-0.35, 0.2), (-0.35, -0.2), (0.35, -0.2)])
+BOX = np.full((6, 6), 100)
+
+
+def ring(edges, robot=None, costs=None, planner=ap.AStar, data=None, **options):
+    costmap = Costmap(GridMap(floor(10, 6) if data is None else data), robot or Robot(0.2))
+    graph = RouteGraph(range(4), CORNERS, edges, costs)
+    return LanePlanner(graph, planner(costmap, **options)), graph
+
+
+def off_lane(graph, poses):
+    lanes = shapely.multilinestrings(
+        np.stack([graph.points[graph.tails], graph.points[graph.heads]], 1)
+    )
+    return shapely.distance(shapely.points(poses[:, :2]), lanes)
+
+
+def sound(planner, start, goal, **options):
+    plan = planner.plan(start, goal, **options)
+    assert plan.poses[0].tolist() == list(Pose(*start))
+    assert not plan.reached_goal or plan.poses[-1].tolist() == list(Pose(*goal))
+    steps = np.hypot(*np.diff(plan.poses[:, :2], axis=0).T)
+    assert steps.max(initial=0) <= 1.5 * planner.costmap.grid.resolution
+    assert planner.costmap.is_path_valid(plan.poses)
+    return plan
+
+
+@pytest.mark.parametrize(("robot", "kind"), [(None, ap.AStar), (CART, ap.HybridAStar)])
+def test_it_keeps_to_one_way_lanes(robot, kind):
+    planner, graph = ring(ONE_WAY, robot, planner=kind)
+    assert sound(planner, (3, 1, 0), (6, 1, 0)).length == pytest.approx(3)
+    round_trip = sound(planner, (6, 1, 0), (3, 1, 0))
+    assert round_trip.length == pytest.approx(21, abs=0.4)
+    assert off_lane(graph, round_trip.poses).max() < 0.1
+    ramps = sound(planner, (4, 2, 0), (8, 4, 2))
+    assert off_lane(graph, ramps.poses).max() < 1.1
+    assert (off_lane(graph, ramps.poses) < 1e-9).mean() > 0.4
+    assert sound(planner, (5, 2.6, 0), (6, 2.6, 0)).length == pytest.approx(
+        1
+    )  # nearer than any lane
+    assert len(sound(planner, (3, 1, 0), (3, 1, 0)).poses) == 1
+
+
+def test_a_car_gets_corners_that_it_can_drive():
+    planner, graph = ring(ONE_WAY, planner=ap.HybridAStar, turning_radius=0.6, turn_in_place=False)
+    poses = sound(planner, (6, 1.1, 0), (3, 1, 0)).poses
+    travels = travels_of(poses)
+    assert (travels > 0).all()
+    assert (np.abs(wrap(np.diff(poses[:, 2]))) <= travels / 0.6 * 1.01 + 1e-9).all()
+    assert off_lane(graph, poses).max() < 0.3
+
+
+def test_it_joins_the_lane_that_is_nearest_round_walls():
+    data = floor(10, 6)
+    data[30, 5:195] = 100
+    planner, _ = ring(BOTH_WAYS, data=data)
+    planner.costmap.update(5, 30, np.zeros((1, 30), int))
+    planner.costmap.update(165, 30, np.zeros((1, 30), int))
+    assert sound(planner, (5, 2, 0), (8, 5, 0)).poses[:, 1].min() >= 2
+
+
+def test_a_blocked_lane_is_avoided_and_used_again():
+    planner, graph = ring(BOTH_WAYS)
+    navigator, robot = Navigator(planner), Pose(2, 1)
+    navigator.set_goal(Pose(8, 1))
+    lengths = []
+    for second, patch in enumerate([0 * BOX, BOX, 0 * BOX]):
+        planner.costmap.update(97, 17, patch)
+        navigator.step(robot, now=second)
+        lengths.append(navigator.plan.length)
+        assert off_lane(graph, navigator.plan.poses).max() < 0.05
+    assert lengths == pytest.approx([6, 18, 6], abs=0.1)
+    planner.costmap.update(97, 17, BOX)
+    graph.close(3, 2)
+    with pytest.raises(ap.NoPathError, match="no lanes that are open"):
+        planner.plan(robot, Pose(8, 1))
+    assert sound(planner, robot, (4, 1, 0)).length == pytest.approx(2)
+
+
+def test_it_goes_back_from_a_one_way_lane_that_is_blocked_ahead():
+    planner, _ = ring([(0, 1), (0, 3), (3, 2), (2, 1)])
+    planner.costmap.update(97, 17, BOX)
+    assert sound(planner, (3, 1, 0), (9, 1, 0)).length == pytest.approx(18, abs=1)
+
+
+def test_the_graphs_costs_count_in_any_unit():
+    costs = [900, 40, 80, 40, 80, 40, 80, 40]
+    planner, _ = ring(BOTH_WAYS, costs=costs)
+    cheap = sound(planner, (1, 1, 0), (9, 1, 0))
+    assert cheap.length == pytest.approx(16, abs=0.2)
+    assert planner.price(cheap.poses) < planner.price(ring(BOTH_WAYS)[0].plan((1, 1), (9, 1)).poses)
+
+
+def test_the_ends_fail_as_without_lanes():
+    planner, _ = ring(BOTH_WAYS)
+    planner.costmap.update(97, 57, BOX)
+    with pytest.raises(ap.StartOccupiedError):
+        planner.plan((5, 3), (9, 1))
+    with pytest.raises(ap.GoalOccupiedError):
+        planner.plan((9, 1), (5, 3))
+    assert not sound(planner, (9, 1, 0), (5, 3, 0), tolerance=0.5).reached_goal
+    assert sound(planner, (5, 2.75, 0), (9, 1, 0)).escaped_start
+    with pytest.raises(ap.MapError, match="not in degrees"):
+        LanePlanner(RouteGraph("ab", CORNERS[:2], [(0, 1)], is_geographic=True), planner)
+
+
+@repeatable(200)
+@given(seeds)
+def test_no_path_collides_wherever_the_lanes_lie(seed):
+    rng = np.random.default_rng(seed)
+    grid = random_grid(rng, 90)
+    is_polygon = rng.random() < 0.3
+    robot = (
+        Robot(footprint=random_footprint(rng, 0.15), padding=0.03) if is_polygon else Robot(0.06)
+    )
+    costmap = Costmap(grid, robot)
+    points = [random_pose(rng, grid)[:2] for _ in range(6)] + [(99, 99)]
+    graph = RouteGraph(range(7), points, rng.integers(7, size=(16, 2)))
+    planner = LanePlanner(graph, (ap.HybridAStar if is_polygon else ap.AStar)(costmap))
+    ends = [random_pose(rng, grid, costmap.costs < 253) for _ in range(2)]
+    try:
+        plan = sound(planner, *ends, tolerance=0.2, timeout=1)
+    except ap.PlanningError:
+        return
+    assert math.dist(plan.poses[-1, :2], ends[1][:2]) <= 0.2
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["depot", "warehouse"])
+def test_between_nav2s_nodes_it_drives_the_graphs_own_route(name):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ap.MapWarning)
+        grid = ap.load_map(DATA / f"ros_maps/nav2_{name}/{name}.yaml")
+    graph = load_graph(DATA / f"graphs/nav2_route/{name}_graph.geojson")
+    planner = LanePlanner(graph, ap.AStar(Costmap(grid, Robot(0.22, padding=grid.resolution))))
+    lanes = zip(graph.points[graph.tails], graph.points[graph.heads], strict=True)
+    graph.is_closed[:] = [not planner.costmap.is_path_valid([(*a, 0), (*b, 0)]) for a, b in lanes]
+    router, rng = make_router("dijkstra", graph), np.random.default_rng(0)
+    for ends in rng.choice(graph.tails[~graph.is_closed], (40, 2)):
+        plan = sound(planner, *graph.points[ends])
+        saved = router.route(*graph.ids_at(ends)).cost - plan.length
+        # Some of the warehouse's lanes run over nodes, and a robot there is on those lanes too.
+        assert -1 < saved < (1 if name == "depot" else math.inf)
+        assert off_lane(graph, plan.poses).max() < 0.3
