@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from astar_planner import GridMap, NoPathError, PlanningError, Pose
 from astar_planner.assembly import build_costmap
-from astar_planner.navigation.navigator import RouteSettings
+from astar_planner.navigation.navigator import NavigationSettings
 from astar_planner.planners.hybrid.vehicle import travels_of
 from astar_planner.ros.nav2.ground import LEAST_PADDING
 from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
@@ -26,7 +26,7 @@ class Server:
         self.costmap = build_costmap(grid, self.settings, LEAST_PADDING)
 
     def path(self, start, *goals):
-        choice = PlannerChoice("", self.settings, RouteSettings(), False)
+        choice = PlannerChoice("", self.settings, NavigationSettings(), False)
         router = self.routers.get("id", choice, self.costmap, self.settings)
         first, *later = router.legs(Pose(*start), [Pose(*goal) for goal in goals], lambda: False)
         poses = np.vstack([first.poses, *(leg.poses[1:] for leg in later)])

@@ -20,26 +20,20 @@ _NOTABLE_TURN = 0.1  # radians
 
 
 @dataclass(frozen=True)
-class RouteSettings(SettingGroup):
-    """When a route that is still open is given up."""
+class NavigationSettings(SettingGroup):
+    """When a route is given up, and when the robot has arrived."""
 
     switch_margin: float = setting(
         0.5, "Cost that another route must save to replace an open one", limits=(0, 1e6), unit="m"
     )
-    max_route_deviation: float = setting(
-        0.5, "Distance from its route at which the robot gets a new one", limits=(0, 1e6), unit="m"
-    )
-
-
-@dataclass(frozen=True)
-class NavigationSettings(RouteSettings):
-    """Also how often to look for a better route, and when the robot has arrived."""
-
     replan_period: float = setting(
         0.2,
         "Least time between searches for a better route; a blocked one never waits",
         limits=(0, 1e6),
         unit="s",
+    )
+    max_route_deviation: float = setting(
+        0.5, "Distance from its route at which the robot gets a new one", limits=(0, 1e6), unit="m"
     )
     xy_goal_tolerance: float = setting(
         0.25, "Distance from the route's end that counts as arrived", limits=(0, 1e6), unit="m"

@@ -6,7 +6,7 @@ import numpy as np
 
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose, distances_along
-from astar_planner.navigation.navigator import RouteSettings
+from astar_planner.navigation.navigator import NavigationSettings
 from astar_planner.navigation.progress import Progress
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.stopping import Cancel
@@ -17,7 +17,7 @@ _SHARES = np.linspace(0, 1, 256)
 
 
 def steadied(
-    old: Floats, fresh: Floats, joiner: Planner, settings: RouteSettings, cancel: Cancel | None
+    old: Floats, fresh: Floats, joiner: Planner, settings: NavigationSettings, cancel: Cancel | None
 ) -> Floats:
     """`fresh`, unless it goes another way than `old` and saves too little by that.
 

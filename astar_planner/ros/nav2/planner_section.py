@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from astar_planner.assembly import lanes_of
-from astar_planner.navigation.navigator import RouteSettings
+from astar_planner.navigation.navigator import NavigationSettings
 from astar_planner.ros.node_settings import ServerSettings
 from astar_planner.ros.reader import Reader
 from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
@@ -35,7 +35,7 @@ class PlannerChoice:
 
     plugin: str
     settings: Settings
-    route: RouteSettings
+    route: NavigationSettings
     keeps_approach_heading: bool
 
 
@@ -91,7 +91,15 @@ def _read_planner(read: Reader, route_graph: str) -> PlannerChoice:
         values["goal_heading_mode"] = "ALL_DIRECTION"
     settings = Settings(**values)
     lanes_of(settings)  # refuses a bad graph now, not at the next goal
-    return PlannerChoice(plugin, settings, read.group(RouteSettings), keeps_heading)
+    return PlannerChoice(plugin, settings, _route_settings(read), keeps_heading)
+
+
+def _route_settings(read: Reader) -> NavigationSettings:
+    """Those that say when a route is given up. The tree decides when to plan, and when to stop."""
+    rules, names = NavigationSettings.rules(), ("switch_margin", "max_route_deviation")
+    return NavigationSettings(
+        **{name: read.value(name, rules[name], getattr(NavigationSettings, name)) for name in names}
+    )
 
 
 def _setting(read: Reader, name: str, default: object, called: str = "") -> Any:
