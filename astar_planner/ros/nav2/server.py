@@ -1,5 +1,6 @@
 """The lifecycle and the actions, which both ways of running with Nav2 share."""
 
+import gc
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -107,6 +108,7 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
     def on_cleanup(self, state: State) -> TransitionCallbackReturn:
         """Drops the costmap and the planners."""
         self.until_cleanup.close()
+        gc.collect()  # callbacks tie them in cycles, and Python does not know how large they are
         return SUCCESS
 
     def on_shutdown(self, state: State) -> TransitionCallbackReturn:
