@@ -103,6 +103,36 @@ def test_it_goes_back_from_a_one_way_lane_that_is_blocked_ahead():
     assert sound(planner, (3, 1, 0), (9, 1, 0)).length == pytest.approx(18, abs=1)
 
 
+def test_it_goes_back_only_for_a_blockage_and_then_as_far_as_it_must():
+    points = [(1, 1), (4, 1), (9, 1), (9, 5), (1, 5)]
+    graph = RouteGraph(range(5), points, [(0, 1), (1, 2), (2, 3), (0, 4), (4, 3)])
+    planner = LanePlanner(graph, ap.AStar(Costmap(GridMap(floor(10, 6)), Robot(0.2))))
+    for goal in (1, 5), (4, 1):
+        with pytest.raises(ap.NoPathError):
+            planner.plan((5, 1), goal)
+    before = planner.plan((5, 1), (9, 5))
+    graph.close(1, 2)
+    assert planner.price(before.poses) == math.inf
+    graph.reopen(1, 2)
+    planner.costmap.update(150, 17, BOX)
+    back = sound(planner, (5, 1, 0), (9, 5, 0))
+    assert (back.length, off_lane(graph, back.poses).max()) == pytest.approx((16, 0), abs=0.1)
+
+
+def test_it_does_not_go_round_a_blocked_ring_the_wrong_way():
+    planner, _ = ring(ONE_WAY)
+    planner.costmap.update(97, 17, BOX)
+    with pytest.raises(ap.NoPathError):
+        planner.plan((2, 1), (9, 3))
+
+
+def test_a_scrap_of_lane_between_two_obstacles_does_not_hold_the_robot():
+    planner, _ = ring([*BOTH_WAYS, (0, 2), (2, 0)])
+    planner.costmap.update(47, 17, BOX)
+    planner.costmap.update(97, 17, BOX)
+    assert sound(planner, (3.6, 1.3, 0), (9, 5, 0)).length < 8
+
+
 def test_the_graphs_costs_count_in_any_unit():
     costs = [900, 40, 80, 40, 80, 40, 80, 40]
     planner, _ = ring(BOTH_WAYS, costs=costs)

@@ -182,6 +182,7 @@ def test_geojson_as_people_save_it(tmp_path, encoding):
         edge(2, 1, cost=0.0),
         edge(1, 0, cost=2, overridable=False),
     ]
+    lanes.append({"geometry": None, "properties": None})
     text = geojson(
         *lanes, point("0", "0", 0, frame="map"), point(1.0, 3, 4, frame=None), point(2, 3, 0)
     )
@@ -227,6 +228,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("b.graphml", GRAPHML.replace("32610", "4326"), "no longitude and latitude"),
         ("b.osm", OSM[:200], "no OpenStreetMap extract"),
         ("b.osm", OSM.replace("highway", "x"), "no way with a 'highway' tag"),
+        ("b.osm", OSM.replace('"2"', '"-2"'), "negative ids"),
         ("b.osm.pbf", "text", "no OpenStreetMap extract"),
         ("b.osm.gz", "", "b.osm.gz"),
         ("b.txt", "", "must end in .geojson"),

@@ -25,7 +25,7 @@ def read_geojson(path: Path) -> RouteGraph:
     ids, points, frames, edges = [], [], set(), []
     for number, feature in enumerate(features, start=1):
         try:
-            geometry, properties = feature["geometry"], feature["properties"]
+            geometry, properties = feature["geometry"] or {"type": None}, feature["properties"]
             if geometry["type"] == "Point":
                 x, y, *_ = geometry["coordinates"]
                 ids.append(_whole(properties["id"]))

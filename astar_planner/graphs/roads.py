@@ -54,6 +54,10 @@ def read_osm(path: Path) -> RouteGraph:
         for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
             stops: list[int | None] = []
             for node in way.nodes:
+                if node.ref < 0:
+                    raise MapError(
+                        "it has negative ids, as an editor gives new nodes: run osmium renumber"
+                    )
                 if node.location.valid() and node.ref not in indices:
                     indices[node.ref] = len(points)
                     points.append((node.lon, node.lat))
@@ -63,6 +67,8 @@ def read_osm(path: Path) -> RouteGraph:
             ]
             forwards, backwards = _directions(way.tags)
             edges += steps * forwards + [step[::-1] for step in steps] * backwards
+    except MapError:
+        raise
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise MapError(f"it is no OpenStreetMap extract: {error}") from None
     if not points:

@@ -1,7 +1,5 @@
 """Keeps a robot on its last route when every request must get a whole path from where it stands."""
 
-import math
-
 import numpy as np
 
 from astar_planner.errors import PlanningCancelledError, PlanningError
@@ -16,32 +14,56 @@ _JOIN_SECONDS = 0.25
 _SHARES = np.linspace(0, 1, 256)
 
 
-def steadied(
-    old: Floats, fresh: Floats, joiner: Planner, settings: NavigationSettings, cancel: Cancel | None
-) -> Floats:
-    """`fresh`, unless it goes another way than `old` and saves too little by that.
+class Rejoiner:
+    """Leads onto an old route.
 
-    The answer is then a join from the start of `fresh` onto `old`, and the rest of `old`.
+    Args:
+        joiner: Plans the short way onto it.
+        judge: Prices routes, on the same costmap.
+        settings: When a route is given up.
     """
-    costmap, start = joiner.costmap, Pose(*fresh[0].tolist())
-    progress = Progress(old)
-    deviation = progress.advance(start)
-    rest = progress.remaining
-    # Two ways round an obstacle are at least the robot's width apart.
-    is_same_way = _gap_between(rest, fresh) <= deviation + costmap.robot.radius
-    if is_same_way or deviation > settings.max_route_deviation:
-        return fresh
 
-    junction = min(int(np.searchsorted(distances_along(rest), _JOIN_AHEAD)), len(rest) - 1)
-    try:
-        join = joiner.plan(start, Pose(*rest[junction]), timeout=_JOIN_SECONDS, cancel=cancel)
-    except PlanningCancelledError:
-        raise
-    except PlanningError:
-        return fresh
-    kept = np.vstack([join.poses, rest[junction + 1 :]])
-    saved = joiner.price(kept) - joiner.price(fresh) if costmap.is_path_valid(kept) else math.inf
-    return fresh if saved > settings.switch_margin else kept
+    def __init__(self, joiner: Planner, judge: Planner, settings: NavigationSettings) -> None:
+        self._joiner, self._judge, self._settings = joiner, judge, settings
+
+    def instead_of(self, fresh: Floats, old: Floats, cancel: Cancel | None) -> Floats | None:
+        """The old route from the start of `fresh`, if that goes another way to save little."""
+        start, progress = Pose(*fresh[0].tolist()), Progress(old)
+        deviation = progress.advance(start)
+        # Two ways round an obstacle are at least the robot's width apart.
+        if _gap_between(progress.remaining, fresh) <= deviation + self._judge.costmap.robot.radius:
+            return None
+        kept = self._rejoin(old, start, cancel)
+        return (
+            kept[0]
+            if kept and kept[1] - self._judge.price(fresh) <= self._settings.switch_margin
+            else None
+        )
+
+    def from_pose(self, start: Pose, old: Floats, cancel: Cancel | None) -> Floats | None:
+        """The old route from there, if it is near and still open."""
+        kept = self._rejoin(old, start, cancel)
+        return kept[0] if kept else None
+
+    def _rejoin(
+        self, old: Floats, start: Pose, cancel: Cancel | None
+    ) -> tuple[Floats, float] | None:
+        """The path, and its price."""
+        progress = Progress(old)
+        if progress.advance(start) > self._settings.max_route_deviation:
+            return None
+        rest = progress.remaining
+        junction = min(int(np.searchsorted(distances_along(rest), _JOIN_AHEAD)), len(rest) - 1)
+        try:
+            join = self._joiner.plan(start, Pose(*rest[junction]), 0, _JOIN_SECONDS, cancel)
+        except PlanningCancelledError:
+            raise
+        except PlanningError:
+            return None
+        kept = np.vstack([join.poses, rest[junction + 1 :]])
+        if not self._judge.costmap.is_path_valid(kept):
+            return None
+        return kept, self._joiner.price(join.poses) + self._judge.price(rest[junction:])
 
 
 def _gap_between(a: Floats, b: Floats) -> float:

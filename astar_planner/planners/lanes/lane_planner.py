@@ -19,10 +19,11 @@ from astar_planner.graphs.route_graph import Indices, RouteGraph
 from astar_planner.planners._polyline import length_of
 from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.hybrid.vehicle import cusps_of, wrap
-from astar_planner.planners.lanes.network import Network, Ramps
-from astar_planner.planners.lanes.ramps import SLACK, RampFinder
+from astar_planner.planners.lanes.network import Course, Network
+from astar_planner.planners.lanes.ramps import RampFinder
 from astar_planner.planners.planner import Plan, Planner, Request
 
+_SLACK = 0.25  # metres longer than the shortest that a ramp may be, while the lanes serve
 _LONGEST_MERGE = 1.0  # metres of lane that a ramp may skip, so as to meet it at a slant
 _SLIGHTEST_CORNER = 0.01  # radians
 _MOST_ATTEMPTS = 50
@@ -89,18 +90,18 @@ class LanePlanner(Planner):
     def _plan(self, request: Request) -> Plan:
         network, finder = self._lanes()
         is_blocked = self.terrain.ravel()[finder.cells] > MAX_OPEN
-        network.is_closed[:] = is_blocked[network.tails] | is_blocked[network.heads]
-        network.is_closed |= self._graph.is_closed[network.lanes]
+        is_closed = (is_blocked[network.tails] | is_blocked[network.heads])[: len(network.lanes)]
+        is_closed |= self._graph.is_closed[network.lanes]
         ends = f"{describe(request.start)} to {describe(request.goal)}"
         failure: PlanningError = NoPathError(f"no lanes that are open lead from {ends}")
         # The cells under the lanes tell most. What only the exact check can tell costs another try.
         for _ in range(_MOST_ATTEMPTS):
-            if not (found := self._route(request)):
+            if not (course := self._course(request, is_closed)):
                 break
             try:
-                poses = self._drive(request, *found)
+                poses = self._drive(request, course)
             except _BlockedError as blocked:
-                network.is_closed[blocked.step], failure = True, blocked.reason or failure
+                is_closed[blocked.step % len(is_closed)], failure = True, blocked.reason or failure
                 continue
             return Plan(
                 poses=poses,
@@ -115,41 +116,38 @@ class LanePlanner(Planner):
             )
         raise failure
 
-    def _route(self, request: Request) -> tuple[Indices, float, float] | None:
-        """The steps along the lanes, none if going straight there leaves them no further."""
+    def _course(self, request: Request, is_closed: NDArray[np.bool_]) -> Course | None:
         (network, finder), stopwatch = self._lanes(), request.stopwatch
         usable = np.zeros(len(network.points), bool)
-        usable[network.tails[~network.is_closed]] = usable[network.heads[~network.is_closed]] = True
+        usable[network.tails[~np.tile(is_closed, 2)]] = True
         if not usable.any():
             return None
-        on = finder.near(request.start, self._costmap.escape_limit, usable, stopwatch)
-        off = finder.near(request.goal, request.tolerance, usable, stopwatch)
-        off_lane = on.distances.min() + off.distances.min() + SLACK
-        if math.dist(request.start[:2], request.goal[:2]) <= off_lane:
-            direct = self._leg(self._last_planner, request.start, request.goal, request)
-            if direct.length <= off_lane + 2 * math.tau * self._turning_radius:
-                return np.empty(0, np.int32), 0.0, 0.0
-        return network.route(on, off) or self._route_from_the_lanes_start(request, on, off)
-
-    def _route_from_the_lanes_start(
-        self, request: Request, on: Ramps, off: Ramps
-    ) -> tuple[Indices, float, float] | None:
-        """A robot that finds a one-way lane blocked ahead has to go back."""
-        network = self._lanes()[0]
-        start = network.lane_starts[on.points[on.distances.argmin()]]
-        distance = math.dist(network.points[start], request.start[:2])
-        found = network.route(Ramps(np.array([start]), np.array([distance])), off)
-        # Not to go the wrong way to a goal on that very lane.
-        return (
-            found
-            if found and len(found[0]) and network.lane_starts[network.heads[found[0][-1]]] != start
-            else None
+        if self._is_off_the_lanes(request):
+            return Course(np.empty(0, np.int32), 0.0, 0.0)
+        wide = (
+            finder.near(request.start, self._costmap.escape_limit, usable, stopwatch),
+            finder.near(request.goal, request.tolerance, usable, stopwatch),
         )
+        on, off = (ramps.within(_SLACK) for ramps in wide)
+        if course := network.route(on, off, is_closed):
+            return course
+        if not network.route(on, off, np.zeros_like(is_closed)):
+            return None  # by the lanes' own design, and not because one is blocked
+        return network.route(*wide, is_closed) or network.route_back(on, off, is_closed)
 
-    def _drive(self, request: Request, steps: Indices, on: float, off: float) -> Floats:
+    def _is_off_the_lanes(self, request: Request) -> bool:
+        """Whether the whole trip is no longer than the ways to and from the lanes would be."""
+        points, ends = self._lanes()[0].points, (request.start, request.goal)
+        ramps = sum(np.hypot(*(points - end[:2]).T).min() for end in ends) + 2 * _SLACK
+        if math.dist(request.start[:2], request.goal[:2]) > ramps:
+            return False
+        direct = self._leg(self._last_planner, *ends, request)
+        return bool(direct.length <= ramps + 2 * math.tau * self._turning_radius)
+
+    def _drive(self, request: Request, course: Course) -> Floats:
         self._legs, at = [], request.start
         pieces: list[Floats] = []
-        for stretch in self._stretches(steps, on, off):
+        for stretch in self._stretches(*course):
             if (blocked := self._costmap.field.first_blocked(stretch.poses)) is not None:
                 raise _BlockedError(stretch.steps[max(blocked - 1, 0)])
             try:
@@ -164,8 +162,9 @@ class LanePlanner(Planner):
         poses = np.vstack([*pieces, self._legs[-1].poses])
         if (blocked := self._costmap.field.first_blocked(poses)) is not None:
             # A polygon may begin a part within its padding of an obstacle, but not pass there.
-            lane = self._lanes()[0].points[self._lanes()[0].tails[steps]]
-            raise _BlockedError(steps[np.hypot(*(lane - poses[blocked, :2]).T).argmin()])
+            network = self._lanes()[0]
+            lane = network.points[network.tails[course.steps]]
+            raise _BlockedError(course.steps[np.hypot(*(lane - poses[blocked, :2]).T).argmin()])
         return poses
 
     def _stretches(self, steps: Indices, on: float, off: float) -> list[_Stretch]:

@@ -12,6 +12,7 @@ from astar_planner.graphs.route_graph import Indices, RouteGraph
 
 MAX_STEPS = 5_000_000
 OFF_LANE_RATE = 3.0  # what a metre off the lanes costs, where one on a usual lane costs 1
+_WRONG_WAY_RATE = 1000.0
 _STEP_CELLS = 1.4
 
 
@@ -21,15 +22,31 @@ class Ramps(NamedTuple):
     points: Indices
     distances: Floats
 
+    def within(self, slack: float) -> "Ramps":
+        """Those no more than that much longer than the shortest."""
+        is_near = self.distances <= self.distances.min() + slack
+        return Ramps(self.points[is_near], self.distances[is_near])
+
+    def distance_at(self, point: int) -> float:
+        """The length of that point's ramp."""
+        return float(self.distances[self.points == point][0])
+
+
+class Course(NamedTuple):
+    """Steps along the lanes, and the lengths of the ramps at their two ends."""
+
+    steps: Indices
+    on: float
+    off: float
+
 
 class Network:
     """The graph's nodes come first among its points.
 
     Attributes:
         points: (N, 2), in metres.
-        tails, heads: Each step's points.
-        lane_starts: For each point, the node at which its lane begins.
-        is_closed: For each step.
+        tails, heads: Each step's points. The second half are the first half's steps, reversed.
+        lanes: The graph's edge for each step of the first half.
     """
 
     def __init__(self, graph: RouteGraph, cell_size: float) -> None:
@@ -38,47 +55,75 @@ class Network:
             most = MAX_STEPS * _STEP_CELLS * cell_size / 1000
             raise MapError(f"route_graph has over {most:.3g} km of lanes, the limit on this map")
         counts = counts.astype(int)
-        self.lanes = np.repeat(np.arange(len(counts)), counts)
+        self._graph, self.lanes = graph, np.repeat(np.arange(len(counts)), counts)
         done = np.arange(len(self.lanes)) - (counts.cumsum() - counts)[self.lanes]
         is_inner = done > 0  # the step's tail is a new point
-        inner, nodes = self.lanes[is_inner], len(graph.ids)
+        inner = self.lanes[is_inner]
         first, last = graph.points[graph.tails[inner]], graph.points[graph.heads[inner]]
         shares = (done[is_inner] / counts[inner])[:, None]
         self.points: Floats = np.vstack([graph.points, first + shares * (last - first)])
-        self.lane_starts = np.concatenate([np.arange(nodes), graph.tails[inner]]).astype(np.int32)
-        self.tails = np.where(
-            is_inner, nodes - 1 + is_inner.cumsum(), graph.tails[self.lanes]
-        ).astype(np.int32)
+        tails = np.where(is_inner, len(graph.ids) - 1 + is_inner.cumsum(), graph.tails[self.lanes])
         is_last = done == counts[self.lanes] - 1
-        self.heads = np.where(is_last, graph.heads[self.lanes], np.roll(self.tails, -1)).astype(
-            np.int32
-        )
+        heads = np.where(is_last, graph.heads[self.lanes], np.roll(tails, -1))
+        self.tails, self.heads = np.array([[tails, heads], [heads, tails]], np.int32).reshape(2, -1)
 
         rates = graph.costs[graph.lengths > 0] / graph.lengths[graph.lengths > 0]
         usual_rate = float(np.median(rates[rates > 0])) if rates.any() else 1.0
-        costs = (graph.costs / counts / usual_rate)[self.lanes]
-        self.is_closed = np.zeros(len(costs), bool)
-        self._search = Search(len(self.points), self.tails, self.heads, costs, self.is_closed)
-        keys = _keys_of(self.points[self.tails], self.points[self.heads])
-        order = np.lexsort((costs, keys.imag, keys.real))
-        self._keys, self._costs_by_key = keys[order], costs[order]
+        self._costs = (graph.costs / counts / usual_rate)[self.lanes]
+        costs = np.concatenate(
+            [self._costs, _WRONG_WAY_RATE * (graph.lengths / counts)[self.lanes]]
+        )
+        self._is_barred = np.zeros((2, len(tails)), bool)  # forwards, and backwards
+        self._search = Search(
+            len(self.points), self.tails, self.heads, costs, self._is_barred.ravel()
+        )
+        keys = _keys_of(self.points[tails], self.points[heads])
+        self._by_key = np.lexsort((self._costs, keys.imag, keys.real))
+        self._keys = keys[self._by_key]
 
-    def route(self, on: Ramps, off: Ramps) -> tuple[Indices, float, float] | None:
-        """The steps of the cheapest way between two places, and the lengths of its two ramps."""
-        totals = self._search.spread(on.points, OFF_LANE_RATE * on.distances)[off.points]
-        best = int((totals + OFF_LANE_RATE * off.distances).argmin())
-        if not (found := self._search.edges_to(off.points[best])):
+    def route(self, on: Ramps, off: Ramps, is_closed: NDArray[np.bool_]) -> Course | None:
+        """The cheapest way between two places."""
+        self._is_barred[0], self._is_barred[1] = is_closed, True
+        found = self._cheapest(on.points, OFF_LANE_RATE * on.distances, off)
+        return found and Course(found[1], on.distance_at(found[0]), found[2])
+
+    def route_back(self, on: Ramps, off: Ramps, is_closed: NDArray[np.bool_]) -> Course | None:
+        """One that first goes against a one-way lane, back to the last junction."""
+        graph = self._graph
+        is_junction = np.bincount(graph.tails, minlength=len(self.points)) > 1
+        is_two_way = np.isin(graph.tails + 1j * graph.heads, graph.heads + 1j * graph.tails)
+        no_way_back = is_closed | is_two_way[self.lanes] | is_junction[self.heads[: len(is_closed)]]
+        self._is_barred[0], self._is_barred[1] = True, no_way_back
+        back = self._search.spread(on.points, _WRONG_WAY_RATE * on.distances)
+        behind = np.flatnonzero(np.isfinite(back) & is_junction).astype(np.int32)
+        self._is_barred[0], self._is_barred[1] = is_closed, True
+        if not (onward := self._cheapest(behind, back[behind], off)):
             return None
-        first = self.tails[found[0][0]] if len(found[0]) else off.points[best]
-        return found[0], float(on.distances[on.points == first][0]), float(off.distances[best])
+        self._is_barred[0], self._is_barred[1] = True, no_way_back
+        turn = Ramps(np.array([onward[0]], np.int32), np.zeros(1))
+        found = self._cheapest(on.points, _WRONG_WAY_RATE * on.distances, turn)
+        return found and Course(np.append(found[1], onward[1]), on.distance_at(found[0]), onward[2])
 
     def price(self, poses: Floats) -> float:
         """Of a path: its steps along lanes cost what those do, and the rest by their length."""
         tails, heads = poses[:-1, :2], poses[1:, :2]
         keys = _keys_of(tails, heads)
         at = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        steps = self._by_key[at]
+        on_lane = np.where(self._graph.is_closed[self.lanes[steps]], np.inf, self._costs[steps])
         off_lane = OFF_LANE_RATE * np.hypot(*(heads - tails).T)
-        return float(np.where(self._keys[at] == keys, self._costs_by_key[at], off_lane).sum())
+        return float(np.where(self._keys[at] == keys, on_lane, off_lane).sum())
+
+    def _cheapest(
+        self, sources: Indices, head_starts: Floats, off: Ramps
+    ) -> tuple[int, Indices, float] | None:
+        """The source that it sets out from, its steps, and the length of its last ramp."""
+        totals = self._search.spread(sources, head_starts)[off.points]
+        best = int((totals + OFF_LANE_RATE * off.distances).argmin())
+        if not (found := self._search.edges_to(off.points[best])):
+            return None
+        first = self.tails[found[0][0]] if len(found[0]) else off.points[best]
+        return int(first), found[0], float(off.distances[best])
 
 
 def _keys_of(tails: Floats, heads: Floats) -> NDArray[np.complex128]:

@@ -10,7 +10,7 @@ from astar_planner.planners._regions import nearest_open
 from astar_planner.planners.lanes.network import Ramps
 from astar_planner.planners.stopping import Stopwatch
 
-SLACK = 0.5  # metres further than the nearest that a ramp may be
+WIDEST_SLACK = 1.5  # metres longer than the shortest that a ramp may ever be
 _NOWHERE = (-1, -1)  # on the border, so a search for it only spreads
 _FIRST_SLICE = 256
 
@@ -38,7 +38,7 @@ class RampFinder:
         distances = self._on_the_grid(place, reach, self.cells[points], stopwatch)
         if np.isinf(distances).all():  # then the planner that tries will say why
             distances = straight
-        is_near = distances <= distances.min() + SLACK
+        is_near = distances <= distances.min() + WIDEST_SLACK
         # Cell centres and eight directions are coarse. Where nothing is in the way, be exact.
         is_in_view = distances <= 1.09 * straight + 2 * self._grid.resolution
         return Ramps(points[is_near], np.where(is_in_view, straight, distances)[is_near])
@@ -59,5 +59,5 @@ class RampFinder:
                 min(_FIRST_SLICE + search.expanded, stopwatch.expansions_between_checks)
             )
             distances = search.costs_at(cells) * grid.resolution
-            if is_over or search.least_f() * grid.resolution > distances.min() + SLACK:
+            if is_over or search.least_f() * grid.resolution > distances.min() + WIDEST_SLACK:
                 return distances

@@ -10,9 +10,9 @@ import numpy as np
 
 from astar_planner.assembly import build_planner, build_robot
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.errors import NoPathError, PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose
-from astar_planner.navigation.rejoining import steadied
+from astar_planner.navigation.rejoining import Rejoiner
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.stopping import Stopwatch
 from astar_planner.ros.nav2.planner_section import PlannerChoice
@@ -63,21 +63,20 @@ class Router:
         self.choice, settings = choice, choice.settings
         self._costmaps = costmaps
         self._planners: dict[tuple[bool, bool], list[Planner]] = {}
-        exact = dataclasses.replace(settings, goal_heading_mode="DEFAULT")
-        self._joiner = build_planner(costmaps[-1], exact, replans=False)
+        exact = dataclasses.replace(settings, goal_heading_mode="DEFAULT", route_graph="")
+        joiner, judge = (
+            build_planner(costmaps[-1], each, replans=False) for each in (exact, settings)
+        )
+        self._rejoiner = Rejoiner(joiner, judge, choice.route)
         self._last: dict[tuple[Pose, int], Leg] = {}
 
     def legs(self, start: Pose, goals: Sequence[Pose], cancel: Callable[[], bool]) -> Iterator[Leg]:
         """One for each goal, from where the one before has ended."""
         last, self._last = self._last, {}
         for index, goal in enumerate(goals):
-            leg = self._fresh_leg(
-                self._planners_for(index == 0, index == len(goals) - 1), start, goal, cancel
-            )
             key = goal, len(goals) - index  # a tree drops goals from the front as they are passed
-            if (old := last.get(key)) and old.shortfall <= leg.shortfall + self._slack(leg):
-                poses = steadied(old.poses, leg.poses, self._joiner, self.choice.route, cancel)
-                leg = leg if poses is leg.poses else Leg(poses, old.shortfall)
+            planners = self._planners_for(index == 0, index == len(goals) - 1)
+            leg = self._steady_leg(planners, start, goal, last.get(key), cancel)
             self._last[key] = leg = self._with_final_heading(leg)
             yield leg
             start = Pose(*leg.poses[-1].tolist())
@@ -94,6 +93,25 @@ class Router:
                 build_planner(each, settings, is_first) for each in self._costmaps
             ]
         return self._planners[key]
+
+    def _steady_leg(
+        self,
+        planners: Sequence[Planner],
+        start: Pose,
+        goal: Pose,
+        old: Leg | None,
+        cancel: Callable[[], bool],
+    ) -> Leg:
+        try:
+            leg = self._fresh_leg(planners, start, goal, cancel)
+        except NoPathError:  # on lanes, a new start can have other ways onto them
+            if not old or (kept := self._rejoiner.from_pose(start, old.poses, cancel)) is None:
+                raise
+            return Leg(kept, old.shortfall)
+        if not old or old.shortfall > leg.shortfall + self._slack(leg):
+            return leg
+        kept = self._rejoiner.instead_of(leg.poses, old.poses, cancel)
+        return leg if kept is None else Leg(kept, old.shortfall)
 
     def _fresh_leg(
         self, planners: Sequence[Planner], start: Pose, goal: Pose, cancel: Callable[[], bool]
@@ -125,7 +143,7 @@ class Router:
 
     def _slack(self, leg: Leg) -> float:
         """How much further from a goal that is out of reach is no worse."""
-        return 2 * self._joiner.costmap.grid.resolution if leg.shortfall else 0.0
+        return 2 * self._costmaps[-1].grid.resolution if leg.shortfall else 0.0
 
     def _with_final_heading(self, leg: Leg) -> Leg:
         if not self.choice.keeps_approach_heading:
@@ -137,4 +155,4 @@ class Router:
         poses = poses[: before[-1] + 2].copy()  # without a last turn on the spot
         dx, dy = poses[-1, :2] - poses[-2, :2]
         poses[-1, 2] = math.atan2(dy, dx)
-        return Leg(poses, leg.shortfall) if self._joiner.costmap.is_path_valid(poses) else leg
+        return Leg(poses, leg.shortfall) if self._costmaps[-1].is_path_valid(poses) else leg
