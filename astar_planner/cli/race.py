@@ -68,7 +68,8 @@ def add_to(subcommands: "Subcommands") -> None:
         action="extend",
         metavar="NAME",
         help=f"{', '.join(_RUNNER.words)}; "
-        "each may end in :SETTING=VALUE (default: dijkstra astar)",
+        "each may end in :SETTING=VALUE; on a graph, dijkstra, astar, alt or ch "
+        "(default: dijkstra astar)",
     )
     parser.add_argument(
         "--gif", type=gif_file, metavar="FILE", help="animation (default: race.gif)"

@@ -18,7 +18,7 @@ if not ROS_PYTHON:
 
 os.environ.update(
     ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-    ROS_DOMAIN_ID=str(1 + os.getpid() % 100),  # shared memory reaches past a network namespace
+    ROS_DOMAIN_ID=str(1 + os.getpid() % 100),
     ROS_PYTHON_CHECK_FIELDS="1",  # as Humble always does
 )
 if os.environ.get("ROS_DISTRO") == "humble":
