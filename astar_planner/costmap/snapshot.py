@@ -19,11 +19,8 @@ class Snapshot:
         self._source: CostField | None = None
         self._version = 0
 
-    def catch_up(self, costmap: Costmap | None) -> None:
+    def catch_up(self, costmap: Costmap) -> None:
         """Copies a small change in place, and makes a new copy aside for a large one."""
-        if not costmap:
-            self._copy = self._source = None
-            return
         source = costmap.field
         boxes = costmap.changes_since(self._version) if source is self._source else []
         is_small = source is self._source and sum(box.area for box in boxes) < _MOST_CELLS_IN_PLACE

@@ -33,7 +33,7 @@ class Rejoiner:
         # Two ways round an obstacle are at least the robot's width apart.
         if _gap_between(progress.remaining, fresh) <= deviation + self._judge.costmap.robot.radius:
             return None
-        kept = self._rejoin(old, start, cancel)
+        kept = self._rejoin(start, progress.remaining, deviation, cancel)
         return (
             kept[0]
             if kept and kept[1] - self._judge.price(fresh) <= self._settings.switch_margin
@@ -42,17 +42,17 @@ class Rejoiner:
 
     def from_pose(self, start: Pose, old: Floats, cancel: Cancel | None) -> Floats | None:
         """The old route from there, if it is near and still open."""
-        kept = self._rejoin(old, start, cancel)
+        progress = Progress(old)
+        deviation = progress.advance(start)
+        kept = self._rejoin(start, progress.remaining, deviation, cancel)
         return kept[0] if kept else None
 
     def _rejoin(
-        self, old: Floats, start: Pose, cancel: Cancel | None
+        self, start: Pose, rest: Floats, deviation: float, cancel: Cancel | None
     ) -> tuple[Floats, float] | None:
-        """The path, and its price."""
-        progress = Progress(old)
-        if progress.advance(start) > self._settings.max_route_deviation:
+        """The path onto what is left of the old route, `deviation` metres off, and its price."""
+        if deviation > self._settings.max_route_deviation:
             return None
-        rest = progress.remaining
         junction = min(int(np.searchsorted(distances_along(rest), _JOIN_AHEAD)), len(rest) - 1)
         try:
             join = self._joiner.plan(start, Pose(*rest[junction]), 0, _JOIN_SECONDS, cancel)

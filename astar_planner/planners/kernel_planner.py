@@ -18,7 +18,6 @@ class KernelPlanner(GridPlanner, Generic[_Kernel]):
     """Keep one for many queries: it reuses its kernel's memory."""
 
     _kept: _Kernel | None = None
-    _running: Kernel | None = None
 
     @abstractmethod
     def _new_kernel(self) -> _Kernel:
@@ -38,7 +37,8 @@ class KernelPlanner(GridPlanner, Generic[_Kernel]):
         return self._kept.reached() if self._kept and self._kept.source is self.terrain else None
 
     def _expanded_so_far(self) -> int:
-        return self._expanded + (self._running.expanded if self._running else 0)
+        assert self._kept
+        return self._expanded + self._kept.expanded
 
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
         kernel = self._kernel()
@@ -47,12 +47,10 @@ class KernelPlanner(GridPlanner, Generic[_Kernel]):
 
     def _run(self, kernel: Kernel, stopwatch: Stopwatch) -> Route | None:
         self._expanded -= kernel.expanded  # which are counted already, if this is a later round
-        self._running = kernel
         try:
             while not kernel.advance(stopwatch.expansions_between_checks):
                 stopwatch.check()
         finally:
-            self._running = None
             self._expanded += kernel.expanded
         found = kernel.route()
         return Route(*found, kernel.bound()) if found else None

@@ -8,8 +8,6 @@ from typing import Protocol, TypeAlias
 from astar_planner.errors import PlanningCancelledError, PlanningTimeoutError
 from astar_planner.settings import checked
 
-EXPANSIONS_BETWEEN_CHECKS = 1 << 16  # of A*'s, which take about 2 ms
-
 
 class _Event(Protocol):
     def is_set(self) -> bool: ...
@@ -21,7 +19,7 @@ Cancel: TypeAlias = _Event | Callable[[], bool]
 class Stopwatch:
     """Times one request, and ends it when its time is up or its caller has cancelled it."""
 
-    expansions_between_checks = EXPANSIONS_BETWEEN_CHECKS
+    expansions_between_checks = 1 << 16  # of A*'s, which take about 2 ms
 
     def __init__(self, timeout: float | None, cancel: Cancel | None) -> None:
         self._started = time.perf_counter()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
 
-from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.costmap.robot import Robot
 from astar_planner.geometry import Floats, Pose
@@ -88,9 +88,9 @@ def patch_from_message(message: OccupancyGridUpdate) -> NDArray[np.int8]:
     return checked_occupancy(cells_from(message.data, message.width, message.height))
 
 
-def costmap_message(costmap: Costmap, header: Header) -> OccupancyGrid:
+def costmap_message(field: CostField, header: Header) -> OccupancyGrid:
     """The costs as Nav2 publishes them for RViz."""
-    return grid_message(costmap.grid, shown(costmap.costs), header)
+    return grid_message(field.grid, shown(field.costs), header)
 
 
 def shown(costs: NDArray[np.uint8]) -> NDArray[np.int8]:

@@ -47,7 +47,7 @@ class Outputs(Health):
 
     def publish_costmap(self, costmap: Costmap, frame: str) -> None:
         """Latches a costmap on `costmap`."""
-        self._costmap.publish(costmap_message(costmap, self._header(frame)))
+        self._costmap.publish(costmap_message(costmap.field, self._header(frame)))
         self._published_version, self._published_at = costmap.version, time.monotonic()
 
     def publish_costmap_if_due(self, costmap: Costmap, frame: str, frequency: float) -> None:

@@ -41,10 +41,14 @@ def draw_plan(planner: Planner, plan: Plan, goal: Pose, name: str) -> Figure:
     _draw_robot(axes, costmap.robot, end, GOAL, longest / 30)
     if not plan.reached_goal:
         axes.plot(goal.x, goal.y, "x", color=GOAL, markersize=8, markeredgewidth=2)
-    literal_name = name.replace("$", r"\$")  # or Matplotlib reads it as mathematics
-    axes.set_title(f"{literal_name}: {plan.length:.1f} m, planned in {plan.seconds * 1e3:.1f} ms")
+    set_plain_title(axes, f"{name}: {plan.length:.1f} m, planned in {plan.seconds * 1e3:.1f} ms")
     _add_legend(axes, has_cusps=bool(plan.cusps))
     return figure
+
+
+def set_plain_title(axes: Axes, title: str) -> None:
+    """Shows it as typed, where Matplotlib would read dollar signs as mathematics."""
+    axes.set_title(title.replace("$", r"\$"))
 
 
 def _draw_costs(axes: Axes, planner: Planner) -> None:

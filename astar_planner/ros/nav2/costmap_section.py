@@ -1,6 +1,7 @@
 """The `global_costmap` section of Nav2's parameter file, as our costmap and its inputs."""
 
 import dataclasses
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +15,7 @@ from astar_planner.ros.node_settings import (
     source_names,
 )
 from astar_planner.ros.reader import Reader
-from astar_planner.settings import Rule
+from astar_planner.settings import Rule, Settings
 
 _RULES = NodeSettings.rules()
 _STOCK_LAYERS = {
@@ -86,7 +87,8 @@ def read_costmap(read: Reader) -> CostmapSection:
     _require(read, "rolling_window", False)
     _require(read, "trinary_costmap", True)
     tracks_unknown = not read.is_given("plugins")  # Nav2's default is false, but no stock file's
-    section.set(**_settings(read, track_unknown_space=tracks_unknown, lethal_cost_threshold=65))
+    lethal = Settings.lethal_cost_threshold
+    section.set(**_settings(read, track_unknown_space=tracks_unknown, lethal_cost_threshold=lethal))
     for name in (*section.own.plugins, *section.own.filters):
         layer = read.under(name)
         plugin = layer.value("plugin", _PLUGIN, _STOCK_LAYERS.get(name, ""))
@@ -122,10 +124,10 @@ def _inflation(section: CostmapSection, layer: Reader, top: Reader) -> None:
 
 
 def _obstacles(
-    section: CostmapSection, layer: Reader, top: Reader, band: tuple[float, float] = (-1e4, 1e4)
+    section: CostmapSection, layer: Reader, top: Reader, ceiling: float = math.inf
 ) -> None:
-    low = max(layer.value("min_obstacle_height", _HEIGHT, 0.0), band[0])
-    high = min(layer.value("max_obstacle_height", _HEIGHT, 2.0), band[1])
+    low = layer.value("min_obstacle_height", _HEIGHT, 0.0)
+    high = min(layer.value("max_obstacle_height", _HEIGHT, 2.0), ceiling)
     is_stock = not top.is_given("plugins")
     given = _settings(
         layer, observation_sources="scan" if is_stock else "", footprint_clearing_enabled=True
@@ -156,7 +158,7 @@ def _obstacles(
 def _voxels(section: CostmapSection, layer: Reader, top: Reader) -> None:
     voxels = min(layer.value("z_voxels", _VOXELS, 10), 16)  # as many as Nav2 has room for
     height = voxels * layer.value("z_resolution", _HEIGHT, 0.2)
-    _obstacles(section, layer, top, (-1e4, layer.value("origin_z", _HEIGHT, 0.0) + height))
+    _obstacles(section, layer, top, layer.value("origin_z", _HEIGHT, 0.0) + height)
 
 
 def _keep_out(section: CostmapSection, layer: Reader, _: Reader) -> None:

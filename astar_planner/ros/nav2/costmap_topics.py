@@ -23,8 +23,8 @@ from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
 from astar_planner.ros.messages import (
     LATCHED,
+    costmap_message,
     data_field,
-    grid_message,
     polygon_message,
     pose_message,
     shown,
@@ -39,7 +39,9 @@ class CostmapTopics:
     def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()
         self._channels = [
-            _Channel(node, "costmap", OccupancyGrid, _grid, OccupancyGridUpdate, _grid_update),
+            _Channel(
+                node, "costmap", OccupancyGrid, costmap_message, OccupancyGridUpdate, _grid_update
+            ),
             _Channel(
                 node, "costmap_raw", CostmapMessage, raw_message, distros.CostmapUpdate, _raw_update
             ),
@@ -127,10 +129,6 @@ def _raw_update(field: CostField, box: Box, header: Header) -> Any:
     message.size_y, message.size_x = field.costs[box.slices].shape
     message.data = data_field(field.costs[box.slices])
     return message
-
-
-def _grid(field: CostField, header: Header) -> OccupancyGrid:
-    return grid_message(field.grid, shown(field.costs), header)
 
 
 def _grid_update(field: CostField, box: Box, header: Header) -> OccupancyGridUpdate:
