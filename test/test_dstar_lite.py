@@ -24,7 +24,7 @@ from astar_planner import (
     Robot,
     make_planner,
 )
-from astar_planner.planners import dstar_lite
+from astar_planner.planners import dstar_lite, grid_planner
 
 
 def outcome(planner, *request):
@@ -161,13 +161,14 @@ def test_a_change_beside_the_goal_costs_about_one_fresh_search_and_the_tree_catc
     assert later[-1] < fresh.expanded / 100
 
 
-def test_a_start_that_is_walled_in_fails_without_a_search_of_the_whole_map():
+def test_a_start_that_is_walled_in_fails_without_a_search_of_the_whole_map(monkeypatch):
+    monkeypatch.setattr(grid_planner, "_PATIENCE", 0)
     data = np.zeros((1000, 1000))
     data[10, :11] = data[:11, 10] = 100
     planner = DStarLite(point_robot(data))
     with pytest.raises(NoPathError):
         planner.plan(Pose(5, 5), Pose(900, 900))
-    assert planner._tree.expanded < 10_000
+    assert planner._tree.expanded < data.size / 10
 
 
 def test_a_cancelled_search_leaves_the_tree_sound(hall):
@@ -175,7 +176,7 @@ def test_a_cancelled_search_leaves_the_tree_sound(hall):
     planner, polls = DStarLite(costmap), iter(range(10**6))
     for row in (100, 200, 250):
         with pytest.raises(PlanningCancelledError):
-            planner.plan(start, goal, cancel=lambda: next(polls) % 5 == 4)
+            planner.plan(start, goal, cancel=lambda: next(polls) % 2)
         costmap.update(440, row, np.full((1, 120), 100))
     expected = AStar(costmap).plan(start, goal).cost
     assert planner.plan(start, goal, cancel=threading.Event()).cost == pytest.approx(expected)

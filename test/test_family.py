@@ -278,7 +278,7 @@ class TestWhatAllShare:
     def test_a_long_search_can_be_stopped(self, name, options):
         data = (np.random.default_rng(0).random((1200, 1200)) < 0.1) * 100
         data[:4, :4] = data[-4:, -4:] = 0
-        data[600] = 100
+        data[600, 3:] = data[900, :-3] = 100
         planner, polls = make_planner(name, point_costmap(data), **options), itertools.count()
         with pytest.raises(ap.PlanningCancelledError):
             planner.plan((0.5, 0.5), (1199.5, 1199.5), cancel=lambda: next(polls) > 1)

@@ -113,7 +113,7 @@ def test_every_path_validates_as_the_robot_moves_on(seed):
 def test_a_route_keeps_its_side_until_that_is_blocked_or_much_dearer(settings, goals):
     data = floor(8, 6)
     data[50:70, 70:90] = 100
-    starts = [(1, 3 + 0.03 * (-1) ** turn) for turn in range(20)]
+    starts = [(1, 3 + 0.08 * (-1) ** turn) for turn in range(20)]
 
     def goes_left(server, start):
         return server.path(start, *goals)[:, 1].mean() > 3

@@ -12,7 +12,7 @@ from astar_planner.planners._bucket_queue cimport (
     BucketQueue, Entry, queue_free, queue_pop, queue_push, queue_reserve, queue_restart,
 )
 from astar_planner.planners._frontier cimport (
-    BUCKET_BITS, Frontier, frontier_init, relax_neighbours, to_goal,
+    BUCKET_BITS, Frontier, frontier_init, expand_entry, to_goal,
 )
 from astar_planner.planners._kernel cimport FINISHED, OUT_OF_MEMORY, UNFINISHED, Kernel, Progress
 from astar_planner.planners._steps cimport FREE_STRAIGHT
@@ -34,6 +34,13 @@ cdef class Search(Kernel):
         g = np.asarray(self.records)[cells, 0] - self.zero
         return np.where(g < self.span, g / FREE_STRAIGHT, np.inf)
 
+    cdef int64_t settled_below(self) noexcept nogil:
+        """A cell whose g + h is less than this has been expanded at its least cost."""
+        cdef int64_t limit = min(self.frontier.g[self.goal_cell], self.zero + self.span)
+        if self.frontier.queue.size:
+            limit = min(limit, self.frontier.queue.lowest * (1 << BUCKET_BITS))
+        return limit
+
     cdef int open_start(self) except -1:
         self.frontier.goal_x, self.frontier.goal_y = self.goal_x, self.goal_y
         cdef Py_ssize_t cell = self.start_cell, stride = self.terrain.stride
@@ -41,7 +48,7 @@ cdef class Search(Kernel):
         queue_restart(&self.frontier.queue, f >> BUCKET_BITS)
         if not queue_reserve(&self.frontier.queue, 1):
             raise MemoryError
-        queue_push(&self.frontier.queue, f >> BUCKET_BITS, cell, self.zero)
+        queue_push(&self.frontier.queue, f >> BUCKET_BITS, cell, self.zero, 0, 0)
         return 0
 
     cdef Progress expand(self, int64_t budget) noexcept nogil:
@@ -53,8 +60,8 @@ cdef class Search(Kernel):
         cdef Progress progress = FINISHED
 
         while queue.size:
-            if expanded == budget or not queue_reserve(queue, 8):
-                progress = UNFINISHED if expanded == budget else OUT_OF_MEMORY
+            if expanded >= budget or not queue_reserve(queue, 8):
+                progress = UNFINISHED if expanded >= budget else OUT_OF_MEMORY
                 break
             entry = queue_pop(queue)
             if entry.g != frontier.g[entry.cell]:  # a cheaper way here was found since
@@ -62,8 +69,7 @@ cdef class Search(Kernel):
             y = <uint32_t>entry.cell // <uint32_t>frontier.stride
             x = entry.cell - y * frontier.stride
             if entry.g + to_goal(&frontier, x, y) < best[0]:
-                relax_neighbours(&frontier, entry, x, y)
-                expanded += 1
+                expanded += expand_entry(&frontier, entry, x, y)
             elif queue.lowest > best[0] >> BUCKET_BITS:
                 break
 

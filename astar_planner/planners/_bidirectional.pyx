@@ -13,7 +13,7 @@ from libc.stdint cimport int64_t, uint32_t
 
 from astar_planner.planners._astar cimport Search
 from astar_planner.planners._bucket_queue cimport Entry, queue_pop, queue_reserve
-from astar_planner.planners._frontier cimport BUCKET_BITS, Frontier, relax_neighbours, to_goal
+from astar_planner.planners._frontier cimport ALL_NEIGHBOURS, BUCKET_BITS, Frontier, relax, to_goal
 from astar_planner.planners._kernel cimport FINISHED, OUT_OF_MEMORY, UNFINISHED, Kernel, Progress
 
 
@@ -71,7 +71,7 @@ cdef class Meeting(Kernel):
         # Any better way on from here passes the other front, and so costs at least this.
         rest = max(to_goal(side, x, y), self.least_f(other) - to_goal(other, x, y))
         if g + rest < self.best:
-            relax_neighbours(side, entry, x, y)
+            relax(side, entry, x, y, ALL_NEIGHBOURS)
             self.expanded += 1
 
     cdef inline int64_t least_f(self, const Frontier* side) noexcept nogil:

@@ -3,7 +3,7 @@
 Buckets form a ring. Each is a stack, so ties go to the newest entry, which dives at the goal.
 """
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int8_t, int32_t, int64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memset
 
@@ -11,6 +11,8 @@ cdef struct Entry:
     int64_t g
     int32_t cell
     int32_t next  # in the same bucket, or in the list of spare entries; 0 ends a list
+    int8_t dx  # the step that led here; none, if all its neighbours are to be tried
+    int8_t dy
 
 cdef struct BucketQueue:
     int32_t* heads
@@ -54,13 +56,13 @@ cdef inline bint queue_reserve(BucketQueue* queue, Py_ssize_t pushes) noexcept n
 
 
 cdef inline void queue_push(
-    BucketQueue* queue, int64_t bucket, int32_t cell, int64_t g
+    BucketQueue* queue, int64_t bucket, int32_t cell, int64_t g, int8_t dx, int8_t dy
 ) noexcept nogil:
     cdef int32_t* head = &queue.heads[bucket & queue.mask]
     cdef int32_t slot = queue.spare if queue.spare else queue.size + 1
     cdef Entry* entry = &queue.entries[slot]
     queue.spare = entry.next if queue.spare else 0
-    entry.g, entry.cell, entry.next = g, cell, head[0]
+    entry.g, entry.cell, entry.next, entry.dx, entry.dy = g, cell, head[0], dx, dy
     head[0] = slot
     queue.size += 1
 

@@ -1,10 +1,11 @@
 """D* Lite in its optimised form: figure 4 of Koenig and Likhachev, "D* Lite", AAAI 2002.
 
-It departs from the paper in four ways, all for speed:
+It departs from the paper in five ways, all for speed:
 
 - Keys tie differently. Cells whose g must rise go first, as they have to. Of the rest, the one
   furthest from the goal goes first, so that on open floor the search dives at the start instead
   of visiting every route of equal cost.
+- A new tree begins as the cells that an A* from the goal has settled, which is far quicker.
 - When the start has moved so that many keys are old, one pass renews them all.
 - It starts afresh when a repair has torn down much of the tree, or when changes that never came
   to matter clog the queue.
@@ -23,6 +24,8 @@ from astar_planner.costmap._terrain cimport MAX_OPEN, Terrain, index_of, terrain
 from astar_planner.graphs._indexed_heap cimport (
     Heap, Item, Vertex, heap_clear, heap_put, heap_remove, heap_reorder, heap_reserve,
 )
+from astar_planner.planners._astar cimport Search
+from astar_planner.planners._frontier cimport to_goal
 from astar_planner.planners._steps cimport (
     Edges, Steps, blocked, edges_of, exact_cost, octile, price_steps,
 )
@@ -35,9 +38,12 @@ cdef enum:
     LEAST_BACKLOG = 8192
     REKEYING_SHARE = 32  # once one key in this many has proved old, all are renewed together
     # Work is counted in A* expansions that take as long.
-    REKEYING_WORK = 4
-    LOWERING_WORK = 5
-    RAISING_WORK = 8
+    REKEYING_WORK = 5
+    LOWERING_WORK = 6
+    RAISING_WORK = 10
+
+cdef enum Stage:
+    BARE, SCOUTING, GROWN
 
 
 @cython.final
@@ -52,6 +58,8 @@ cdef class Tree:
     cdef Vertex* vertices
     cdef Heap queue
     cdef Trail trail
+    cdef Search scout  # the A* from the goal
+    cdef Stage stage
     cdef object centres  # of the trail's cells
     cdef double[:, ::1] centre_rows
     cdef int64_t span  # more than any g + h
@@ -69,6 +77,7 @@ cdef class Tree:
         self.source, self.live, self.known = bordered, bordered, bordered.copy()
         self.is_stale = np.zeros(bordered.size, np.uint8)
         self.terrain = terrain_of(self.known)
+        self.scout = Search(self.known.base, cost_weight)
         price_steps(&self.steps, cost_weight)
         self.span = self.steps.largest_rise * (self.terrain.width * self.terrain.height + 1)
         self.memory = np.zeros((bordered.size, sizeof(Vertex) // sizeof(int64_t)), np.int64)
@@ -96,6 +105,8 @@ cdef class Tree:
     def take_changes(self, box):
         cdef Py_ssize_t left, bottom, right, top, count, i
         left, bottom, right, top = box
+        if self.stage == SCOUTING:
+            self.adopt_settled_cells()
         # Past this many, working out each rhs would take longer than growing a new tree.
         cdef Py_ssize_t room = 4 * (self.size + LEAST_BUDGET)
         room = min(room, (right - left + 2) * (top - bottom + 2) + 1)
@@ -117,14 +128,20 @@ cdef class Tree:
         free(stale)
 
     def advance(self, int64_t work):
-        cdef int finished
-        with nogil:
-            finished = self.compute_shortest_path(work)
+        cdef int finished = 0
+        while work > 0 and not finished:
+            if self.stage == GROWN:
+                with nogil:
+                    finished = self.compute_shortest_path(&work)
+            else:
+                work -= self.scout_ahead(work)
         if finished < 0:
             raise MemoryError
         return finished == 1
 
     def reached(self):
+        if self.stage == SCOUTING:
+            return self.scout.reached()
         return np.asarray(self.memory)[:, 0] < self.infinity
 
     def route(self):
@@ -138,6 +155,66 @@ cdef class Tree:
             self.centre_rows[i, 0] = self.trail.steps[i].cell % self.terrain.stride - 0.5
             self.centre_rows[i, 1] = self.trail.steps[i].cell // self.terrain.stride - 0.5
         return self.centres[length - 1::-1], self.trail.steps[length - 1].cost
+
+    cdef int64_t scout_ahead(self, int64_t work) except -1:
+        """Returns the work done."""
+        cdef Py_ssize_t stride = self.terrain.stride
+        if self.stage == BARE:
+            goal = self.goal % stride - 1, self.goal // stride - 1
+            self.scout.begin(goal, (self.start_x - 1, self.start_y - 1))
+            self.stage = SCOUTING
+        cdef int64_t before = self.scout.expanded
+        if self.scout.advance(work):
+            self.adopt_settled_cells()
+        self.expanded += self.scout.expanded - before
+        return self.scout.expanded - before
+
+    cdef int adopt_settled_cells(self) except -1:
+        """Floods them from the goal, a row's stretch at a time, and queues their rim."""
+        cdef int64_t limit = self.scout.settled_below()
+        cdef int32_t[:, ::1] stack = np.empty((self.scout.expanded + 1, 2), np.int32)
+        cdef Py_ssize_t stacked = 0, first, last, cell, rise
+        cdef int side
+        self.stage = GROWN
+        if not self.is_settled(self.goal, limit):
+            return 0
+        with nogil:
+            heap_remove(&self.queue, self.goal)
+            self.adopt_stretch(self.goal, limit, &stack[0, 0])
+            stacked = 1
+            while stacked:
+                stacked -= 1
+                first, last = stack[stacked, 0] - 1, stack[stacked, 1] + 1
+                if not heap_reserve(&self.queue, 3 * (last - first + 1)):
+                    raise MemoryError
+                self.reconsider(first)
+                self.reconsider(last)
+                for side in range(-1, 2, 2):
+                    rise = side * self.terrain.stride
+                    for cell in range(first + rise, last + rise + 1):
+                        if self.vertices[cell].g < self.infinity:
+                            continue
+                        if self.is_settled(cell, limit):
+                            self.adopt_stretch(cell, limit, &stack[stacked, 0])
+                            stacked += 1
+                        else:
+                            self.reconsider(cell)
+        return 0
+
+    cdef void adopt_stretch(self, Py_ssize_t cell, int64_t limit, int32_t* ends) noexcept nogil:
+        while self.is_settled(cell - 1, limit):
+            cell -= 1
+        ends[0] = cell
+        while self.is_settled(cell, limit):
+            self.vertices[cell].g = self.scout.frontier.g[cell] - self.scout.zero + self.zero
+            cell += 1
+        ends[1] = cell - 1
+        self.size += cell - ends[0]
+
+    cdef inline bint is_settled(self, Py_ssize_t cell, int64_t limit) noexcept nogil:
+        cdef int64_t y = <uint32_t>cell // <uint32_t>self.terrain.stride
+        cdef int64_t h = to_goal(&self.scout.frontier, cell - y * self.terrain.stride, y)
+        return self.scout.frontier.g[cell] + h < limit
 
     cdef Py_ssize_t trace_trail(self) except -1 nogil:
         """Follows the best neighbours until the old trail is as good; returns the length kept."""
@@ -191,6 +268,7 @@ cdef class Tree:
             self.zero = 0
         self.infinity, self.zero = self.zero, self.zero - self.span
         self.km = self.size = self.undone = self.backlog = self.trail.length = 0
+        self.stage = BARE
         self.update_vertex(self.goal, self.zero)
 
     cdef inline int64_t g(self, Py_ssize_t cell) noexcept nogil:
@@ -217,29 +295,30 @@ cdef class Tree:
             item.key, item.rhs, item.cell = self.calculate_key(cell, rhs), rhs, cell
             heap_put(&self.queue, item)
 
-    cdef int compute_shortest_path(self, int64_t budget) noexcept nogil:
-        """1 when the start's cost is known, 0 when the budget is spent, -1 when memory is."""
+    cdef int compute_shortest_path(self, int64_t* budget) noexcept nogil:
+        """1 when the start's cost is known, -1 when memory is spent, and 0 to be called again."""
         cdef Item top
         while self.queue.size:
             top = self.queue.items[1]
             if top.key >= self.calculate_key(self.start, self.rhs(self.start)) | 1:
                 break
-            if budget <= 0:
+            if budget[0] <= 0:
                 return 0
             if not heap_reserve(&self.queue, 8):
                 return -1
             if top.key < self.calculate_key(top.cell, top.rhs):
-                budget -= self.rekey(top)
+                budget[0] -= self.rekey(top)
                 continue
             self.expanded += 1
             if self.g(top.cell) > top.rhs:
                 self.lower_g(top.cell, top.rhs)
-                budget -= LOWERING_WORK
+                budget[0] -= LOWERING_WORK
             elif self.undone < LEAST_BUDGET + self.size // BUDGET_SHARE:
                 self.raise_g(top.cell, top.rhs)
-                budget -= RAISING_WORK
+                budget[0] -= RAISING_WORK
             else:
                 self.initialize()
+                return 0
         self.undone = 0
         return 1
 

@@ -8,14 +8,13 @@ def nearest_open(
 ) -> Cell | None:
     """The open cell whose centre is nearest `goal`, within `tolerance` cells."""
 
-class Region:
-    """The cells that can be reached from chosen ones. Takes no memory until it grows."""
+class Regions:
+    """Numbers the stretches of open cells. It does not follow the terrain's changes."""
 
     def __init__(self, bordered: NDArray[np.uint8]) -> None: ...
-    def __contains__(self, cell: Cell) -> bool: ...
-    def grow_from(self, cell: Cell) -> None:
-        """Adds all that an open cell leads to."""
-    def cells(self) -> NDArray[np.bool_]:
-        """`[row, column]`, without the border, once it has grown."""
-    def nearest(self, goal: tuple[float, float], tolerance: float) -> Cell | None:
+    def of(self, cell: Cell) -> int:
+        """The same number for cells that a route joins; -1 for a blocked cell."""
+    def cells(self, region: int) -> NDArray[np.bool_]:
+        """`[row, column]`, without the border."""
+    def nearest(self, region: int, goal: tuple[float, float], tolerance: float) -> Cell | None:
         """As `nearest_open`, among the region's cells."""

@@ -2,9 +2,19 @@
 
 import numpy as np
 
+cimport cython
+from libc.math cimport ceil
 from libc.stdint cimport int32_t, uint8_t
+from libc.stdlib cimport free, realloc
+from libc.string cimport memcmp
 
-from astar_planner.costmap._terrain cimport MAX_OPEN, SOLID, Terrain, index_of, terrain_of
+from astar_planner.costmap._terrain cimport MAX_OPEN, Terrain, index_of, terrain_of
+
+# Open cells side by side, from the column `left` up to but without `right`.
+cdef struct Run:
+    int32_t left
+    int32_t right
+    int32_t region  # an earlier run of the same region and, in the end, its first
 
 
 def nearest_open(const uint8_t[:, ::1] bordered, goal, double tolerance):
@@ -29,62 +39,110 @@ def nearest_open(const uint8_t[:, ::1] bordered, goal, double tolerance):
     return None if best_row < 0 else (best_column, best_row)
 
 
-cdef class Region:
-    cdef const uint8_t[:, ::1] bordered
-    cdef uint8_t[:, ::1] reached  # terrain: open within the region, solid everywhere else
-    cdef bint is_empty
+@cython.final
+cdef class Regions:
+    """Joins each row's runs to those that they touch in the row below, by union-find.
 
-    def __init__(self, const uint8_t[:, ::1] bordered):
-        self.bordered = bordered
-        self.is_empty = True
+    Diagonal steps join nothing more: they need both side cells open.
+    """
 
-    def __contains__(self, cell):
-        cdef Py_ssize_t column = cell[0], row = cell[1]
-        return not self.is_empty and self.reached[row + 1, column + 1] <= MAX_OPEN
+    cdef Run* runs
+    cdef Py_ssize_t count, capacity, width, height
+    cdef int32_t[::1] firsts  # the first run of each row, and then the count
 
-    def cells(self):
-        return np.asarray(self.reached)[1:-1, 1:-1] <= MAX_OPEN
-
-    def nearest(self, goal, double tolerance):
-        return None if self.is_empty else nearest_open(self.reached, goal, tolerance)
-
-    def grow_from(self, cell):
-        cdef Terrain terrain = terrain_of(self.bordered)
-        if self.is_empty:
-            self.reached = np.full_like(self.bordered, SOLID)
-            self.is_empty = False
-        # A run is stacked only once, and a row has at most one for every two cells.
-        cdef int32_t[::1] stack = np.empty(terrain.height * (terrain.width // 2 + 1), np.int32)
-        cdef Py_ssize_t seed = index_of(&terrain, cell[0], cell[1])
+    def __cinit__(self, const uint8_t[:, ::1] bordered):
+        cdef Terrain terrain = terrain_of(bordered)
+        cdef Py_ssize_t row, run
+        self.width, self.height = terrain.width, terrain.height
+        self.firsts = np.zeros(terrain.height + 1, np.int32)
         with nogil:
-            _flood(&terrain, &self.reached[0, 0], seed, &stack[0])
+            for row in range(terrain.height):
+                self.add_runs(terrain.cells + index_of(&terrain, 0, row))
+                self.firsts[row + 1] = self.count
+                if row:
+                    self.join_rows(self.firsts[row - 1], self.firsts[row])
+            for run in range(self.count):
+                self.runs[run].region = self.runs[self.runs[run].region].region
+
+    def __dealloc__(self):
+        free(self.runs)
+
+    def of(self, cell):
+        cdef Py_ssize_t column = cell[0], row = cell[1], run
+        for run in range(self.firsts[row], self.firsts[row + 1]):
+            if self.runs[run].left <= column < self.runs[run].right:
+                return self.runs[run].region
+        return -1
+
+    def cells(self, int32_t region):
+        inside = np.zeros((self.height, self.width), bool)
+        cdef uint8_t[:, ::1] out = inside.view(np.uint8)
+        cdef Py_ssize_t row, run
+        for row in range(self.height):
+            for run in range(self.firsts[row], self.firsts[row + 1]):
+                if self.runs[run].region == region:
+                    out[row, self.runs[run].left:self.runs[run].right] = True
+        return inside
+
+    def nearest(self, int32_t region, goal, double tolerance):
+        cdef double x = goal[0], y = goal[1], dx, dy
+        cdef double best = tolerance * tolerance * (1 + 1e-12)
+        cdef Py_ssize_t under = <Py_ssize_t>ceil(x) - 1, row, run, column
+        cdef Py_ssize_t top = <Py_ssize_t>min(y + tolerance + 1, <double>self.height)
+        found = None
+        for row in range(<Py_ssize_t>max(y - tolerance, 0.0), top):
+            for run in range(self.firsts[row], self.firsts[row + 1]):
+                column = min(max(under, self.runs[run].left), self.runs[run].right - 1)
+                dx, dy = column + 0.5 - x, row + 0.5 - y
+                if self.runs[run].region == region and dx * dx + dy * dy < best:
+                    best, found = dx * dx + dy * dy, (column, row)
+        return found
+
+    cdef int add_runs(self, const uint8_t* cells) except -1 nogil:
+        cdef Py_ssize_t left, right = 0
+        cdef Run* moved
+        if self.count + self.width > self.capacity:
+            moved = <Run*>realloc(self.runs, 2 * (self.count + self.width) * sizeof(Run))
+            if not moved:
+                raise MemoryError
+            self.runs, self.capacity = moved, 2 * (self.count + self.width)
+        while True:
+            left = _skip(cells, right, self.width, False)
+            if left == self.width:
+                return 0
+            right = _skip(cells, left, self.width, True)
+            self.runs[self.count].left, self.runs[self.count].right = left, right
+            self.runs[self.count].region = self.count
+            self.count += 1
+
+    cdef void join_rows(self, Py_ssize_t below, Py_ssize_t first) noexcept nogil:
+        """The newest row begins with the run `first`, and the one before it with `below`."""
+        cdef Py_ssize_t above = first
+        cdef int32_t a, b
+        while below < first and above < self.count:
+            if max(self.runs[below].left, self.runs[above].left) < min(
+                self.runs[below].right, self.runs[above].right
+            ):
+                a, b = self.root(below), self.root(above)
+                self.runs[max(a, b)].region = min(a, b)
+            if self.runs[below].right < self.runs[above].right:
+                below += 1
+            else:
+                above += 1
+
+    cdef int32_t root(self, int32_t run) noexcept nogil:
+        while self.runs[run].region != run:
+            self.runs[run].region = self.runs[self.runs[run].region].region
+            run = self.runs[run].region
+        return run
 
 
-cdef void _flood(
-    const Terrain* terrain, uint8_t* reached, Py_ssize_t seed, int32_t* stack
+cdef inline Py_ssize_t _skip(
+    const uint8_t* cells, Py_ssize_t column, Py_ssize_t width, bint is_open
 ) noexcept nogil:
-    """Fills run by run. Diagonals add nothing: they need both side cells open."""
-    cdef Py_ssize_t stacked = 1, cell, beside
-    cdef int side
-    stack[0] = _fill_run(terrain.cells, reached, seed)
-    while stacked:
-        stacked -= 1
-        cell = stack[stacked]
-        while terrain.cells[cell] <= MAX_OPEN:
-            for side in range(-1, 2, 2):
-                beside = cell + side * terrain.stride
-                if reached[beside] == SOLID and terrain.cells[beside] <= MAX_OPEN:
-                    stack[stacked] = _fill_run(terrain.cells, reached, beside)
-                    stacked += 1
-            cell += 1
-
-
-cdef Py_ssize_t _fill_run(const uint8_t* cells, uint8_t* reached, Py_ssize_t cell) noexcept nogil:
-    """Marks the row's open stretch through `cell`, and returns its first cell."""
-    while cells[cell - 1] <= MAX_OPEN:
-        cell -= 1
-    cdef Py_ssize_t first = cell
-    while cells[cell] <= MAX_OPEN:
-        reached[cell] = 0
-        cell += 1
-    return first
+    """The first column from this one on that is not open, or not blocked."""
+    while column < width and (cells[column] <= MAX_OPEN) == is_open:
+        while column + 8 < width and not memcmp(cells + column, cells + column + 1, 8):
+            column += 8  # all alike
+        column += 1
+    return column

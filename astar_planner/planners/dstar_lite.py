@@ -18,7 +18,7 @@ from astar_planner.planners.planner import Plan, Request
 from astar_planner.planners.stopping import Stopwatch
 from astar_planner.settings import Settings
 
-_LEAST_WORK = 1024  # in A* expansions, like all work here
+_LEAST_WORK = 2048  # in A* expansions, like all work here
 _HEAD_START = 0.75  # of a fresh search: how long a repair runs alone
 
 
@@ -50,8 +50,8 @@ class DStarLite(KernelPlanner[Search]):
         self._version = costmap.version  # that the tree has seen
         self._root: Cell | None = None
         self._goal: Cell | None = None  # as it was asked for; the root may be a cell near it
-        self._is_new_goal = self._is_first_search = True
-        self._fresh_work = 0  # the last fresh A* took this much, or more
+        self._is_new_goal = True
+        self._fresh_work = 0  # the last fresh A* took this much, or more; at first, the tree did
         self._borrowed: tuple[object, Route] | None = None  # the last question that it answered
 
     def _new_kernel(self) -> Search:
@@ -65,25 +65,25 @@ class DStarLite(KernelPlanner[Search]):
 
     def _plan(self, request: Request) -> Plan:
         self._is_new_goal, self._goal = request.goal_cell != self._goal, request.goal_cell
-        self._is_first_search = True
         return super()._plan(request)
 
+    def _search_stand_in(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
+        return super()._search(start, goal, stopwatch)  # the tree stays, for when the way opens
+
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
-        if not self._is_first_search and goal != self._root:
-            # A stand-in for a goal that is cut off. The tree stays, for when the way opens.
-            return super()._search(start, goal, stopwatch)
-        self._is_first_search = False
         tree = self._updated_tree(start, goal)
         # Routes of equal cost abound, and the same question should get the same one.
         question = start, goal, self._version
         if self._borrowed and self._borrowed[0] == question:
             return self._borrowed[1]
 
-        # For a new goal, the fresh A* shows what a repair may cost, and finds a walled-in start.
-        head_start = 0 if self._is_new_goal else _LEAST_WORK + _HEAD_START * self._fresh_work
+        # The tree for a new goal is grown in full, so that the next call is a repair.
+        head_start = math.inf if self._is_new_goal else _LEAST_WORK + _HEAD_START * self._fresh_work
         repaired = _grow(tree, head_start, stopwatch)
         repaired = repaired or self._outrun_fresh_search(tree, start, goal, stopwatch)
         self._expanded += tree.expanded
+        if self._is_new_goal:
+            self._fresh_work = tree.expanded
         found = tree.route() if repaired else self._kernel().route()
         route = Route(*found) if found else None
         if route and not repaired:
@@ -123,9 +123,6 @@ class DStarLite(KernelPlanner[Search]):
             repaired = not searched and tree.advance(turn)
         self._expanded += fresh.expanded
         self._fresh_work = fresh.expanded if searched else max(self._fresh_work, fresh.expanded)
-        if searched and self._is_new_goal and fresh.route():
-            # The tree for a new goal is grown in full, so that the next call is a repair.
-            return _grow(tree, math.inf, stopwatch)
         return repaired
 
 

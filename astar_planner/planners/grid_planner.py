@@ -1,5 +1,6 @@
 """All that planners on the grid share: everything but the search from cell to cell."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from time import perf_counter
@@ -18,8 +19,17 @@ from astar_planner.planners._polyline import length_of
 from astar_planner.planners.departures import Departure, departures
 from astar_planner.planners.planner import Plan, Planner, Request
 from astar_planner.planners.poses import poses_through
+from astar_planner.planners.reach import Reach
 from astar_planner.planners.stopping import Stopwatch
 from astar_planner.settings import Settings
+
+# In units of the time that it takes to learn which cells are joined:
+_PATIENCE = 4  # a search that has run this long asks whether it can succeed
+_DEAR_FAILURE = 0.025  # one that took this long to fail is not repeated
+
+
+class _CutOffError(Exception):
+    """Ends a search that cannot succeed."""
 
 
 class Route(NamedTuple):
@@ -47,6 +57,7 @@ class GridPlanner(Planner):
     ) -> None:
         super().__init__(costmap, cost_weight, smooth)
         self._expanded, self._search_seconds, self._is_searching = 0, 0.0, False
+        self._reach = Reach(costmap)
 
     def record(
         self, start: Pose, goal: Pose, every: int, tolerance: float = Settings.tolerance
@@ -122,31 +133,57 @@ class GridPlanner(Planner):
         costmap, stopwatch = self._costmap, request.stopwatch
         goal = costmap.grid.to_grid(request.goal.x, request.goal.y)
         tolerance = request.tolerance / costmap.grid.resolution
-        region = _regions.Region(costmap.terrain)  # all that the departures so far can reach
         target: Cell | None = None  # found late, so that a blocked start is reported first
-        second_best: tuple[Departure, Cell] | None = None
+        regions_tried: set[int] = set()
+        stand_ins: list[tuple[Departure, Cell]] = []
 
         for departure in departures(costmap, request):
-            if departure.cell in region:
+            if regions_tried and self._reach.regions().of(departure.cell) in regions_tried:
                 continue
             target = target or self._target(request, goal, tolerance)
-            if route := self._timed(self._search, departure.cell, target, stopwatch):
+            if route := self._timed(self._search_if_joined, departure.cell, target, stopwatch):
                 return departure, target, route
             if departure.escapes or tolerance:
-                region.grow_from(departure.cell)
-                nearest = region.nearest(goal, tolerance)
-                if nearest and not (second_best and second_best[1] == nearest):
-                    second_best = departure, nearest
+                regions = self._reach.regions()
+                regions_tried.add(region := regions.of(departure.cell))
+                if nearest := regions.nearest(region, goal, tolerance):
+                    stand_ins.append((departure, nearest))
 
-        if second_best:
-            departure, nearest = second_best
-            if route := self._timed(self._search, departure.cell, nearest, stopwatch):
+        if stand_ins:
+            centre = goal[0] - 0.5, goal[1] - 0.5
+            departure, nearest = min(stand_ins, key=lambda pair: math.dist(pair[1], centre))
+            if route := self._timed(self._search_stand_in, departure.cell, nearest, stopwatch):
                 return departure, nearest, route
         near = f"within {request.tolerance:g} m of " if tolerance else ""
         raise NoPathError(
             f"no way that the robot fits through leads from {describe(request.start)} "
             f"to {near}{describe(request.goal)}"
         )
+
+    def _search_if_joined(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
+        """Left alone, a search for a goal that is cut off would visit every cell."""
+        reach, began = self._reach, perf_counter()
+        if reach.is_known and not reach.joins(start, goal):
+            return None
+
+        def give_up_if_cut_off() -> None:
+            if perf_counter() - began > _PATIENCE * reach.seconds and not reach.joins(start, goal):
+                raise _CutOffError
+
+        stopwatch.on_pause = give_up_if_cut_off
+        try:
+            route = self._search(start, goal, stopwatch)
+        except _CutOffError:
+            return None
+        finally:
+            stopwatch.on_pause = None
+        if not route and perf_counter() - began > _DEAR_FAILURE * reach.seconds:
+            reach.regions()
+        return route
+
+    def _search_stand_in(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
+        """To the nearest cell that can be reached, when the goal is cut off."""
+        return self._search(start, goal, stopwatch)
 
     def _target(self, request: Request, goal: tuple[float, float], tolerance: float) -> Cell:
         """The goal's cell or, if that is blocked, the nearest open one in tolerance (in cells)."""

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL, MAX_OPEN
 from astar_planner.errors import NoPathError
 from astar_planner.geometry import Pose
-from astar_planner.planners._regions import Region
+from astar_planner.planners._regions import Regions
 
 _SAMPLED_CELLS = 64
 
@@ -23,12 +24,8 @@ def far_apart(costmap: Costmap, start: Pose | None, goal: Pose | None) -> tuple[
     picked = np.random.default_rng(0).choice(np.flatnonzero(is_floor), _SAMPLED_CELLS).tolist()
     cells = [(index % grid.width, index // grid.width) for index in picked]
     terrain = np.pad(~is_floor, 1, constant_values=True) * np.uint8(LETHAL)
-    stretches = []
-    while cells:
-        region = Region(terrain)
-        region.grow_from(cells[0])
-        stretches.append([Pose(*grid.centre_of(cell)) for cell in cells if cell in region])
-        cells = [cell for cell in cells if cell not in region]
-    places = max(stretches, key=len)
+    regions = Regions(terrain)
+    largest = statistics.mode(map(regions.of, cells))
+    places = [Pose(*grid.centre_of(cell)) for cell in cells if regions.of(cell) == largest]
     pairs = itertools.product([start] if start else places, [goal] if goal else places)
     return max(pairs, key=lambda pair: math.dist(*pair))

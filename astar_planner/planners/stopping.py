@@ -19,7 +19,8 @@ Cancel: TypeAlias = _Event | Callable[[], bool]
 class Stopwatch:
     """Times one request, and ends it when its time is up or its caller has cancelled it."""
 
-    expansions_between_checks = 1 << 16  # of A*'s, which take about 2 ms
+    expansions_between_checks = 1 << 16  # of A*'s, which take about a millisecond
+    on_pause: Callable[[], object] | None = None  # a planner's own reason to stop, which raises
 
     def __init__(self, timeout: float | None, cancel: Cancel | None) -> None:
         self._started = time.perf_counter()
@@ -46,3 +47,5 @@ class Stopwatch:
             raise PlanningCancelledError("planning was cancelled")
         if self.seconds >= self._timeout:
             raise PlanningTimeoutError(f"no path was found within the {self._timeout:g} s allowed")
+        if self.on_pause:
+            self.on_pause()

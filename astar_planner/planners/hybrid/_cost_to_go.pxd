@@ -19,7 +19,7 @@ cdef class CostToGo:
     cdef int64_t zero, span, goal_x, goal_y
     cdef int64_t left, bottom, right, top  # around the expanded cells
 
-    cdef double at_least(self, double x, double y) noexcept nogil
+    cdef double estimate(self, double x, double y) noexcept nogil
     cdef bint is_settled(self, int64_t x, int64_t y) noexcept nogil
     cdef int settle(self, double x, double y, int64_t budget) noexcept nogil
     cdef int requeue(self, int64_t cell) except -1

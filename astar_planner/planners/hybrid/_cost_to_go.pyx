@@ -13,10 +13,11 @@ from astar_planner.costmap._terrain cimport index_of, terrain_of
 from astar_planner.planners._bucket_queue cimport (
     Entry, queue_free, queue_init, queue_pop, queue_push, queue_reserve, queue_restart,
 )
-from astar_planner.planners._frontier cimport BUCKET_BITS, frontier_init, relax_neighbours, to_goal
+from astar_planner.planners._frontier cimport BUCKET_BITS, expand_entry, frontier_init, to_goal
 from astar_planner.planners._steps cimport FREE_STRAIGHT, blocked, octile, price_steps
 
 cdef enum:
+    DOUBT = 10  # cells added to a lower bound, or every pose off the route would look promising
     EXTRA_BUCKETS = 30_000  # after a change, the queue holds cells from all over the search
 
 
@@ -91,25 +92,26 @@ cdef class CostToGo:
             settled = self.settle(x, y, expansions)
         if settled < 0:
             raise MemoryError
-        return self.at_least(x, y) if settled else None
+        return self.estimate(x, y) if settled else None
 
     cdef int requeue(self, int64_t cell) except -1:
         cdef int64_t stride = self.terrain.stride
         cdef int64_t f = self.g[cell] + to_goal(&self.frontier, cell % stride, cell // stride)
         if not queue_reserve(&self.frontier.queue, 1):
             raise MemoryError
-        queue_push(&self.frontier.queue, f >> BUCKET_BITS, cell, self.g[cell])
+        queue_push(&self.frontier.queue, f >> BUCKET_BITS, cell, self.g[cell], 0, 0)
         self.frontier.queue.lowest = min(self.frontier.queue.lowest, f >> BUCKET_BITS)
         return 0
 
-    cdef double at_least(self, double x, double y) noexcept nogil:
-        """A lower bound in cells, which is the cost itself once the cell is settled."""
+    cdef double estimate(self, double x, double y) noexcept nogil:
+        """In cells: the cost itself once the cell is settled."""
         cdef int64_t column = <int64_t>x + 1, row = <int64_t>y + 1
-        cdef int64_t cost = self.g[row * self.terrain.stride + column] - self.zero
+        cdef int64_t cost = self.g[row * self.terrain.stride + column] - self.zero, least
         if not self.is_settled(column, row):
-            cost = (self.frontier.queue.lowest << BUCKET_BITS) - self.zero
-            cost -= to_goal(&self.frontier, column, row)
-            cost = max(cost, octile(column - self.goal_x, row - self.goal_y))
+            least = self.frontier.queue.lowest * (1 << BUCKET_BITS) - self.zero
+            least -= to_goal(&self.frontier, column, row)
+            least = max(least, octile(column - self.goal_x, row - self.goal_y))
+            cost = min(cost, least + DOUBT * FREE_STRAIGHT)
         elif cost >= self.span:
             return INFINITY
         return cost * (1.0 / FREE_STRAIGHT)
@@ -121,18 +123,19 @@ cdef class CostToGo:
 
     cdef int settle(self, double x, double y, int64_t budget) noexcept nogil:
         """1 when the cell is settled, 0 when the budget is spent, -1 when memory is."""
-        cdef int64_t column = <int64_t>x + 1, row = <int64_t>y + 1, u, v
+        cdef int64_t column = <int64_t>x + 1, row = <int64_t>y + 1, u, v, count
         cdef Entry entry
         while not self.is_settled(column, row):
-            if not (budget and queue_reserve(&self.frontier.queue, 8)):
-                return -1 if budget else 0
+            if not (budget > 0 and queue_reserve(&self.frontier.queue, 8)):
+                return -1 if budget > 0 else 0
             entry = queue_pop(&self.frontier.queue)
             if entry.g == self.frontier.g[entry.cell]:
                 v = <unsigned>entry.cell // <unsigned>self.frontier.stride
                 u = entry.cell - v * self.frontier.stride
-                relax_neighbours(&self.frontier, entry, u, v)
+                count = expand_entry(&self.frontier, entry, u, v)
+                u, v = u + (count - 1) * entry.dx, v + (count - 1) * entry.dy  # where a run ended
                 self.left, self.right = min(self.left, u), max(self.right, u)
                 self.bottom, self.top = min(self.bottom, v), max(self.top, v)
-                self.expanded += 1
-                budget -= 1
+                self.expanded += count
+                budget -= count
         return 1

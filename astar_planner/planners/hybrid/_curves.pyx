@@ -33,13 +33,14 @@ cdef struct Problem:
     bint is_inverted  # they lead from the goal to the start
     bint forwards_only
     double x, y, yaw, distance  # the goal as they see it, in radii
+    double sin_yaw, cos_yaw
     bint has_heading
     bint shuns_loops  # the goal is near, and turning on the spot is not made dear
 
 # From the first circle's centre to the last one's.
 cdef struct Span:
     double length
-    double direction
+    double x, y
     int side  # to which the last arc steers
 
 
@@ -113,13 +114,13 @@ cdef inline void _look(
     problem.mirror, problem.is_inverted, problem.forwards_only = mirror, is_inverted, False
     problem.x, problem.y, problem.yaw = x, mirror * y, mirror * yaw
     problem.distance = sqrt(x * x + y * y)
+    problem.sin_yaw, problem.cos_yaw = mirror * sin(yaw), cos(yaw)
 
 
 cdef Span _span(const Problem* problem, int side) noexcept nogil:
-    cdef double dx = problem.x - side * sin(problem.yaw)
-    cdef double dy = problem.y + side * cos(problem.yaw) - 1
     cdef Span span
-    span.length, span.direction, span.side = sqrt(dx * dx + dy * dy), atan2(dy, dx), side
+    span.x, span.y = problem.x - side * problem.sin_yaw, problem.y + side * problem.cos_yaw - 1
+    span.length, span.side = sqrt(span.x * span.x + span.y * span.y), side
     return span
 
 
@@ -199,7 +200,7 @@ cdef void _close(
         )
     if (effort + max(problem.distance - length, 0.0)) * problem.vehicle.radius >= problem.most:
         return  # as most words do, before the dear part
-    cdef double first = span.direction - (atan2(y, x) if y or x < 0 else 0)
+    cdef double first = atan2(x * span.y - y * span.x, x * span.x + y * span.y)
     last -= first
     word[0] = _arc(LEFT, _arc_length(first, problem.forwards_only))
     word[1 + count] = _arc(span.side, _arc_length(span.side * last, problem.forwards_only))

@@ -32,6 +32,7 @@ cdef struct Leg:
     Segment move
     double effort  # of all the legs before it
     double exposure  # likewise
+    int in_reverse  # how many of them
 
 # The last leg has no move, and stands for the end.
 cdef struct Legs:
@@ -146,7 +147,7 @@ cdef class _Smoother:
         self.path.count = 0
         self.reserve()
         self.path.legs[0].start, self.path.legs[0].move = start, segment(0, 0)
-        self.path.legs[0].effort = self.path.legs[0].exposure = 0
+        self.path.legs[0].effort = self.path.legs[0].exposure = self.path.legs[0].in_reverse = 0
         return 0
 
     cdef double cost(self) noexcept nogil:
@@ -161,6 +162,7 @@ cdef class _Smoother:
         leg[1].start, leg[1].move = moved(leg.start, move), segment(0, 0)
         leg[1].effort = leg.effort + effort_of(&self.tracer.vehicle, self.last_move(), move)
         leg[1].exposure = leg.exposure + self.tracer.trace(leg.start, move, INFINITY, False)
+        leg[1].in_reverse = leg.in_reverse + (move.length < 0)
         leg.move = move
         self.path.count += 1
         return 0
@@ -214,18 +216,20 @@ cdef class _Smoother:
         cdef Pose start = self.path.legs[self.path.count].start
         cdef Target target = self.target
         cdef Curve curves[2]
-        cdef const Vehicle* vehicle = &self.tracer.vehicle
-        cdef double effort = b.effort - a.effort + change_cost(vehicle, (b - 1).move, b.move)
+        cdef Vehicle vehicle = self.tracer.vehicle
+        cdef double effort = b.effort - a.effort + change_cost(&vehicle, (b - 1).move, b.move)
         cdef double exposure = b.exposure - a.exposure, saved, most = effort + exposure - LEAST_GAIN
         cdef int i
         if hypot(b.start.x - start.x, b.start.y - start.y) >= most:
             return False
+        if b.in_reverse == a.in_reverse and 0 < first and last < self.old.count:
+            vehicle.reverses = False  # away from the ends, those curves would only cost time
         if last < self.old.count:
             target.pose, target.headings = b.start, EXACT
-        for i in range(best_curves(vehicle, self.last_move(), start, target, most, curves, 2)):
+        for i in range(best_curves(&vehicle, self.last_move(), start, target, most, curves, 2)):
             saved = effort - curves[i].effort
             if curves[i].count:
-                saved -= change_cost(vehicle, curves[i].segments[curves[i].count - 1], b.move)
+                saved -= change_cost(&vehicle, curves[i].segments[curves[i].count - 1], b.move)
             # Uncapped, the effort saved on a long leg would pay for brushing past an obstacle.
             most = exposure + min(saved - LEAST_GAIN, MAX_TRADE)
             if most >= 0 and self.tracer.curve_exposure(start, &curves[i], most) < INFINITY:

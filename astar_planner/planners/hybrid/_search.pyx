@@ -210,7 +210,7 @@ cdef class Search:
         cdef Node* node = self.nodes + self.count
         node.pose, node.move, node.parent = pose, move, parent
         node.g = g + self.tracer.price * cost * fabs(move.length) / 2  # until it is traced
-        node.h = self.field.at_least(pose.x, pose.y)
+        node.h = self.field.estimate(pose.x, pose.y)
         node.is_traced, node.is_rated = parent < 0, False
         self.count += 1
         self.enqueue(self.count - 1, level)
@@ -232,7 +232,7 @@ cdef class Search:
         cdef int settled = self.field.settle(node.pose.x, node.pose.y, FIELD_SLICE)
         if settled < 0:
             self.status = OUT_OF_MEMORY
-        node.h, node.is_rated = self.field.at_least(node.pose.x, node.pose.y), settled == 1
+        node.h, node.is_rated = self.field.estimate(node.pose.x, node.pose.y), settled == 1
         if node.is_rated and node.h < self.finish_range:
             self.try_to_finish(index)
         if node.h < INFINITY:

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, ceil, cos, fabs, sin
 
 from astar_planner.costmap._collision cimport body_of, motion_is_clear, sure_margin
 from astar_planner.costmap._terrain cimport (
-    MAX_OPEN, cost_along, distance, on_map, point, sides_are_open, terrain_of,
+    MAX_OPEN, box_is_free, cost_along, distance, on_map, point, sides_are_open, terrain_of,
 )
 from astar_planner.planners.hybrid._segments cimport chord_of, moved, part_of, steps_in
 
@@ -66,6 +66,8 @@ cdef class Tracer:
         for done in range(steps):
             a, b = b, point(b.x + dx, b.y + dy)
             dx, dy = turn_cos * dx - turn_sin * dy, turn_sin * dx + turn_cos * dy
+            if on_map(&self.centres, b) and box_is_free(&self.terrain, a, b):
+                continue
             total += cost_along(&self.centres, a, b) if on_map(&self.centres, b) else INFINITY
             if total == INFINITY or self.price * total > most or (
                 with_body and not self.body_is_clear(a, b, pose.yaw + done * step.turn, step.turn)

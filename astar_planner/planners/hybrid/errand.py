@@ -11,7 +11,6 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import GoalOccupiedError, NoPathError, PlanningError, SearchLimitError
 from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.maps.grid_map import Cell
-from astar_planner.planners import _regions
 from astar_planner.planners.hybrid import _paths, ends
 from astar_planner.planners.hybrid._cost_to_go import CostToGo
 from astar_planner.planners.hybrid._search import Search
@@ -24,13 +23,15 @@ from astar_planner.planners.hybrid.vehicle import (
     Moves,
     Target,
     Vehicle,
+    cusps_of,
     to_cells,
     to_map_frame,
 )
 from astar_planner.planners.planner import Request
+from astar_planner.planners.reach import Reach
 
 _MOST_SEARCHES = 24  # over all escapes and stand-ins for the goal
-_SLICES_BEFORE_FLOODING = 8  # by then, a flood fill costs less than the 2D search has
+_SLICES_BEFORE_ASKING = 8  # by then, the regions cost less than the 2D search has
 
 
 class Options(NamedTuple):
@@ -50,6 +51,7 @@ class Drive(NamedTuple):
     cost: float
     reached_goal: bool
     escaped_start: bool
+    cusps: tuple[int, ...]
 
 
 class _Arrival(NamedTuple):
@@ -72,13 +74,14 @@ class Errand:
         vehicle: Vehicle,
         options: Options,
         heuristics: tuple[Heuristic, Heuristic],
+        reach: Reach,
         request: Request,
     ) -> None:
         self._costmap, self._vehicle, self._options = costmap, vehicle, options
         self._to_goal, self._to_start = heuristics
         self._request, self._stopwatch = request, request.stopwatch
         self._start = to_cells(costmap.grid, request.start)
-        self._region: _regions.Region | None = None  # all that any departure reaches in 2D
+        self._reach, self._met_a_cut = reach, False
         self._failures: list[Failure] = []  # of searches, not of the 2D map
         self.expanded, self.smoothing_seconds = 0, 0.0
         self._probe = self._tracer(self._start, self._start)
@@ -150,7 +153,9 @@ class Errand:
 
     def _is_cut_off(self, cell: Cell) -> bool:
         """As far as is known yet."""
-        return self._region is not None and cell not in self._region
+        return self._met_a_cut and not any(
+            self._reach.joins(departure.cell, cell) for departure in self._all_departures()
+        )
 
     def _drive_to(self, arrival: _Arrival) -> Drive | Failure:
         headings = HEADING_MODES.index(self._options.goal_heading_mode)
@@ -182,14 +187,13 @@ class Errand:
         return self._lay_path(tracer, departure, moves, target, arrival.pose) or Failure.TOO_CLOSE
 
     def _is_joined(self, field: CostToGo, start: Cell, goal: Cell) -> bool:
-        if reaches(field, start, _SLICES_BEFORE_FLOODING, self._stopwatch):
+        reach = self._reach
+        if not reach.is_known and reaches(field, start, _SLICES_BEFORE_ASKING, self._stopwatch):
             return True
-        if not self._region:
-            self._region = _regions.Region(self._costmap.centre_terrain)
-            for departure in self._all_departures():
-                if departure.cell not in self._region:
-                    self._region.grow_from(departure.cell)
-        return goal in self._region and bool(reaches(field, start, math.inf, self._stopwatch))
+        if not reach.joins(start, goal):
+            self._met_a_cut = True
+            return False
+        return bool(reaches(field, start, math.inf, self._stopwatch))
 
     def _search(
         self,
@@ -227,15 +231,16 @@ class Errand:
             smoothed, cost = _paths.smooth(
                 tracer, departure.end, target, moves, shortcuts, self._stopwatch.check
             )
-            in_cells = _paths.poses_along(self._start, np.vstack([departure.moves, smoothed]))
+            whole = np.concatenate([departure.moves, smoothed])
+            in_cells = _paths.poses_along(self._start, whole)
             poses = _between(start, goal, to_map_frame(costmap.grid, in_cells))
             if cost < math.inf and costmap.is_path_valid(poses):
                 self.smoothing_seconds = self._stopwatch.seconds - began
                 cost += escape * (1 + self._options.cost_weight)
                 reached_goal = goal[:2] == self._request.goal[:2]
-                return Drive(
-                    poses, cost * costmap.grid.resolution, reached_goal, bool(len(departure.moves))
-                )
+                cusps = cusps_of(poses) if whole[:, 0].min(initial=0) < 0 else ()
+                cost *= costmap.grid.resolution
+                return Drive(poses, cost, reached_goal, bool(len(departure.moves)), cusps)
         return None
 
     def _tracer(self, start: CellPose, goal: CellPose, is_facing_about: bool = False) -> Tracer:

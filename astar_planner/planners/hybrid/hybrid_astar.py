@@ -23,8 +23,9 @@ from astar_planner.planners._polyline import length_of
 from astar_planner.planners.astar import AStar
 from astar_planner.planners.hybrid.errand import Drive, Errand, Options
 from astar_planner.planners.hybrid.joining import Heuristic
-from astar_planner.planners.hybrid.vehicle import Vehicle, cusps_of, wrap
+from astar_planner.planners.hybrid.vehicle import Vehicle, wrap
 from astar_planner.planners.planner import Plan, Planner, Request
+from astar_planner.planners.reach import Reach
 from astar_planner.settings import Settings, checked
 
 _EXPANSIONS_BEFORE_THE_GRID = 30_000  # for a round robot that can turn on the spot
@@ -91,6 +92,7 @@ class HybridAStar(Planner):
             _EXPANSIONS_BEFORE_THE_GRID if self._fits_like_a_circle else math.inf,
         )
         self._heuristics = Heuristic(costmap, cost_weight), Heuristic(costmap, cost_weight)
+        self._reach = Reach(costmap, knows_heading=True)
         self._grid_planner = AStar(costmap, cost_weight, smooth)
 
     @property
@@ -111,7 +113,9 @@ class HybridAStar(Planner):
         return self._heuristics[0].reached()
 
     def _plan(self, request: Request) -> Plan:
-        errand = Errand(self._costmap, self._vehicle, self._options, self._heuristics, request)
+        errand = Errand(
+            self._costmap, self._vehicle, self._options, self._heuristics, self._reach, request
+        )
         try:
             drive = errand.run()
         except (NoPathError, SearchLimitError, StartOccupiedError) as error:
@@ -132,7 +136,7 @@ class HybridAStar(Planner):
             search_seconds=seconds - errand.smoothing_seconds,
             reached_goal=drive.reached_goal,
             escaped_start=drive.escaped_start,
-            cusps=cusps_of(drive.poses) if self._vehicle.allow_reverse else (),
+            cusps=drive.cusps,
         )
 
     def _along_the_grid(self, request: Request) -> Drive | None:
@@ -148,7 +152,7 @@ class HybridAStar(Planner):
         poses = _with_spins(plan.poses)
         if not self._costmap.is_path_valid(poses):  # a polygon's escape may not allow the turns
             return None
-        return Drive(poses, self.price(poses), plan.reached_goal, plan.escaped_start)
+        return Drive(poses, self.price(poses), plan.reached_goal, plan.escaped_start, ())
 
 
 def _nearer(request: Request, drive: Drive, other: Drive | None) -> Drive:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 from rclpy.node import Node
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.snapshot import Snapshot
 from astar_planner.maps.grid_map import OCCUPIED, GridMap
-from astar_planner.planners._regions import Region
+from astar_planner.planners._regions import Regions
 from astar_planner.ros.feeds import Feeds
 from astar_planner.ros.frames import Frames, TransformError
 from astar_planner.ros.health import WARN, Health
@@ -47,7 +48,7 @@ class OwnCostmap:
         self._feeds = Feeds(node, self._world, health, wake)
         self._keep_out = FilterInfo(node, health, lambda: self.follow(self.section))
         self._settings = section.settings  # with the mask's topic
-        self._opened: tuple[GridMap, Region] | None = None  # the mask, and the robot's zone
+        self._opened: tuple[GridMap, NDArray[np.bool_]] | None = None  # mask, and robot's zone
         self._refreshed = threading.Event()
 
     def follow(self, section: CostmapSection) -> None:
@@ -128,13 +129,11 @@ class OwnCostmap:
                 robot = self._frames.robot_pose(self._world.frame, self._settings.robot_base_frame)
                 cell = mask.cell_at(robot.x, robot.y)
         if mask and cost is not None and cell and mask.data[cell[::-1]] == OCCUPIED:
-            if not (self._opened and self._opened[0] is mask and cell in self._opened[1]):
+            if not (self._opened and self._opened[0] is mask and self._opened[1][cell[::-1]]):
                 is_outside = np.pad(mask.data != OCCUPIED, 1, constant_values=True)
-                zone = Region(is_outside * np.uint8(LETHAL))
-                zone.grow_from(cell)
-                data = np.where(
-                    zone.cells(), min(round(cost * OCCUPIED / LETHAL), OCCUPIED - 1), mask.data
-                )
+                zones = Regions(is_outside * np.uint8(LETHAL))
+                zone = zones.cells(zones.of(cell))
+                data = np.where(zone, min(round(cost * OCCUPIED / LETHAL), OCCUPIED - 1), mask.data)
                 costmap.set_keep_out(GridMap(data, mask.resolution, mask.origin))
                 self._opened = mask, zone
         elif self._opened:
