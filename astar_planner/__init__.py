@@ -31,6 +31,7 @@ from astar_planner.planners.astar import AStar
 from astar_planner.planners.bidirectional import BidirectionalAStar
 from astar_planner.planners.dijkstra import Dijkstra
 from astar_planner.planners.dstar_lite import DStarLite
+from astar_planner.planners.hierarchical.hierarchical_astar import HierarchicalAStar
 from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.jps import JumpPointSearch
 from astar_planner.planners.lanes.lane_planner import LanePlanner
@@ -49,6 +50,7 @@ __all__ = [
     "FollowerSettings",
     "GoalOccupiedError",
     "GridMap",
+    "HierarchicalAStar",
     "HybridAStar",
     "JumpPointSearch",
     "LanePlanner",

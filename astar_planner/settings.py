@@ -169,7 +169,7 @@ class Settings(ShapeSettings, SearchSettings, HybridSettings):
         "Algorithm; auto is hybrid for a footprint, else dstar_lite (for one plan, astar)",
         words=(
             *("auto", "astar", "dijkstra", "bidirectional", "jps", "theta", "ara"),
-            *("dstar_lite", "hybrid"),
+            *("hierarchical", "dstar_lite", "hybrid"),
         ),
     )
     route_graph: str = setting("", "GeoJSON file of lanes to keep to; empty for none")

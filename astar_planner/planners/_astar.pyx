@@ -8,6 +8,7 @@ import numpy as np
 
 from libc.stdint cimport int64_t, uint32_t
 
+from astar_planner.costmap._terrain cimport index_of
 from astar_planner.planners._bucket_queue cimport (
     BucketQueue, Entry, queue_free, queue_pop, queue_push, queue_reserve, queue_restart,
 )
@@ -29,6 +30,10 @@ cdef class Search(Kernel):
 
     def least_f(self):
         return (self.frontier.queue.lowest * (1 << BUCKET_BITS) - self.zero) / <double>FREE_STRAIGHT
+
+    def cost_to(self, cell):
+        cdef int64_t g = self.frontier.g[index_of(&self.terrain, cell[0], cell[1])]
+        return (g - self.zero) / <double>FREE_STRAIGHT
 
     def costs_at(self, cells):
         g = np.asarray(self.records)[cells, 0] - self.zero

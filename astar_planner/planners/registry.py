@@ -10,6 +10,7 @@ from astar_planner.planners.astar import AStar
 from astar_planner.planners.bidirectional import BidirectionalAStar
 from astar_planner.planners.dijkstra import Dijkstra
 from astar_planner.planners.dstar_lite import DStarLite
+from astar_planner.planners.hierarchical.hierarchical_astar import HierarchicalAStar
 from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.jps import JumpPointSearch
 from astar_planner.planners.planner import Planner
@@ -23,6 +24,7 @@ PLANNERS: dict[str, Callable[..., Planner]] = {
     "jps": JumpPointSearch,
     "theta": ThetaStar,
     "ara": ARAStar,
+    "hierarchical": HierarchicalAStar,
     "dstar_lite": DStarLite,
     "hybrid": HybridAStar,
 }

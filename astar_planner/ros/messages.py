@@ -22,6 +22,7 @@ DEFAULT_FRAME = "map"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 VOLATILE = QoSProfile(depth=1)
 _BYTES_AT_A_TIME = 1 << 20  # a copy keeps the GIL, and other threads must get their turn
+_ROWS_AT_A_TIME = 32  # NumPy widens each index to 8 bytes, and these stay in the cache
 
 # Nav2's table for showing costs: 0, then 1 to 98, inscribed 99, lethal 100 and unknown -1.
 _OCCUPANCY_BY_COST = np.array(
@@ -95,7 +96,11 @@ def costmap_message(field: CostField, header: Header) -> OccupancyGrid:
 
 def shown(costs: NDArray[np.uint8]) -> NDArray[np.int8]:
     """Costs on the scale of an occupancy grid."""
-    return _OCCUPANCY_BY_COST[costs]
+    cells = np.empty(costs.shape, np.int8)
+    for first in range(0, len(costs), _ROWS_AT_A_TIME):
+        rows = slice(first, first + _ROWS_AT_A_TIME)
+        _OCCUPANCY_BY_COST.take(costs[rows], out=cells[rows], mode="clip")
+    return cells
 
 
 def data_field(cells: NDArray[np.int8 | np.uint8]) -> "array.array[int]":
@@ -115,14 +120,6 @@ def grid_message(grid: GridMap, cells: NDArray[np.int8], header: Header) -> Occu
     message.info.origin = pose_message(*grid.origin)
     message.data = data_field(cells)
     return message
-
-
-def path_message(poses: Floats, header: Header) -> Path:
-    """The path; every pose repeats its header."""
-    stamped = [
-        geometry.PoseStamped(header=header, pose=pose_message(*pose)) for pose in poses.tolist()
-    ]
-    return Path(header=header, poses=stamped)
 
 
 def poses_from_path(path: Path) -> Floats:

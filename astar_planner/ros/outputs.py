@@ -18,8 +18,8 @@ from astar_planner.ros.messages import (
     costmap_message,
     footprint_message,
     grid_message,
-    path_message,
 )
+from astar_planner.ros.paths import serialized_path
 
 NO_POSES = np.empty((0, 3))
 _EXPLORED = np.int8(30)  # a faint shade in RViz's costmap colours, where 0 is clear
@@ -43,7 +43,7 @@ class Outputs(Health):
 
     def publish_path(self, poses: Floats, frame: str) -> None:
         """Latches a path on `plan`."""
-        self._plan.publish(path_message(poses, self._header(frame)))
+        self._plan.publish(serialized_path(poses, self._header(frame)))
 
     def publish_costmap(self, costmap: Costmap, frame: str) -> None:
         """Latches a costmap on `costmap`."""

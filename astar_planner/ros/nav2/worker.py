@@ -20,12 +20,13 @@ from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose
 from astar_planner.ros.frames import FramedPose, Frames, TransformError
 from astar_planner.ros.health import ERROR, OK, WARN, Health
-from astar_planner.ros.messages import frame_of, path_message
+from astar_planner.ros.messages import frame_of
 from astar_planner.ros.nav2.error_codes import GoalError, code_for
 from astar_planner.ros.nav2.ground import Ground
 from astar_planner.ros.nav2.jobs import ALL_GOALS, Answer, Job, JobQueue
 from astar_planner.ros.nav2.planner_section import PlannerChoice, PlannerSection
 from astar_planner.ros.nav2.router import Routers
+from astar_planner.ros.paths import path_message
 
 MAX_GOALS = 10_000
 _POLL_SECONDS = 0.02

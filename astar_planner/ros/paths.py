@@ -1,0 +1,59 @@
+"""`nav_msgs/Path`, quickly. Built the plain way, it takes ten times as long as its search."""
+
+import math
+import struct
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from nav_msgs.msg import Path
+from std_msgs.msg import Header
+
+from astar_planner.geometry import Floats
+
+_LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"  # alignment counts from the end of this
+_HAS_CHECK_SWITCH = "_check_fields" in Point.__slots__  # since Iron
+
+
+def serialized_path(poses: Floats, header: Header) -> bytes:
+    """The bytes of `path_message` on the wire, which a publisher takes as they are."""
+    frame = header.frame_id.encode() + b"\0"
+    stamp = struct.pack("<iII", header.stamp.sec, header.stamp.nanosec, len(frame)) + frame
+    opening = stamp + bytes(-len(stamp) % 4) + struct.pack("<I", len(poses))
+    if not len(poses):
+        return _LITTLE_ENDIAN_CDR + opening
+
+    # A pose's numbers begin at a multiple of 8, so all records but the first are padded alike.
+    opening += stamp + bytes(-(len(opening) + len(stamp)) % 8)
+    padded = stamp + bytes(-len(stamp) % 8)
+    records = np.zeros(len(poses), [("header", f"S{len(padded)}"), ("pose", "<f8", 7)])
+    records["header"] = padded
+    numbers, half_yaws = records["pose"], poses[:, 2] / 2
+    numbers[:, :2], numbers[:, 5], numbers[:, 6] = (
+        poses[:, :2],
+        np.sin(half_yaws),
+        np.cos(half_yaws),
+    )
+    return _LITTLE_ENDIAN_CDR + opening + records.tobytes()[len(padded) :]
+
+
+def path_message(poses: Floats, header: Header) -> Path:
+    """For an action's result, which cannot be sent as bytes. Every pose repeats the header."""
+    path = Path(header=header)
+    for x, y, yaw in poses.tolist():
+        point, turn = _blank(Point), _blank(Quaternion)
+        pose, stamped = _blank(Pose), _blank(PoseStamped)
+        point.x, point.y, point.z = x, y, 0.0
+        turn.x, turn.y, turn.z, turn.w = 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)
+        pose.position, pose.orientation = point, turn
+        stamped.header, stamped.pose = header, pose
+        path.poses.append(stamped)
+    return path
+
+
+def _blank(kind: Any) -> Any:
+    """A message with no field set. Its constructor would first make each, even if it were given."""
+    message = kind.__new__(kind)
+    if _HAS_CHECK_SWITCH:
+        message._check_fields = False
+    return message
