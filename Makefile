@@ -38,7 +38,8 @@ lint: $(VENV)/built $(VENV)/lint-tools
 
 bench: $(VENV)/built
 	$(PIP) networkx 'osmium>=4' scipy shapely tcod
-	$(BIN)/python benchmarks/run.py "$(SHARED)"
+	$(BIN)/python benchmarks/run.py "$(SHARED)" --chart benchmarks.png
+	test/ros/run $(BIN)/python --script benchmarks/messages.py
 
 bench-nav2: $(VENV)/built $(VENV)/test-tools
 	test/ros/run $(BIN)/python --script benchmarks/nav2_answers.py
@@ -47,7 +48,7 @@ trips: $(VENV)/built
 	$(BIN)/python benchmarks/trips.py "$(SHARED)"
 
 clean:
-	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png demo.gif
+	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png demo.gif benchmarks.png
 	find astar_planner -name '*.so' -delete
 
 $(VENV)/build-tools:

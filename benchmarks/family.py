@@ -21,6 +21,7 @@ ENTRANTS = {
     "astar, greedy": ("astar", {"weight": math.inf}),
     "ara, to the end": ("ara", {}),
     "theta": ("theta", {}),
+    "hierarchical": ("hierarchical", {}),
     "jps": ("jps", {}),
 }
 OPEN_MAPS = (

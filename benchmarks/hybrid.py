@@ -2,7 +2,6 @@
 
 import csv
 import math
-import re
 import time
 from contextlib import suppress
 from functools import partial
@@ -11,11 +10,11 @@ from statistics import mean, median
 
 import numpy as np
 import shapely
-from measuring import Row, best_time, in_a_new_process, print_table, resident_bytes
+from measuring import Row, best_time, in_a_new_process, peak_bytes, print_table, restart_peak
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 from shapely import affinity
-from workloads import MAPS, benchmark_costmap, benchmark_grid, benchmark_queries
+from workloads import MAPS, benchmark_costmap, benchmark_grid, benchmark_queries, recorded
 
 from astar_planner import Costmap, HybridAStar, PlanningError, Pose
 
@@ -25,16 +24,6 @@ MODELS = {"Dubins": "dubins", "Reeds-Shepp": "reeds_shepp"}  # in peers.md, and 
 
 def car(costmap: Costmap, model: str) -> HybridAStar:
     return HybridAStar(costmap, RADIUS, allow_reverse=model != "Dubins", turn_in_place=False)
-
-
-def recorded(shared: Path, name: str, planner: str) -> dict[str, str]:
-    """A row of peers.md."""
-    section = (shared / "queries" / "peers.md").read_text().split(f"## {name} (")[1]
-    header, row = (
-        re.search(rf"^\| {re.escape(start)}.*", section, re.MULTILINE)[0].split("|")
-        for start in ("planner", planner)
-    )
-    return {key.strip(): value.strip() for key, value in zip(header, row, strict=True)}
 
 
 def yardstick(costmap: Costmap, starts: list[Pose]) -> float:
@@ -104,6 +93,7 @@ def against_smac(shared: Path, name: str) -> list[Row]:
                 "map, model": f"{name}, {model}",
                 "mean ms": f"{mean(times):.2f}",
                 "median ms": f"{median(times):.2f}",
+                "Smac's mean ms": f"{mean(theirs):.1f}",
                 "times faster, mean": f"{mean(theirs) / mean(times):.1f}",
                 "times faster, median": f"{median(theirs) / median(times):.1f}",
                 "solved, ours / Smac": f"{len(lengths)} / {len(solved)}",
@@ -118,21 +108,19 @@ def against_smac(shared: Path, name: str) -> list[Row]:
 def start_up_and_memory(task: tuple[Path, str, str]) -> Row:
     shared, name, model = task
     grid, queries = benchmark_grid(shared, name), benchmark_queries(shared, name)
-    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak that loading the map left
-    before, started = resident_bytes(), time.thread_time()
+    before, started = restart_peak(), time.thread_time()
     planner = car(benchmark_costmap(grid), model)
     planner.plan(*queries[0])
     ready = 1e3 * (time.thread_time() - started)
     for query in queries:
         with suppress(PlanningError):
             planner.plan(*query)
-    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
     smac = recorded(shared, name, f"Smac Hybrid, {model}")
     return {
         "map, model": f"{name}, {model}",
         "costmap, planner and first plan ms": f"{ready:.0f}",
         "Smac's start-up ms": smac["init ms"],
-        "peak MB above the loaded map": f"{(peak - before) / 1e6:.0f}",
+        "peak MB above the loaded map": f"{(peak_bytes() - before) / 1e6:.0f}",
         "Smac's peak MB": smac["peak RSS MB"],
     }
 

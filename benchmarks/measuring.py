@@ -2,12 +2,14 @@
 
 import mmap
 import multiprocessing
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 Row = dict[str, str]
+PRINTED: dict[str, list[Row]] = {}  # by title, for the chart
 
 
 def best_time(call: Callable[[], object], runs: int = 3) -> float:
@@ -21,6 +23,7 @@ def best_time(call: Callable[[], object], runs: int = 3) -> float:
 
 
 def print_table(title: str, rows: list[Row]) -> None:
+    PRINTED[title] = rows
     print(f"\n## {title}\n\n| {' | '.join(rows[0])} |\n|---|{'--:|' * (len(rows[0]) - 1)}")
     for row in rows:
         print(f"| {' | '.join(row.values())} |")
@@ -28,6 +31,16 @@ def print_table(title: str, rows: list[Row]) -> None:
 
 def resident_bytes() -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+def restart_peak() -> int:
+    """Forgets the peak so far, and returns the bytes now resident."""
+    Path("/proc/self/clear_refs").write_text("5")
+    return resident_bytes()
+
+
+def peak_bytes() -> int:
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
 
 
 def in_a_new_process(measure: Callable[[Any], Row], task: object) -> Row:

@@ -6,7 +6,7 @@
 /**:  # any namespace
   ros__parameters:
     # auto is dstar_lite for a round robot, hybrid for a footprint. See docs/planners.md for the
-    # others: astar, dijkstra, bidirectional, jps, theta and ara.
+    # others: astar, dijkstra, bidirectional, jps, theta, ara and hierarchical.
     planner: auto
 
     # The robot. Set its real size: no other setting matters as much.

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
-from astar_planner import GridMap, Pose
+from astar_planner import Costmap, GridMap, Pose, Robot
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -35,6 +35,20 @@ def random_grid(rng, largest=40):
     data[rng.random(data.shape) < rng.choice([0, 0, 0.003, 0.02, 0.2])] = 100
     origin = Pose(*rng.uniform(-50, 50, 2), rng.choice([0, rng.uniform(-7, 7)]))
     return GridMap(data, rng.choice([0.03, 0.05, 0.1]), origin)
+
+
+def terraces(rng, largest):
+    """A point's costmap of 1 m cells: wide flats of several costs, among walls and specks."""
+    shape = rng.integers(1, largest + 1, 2)
+    data, mask = np.zeros((2, *shape), np.int8)
+    for layer, values in ((data, [100, 100, -1]), (mask, [1, 30, 99])):
+        for value in rng.choice(values, rng.integers(0, 8)):
+            (row, column), (height, width) = rng.integers(shape), rng.integers(1, largest // 2, 2)
+            layer[row : row + height, column : column + rng.choice([1, width])] = value
+    data[rng.random(shape) < rng.choice([0, 0.002, 0.02, 0.3], p=[0.4, 0.3, 0.2, 0.1])] = 100
+    costmap = Costmap(GridMap(data, 1.0), Robot(0), rng.choice([0, 3]), cost_scaling_factor=1)
+    costmap.set_keep_out(GridMap(mask, 1.0))
+    return costmap
 
 
 def random_pose(rng, grid, where=None):

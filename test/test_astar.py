@@ -113,23 +113,23 @@ def test_earlier_searches_leave_no_trace_even_when_the_count_wraps():
 
 
 @pytest.fixture(scope="module")
-def sealed_corner():
-    """A planner, and ends between which it must search four million cells in vain."""
+def far_corner():
+    """A planner, and ends between which it must search millions of cells."""
     data = floor(100, 100)
-    data[-40, -40:] = data[-40:, -40] = 100
+    data[700, :-40] = data[1400, 40:] = 100
     return AStar(Costmap(GridMap(data), Robot(0.22))), Pose(1, 1), Pose(99.5, 99.5)
 
 
-def test_timeout(sealed_corner):
-    planner, start, goal = sealed_corner
+def test_timeout(far_corner):
+    planner, start, goal = far_corner
     for timeout in (0, 0.002):
         with pytest.raises(ap.PlanningTimeoutError):
             planner.plan(start, goal, timeout=timeout)
     assert planner.plan(start, Pose(2, 1), timeout=math.inf).length == pytest.approx(1)
 
 
-def test_another_thread_runs_during_a_search_and_can_cancel_it(sealed_corner):
-    planner, start, goal = sealed_corner
+def test_another_thread_runs_during_a_search_and_can_cancel_it(far_corner):
+    planner, start, goal = far_corner
     polls, searching, cancelled = itertools.count(), threading.Event(), threading.Event()
 
     def is_cancelled():

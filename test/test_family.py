@@ -22,7 +22,12 @@ OPTIMAL = [
     *((name, {}) for name in ("astar", "dijkstra", "bidirectional", "jps", "ara")),
     *(("astar", {"heuristic": name}) for name in ("chebyshev", "euclidean", "zero")),
 ]
-EVERY_KERNEL = [*OPTIMAL[:5], ("theta", {}), ("astar", {"weight": 2, "connectivity": 4})]
+EVERY_KERNEL = [
+    *OPTIMAL[:5],
+    ("theta", {}),
+    ("hierarchical", {}),
+    ("astar", {"weight": 2, "connectivity": 4}),
+]
 
 
 def label(value):

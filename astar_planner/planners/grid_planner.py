@@ -25,7 +25,7 @@ from astar_planner.settings import Settings
 
 # In units of the time that it takes to learn which cells are joined:
 _PATIENCE = 4  # a search that has run this long asks whether it can succeed
-_DEAR_FAILURE = 0.025  # one that took this long to fail is not repeated
+_DEAR_FAILURE = 0.05  # one that took this long to fail is not repeated
 
 
 class _CutOffError(Exception):

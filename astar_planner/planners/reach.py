@@ -4,7 +4,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners._regions import Regions
 
-_SECONDS_A_CELL = 1e-9  # roughly, to work the regions out
+_SECONDS_A_CELL = 5e-10  # roughly, to work the regions out
 
 
 class Reach:

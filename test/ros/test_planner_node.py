@@ -34,9 +34,9 @@ def padded_costmap(data, resolution=0.05, origin=(0, 0, 0), radius=0.22):
 
 
 def slow_map():
-    """A search for the sealed-off corner must visit all 36 million cells."""
-    data = np.zeros((6000, 6000), np.int8)
-    data[-40, -40:] = data[-40:, -40] = 100
+    """Theta* takes many seconds to cross it."""
+    data = np.zeros((3000, 3000), np.int8)
+    data[1000, :-40] = data[2000, 40:] = 100
     return data
 
 
@@ -249,16 +249,16 @@ def test_malformed_maps_and_poses_are_logged_and_the_old_ones_kept(desk):
 
 
 def test_a_new_goal_cancels_the_search_and_so_does_a_signal(start_planner):
-    # Were the first search left to run, it would fail, and say so.
-    planner = start_planner("-p", "planner:=astar")
+    # Were the first search left to run, its path would come first.
+    planner = start_planner("-p", "planner:=theta")
     planner.set_initial_pose(1, 1, 0)
     planner.set_map(slow_map())
-    planner.goal.publish(goal_message(299.5, 299.5))
+    planner.goal.publish(goal_message(149.5, 149.5))
     planner.spin_for(0.3)
     assert planner.plan(2, 1)[-1].tolist() == [2, 1, 0]
     assert "Cannot plan" not in planner.log
 
-    planner.goal.publish(goal_message(299.5, 299.5))
+    planner.goal.publish(goal_message(149.5, 149.5))
     planner.spin_for(0.3)
     assert planner.stop(signal.SIGTERM) == [0]
     assert "Cannot plan" not in planner.log
@@ -392,7 +392,7 @@ def test_a_volatile_map_publisher_can_be_heard(start_planner):
 def test_each_planner_on_the_grid_can_be_chosen_while_it_runs(desk):
     costmap = padded_costmap(room())
     start = desk.plan(5, 1)[0]
-    for name in ("dijkstra", "bidirectional", "jps", "theta", "ara", "astar"):
+    for name in ("dijkstra", "bidirectional", "jps", "theta", "ara", "hierarchical", "astar"):
         assert desk.set_parameter("planner", name).successful
         expected = make_planner(name, costmap).plan(start, (5, 1)).poses
         assert poses_of(desk.next_path())[:, :2] == pytest.approx(expected[:, :2])

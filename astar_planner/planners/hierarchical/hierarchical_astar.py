@@ -70,12 +70,7 @@ class HierarchicalAStar(KernelPlanner[Search]):
         return reached
 
     def _search(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> Route | None:
-        self._follow_the_costmap()
-        self._overview.begin(start, goal)
-        while not self._overview.advance(stopwatch.expansions_between_checks):
-            stopwatch.check()
-        self._expanded += self._overview.expanded
-        crossings = self._overview.crossings()
+        crossings = self._crossings(start, goal, stopwatch)
         if crossings is None:
             return None
 
@@ -90,9 +85,22 @@ class HierarchicalAStar(KernelPlanner[Search]):
         last = self._leg(start, goal, stopwatch)
         return Route(np.concatenate([*legs, last.centres]), cost + last.cost, None if legs else 1.0)
 
+    def _crossings(self, start: Cell, goal: Cell, stopwatch: Stopwatch) -> list[Cell] | None:
+        self._follow_the_costmap()
+        self._kernel().begin(start, goal)  # so that a recording does not show the last plan's leg
+        overview, before, is_over = self._overview, self._expanded, False
+        overview.begin(start, goal)
+        while not is_over:
+            stopwatch.check()
+            is_over = overview.advance(stopwatch.expansions_between_checks)
+            self._expanded = before + overview.expanded
+        return overview.crossings()
+
     def _leg(self, start: Cell, end: Cell, stopwatch: Stopwatch) -> Route:
+        kernel = self._kernel()
+        kernel.begin(start, end)
         stopwatch.check()
-        route = super()._search(start, end, stopwatch)
+        route = self._run(kernel, stopwatch)
         assert route  # the crossings have shown a way
         return route
 
