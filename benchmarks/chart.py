@@ -10,7 +10,7 @@ OURS, PEERS = "#0b6e4f", ("#555555", "#d55e00", "#0072b2")
 
 
 def draw(file: Path) -> None:
-    figure = Figure(figsize=(11, 4), dpi=100, layout="constrained")
+    figure = Figure(figsize=(11, 4.6), dpi=100, layout="constrained")
     left, right = figure.subplots(1, 2)
     rows = PRINTED["Search against tcod.path.AStar"]
     ours = [float(row["our mean ms"]) for row in rows]
@@ -37,4 +37,4 @@ def _panel(
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
     axes.grid(color="#e5e5e5")
-    axes.legend(loc="upper right", fontsize="small")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.45, -0.16), ncols=2, frameon=False)

@@ -71,7 +71,7 @@ def test_a_change_costs_only_the_clusters_that_it_touches(monkeypatch):
     for value in [100, 0] * 50 + [100]:  # more than the costmap remembers
         costmap.update(900, 300, [[value]])
     assert slices() <= before + 4
-    costmap.set_map(GridMap(data[:, ::-1]))
+    costmap.set_map(GridMap(np.roll(data, 7, axis=0)))
     assert slices() > 3 * before
 
 

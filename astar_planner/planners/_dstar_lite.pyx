@@ -37,10 +37,10 @@ cdef enum:
     BACKLOG_SHARE = 32  # likewise for the cells that changes may leave in the queue
     LEAST_BACKLOG = 8192
     REKEYING_SHARE = 32  # once one key in this many has proved old, all are renewed together
-    # Work is counted in A* expansions that take as long.
+    # Work is counted in A* expansions, as they cost among obstacles.
     REKEYING_WORK = 5
     LOWERING_WORK = 6
-    RAISING_WORK = 10
+    RAISING_WORK = 20
 
 cdef enum Stage:
     BARE, SCOUTING, GROWN

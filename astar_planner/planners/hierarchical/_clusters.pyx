@@ -168,4 +168,5 @@ cdef inline int _in_tile(Py_ssize_t x, Py_ssize_t y) noexcept nogil:
 
 cdef inline int64_t _flat_cost(const Steps* steps, int cost, Crossing a, Crossing b) noexcept nogil:
     cdef int64_t dx = llabs(a.x - b.x), dy = llabs(a.y - b.y)
-    return 2 * (llabs(dx - dy) * steps.half_straight[cost] + min(dx, dy) * steps.half_diagonal[cost])
+    cdef int64_t straights = llabs(dx - dy), diagonals = min(dx, dy)
+    return 2 * (straights * steps.half_straight[cost] + diagonals * steps.half_diagonal[cost])

@@ -130,7 +130,8 @@ cdef class Overview:
         index += dx + dy * self.clusters.columns
         cdef int work = self.visit(index)
         i = self.clusters.clusters[index].firsts[here.side ^ 2] + here.rank
-        self.offer(index * MOST_CROSSINGS + i, vertex, g + half[cell[0]] + half[cell[dx + dy * stride]])
+        g += half[cell[0]] + half[cell[dx + dy * stride]]
+        self.offer(index * MOST_CROSSINGS + i, vertex, g)
         return work + WORK_A_CROSSING
 
     cdef inline void offer(self, Py_ssize_t vertex, Py_ssize_t parent, int64_t g) noexcept nogil:

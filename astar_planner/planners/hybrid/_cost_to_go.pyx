@@ -106,12 +106,12 @@ cdef class CostToGo:
     cdef double estimate(self, double x, double y) noexcept nogil:
         """In cells: the cost itself once the cell is settled."""
         cdef int64_t column = <int64_t>x + 1, row = <int64_t>y + 1
-        cdef int64_t cost = self.g[row * self.terrain.stride + column] - self.zero, least
+        cdef int64_t cost = self.g[row * self.terrain.stride + column] - self.zero
         if not self.is_settled(column, row):
-            least = self.frontier.queue.lowest * (1 << BUCKET_BITS) - self.zero
-            least -= to_goal(&self.frontier, column, row)
-            least = max(least, octile(column - self.goal_x, row - self.goal_y))
-            cost = min(cost, least + DOUBT * FREE_STRAIGHT)
+            cost = self.frontier.queue.lowest * (1 << BUCKET_BITS) - self.zero
+            cost -= to_goal(&self.frontier, column, row)
+            cost = max(cost, octile(column - self.goal_x, row - self.goal_y))
+            cost += DOUBT * FREE_STRAIGHT
         elif cost >= self.span:
             return INFINITY
         return cost * (1.0 / FREE_STRAIGHT)
