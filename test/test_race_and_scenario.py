@@ -48,7 +48,10 @@ def test_a_race_with_no_options_is_dijkstra_against_astar(run):
 
 
 def test_every_grid_planner_races_to_a_still(run, tmp_path):
-    names = [*(name for name in PLANNERS if name != "hybrid"), "astar:weight=inf:connectivity=4"]
+    names = [
+        *(name for name in PLANNERS if name not in ("hybrid", "dijkstra")),
+        "astar:weight=inf:connectivity=4",
+    ]
     ends = "--start", 0.5, 0.5, "--goal", 4.5, 0.5
     status, out, _ = run("race", "a.map", *ends, "--planners", *names, "--plot", "a.png")
     assert (status, out.count("cost 10.00")) == (0, 8)

@@ -17,7 +17,7 @@ _HAS_CHECK_SWITCH = "_check_fields" in Point.__slots__  # since Iron
 
 def serialized_path(poses: Floats, header: Header) -> bytes:
     """The bytes of `path_message` on the wire, which a publisher takes as they are."""
-    frame = header.frame_id.encode() + b"\0"
+    frame: bytes = header.frame_id.encode() + b"\0"
     stamp = struct.pack("<iII", header.stamp.sec, header.stamp.nanosec, len(frame)) + frame
     opening = stamp + bytes(-len(stamp) % 4) + struct.pack("<I", len(poses))
     if not len(poses):
