@@ -10,7 +10,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(shell find astar_planner -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test test-core test-ros test-installs test-optima lint bench bench-nav2 trips clean
+.PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize soak lint bench bench-nav2 trips clean
 
 demo: $(VENV)/built
 	$(BIN)/astar-planner drive --gif demo.gif
@@ -19,7 +19,7 @@ test: test-core test-ros
 
 test-core: $(VENV)/built $(VENV)/test-tools
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p pytest_timeout -q \
-		--doctest-modules astar_planner --ignore astar_planner/ros test --ignore test/ros
+		--doctest-modules astar_planner --ignore astar_planner/ros test --ignore test/ros --ignore test/sanitize
 
 test-ros: $(VENV)/built $(VENV)/test-tools
 	test/ros/run $(BIN)/python -q
@@ -29,6 +29,17 @@ test-optima: $(VENV)/built $(VENV)/test-tools
 
 test-installs: $(VENV)/build-tools
 	test/check-installs $(PYTHON)
+
+test-versions: test-on-oldest test-on-jazzy test-on-newest
+
+test-on-%:
+	test/check-version $*
+
+sanitize: $(VENV)/built $(VENV)/test-tools
+	test/sanitize/run $(BIN)/python
+
+soak: $(VENV)/built $(VENV)/test-tools
+	SOAK_SECONDS=1800 test/ros/run $(BIN)/python -q -s --timeout 0 -k soak
 
 lint: $(VENV)/built $(VENV)/lint-tools
 	$(BIN)/ruff check .

@@ -17,12 +17,13 @@ if int(cython_version.split(".")[0]) < 3:
 
 NAME = "astar_planner"
 SHARE = f"share/{NAME}"
+IS_CHECKED = bool(os.environ.get("ASTAR_PLANNER_BOUNDS_CHECKS"))  # as `make sanitize` builds it
 NODES = ("planner_node", "planner_server", "side_planner_server", "follower_node", "simulator_node")
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": IS_CHECKED,
     "wraparound": False,
-    "initializedcheck": False,
+    "initializedcheck": IS_CHECKED,
     "cdivision": True,
 }
 
@@ -50,7 +51,11 @@ kernels = [
         source.removesuffix(".pyx").replace("/", "."),
         [source],
         # Fused multiply-adds round differently, so Arm and x86-64 would give different paths.
-        extra_compile_args=["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"],
+        extra_compile_args=[
+            "-ffp-contract=off",
+            "-fno-math-errno",
+            *(() if IS_CHECKED else ("-O3", "-g0")),
+        ],
     )
     for source in sorted(glob(f"{NAME}/**/*.pyx", recursive=True))
 ]

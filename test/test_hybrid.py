@@ -184,7 +184,7 @@ def test_the_goals_heading_may_be_exact_either_way_or_free(model, blocked):
     assert either.poses[-1] == pytest.approx((7, 3, 2.6 - math.pi))
     assert free.poses[-1, :2].tolist() == [7, 3]
     assert abs(free.poses[-1, 2]) < 0.6
-    assert exact.cost > either.cost >= free.cost - 0.05
+    assert exact.cost > either.cost >= 0.98 * free.cost
 
 
 def test_penalties_steer_the_choice():

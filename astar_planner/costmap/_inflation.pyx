@@ -4,10 +4,7 @@ import numpy as np
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from astar_planner.costmap._terrain cimport MAX_OPEN, NEAR, SOLID
-
-cdef enum:
-    NO_INFORMATION = 255
+from astar_planner.costmap._terrain cimport MAX_OPEN, NEAR, NO_INFORMATION, SOLID
 
 
 def squared_distances(const uint8_t[:, ::1] sources, uint32_t reach):

@@ -7,11 +7,8 @@ from libc.stdint cimport int8_t, uint8_t
 from libc.string cimport memcmp, memcpy
 
 from astar_planner.costmap._terrain cimport (
-    SOLID, Point, Walk, between, point, start_walk_on, step,
+    NO_INFORMATION, SOLID, Point, Walk, between, point, start_walk_on, step,
 )
-
-cdef enum:
-    NO_INFORMATION = 255
 
 cdef double SLIVER = 0.01  # of a cell; masks and maps that line up overlap by rounding alone
 

@@ -12,6 +12,7 @@ cdef enum:
     MAX_OPEN = 252
     NEAR = 253  # too close to an obstacle for the robot's centre
     SOLID = 254  # an obstacle, the border, or unknown space where that is forbidden
+    NO_INFORMATION = 255  # in costs and occupancy; never in the terrain
 
 cdef struct Point:
     double x

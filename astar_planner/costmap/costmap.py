@@ -124,11 +124,11 @@ class Costmap:
         self, while_waiting: Callable[[], object] | None = None
     ) -> AbstractContextManager[None]:
         """A `with` block during which other threads' changes wait."""
-        return self._turns.reading(while_waiting)
+        return self._turns.reading(self._mend, while_waiting)
 
     def seen_by(self, robot: Robot, allow_unknown: bool) -> "Costmap":
         """The same map, marks and mask for another robot. A change to either shows in both."""
-        with self._turns.writing():
+        with self._turns.writing(self._mend):
             twin = copy.copy(self)
             twin._robot, twin._changes = robot, self._changes.copy()
             twin._new_field = partial(self._new_field, robot=robot, allow_unknown=allow_unknown)
@@ -143,21 +143,21 @@ class Costmap:
             MapError: The patch does not fit, or holds a bad value. Nothing has changed.
         """
         values = checked_occupancy(patch)
-        with self._turns.writing():
+        with self._turns.writing(self._mend):
             box = self.grid.box_for(column, row, values)
             self._layers.static[box.slices] = values
             self._refresh(box)
 
     def update_costs(self, column: int, row: int, costs: NDArray[np.uint8]) -> None:
         """Replaces a block of the map and of the keep-out mask with another costmap's costs."""
-        with self._turns.writing():
+        with self._turns.writing(self._mend):
             box = self.grid.box_for(column, row, costs)
             self._layers.set_costs(box, costs)
             self._refresh(box)
 
     def set_map(self, grid: GridMap) -> None:
         """Replaces the map. Sensor marks and the keep-out mask stay where they are in its frame."""
-        with self._turns.writing():
+        with self._turns.writing(self._mend):
             if grid.has_geometry_of(self.grid):
                 self._layers.static[:] = grid.data
                 self._refresh(grid.bounds)
@@ -172,7 +172,7 @@ class Costmap:
         100 is an obstacle that no sensor clears. As in Nav2, 1 to 99 raise a cell's cost to 2.54
         times that.
         """
-        with self._turns.writing():
+        with self._turns.writing(self._mend):
             self._layers.set_keep_out(mask)
             self._refresh(self.grid.bounds)
 
@@ -199,12 +199,12 @@ class Costmap:
 
     def observe(self, sightings: Sequence[Sighting], robot_pose: Pose | None = None) -> None:
         """Clears along the rays of all `sightings` and under the robot's body, then marks."""
-        with self._turns.writing():
+        with self._turns.writing(self._mend):
             self._refresh(self._layers.observe(sightings, self._robot, robot_pose, self._threshold))
 
     def clear_marks(self, box: Box | None = None, outside: bool = False) -> None:
         """Forgets what sensors have shown: everywhere, or only in or `outside` a box of cells."""
-        with self._turns.writing():
+        with self._turns.writing(self._mend):
             self._layers.forget(box or self.grid.bounds, outside)
             self._refresh(self.grid.bounds)
 
@@ -213,7 +213,7 @@ class Costmap:
         with other.held_still():
             layers = Layers(self.grid)
             layers.inherit(other._layers)
-        with self._turns.writing():
+        with self._turns.writing(self._mend):
             for member in self._family:
                 member._layers = layers
             self._refresh(self.grid.bounds)
@@ -255,6 +255,10 @@ class Costmap:
         # All the fields first, so that nothing has changed if one is refused.
         for member, field in [(member, member._field_of(layers)) for member in self._family]:
             member._adopt(layers, field)
+
+    def _mend(self) -> None:
+        self._layers.mend()
+        self._build(self._layers)
 
     def _field_of(self, layers: Layers) -> CostField:
         field, bounds = self._new_field(layers.grid), layers.grid.bounds

@@ -51,12 +51,13 @@ class Layers:
 
     def set_keep_out(self, mask: GridMap | None) -> None:
         """Gives each cell the highest value of the mask's cells that overlap it."""
-        self._mask, self.least_costs = mask, np.zeros(self.static.shape, np.uint8)
+        least_costs = np.zeros(self.static.shape, np.uint8)
         if mask:
             x, y = self.grid.to_grid(mask.origin.x, mask.origin.y)
             turn = mask.origin.yaw - self.grid.origin.yaw
             side = cmath.rect(mask.resolution / self.grid.resolution, turn)
-            _layers.paint(mask.data, x, y, side.real, side.imag, self.least_costs)
+            _layers.paint(mask.data, x, y, side.real, side.imag, least_costs)
+        self._mask, self.least_costs = mask, least_costs
 
     def set_costs(self, box: Box, costs: NDArray[np.uint8]) -> None:
         """Splits finished costs into obstacles and unknown cells for the map, and the rest."""
@@ -64,6 +65,10 @@ class Layers:
         static[:] = FREE
         static[costs == LETHAL], static[costs == NO_INFORMATION] = OCCUPIED, UNKNOWN
         self.least_costs[box.slices] = costs * (costs < LETHAL)
+
+    def mend(self) -> None:
+        """After `observe` has been stopped halfway."""
+        self.sensed &= _SPARED - 1
 
     def forget(self, box: Box, outside: bool) -> None:
         """Wipes what was sensed in `box`, or else all round it."""

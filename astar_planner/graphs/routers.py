@@ -44,6 +44,10 @@ class Router:
 
     def explored(self) -> Indices:
         """The indices of the nodes that the last search reached, the first first."""
+        with self._lock:
+            return self._explored()
+
+    def _explored(self) -> Indices:
         return self._search.front.in_order()
 
     def _find(self, start: int, goal: int) -> tuple[tuple[Indices, float] | None, int]:
@@ -110,10 +114,10 @@ class HierarchyRouter(AStarRouter):
         self._hierarchy = Hierarchy(*contraction.result())
         self._has_answered = False
 
-    def explored(self) -> Indices:
+    def _explored(self) -> Indices:
         """From both ends by turns, unless A* has answered."""
         if not self._has_answered:
-            return super().explored()
+            return super()._explored()
         sides = (front.in_order() for front in (self._hierarchy.forward, self._hierarchy.backward))
         merged = itertools.chain(*itertools.zip_longest(*sides))
         return np.array([node for node in dict.fromkeys(merged) if node is not None], np.int32)

@@ -57,6 +57,9 @@ class DStarLite(KernelPlanner[Search]):
     def _new_kernel(self) -> Search:
         return Search(self.terrain, self._cost_weight)
 
+    def _forget(self) -> None:
+        self._kept = self._tree = self._root = self._goal = self._borrowed = None
+
     def _expanded_so_far(self) -> int:
         return self._tree.expanded if self._tree else 0
 

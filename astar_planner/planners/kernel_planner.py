@@ -33,6 +33,9 @@ class KernelPlanner(GridPlanner, Generic[_Kernel]):
             self._kept = self._new_kernel()
         return self._kept
 
+    def _forget(self) -> None:
+        self._kept = None
+
     def _reached(self) -> NDArray[np.bool_] | None:
         return self._kept.reached() if self._kept and self._kept.source is self.terrain else None
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
-from astar_planner.errors import OutsideMapError
+from astar_planner.errors import OutsideMapError, PlanningError
 from astar_planner.geometry import Floats, Pose, as_pose, describe
 from astar_planner.maps.grid_map import Cell, GridMap
 from astar_planner.planners.stopping import Cancel, Stopwatch
@@ -66,7 +66,7 @@ class Planner(ABC):
         self._costmap = costmap
         self._cost_weight = checked("cost_weight", cost_weight)
         self._smooth = checked("smooth", smooth)
-        self._lock = threading.Lock()
+        self._lock, self._is_planning = threading.RLock(), False
 
     @property
     def costmap(self) -> Costmap:
@@ -112,9 +112,22 @@ class Planner(ABC):
                 stopwatch.check()
             try:
                 stopwatch.check()
-                return self._plan(Request(start, goal, *cells, tolerance, stopwatch))
+                return self._plan_alone(Request(start, goal, *cells, tolerance, stopwatch))
             finally:
                 self._lock.release()
+
+    def _plan_alone(self, request: Request) -> Plan:
+        if self._is_planning:
+            raise RuntimeError("a planner cannot be asked for a plan from within its own search")
+        try:
+            self._is_planning = True
+            return self._plan(request)
+        except BaseException as error:
+            if not isinstance(error, PlanningError):  # Ctrl-C or no memory, which may be anywhere
+                self._forget()
+            raise
+        finally:
+            self._is_planning = False
 
     def price(self, poses: Floats) -> float:
         """What it would pay to follow a valid path today: its length, weighted by its cells."""
@@ -136,6 +149,10 @@ class Planner(ABC):
     @abstractmethod
     def _reached(self) -> NDArray[np.bool_] | None:
         """One for each cell of the terrain; None if it has not searched this geometry."""
+
+    @abstractmethod
+    def _forget(self) -> None:
+        """Drops what it keeps between plans, which may be half made."""
 
     @abstractmethod
     def _plan(self, request: Request) -> Plan: ...

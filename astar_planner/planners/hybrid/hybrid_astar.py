@@ -91,9 +91,8 @@ class HybridAStar(Planner):
             checked("memory_limit", memory_limit),
             _EXPANSIONS_BEFORE_THE_GRID if self._fits_like_a_circle else math.inf,
         )
-        self._heuristics = Heuristic(costmap, cost_weight), Heuristic(costmap, cost_weight)
         self._reach = Reach(costmap, knows_heading=True)
-        self._grid_planner = AStar(costmap, cost_weight, smooth)
+        self._forget()
 
     @property
     def terrain(self) -> NDArray[np.uint8]:
@@ -108,6 +107,11 @@ class HybridAStar(Planner):
     def price(self, poses: Floats) -> float:
         """With the penalties for turning and reversing."""
         return super().price(poses) + self._vehicle.penalties_of(poses)
+
+    def _forget(self) -> None:
+        costmap, cost_weight = self._costmap, self._cost_weight
+        self._heuristics = Heuristic(costmap, cost_weight), Heuristic(costmap, cost_weight)
+        self._grid_planner = AStar(costmap, cost_weight, self._smooth)
 
     def _reached(self) -> NDArray[np.bool_] | None:
         return self._heuristics[0].reached()

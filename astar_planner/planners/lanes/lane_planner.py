@@ -27,6 +27,7 @@ _SLACK = 0.25  # metres longer than the shortest that a ramp may be, while the l
 _LONGEST_MERGE = 1.0  # metres of lane that a ramp may skip, so as to meet it at a slant
 _SLIGHTEST_CORNER = 0.01  # radians
 _MOST_ATTEMPTS = 50
+_NO_LANES = Course(np.empty(0, np.int32), 0.0, 0.0)
 
 
 class _Stretch(NamedTuple):
@@ -66,7 +67,6 @@ class LanePlanner(Planner):
         check_lanes(graph)
         self._graph, self._planner, self._last_planner = graph, planner, last_planner or planner
         self._laid: tuple[Network, RampFinder] | None = None
-        self._legs: list[Plan] = []
 
     @property
     def terrain(self) -> NDArray[np.uint8]:
@@ -79,7 +79,10 @@ class LanePlanner(Planner):
             return self._lanes()[0].price(poses)
 
     def _reached(self) -> NDArray[np.bool_] | None:
-        return self._last_planner._reached()
+        return np.pad(self._last_planner.explored(), 1)
+
+    def _forget(self) -> None:
+        self._laid = None
 
     def _lanes(self) -> tuple[Network, RampFinder]:
         if not (self._laid and self._laid[1].terrain is self.terrain):
@@ -93,13 +96,14 @@ class LanePlanner(Planner):
         is_closed = (is_blocked[network.tails] | is_blocked[network.heads])[: len(network.lanes)]
         is_closed |= self._graph.is_closed[network.lanes]
         ends = f"{describe(request.start)} to {describe(request.goal)}"
+        is_direct = not is_closed.all() and self._is_off_the_lanes(request)
         failure: PlanningError = NoPathError(f"no lanes that are open lead from {ends}")
         # The cells under the lanes tell most. What only the exact check can tell costs another try.
         for _ in range(_MOST_ATTEMPTS):
-            if not (course := self._course(request, is_closed)):
+            if not (course := _NO_LANES if is_direct else self._course(request, is_closed)):
                 break
             try:
-                poses = self._drive(request, course)
+                poses, legs = self._drive(request, course)
             except _BlockedError as blocked:
                 is_closed[blocked.step % len(is_closed)], failure = True, blocked.reason or failure
                 continue
@@ -107,12 +111,12 @@ class LanePlanner(Planner):
                 poses=poses,
                 cost=network.price(poses),
                 length=length_of(poses),
-                expanded=sum(leg.expanded for leg in self._legs),
+                expanded=sum(leg.expanded for leg in legs),
                 seconds=request.stopwatch.seconds,
-                search_seconds=sum(leg.search_seconds for leg in self._legs),
-                reached_goal=self._legs[-1].reached_goal,
-                escaped_start=self._legs[0].escaped_start,
-                cusps=cusps_of(poses) if any(leg.cusps for leg in self._legs) else (),
+                search_seconds=sum(leg.search_seconds for leg in legs),
+                reached_goal=legs[-1].reached_goal,
+                escaped_start=legs[0].escaped_start,
+                cusps=cusps_of(poses) if any(leg.cusps for leg in legs) else (),
             )
         raise failure
 
@@ -122,8 +126,6 @@ class LanePlanner(Planner):
         usable[network.tails[~np.tile(is_closed, 2)]] = True
         if not usable.any():
             return None
-        if self._is_off_the_lanes(request):
-            return Course(np.empty(0, np.int32), 0.0, 0.0)
         wide = (
             finder.near(request.start, self._costmap.escape_limit, usable, stopwatch),
             finder.near(request.goal, request.tolerance, usable, stopwatch),
@@ -144,28 +146,30 @@ class LanePlanner(Planner):
         direct = self._leg(self._last_planner, *ends, request)
         return bool(direct.length <= ramps + 2 * math.tau * self._turning_radius)
 
-    def _drive(self, request: Request, course: Course) -> Floats:
-        self._legs, at = [], request.start
+    def _drive(self, request: Request, course: Course) -> tuple[Floats, list[Plan]]:
+        """The whole path, and the plans for its parts off the lanes."""
+        at = request.start
+        legs: list[Plan] = []
         pieces: list[Floats] = []
         for stretch in self._stretches(*course):
             if (blocked := self._costmap.field.first_blocked(stretch.poses)) is not None:
                 raise _BlockedError(stretch.steps[max(blocked - 1, 0)])
             try:
-                self._legs.append(self._leg(self._planner, at, Pose(*stretch.poses[0]), request))
+                legs.append(self._leg(self._planner, at, Pose(*stretch.poses[0]), request))
             except (NoPathError, GoalOccupiedError, StartOccupiedError) as error:
                 if isinstance(error, StartOccupiedError) and not pieces:
                     raise
                 raise _BlockedError(stretch.steps[0], None if pieces else error) from None
-            pieces += [self._legs[-1].poses[:-1], stretch.poses[:-1]]
+            pieces += [legs[-1].poses[:-1], stretch.poses[:-1]]
             at = Pose(*stretch.poses[-1].tolist())
-        self._legs.append(self._leg(self._last_planner, at, request.goal, request))
-        poses = np.vstack([*pieces, self._legs[-1].poses])
+        legs.append(self._leg(self._last_planner, at, request.goal, request))
+        poses = np.vstack([*pieces, legs[-1].poses])
         if (blocked := self._costmap.field.first_blocked(poses)) is not None:
             # A polygon may begin a part within its padding of an obstacle, but not pass there.
             network = self._lanes()[0]
             lane = network.points[network.tails[course.steps]]
             raise _BlockedError(course.steps[np.hypot(*(lane - poses[blocked, :2]).T).argmin()])
-        return poses
+        return poses, legs
 
     def _stretches(self, steps: Indices, on: float, off: float) -> list[_Stretch]:
         """The route, without what the ramps skip, or the corners that Hybrid A* is to plan."""

@@ -1,0 +1,38 @@
+"""Each of the kernels' allocations fails in its turn. `run` links them to scarce.c."""
+
+import ctypes
+import itertools
+from pathlib import Path
+
+import pytest
+from scenes import ERRAND, errand_costmap, run_errand
+
+from astar_planner import SearchLimitError, make_planner
+from astar_planner.planners.registry import PLANNERS
+
+LIBRARY = Path(__file__).parents[2] / "libscarce.so"
+if not LIBRARY.exists():
+    pytest.skip("it runs under `make sanitize`", allow_module_level=True)
+allocations_left = ctypes.c_long.in_dll(ctypes.CDLL(str(LIBRARY)), "allocations_left")
+
+
+@pytest.mark.parametrize("name", PLANNERS)
+def test_it_is_an_error_and_the_planner_goes_on(name):
+    failures = 0
+    for allowed in itertools.count():
+        costmap, planner = errand_costmap(), None
+        allocations_left.value = allowed
+        try:
+            planner = make_planner(name, costmap)
+            run_errand(planner)
+        except (MemoryError, SearchLimitError):
+            failures += 1
+        finally:
+            has_failed, allocations_left.value = allocations_left.value < 0, -1
+        if not has_failed:
+            break
+        expected = make_planner(name, costmap).plan(*ERRAND).cost
+        plan = (planner or make_planner(name, costmap)).plan(*ERRAND)
+        assert costmap.is_path_valid(plan.poses)
+        assert plan.cost == pytest.approx(expected, rel=0.05 if name == "hybrid" else 1e-9)
+    assert failures >= 3
