@@ -8,6 +8,8 @@ export SHARED ?= $(abspath ../shared)
 VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# ROS's messages are compiled against its own NumPy, so nothing may upgrade that.
+ROS_NUMPY = $(if $(ROS_DISTRO),numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)'))
 KERNELS := $(shell find astar_planner -name '*.pyx' -o -name '*.pxd')
 
 .PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize soak lint bench bench-nav2 trips clean
@@ -74,7 +76,7 @@ $(VENV)/built: $(VENV)/build-tools setup.py $(KERNELS)
 	@touch $@
 
 $(VENV)/test-tools: $(VENV)/build-tools Makefile
-	$(PIP) hypothesis 'pytest>=7' pytest-timeout 'mujoco>=3.2,<4' networkx 'ompl>=2' 'osmium>=4' scipy 'shapely>=2'
+	$(PIP) $(ROS_NUMPY) hypothesis 'pytest>=7' pytest-timeout 'mujoco>=3.2,<4' networkx 'ompl>=2' 'osmium>=4' scipy 'shapely>=2'
 	@touch $@
 
 # Pinned, so that a new release's new rules do not fail unchanged code.

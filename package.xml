@@ -37,6 +37,7 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <test_depend>action_msgs</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-networkx</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 import write_settings_page
 
 from astar_planner.cli.demo import DEMO_MAP
+from astar_planner.cli.main import main
 from astar_planner.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -62,6 +64,7 @@ def test_imports_point_down_and_only_ros_imports_ros():
         "docs/hybrid.md",
         "docs/planners.md",
         "docs/graphs.md",
+        "docs/architecture.md",
     ],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
@@ -69,6 +72,45 @@ def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)), {})
     assert capsys.readouterr().out
+
+
+def test_the_readmes_commands_run(tmp_path, monkeypatch):
+    shutil.copytree(DEMO_MAP.parent, tmp_path / "astar_planner/demo_map")
+    monkeypatch.chdir(tmp_path)
+    commands = re.findall(r"^astar-planner (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert {main(shlex.split(command, comments=True)) for command in commands} == {0}
+    assert {file.name for file in tmp_path.glob("*.*")} == {"path.png", "race.gif"}
+
+
+def test_links_between_the_docs_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    for page in pages:
+        for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', page.read_text()):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {link}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+                assert anchor in anchors, f"{page.name}: {link}"
+    assert all(f"docs/{page.name}" in pages[0].read_text() for page in pages[1:])
+
+
+def test_the_troubleshooting_page_quotes_real_messages():
+    source = "".join(path.read_text() for path in [*PACKAGE.rglob("*.py"), ROOT / "setup.py"])
+    cells = re.findall(
+        r"^\| (`.*?) \|", (ROOT / "docs/troubleshooting.md").read_text(), re.MULTILINE
+    )
+    quoted = re.findall(r"`(.*?)`", "".join(cells))
+    assert len(quoted) > 20
+    assert [words for words in quoted if words not in source] == []
+
+
+def test_package_xml_names_every_ros_package_that_is_imported():
+    declared = set(re.findall(r"<exec_depend>(.*?)<", (ROOT / "package.xml").read_text()))
+    files = [*(PACKAGE / "ros").rglob("*.py"), *(ROOT / "launch").glob("*.py")]
+    imported = {name.split(".")[0] for path in files for name in imports_of(path)} - LIBRARIES
+    assert imported - declared == {"tf2_ros"}  # whose package is tf2_ros_py
 
 
 @pytest.mark.parametrize(
