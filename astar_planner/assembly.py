@@ -14,8 +14,6 @@ from astar_planner.planners.planner import Planner
 from astar_planner.planners.registry import make_planner, settings_taken_by
 from astar_planner.settings import Settings, ShapeSettings
 
-MAX_FOOTPRINT_CHARACTERS = 65_536
-
 
 def build_robot(settings: Settings, auto_padding: float) -> Robot:
     """The padded robot. `auto_padding`, in metres, is what the setting's "auto" stands for."""
@@ -26,8 +24,6 @@ def build_robot(settings: Settings, auto_padding: float) -> Robot:
 def build_shape(settings: ShapeSettings, padding: float = 0.0) -> Robot:
     """As in Nav2, a footprint wins over a radius unless it is empty or `[]`."""
     text = settings.footprint.strip() or "[]"
-    if len(text) > MAX_FOOTPRINT_CHARACTERS:
-        raise ValueError(f"footprint is over the limit of {MAX_FOOTPRINT_CHARACTERS:,} characters")
     try:
         corners = ast.literal_eval(" ".join(text.split()))
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):

@@ -7,12 +7,15 @@ fields of `Settings`.
 import dataclasses
 import math
 import numbers
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
+MAX_TEXT = 65_536  # characters
 _T = TypeVar("_T")
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PLAIN = {bool: "true or false", tuple: "a list of names"}
 
 
@@ -45,6 +48,8 @@ class Rule:
     def check(self, name: str, value: object) -> Any:
         """`value` as this setting's type, or a ValueError that calls the setting `name`."""
         if isinstance(value, str):
+            if len(value) > MAX_TEXT:
+                raise ValueError(f"{name} is over the limit of {MAX_TEXT:,} characters")
             if value in self.words or (self.kind is str and not self.words):
                 return value
         elif isinstance(value, (list, tuple)):
@@ -58,7 +63,30 @@ class Rule:
             is_within = value in self.only if self.only else low <= cast(float, value) <= high
             if is_within and (self.kind is float or value % 1 == 0):
                 return self.kind(value)
-        raise ValueError(f"{name} must be {self.allowed}, got {value!r}")
+        raise ValueError(f"{name} must be {self.allowed}, got {value!r:.200}")
+
+    def parse(self, name: str, value: object) -> Any:
+        """As `check`, for what a person has typed: quotes and capitals do not matter.
+
+        >>> Rule("", float, (0, 1)).parse("a", "5e-2"), Rule("", bool).parse("b", "False")
+        (0.05, False)
+        """
+        return self.check(name, self._meant_by(value) if isinstance(value, str) else value)
+
+    def _meant_by(self, text: str) -> object:
+        if self.limits:
+            # A whole number as such, since a float would round a long seed.
+            for kind in (self.kind, float):
+                with suppress(ValueError):
+                    return kind(text)
+        truths = _TRUTHS if self.kind is bool else {}
+        meanings = {**truths, **{folded(word): word for word in self.words}}
+        return meanings.get(folded(text), text)
+
+
+def folded(word: str) -> str:
+    """The same for `DStar-Lite` as for `dstar_lite`."""
+    return word.strip().lower().replace("-", "_")
 
 
 def setting(default: _T, help: str, kind: type | None = None, **rule: Any) -> _T:

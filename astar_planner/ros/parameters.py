@@ -84,7 +84,9 @@ def _look_up(
     except ParameterException as error:
         raise ValueError(f"{name} must be {rule.allowed}") from error
     value = changes.get(name, node.get_parameter_or(name).value)
-    return () if value is None and rule.kind is tuple else value  # ROS reads `[]` as unset
+    # ROS reads `[]` as unset. In a file, it is also how people write that there is no footprint.
+    is_empty = rule.kind is tuple or (rule.kind is str and name not in changes)
+    return rule.kind() if value is None and is_empty else value
 
 
 def _descriptor(rule: Rule) -> ParameterDescriptor:

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,11 +31,12 @@ class Disc:
         return _gap(body, pose, self.centre) < self.radius
 
 
-def disc_from(numbers: Iterable[float], name: str) -> Disc:
+def disc_from(numbers: Sequence[float], name: str) -> Disc:
     """From x, y and radius and, for a walker, the x and y that it walks to and from."""
     try:
         x, y, radius, *other_end = values = [float(number) for number in numbers]
-        if len(other_end) in (0, 2) and radius > 0 and all(abs(value) < 1e12 for value in values):
+        is_sound = radius > 0 and all(abs(value) < 1e12 for value in values)
+        if is_sound and len(other_end) in (0, 2) and isinstance(numbers, list | tuple):
             centre = complex(x, y)
             return Disc(centre, radius, (complex(*other_end), centre) if other_end else None)
     except (TypeError, ValueError, OverflowError):
