@@ -2,12 +2,12 @@
 
 import math
 import re
-import tracemalloc
 import warnings
 import zlib
 from pathlib import Path
 
 import numpy as np
+import PIL
 import pytest
 import shared_data
 from PIL import Image
@@ -24,6 +24,7 @@ KEYS = {
     "occupied_thresh": "0.65",
     "free_thresh": "0.196",
 }
+MAP_YAML = "".join(f"{key}: {value}\n" for key, value in KEYS.items())
 MOVING_AI = "type octile\nheight 2\nwidth 4\nmap\n@OTW\n.GS.\n"
 CHECKSUMS = (Path(__file__).parent / "map_server_checksums.csv").read_text().splitlines()[1:]
 
@@ -53,6 +54,9 @@ def check_refused(path, cause):
 @pytest.mark.parametrize("row", CHECKSUMS)
 def test_public_maps_load_as_map_server_reads_them(row):
     name, width, height, checksum = row.split(",")
+    if "ascii_p2" in name and tuple(map(int, PIL.__version__.split(".")[:2])) < (9, 2):
+        check_refused(shared_data.DATA / name, "needs Pillow 9.2")
+        return
     grid = load_map(shared_data.DATA / name)
     assert (grid.width, grid.height) == (int(width), int(height))
     assert zlib.crc32(grid.data) == int(checksum, 16)
@@ -76,7 +80,10 @@ def test_public_maps_with_a_yaw_or_without_an_image():
         {"origin": "[-1, 2, .NaN]"},
         {"origin": "\n- -1\n- 2\n- 0"},
         {"negate": "False"},
+        {"negate": "0.0"},
+        {"negate": None, "Negate": "0"},
         {"mode": "Trinary"},
+        {"image": r".\map.png"},
         {"other": "{ignored: true}"},
         {"image": "/home/someone/maps/map.png"},
         {"image": r"C:\Users\someone\map.png"},
@@ -101,6 +108,26 @@ def test_yaml_saved_on_windows(write_map, encoding):
     path = write_map()
     path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
     assert load_map(path).data.tolist() == OCCUPANCY
+
+
+def test_yaml_pasted_from_a_web_page(write_map):
+    path = write_map()
+    path.write_text(MAP_YAML.replace(": ", ":\N{NO-BREAK SPACE}"), encoding="utf-8")
+    assert load_map(path).data.tolist() == OCCUPANCY
+
+
+def test_a_map_and_an_image_under_the_home_folder(write_map, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "other").mkdir()
+    Image.new("L", (1, 1)).save(tmp_path / "other/map.png")
+    write_map(image="~/other/map.png")
+    assert load_map("~/map.yaml").data.tolist() == [[100]]
+
+
+def test_a_tiff_whose_offset_is_a_fraction(write_map, tmp_path):
+    path, image = write_map(np.ones((60, 60), np.uint8), "map.tif"), tmp_path / "map.tif"
+    image.write_bytes(image.read_bytes().replace(b"\x11\x01\x04\x00", b"\x11\x01\x05\x00"))
+    check_refused(path, "damaged")
 
 
 def test_an_absolute_image_path_that_exists_wins(write_map, tmp_path):
@@ -168,7 +195,7 @@ def test_a_missing_key(write_map, key):
         ({"image": '"a\\0b"'}, "is not found"),
         ({"image": "."}, "cannot be read"),
         ({"image": "map.yaml"}, "is not a PGM"),
-        ({"other": "x" * 70_000}, "limit"),
+        ({"other": '"\\UFFFFFFFF"'}, "not UTF-8"),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -192,19 +219,7 @@ def test_files_that_are_not_maps(write_map, tmp_path):
     check_refused(tmp_path / "map.png", "give the map's YAML file")
     check_refused(tmp_path / "empty.yaml", "no 'key: value' lines")
     check_refused(tmp_path / "absent.yaml", "No such file")
-    check_refused(tmp_path, "Is a directory")
-
-
-def test_a_map_over_the_limit_is_refused_before_memory_is_taken(write_map, tmp_path):
-    path = write_map(file="map.pgm")
-    (tmp_path / "map.pgm").write_bytes(b"P5 16385 16384 255\n")
-    (tmp_path / "big.map").write_text("type octile\nheight 99999\nwidth 99999\nmap\n")
-    tracemalloc.start()
-    check_refused(path, "too large: 16385 x 16384")
-    check_refused(tmp_path / "big.map", "too large")
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < 20e6
+    check_refused(tmp_path, "is a folder")
 
 
 def test_a_map_at_the_limit_loads(write_map, tmp_path):

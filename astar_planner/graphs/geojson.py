@@ -5,11 +5,19 @@ As there, an edge runs straight between its nodes, whatever its own geometry.
 
 import json
 import math
+from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from astar_planner.errors import MapError
 from astar_planner.graphs.route_graph import RouteGraph
+from astar_planner.settings import Rule
+
+_LINES = ("LineString", "MultiLineString")
+_AREAS = ("Polygon", "MultiPolygon", "MultiPoint", "GeometryCollection")  # no part of the graph
+_GEOMETRY = Rule("GeoJSON's types", str, words=("Point", *_LINES, *_AREAS))
+_OVERRIDABLE = Rule("Whether an edge's length replaces its cost", bool)
 
 
 def read_geojson(path: Path) -> RouteGraph:
@@ -18,30 +26,26 @@ def read_geojson(path: Path) -> RouteGraph:
         document = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise MapError(f"it is not JSON: {error}") from None
-    features = document.get("features") if isinstance(document, dict) else None
+    features = _members(document).get("features") if isinstance(document, dict) else None
     if not isinstance(features, list):
         raise MapError("it has no list of 'features'")
 
     ids, points, frames, edges = [], [], set(), []
     for number, feature in enumerate(features, start=1):
         try:
-            geometry, properties = feature["geometry"] or {"type": None}, feature["properties"]
-            if geometry["type"] == "Point":
-                x, y, *_ = geometry["coordinates"]
+            members = _members(feature)
+            geometry, properties = _members(members["geometry"]), _members(members["properties"])
+            kind = _GEOMETRY.parse("its type", geometry["type"]) if geometry else None
+            if kind == "Point":
                 ids.append(_whole(properties["id"]))
-                points.append((float(x), float(y)))
-                frames.add(str(properties.get("frame") or "map").removeprefix("/"))
-            elif geometry["type"] in ("LineString", "MultiLineString"):
-                edges.append(
-                    (
-                        _whole(properties["startid"]),
-                        _whole(properties["endid"]),
-                        _cost_in(properties),
-                    )
-                )
+                points.append(_position(geometry["coordinates"]))
+                frames.add(str(properties.get("frame") or "map").strip().removeprefix("/"))
+            elif kind in _LINES or (kind is None and properties.get("startid") is not None):
+                tail, head = _whole(properties["startid"]), _whole(properties["endid"])
+                edges.append((tail, head, _cost_in(properties)))
         except KeyError as error:
             raise MapError(f"feature {number} has no {error}") from None
-        except (TypeError, ValueError, OverflowError) as error:
+        except (TypeError, ValueError, ArithmeticError, RecursionError) as error:
             raise MapError(f"feature {number} is malformed: {error}") from None
     if len(frames) > 1:
         raise MapError(f"its nodes lie in several frames: {', '.join(sorted(frames))}")
@@ -56,15 +60,30 @@ def read_geojson(path: Path) -> RouteGraph:
     return RouteGraph(ids, points, ends, costs)
 
 
+def _members(value: Any) -> dict[str, Any]:
+    """Also by names in lower case, as some GIS programs save them in capitals."""
+    if not isinstance(members := value or {}, dict):
+        raise ValueError(f"{value!r:.40} stands where an object in braces belongs")
+    return {name.strip().lower(): member for name, member in members.items()} | members
+
+
+def _position(coordinates: Any) -> tuple[float, float]:
+    if not isinstance(coordinates, list) or len(coordinates) < 2:
+        raise ValueError(f"a point's coordinates must be [x, y], got {coordinates!r:.40}")
+    return float(coordinates[0]), float(coordinates[1])
+
+
 def _whole(value: Any) -> int:
     """GIS programs also save an id as 7.0 or "7"."""
-    if not isinstance(value, int) and (value is None or not float(value).is_integer()):
-        raise ValueError(f"an id must be a whole number, got {json.dumps(value)}")
-    return value if isinstance(value, int) else int(float(value))
+    with suppress(TypeError, ValueError):
+        if float(value).is_integer() and not isinstance(value, bool):
+            return int(Decimal(value))  # a float would round a long one
+    raise ValueError(f"an id must be a whole number, got {json.dumps(value):.40}")
 
 
 def _cost_in(properties: dict[str, Any]) -> float | None:
     """None for its length, which is what Nav2's default scorer overrides a cost with."""
-    cost = float(properties.get("cost") or 0)
-    is_overridden = str(properties.get("overridable")).lower() in ("true", "1")
-    return None if is_overridden or cost == 0 else cost
+    cost, flag = float(properties.get("cost") or 0), properties.get("overridable") or 0
+    if flag in (0, 1, "0", "1"):
+        flag = bool(int(flag))
+    return None if cost == 0 or _OVERRIDABLE.parse("overridable", flag) else cost

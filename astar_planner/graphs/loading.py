@@ -8,6 +8,7 @@ from astar_planner.errors import MapError
 from astar_planner.graphs.geojson import read_geojson
 from astar_planner.graphs.roads import read_graphml, read_osm
 from astar_planner.graphs.route_graph import RouteGraph
+from astar_planner.maps.files import check_file, reading
 
 # The reader, and the most bytes that a file may have.
 _FORMATS: dict[tuple[str, ...], tuple[Callable[[Path], RouteGraph], int]] = {
@@ -24,21 +25,18 @@ def load_graph(path: str | os.PathLike[str]) -> RouteGraph:
     Raises:
         MapError: With one line that names the file and the cause.
     """
-    file = Path(os.path.expanduser(path))
-    try:
+    with reading(path) as file:
         for endings, (read, most_bytes) in _FORMATS.items():
             if file.name.lower().endswith(endings):
-                if file.stat().st_size > most_bytes:
-                    raise MapError(f"it is over the limit of {most_bytes >> 20:,} MiB")
-                return read(file)
+                check_file(file, most_bytes)
+                try:
+                    return read(file)
+                except ImportError as error:
+                    raise MapError(
+                        f"reading it needs {error.name}: pip install {error.name}, "
+                        "or install astar_planner with its extra [roads]"
+                    ) from error
         raise MapError(f"a graph's name must end in {', '.join(_ENDINGS)}")
-    except OSError as error:
-        raise MapError(f"{file}: {error.strerror}") from error
-    except ImportError as error:
-        remedy = f"pip install {error.name}, or install astar_planner with its extra [roads]"
-        raise MapError(f"{file}: reading it needs {error.name}: {remedy}") from error
-    except MapError as error:
-        raise MapError(f"{file}: {error}") from error
 
 
 def is_graph(file: Path) -> bool:

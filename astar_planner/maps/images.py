@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from astar_planner.errors import MapError
+from astar_planner.maps.files import check_file
 from astar_planner.maps.grid_map import check_size
 
+MAX_BYTES = 4 << 30
 _FORMATS = ("PNG", "PPM", "BMP", "GIF", "JPEG", "TIFF", "TGA")  # PPM covers PGM and PBM
 # Rec. 601 luma. The offset makes Pillow round down, as map_server's GraphicsMagick does.
 _LUMA = (0.299, 0.587, 0.114, -0.4985)
@@ -21,6 +23,10 @@ _pillow_limit_lock = threading.Lock()
 def read_image(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_] | None]:
     """Grey levels, top row first, and which pixels are not fully opaque (None without alpha)."""
     try:
+        check_file(path, MAX_BYTES)
+    except MapError as error:
+        raise MapError(f"the image {path.name!r} cannot be read: {error}") from None
+    try:
         with _own_size_limit(), Image.open(path, formats=_FORMATS) as image:
             check_size(*image.size)
             image.load()
@@ -29,8 +35,10 @@ def read_image(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_] | None]
         raise
     except UnidentifiedImageError as error:
         cause = "is not a PGM, PNG, BMP, GIF, JPEG, TIFF or TGA file, or is truncated"
+        if path.suffix.lower() == ".pgm":
+            cause += "; a PGM written as text needs Pillow 9.2"
         raise MapError(f"the image {path.name!r} {cause}") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, OverflowError) as error:
         cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
         raise MapError(f"the image {path.name!r} cannot be read: {cause}") from error
 

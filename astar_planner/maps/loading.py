@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from astar_planner.errors import MapError
+from astar_planner.maps.files import reading, user_path
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.moving_ai import read_moving_ai
 
@@ -14,25 +14,20 @@ def load_map(path: str | os.PathLike[str]) -> GridMap:
     Raises:
         MapError: With one line that names the file and the cause.
     """
-    file = Path(os.path.expanduser(path))
-    try:
+    with reading(path) as file:
         if is_moving_ai(file):
             return read_moving_ai(file)
         # Pillow and PyYAML are slow to import, and a node that gets its map by topic needs neither.
         from astar_planner.maps.map_server import read_map_server
 
         return read_map_server(file)
-    except OSError as error:
-        raise MapError(f"{file}: {error.strerror}") from error
-    except MapError as error:
-        raise MapError(f"{file}: {error}") from error
 
 
 def files_of_map(path: str | os.PathLike[str]) -> list[Path]:
     """The files that `load_map` has read for `path`."""
     from astar_planner.maps.map_yaml import read_map_yaml
 
-    file = Path(os.path.expanduser(path))
+    file = user_path(path)
     return [file] if is_moving_ai(file) else [file, read_map_yaml(file).image]
 
 

@@ -9,8 +9,10 @@ import yaml
 
 from astar_planner.errors import MapError
 from astar_planner.geometry import Pose
+from astar_planner.maps.files import check_file, user_path
 
 MAX_YAML_BYTES = 65_536
+_PASTED_COLON = ":\N{NO-BREAK SPACE}".encode()  # as copied from a web page
 _MODES = ("trinary", "scale", "raw")
 _TRUE, _FALSE = ("true", "yes", "on", "y"), ("false", "no", "off", "n")
 
@@ -54,17 +56,15 @@ def read_map_yaml(path: Path) -> MapYaml:
 
 def _parse(path: Path) -> yaml.MappingNode:
     hint = "give the map's YAML file, which names its image"
-    with path.open("rb") as file:
-        content = file.read(MAX_YAML_BYTES + 1)
-    if len(content) > MAX_YAML_BYTES:
-        raise MapError(f"over the limit of {MAX_YAML_BYTES:,} bytes for YAML; {hint}")
+    check_file(path, MAX_YAML_BYTES, f" for YAML; {hint}")
+    # map_server's parser takes tabs between words; PyYAML does not.
+    content = path.read_bytes().replace(b"\t", b" ").replace(_PASTED_COLON, b": ")
     try:
-        # map_server's parser takes tabs between words; PyYAML does not.
-        root = yaml.compose(content.replace(b"\t", b" "), Loader=yaml.BaseLoader)
+        root = yaml.compose(content, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise MapError(f"not valid YAML at line {line}: {error.problem}") from error
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # or an escape beyond Unicode
         raise MapError(f"not UTF-8 text; {hint}") from error
     except RecursionError:
         raise MapError("not valid YAML: nested too deeply") from None
@@ -77,10 +77,12 @@ class _Keys:
     """Converts each value from its text, as map_server does: `5e-2` and `"0.05"` are numbers."""
 
     def __init__(self, root: yaml.MappingNode) -> None:
-        self._entries: list[tuple[yaml.Node, yaml.Node]] = root.value
+        self._entries: list[tuple[str, yaml.Node]] = [
+            (name.value.lower(), node) for name, node in root.value if isinstance(name.value, str)
+        ]
 
     def has(self, key: str) -> bool:
-        return any(name.value == key for name, _ in self._entries)
+        return any(name == key for name, _ in self._entries)
 
     def text(self, key: str) -> str:
         return _text(key, self._node(key))
@@ -93,7 +95,7 @@ class _Keys:
         if text in _TRUE + _FALSE:
             return text in _TRUE
         try:
-            return int(text) != 0
+            return int(text.removesuffix(".0")) != 0
         except ValueError:
             raise MapError(f"{key} must be 0, 1, true or false, got {text!r}") from None
 
@@ -105,7 +107,7 @@ class _Keys:
         return Pose(x, y, 0.0 if math.isnan(yaw) else yaw)  # some SLAM tools write nan for 0
 
     def _node(self, key: str) -> yaml.Node:
-        nodes = [node for name, node in self._entries if name.value == key]
+        nodes = [node for name, node in self._entries if name == key]
         if not nodes:
             raise MapError(f"the key '{key}' is missing")
         if len(nodes) > 1:
@@ -116,7 +118,7 @@ class _Keys:
 def _text(key: str, node: yaml.Node) -> str:
     if not isinstance(node, yaml.ScalarNode) or not node.value:
         raise MapError(f"{key} must have a single value")
-    return str(node.value)
+    return str(node.value).strip()
 
 
 def _number(key: str, node: yaml.Node) -> float:
@@ -129,10 +131,10 @@ def _number(key: str, node: yaml.Node) -> float:
 
 def _locate_image(name: str, folder: Path) -> Path:
     written = PureWindowsPath(name)  # understands both kinds of slash
-    if os.path.exists(folder / name):
-        return folder / name
     from_elsewhere = bool(written.anchor) or name.startswith("~/")
-    if from_elsewhere and os.path.exists(folder / written.name):
-        return folder / written.name
+    beside = [written.name] if from_elsewhere else []
+    for spelling in (name, str(user_path(written.as_posix())), *beside):
+        if os.path.exists(folder / spelling):
+            return folder / spelling
     nor_beside = f", nor is {written.name!r} beside the YAML file" if from_elsewhere else ""
     raise MapError(f"the image {name!r} is not found{nor_beside}")

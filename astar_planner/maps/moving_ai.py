@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.errors import MapError
+from astar_planner.maps.files import check_file
 from astar_planner.maps.grid_map import FREE, OCCUPIED, GridMap, check_size
 
+MAX_BYTES = 1 << 30
 _PASSABLE, _BLOCKED = ".GS", "@OTW"
 _TO_OCCUPANCY = str.maketrans(
     _PASSABLE + _BLOCKED, chr(FREE) * len(_PASSABLE) + chr(OCCUPIED) * len(_BLOCKED)
@@ -20,6 +22,7 @@ _HEADER_LINES = 16
 
 def read_moving_ai(path: Path) -> GridMap:
     """The map with cells of 1 m, the file's top row at the highest y."""
+    check_file(path, MAX_BYTES)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         width, height = _read_header(file)
         check_size(width, height)
@@ -37,7 +40,7 @@ def _read_header(file: TextIO) -> tuple[int, int]:
             break
         header[key] = " ".join(values)
     else:
-        raise MapError("not a Moving AI map: the header has no line 'map'")
+        raise MapError("not a Moving AI map in UTF-8: the header has no line 'map'")
     for key in ("width", "height"):
         if not header.get(key, "").isdecimal():
             raise MapError(f"the header needs a line '{key} N', where N is a whole number")

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from astar_planner.errors import MapError
 from astar_planner.geometry import Pose
+from astar_planner.maps.files import check_file, reading
 from astar_planner.maps.grid_map import GridMap
 
 MAX_BYTES = 64 << 20
+_NUMBERS = 7  # after the name of the map
 _RELATIVE_ROUNDING = 1e-5  # most files give six significant digits
 _TWO_DECIMALS = re.compile(r"\d+\.\d\d")  # as every length is in the older ones
 
@@ -34,40 +36,40 @@ class Query(NamedTuple):
 
 def read_scenario(path: Path, grid: GridMap) -> list[Query]:
     """Raises a MapError that names the file and the line, if they are bad or not for `grid`."""
-    with path.expanduser().open(encoding="utf-8-sig", errors="replace") as file:
-        text = file.read(MAX_BYTES + 1)
-    if len(text) > MAX_BYTES:
-        raise MapError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB")
-    rows = [
-        (number, words)
-        for number, line in enumerate(text.splitlines(), start=1)
-        if (words := line.split()) and words[0].lower() != "version"
-    ]
-    if not rows:
-        raise MapError(f"{path} holds no queries")
-    is_coarse = all(_TWO_DECIMALS.fullmatch(words[-1]) for _, words in rows)
-    queries = []
-    for number, words in rows:
-        try:
-            queries.append(_query(number, words, grid, 0.005 * is_coarse))
-        except MapError as error:
-            raise MapError(f"{path}, line {number}: {error}") from None
+    with reading(path) as file:
+        check_file(file, MAX_BYTES)
+        queries, is_coarse = [], True
+        with file.open(encoding="utf-8-sig", errors="replace") as lines:
+            for number, line in enumerate(lines, start=1):
+                # Counted from the end, as the map's name may hold spaces.
+                words = line.rsplit(maxsplit=_NUMBERS)
+                if words and words[0].lower() != "version":
+                    try:
+                        queries.append(_query(number, words, grid))
+                    except MapError as error:
+                        raise MapError(f"line {number}: {error}") from None
+                    is_coarse = is_coarse and bool(_TWO_DECIMALS.fullmatch(words[-1]))
+        if not queries:
+            raise MapError("it holds no queries")
+    if is_coarse:
+        return [query._replace(rounding=query.rounding + 0.005) for query in queries]
     return queries
 
 
-def _query(line: int, words: list[str], grid: GridMap, rounding: float) -> Query:
+def _query(line: int, words: list[str], grid: GridMap) -> Query:
     try:
-        # Counted from the end, as the map's name may hold spaces.
-        _bucket, _name, *_, width, height, x0, y0, x1, y1, length = words
-        size, cells, optimum = (
-            (int(width), int(height)),
-            list(map(int, (x0, y0, x1, y1))),
-            float(length),
+        bucket_and_name, *indices, length = words
+        _bucket, _name = bucket_and_name.split(maxsplit=1)
+        width, height, start_x, start_y, goal_x, goal_y = (
+            int(index.removesuffix(".0")) for index in indices
         )
+        optimum = float(length)
     except ValueError:
         raise MapError(
-            "it must hold a bucket, a map's name, six whole numbers and a length, with tabs between"
+            "it must be UTF-8 text that holds a bucket, a map's name, six whole numbers and a "
+            "length such as 2.5, with tabs between"
         ) from None
+    size, cells = (width, height), (start_x, start_y, goal_x, goal_y)
     if size != (grid.width, grid.height):
         raise MapError(
             f"it is for a map of {size[0]} x {size[1]}, not {grid.width} x {grid.height}"
@@ -76,7 +78,4 @@ def _query(line: int, words: list[str], grid: GridMap, rounding: float) -> Query
         raise MapError("its start or its goal is off the map")
     if not 0 <= optimum < math.inf:
         raise MapError(f"its length must be 0 or more, got {length}")
-    start_x, start_y, goal_x, goal_y = cells
-    return Query(
-        line, start_x, start_y, goal_x, goal_y, optimum, rounding + _RELATIVE_ROUNDING * optimum
-    )
+    return Query(line, *cells, optimum, _RELATIVE_ROUNDING * optimum)

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -10,12 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from astar_planner.errors import MapError
 from astar_planner.geometry import Floats, Pose
+from astar_planner.maps.files import check_file, in_units, reading
 
 NO_RETURN = 80.0  # metres; the lasers report a little more than this for a beam that met nothing
 MAX_LINE = 1 << 20  # characters
-MAX_LOG = 1 << 30  # characters, once unpacked
+MAX_LOG = 1 << 30  # bytes, once unpacked
 MAX_BEAMS = 100_000_000  # in the whole log
+MAX_SCANS = 1_000_000
+_BEAM_COUNT = re.compile(rb"FLASER[ \t]+(\d{1,9})")
 _FIELDS_AFTER_RANGES = 9  # two poses, two times and a host name
 
 
@@ -36,37 +41,47 @@ def read_scans(path: Path) -> list[Scan]:
     """Every scan of a log, which is gzipped if its name ends in `.gz`.
 
     Raises:
-        ValueError: It is not such a log. The message names the file, and the line at fault.
+        MapError: It is not such a log. The message names the file, and the line at fault.
     """
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as text:
-            scans = list(_scans_in(iter(partial(text.readline, MAX_LINE + 1), "")))
-    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"{path}: {error}") from None
-    if not scans:
-        raise ValueError(
-            f"{path} has no FLASER line: a CARMEN log is UTF-8 text, or a gzipped one named *.gz"
-        )
+    with reading(path) as file:
+        check_file(file, MAX_LOG)
+        try:
+            with opener(file, "rb") as raw:
+                _check_size(iter(lambda: raw.read(MAX_LINE) + raw.readline(MAX_LINE), b""))
+            with opener(file, "rt", encoding="utf-8-sig", errors="replace") as text:
+                scans = list(_scans_in(iter(partial(text.readline, MAX_LINE + 1), "")))
+        except (ValueError, EOFError, zlib.error) as error:
+            raise MapError(error) from None
+        if not scans:
+            raise MapError(
+                "it has no FLASER line: a CARMEN log is UTF-8 text, or a gzipped one named *.gz"
+            )
     return scans
 
 
+def _check_size(blocks: Iterable[bytes]) -> None:
+    """A pass of its own, as parsing up to a limit would take minutes and a gigabyte."""
+    size = scans = beams = 0
+    for block in blocks:
+        counts = _BEAM_COUNT.findall(block.upper())
+        size, scans, beams = size + len(block), scans + len(counts), beams + sum(map(int, counts))
+        if size > MAX_LOG:
+            raise ValueError(f"unpacked, it is over the limit of {in_units(MAX_LOG)}")
+        if scans > MAX_SCANS or beams > MAX_BEAMS:
+            raise ValueError(f"it is over the limit of {MAX_SCANS:,} scans or {MAX_BEAMS:,} beams")
+
+
 def _scans_in(lines: Iterable[str]) -> Iterator[Scan]:
-    characters = beams = 0
     for number, line in enumerate(lines, start=1):
-        characters += len(line)
         if len(line) > MAX_LINE:
             raise ValueError(f"line {number} is over the limit of {MAX_LINE:,} characters")
-        if characters > MAX_LOG or beams > MAX_BEAMS:
-            raise ValueError(f"it is over the limit of {MAX_LOG:,} bytes or {MAX_BEAMS:,} beams")
         words = line.split()
         if words and words[0].upper() == "FLASER":
             try:
-                scan = _scan_from(words[1:])
+                yield _scan_from(words[1:])
             except ValueError as error:
                 raise ValueError(f"line {number}: {error}") from None
-            beams += len(scan.ranges)
-            yield scan
 
 
 def _scan_from(words: list[str]) -> Scan:

@@ -1,0 +1,54 @@
+"""What every reader of a user's file needs: a guard before it, and one kind of error after."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from astar_planner.errors import MapError
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded, which no shell does in a parameter file or after `=`."""
+    try:
+        return Path(os.path.expanduser(path))
+    except ValueError:  # no user can have that name
+        return Path(path)
+
+
+def check_file(file: Path, most_bytes: int, hint: str = "") -> None:
+    """Refuses a file that is too large, and a pipe or a device, which might never end."""
+    try:
+        status = file.stat()
+    except ValueError:
+        raise MapError("no file can have that name") from None
+    if stat.S_ISDIR(status.st_mode):
+        raise MapError("it is a folder, not a file")
+    if not stat.S_ISREG(status.st_mode):
+        raise MapError("it is a pipe or a device, not a file")
+    if status.st_size > most_bytes:
+        raise MapError(f"it is over the limit of {in_units(most_bytes)}{hint}")
+
+
+def in_units(size: int) -> str:
+    """A round number of bytes.
+
+    >>> in_units(64 << 20)
+    '64 MiB'
+    """
+    power = (size.bit_length() - 1) // 10
+    return f"{size >> 10 * power} {('bytes', 'KiB', 'MiB', 'GiB')[power]}"
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Gives the file, and turns what goes wrong into a MapError of one line that names it."""
+    file = user_path(path)
+    try:
+        yield file
+    except (MapError, OSError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise MapError(" ".join(f"{file}: {cause}".splitlines())) from error
+    except MemoryError:
+        raise MapError(f"{file}: it is too large for this computer's memory") from None
