@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -91,6 +92,10 @@ def test_the_summary_admits_an_escape_and_a_missed_goal(run):
         (f"{TRIP} --goal 1 2 3 4", 2, "--goal"),
         (f"{TRIP} --goal 1,5 2", 2, "'1,5'"),
         (f"{TRIP} --start nan 1", 2, "--start"),
+        (f"{TRIP} --start -inf 1", 2, "--start must be finite"),
+        (f"{TRIP} --start -1e-1 -.5", 1, "(-0.1, -0.5)"),
+        (f"{TRIP} --goal=-1", 2, "--goal must be finite numbers (x, y, yaw)"),
+        ("plan --start 6 1 --goal 7 1 warehouse.yaml", 2, "any file before the options"),
         (f"{TRIP} --robot-radius -1", 2, "--robot-radius"),
         (f"{TRIP} --robot-radius big", 2, "--robot-radius"),
         (f"{TRIP} --planner rrt", 2, "'astar'"),
@@ -114,9 +119,33 @@ def test_the_picture_never_replaces_the_maps_image(run, tmp_path):
     assert (tmp_path / "warehouse.png").read_bytes() == DEMO_MAP.with_suffix(".png").read_bytes()
 
 
-def test_a_maps_name_stays_text_in_the_picture(run, tmp_path):
-    shutil.copy(DEMO_MAP, tmp_path / r"$\nonsense$.yaml")
-    assert run(r"plan '$\nonsense$.yaml' --start 6 1 --goal 7 1 --plot out.png")[0] == 0
+@pytest.mark.parametrize("name", [r"$\nonsense$", "<b>é & \x01", "latin \udce9"], ids=ascii)
+def test_a_maps_name_stays_text_in_the_picture(run, tmp_path, name):
+    shutil.copy(DEMO_MAP, tmp_path / f"{name}.yaml")
+    assert run(f"plan '{name}.yaml' --start 6 1 --goal 7 1 --plot '{name}.svg'")[0] == 0
+    assert ElementTree.parse(tmp_path / f"{name}.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--goal 24 8 -.15e1",
+        "--goal +24. 8e0 \N{MINUS SIGN}1.5",
+        "--planner AStar --heuristic=Octile",
+        "--robot-radius=22e-2 --footprint-padding AUTO --lethal-cost-threshold 65.0",
+        "--footprint ' [ ] ' --plot=~/plan.SVG",
+    ],
+)
+def test_options_as_people_type_them(run, tmp_path, monkeypatch, options):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    clean, typed = (json.loads(run(f"{TRIP} --json {more}")[1]) for more in ("", options))
+    assert typed["poses"] == clean["poses"]
+
+
+def test_drive_takes_capitals_and_other_spellings_of_numbers(run):
+    trip = "drive --start 6 1 --goal 6.5 1 --obstacle -1e-1 -.5 1e-1 --robot"
+    assert run(f"{trip} Burger")[:2] == (0, run(f"{trip} burger")[1])
+    assert "--seed must be a whole number" in run("drive --trips 1e0 --seed 0.5")[2]
 
 
 def test_a_warning_is_one_line_and_only_on_success(run, tmp_path):

@@ -50,7 +50,7 @@ def test_a_race_with_no_options_is_dijkstra_against_astar(run):
 def test_every_grid_planner_races_to_a_still(run, tmp_path):
     names = [
         *(name for name in PLANNERS if name not in ("hybrid", "dijkstra")),
-        "astar:weight=inf:connectivity=4",
+        "AStar:Weight=inf:connectivity=4",
     ]
     ends = "--start", 0.5, 0.5, "--goal", 4.5, 0.5
     status, out, _ = run("race", "a.map", *ends, "--planners", *names, "--plot", "a.png")
@@ -72,7 +72,7 @@ def test_every_grid_planner_races_to_a_still(run, tmp_path):
         ("plan a.map --start 0 0 --goal 1 1 --heuristic manhattan", 2, "overestimates"),
         ("plan a.map --start 0 0 --goal 1 1 --initial-weight 2", 2, "needs --planner ara"),
         ("scenario a.map missing.scen", 2, "missing.scen"),
-        ("scenario a.map a.map", 2, "a.map, line 1"),
+        ("scenario a.map a.map", 2, "a.map: line 1"),
     ],
 )
 def test_a_failure_is_one_line(run, arguments, status, words):
@@ -87,6 +87,7 @@ def test_a_failure_is_one_line(run, arguments, status, words):
         "\ufeff" + "\r\n".join(LINES) + "\r\n\r\n",
         "\n".join(LINES).replace("\t", " ").replace("a.map", "my maps/=a é.map"),
         "\n".join(LINES[1:]),
+        "\r".join(LINES).replace("\t4\t", "\t4.0\t").replace("version", "Version") + "\t\t",
     ],
 )
 def test_a_scenario_as_people_save_it(run, text):

@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import re
 import sys
 from xml.etree import ElementTree
 
@@ -191,6 +192,19 @@ def test_geojson_as_people_save_it(tmp_path, encoding):
     assert (graph.ids, graph.costs.tolist()) == ([0, 1, 2], [9, 3, 4, 2])
 
 
+def test_geojson_in_capitals_and_with_other_shapes(tmp_path):
+    long_id = 2**53 + 1
+    lanes = [
+        edge(0, str(long_id), cost=9, overridable="No"),
+        edge(long_id, 0, cost=9, overridable="1") | {"geometry": None},
+        {"geometry": {"type": "Polygon"}, "properties": {}},
+    ]
+    text = geojson(point(0, 0, 0), point(long_id, 3, 4), *lanes)
+    (path := tmp_path / "a.json").write_text(re.sub('"[^"]+"', lambda word: word[0].upper(), text))
+    graph = load_graph(path)
+    assert (graph.ids, graph.costs.tolist()) == ([0, long_id], [9, 5])
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -212,6 +226,13 @@ def run(tmp_path, monkeypatch, capsys):
             "b.geojson",
             geojson({"geometry": {"type": "LineString"}, "properties": {}}),
             "has no 'startid'",
+        ),
+        ("b.geojson", geojson(*TRIANGLE).replace("MultiLineString", "Line"), "got 'Line'"),
+        ("b.geojson", geojson(*TRIANGLE, edge(1, 0, cost=1, overridable="?")), "overridable"),
+        (
+            "b.geojson",
+            geojson(point(0, 1, 2) | {"geometry": {"type": "Point", "coordinates": "12"}}),
+            "must be [x, y]",
         ),
         ("b.geojson", geojson(*TRIANGLE, point(2, 0, 0)), "two nodes have the id 2"),
         ("b.geojson", geojson(*TRIANGLE, edge(0, 9)), "from 0 to 9 names a node"),
@@ -267,7 +288,9 @@ def test_a_missing_extra_is_named(run, monkeypatch):
 
 
 def test_route_and_race(run):
-    status, out, _ = run("route a.geojson --from-point -1e-3 -0.5 --to 1 --json --plot a.png")
+    status, out, _ = run(
+        "route a.geojson --from-point -1e-3 -.5 --to=1 --planner ALT --json --plot a.png"
+    )
     answer = json.loads(out)
     assert (status, answer["nodes"], answer["points"], answer["cost"]) == (
         0,

@@ -2,12 +2,12 @@
 
 import argparse
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from astar_planner.assembly import build_shape, planner_name
-from astar_planner.maps.loading import files_of_map
+from astar_planner.maps.files import user_path
 from astar_planner.planners.registry import PLANNERS, settings_taken_by
 from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
 
@@ -29,8 +29,8 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)
-        # Before Python 3.14, argparse takes -1e-3 and -5. for options.
-        self._negative_number_matcher = re.compile(r"-\.?\d")
+        # Before Python 3.14, argparse takes -1e-3 and -5. for options; -inf and -nan too.
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see {self.prog} --help)")
@@ -39,7 +39,7 @@ class Parser(argparse.ArgumentParser):
 def add_pose(parser: Parser, option: str, help: str, required: bool = True) -> None:
     """An option that takes X Y [YAW]."""
     parser.add_argument(
-        option, required=required, nargs="+", type=float, metavar=("X Y", "YAW"), help=help
+        option, required=required, nargs="+", type=number, metavar=("X Y", "YAW"), help=help
     )
 
 
@@ -57,7 +57,7 @@ def add_settings(
         if rule.kind is bool:
             kind = {"action": argparse.BooleanOptionalAction}
         elif rule.limits:
-            kind = {"type": number_or_word, "metavar": "M" if rule.unit == "m" else "N"}
+            kind = {"metavar": "M" if rule.unit == "m" else "N"}
         else:
             kind = {"metavar": "|".join(rule.words) or "TEXT"}
         group.add_argument(option_for(name), help=rule.help + shown, **kind)
@@ -76,7 +76,7 @@ def settings_from(
 def chosen_in(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:
     """The settings whose options were given, checked."""
     return {
-        name: rule.check(option_for(name), value)
+        name: rule.parse(option_for(name), value)
         for name, rule in kind.rules().items()
         if (value := getattr(arguments, name, None)) is not None
     }
@@ -113,10 +113,16 @@ def csv_file(text: str) -> Path:
     return _output_file(text, (".csv",))
 
 
-def refuse_to_overwrite_map(option: str, output: Path | None, map_path: Path) -> None:
-    """Raises ValueError if `output` is one of the map's files, by any name."""
-    if output and output.exists() and any(map(output.samefile, files_of_map(map_path))):
-        raise ValueError(f"{option} {output} would overwrite the map's own image")
+def refuse_to_overwrite(option: str, output: Path | None, inputs: Iterable[Path]) -> None:
+    """Raises ValueError if `output` is one of the files that have been read, by any name."""
+    for file in inputs:
+        if output and output.exists() and output.samefile(file):
+            raise ValueError(f"{option} {output} would overwrite the input {file}")
+
+
+def printable(name: str) -> str:
+    """A file's name for a picture's title: no font has a control character or a stray byte."""
+    return "".join(letter if letter.isprintable() else " " for letter in name)
 
 
 def option_for(name: str) -> str:
@@ -126,11 +132,13 @@ def option_for(name: str) -> str:
 
 def _output_file(text: str, suffixes: tuple[str, ...]) -> Path:
     """Checked first, so that no work is done only to be lost."""
-    path = Path(text)
+    path = user_path(text)
     if path.suffix.lower() not in suffixes:
         raise argparse.ArgumentTypeError(f"{text} must end in {', '.join(suffixes)}")
     if not path.parent.is_dir():
         raise argparse.ArgumentTypeError(f"the folder {path.parent} does not exist")
+    if path.is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is a folder")
     return path
 
 
@@ -138,9 +146,12 @@ def _unit(rule: Rule, default: object) -> str:
     return f" {rule.unit}" if rule.unit and default not in rule.words else ""
 
 
-def number_or_word(text: str) -> float | str:
-    """For a setting's rule to judge."""
+def number(text: str) -> float:
+    """The type of a coordinate."""
     try:
-        return float(text)
+        return float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
-        return text
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a number; write numbers as in 1.5 -2, with spaces between, "
+            "and any file before the options"
+        ) from None

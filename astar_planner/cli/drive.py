@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import planner_name
@@ -10,13 +9,15 @@ from astar_planner.cli.arguments import (
     add_pose,
     add_settings,
     gif_file,
-    refuse_to_overwrite_map,
+    number,
+    refuse_to_overwrite,
     settings_from,
 )
 from astar_planner.geometry import as_pose
+from astar_planner.maps.files import user_path
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.maps.loading import load_map
-from astar_planner.settings import Rule
+from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.settings import Rule, folded
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, DriveSettings, Outcome
 from astar_planner.sim.presets import PRESETS
@@ -49,7 +50,7 @@ def add_to(subcommands: "Subcommands") -> None:
         epilog=_EXAMPLES,
     )
     parser.add_argument(
-        "map", type=Path, nargs="?", metavar="MAP", help="map_server YAML or Moving AI .map"
+        "map", type=user_path, nargs="?", metavar="MAP", help="map_server YAML or Moving AI .map"
     )
     for end in ("start", "goal"):
         add_pose(parser, f"--{end}", f"{end} pose; the yaw is 0 if left out", required=False)
@@ -57,14 +58,14 @@ def add_to(subcommands: "Subcommands") -> None:
         "--obstacle",
         action="append",
         nargs=3,
-        type=float,
+        type=number,
         metavar=("X", "Y", "RADIUS"),
         help="a disc that the map lacks; may be repeated",
     )
-    parser.add_argument("--trips", type=int, metavar="N", help=_TRIPS.help)
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help=_SEED.help)
+    parser.add_argument("--trips", metavar="N", help=_TRIPS.help)
+    parser.add_argument("--seed", default=0, metavar="S", help=_SEED.help)
     parser.add_argument(
-        "--robot", choices=PRESETS, default="turtlebot4", help="(default: %(default)s)"
+        "--robot", type=folded, choices=PRESETS, default="turtlebot4", help="(default: %(default)s)"
     )
     parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the first trip")
     add_settings(parser, DriveSettings)
@@ -80,12 +81,13 @@ def _run(arguments: argparse.Namespace) -> str | None:
     suited = dict(preset.settings) | ({} if arguments.robot_radius is None else {"footprint": ""})
     settings = settings_from(arguments, DriveSettings, suited)
     grid = load_map(path)
-    refuse_to_overwrite_map("--gif", arguments.gif, path)
+    refuse_to_overwrite("--gif", arguments.gif, files_of_map(path))
     driver = Driver(grid, preset, settings)
-    trips = _trips(arguments, grid, driver.planner.costmap.robot.circumscribed_radius)
+    count = None if arguments.trips is None else _TRIPS.parse("--trips", arguments.trips)
+    trips = _trips(arguments, count, grid, driver.planner.costmap.robot.circumscribed_radius)
 
     outcomes: list[Outcome] = []
-    for trip in tqdm(trips, total=arguments.trips, unit="trip", leave=False, disable=None):
+    for trip in tqdm(trips, total=count, unit="trip", leave=False, disable=None):
         film = DriveFilm(driver.planner, trip.goal) if arguments.gif and not outcomes else None
         outcomes.append(driver.drive(trip, film.shoot if film else None))
         if film:
@@ -99,17 +101,16 @@ def _run(arguments: argparse.Namespace) -> str | None:
     return f"{failed:,} of {len(outcomes):,} trips failed" if failed else None
 
 
-def _trips(arguments: argparse.Namespace, grid: GridMap, radius: float) -> Iterable[Trip]:
+def _trips(
+    arguments: argparse.Namespace, count: int | None, grid: GridMap, radius: float
+) -> Iterable[Trip]:
     discs = [disc_from(numbers, "--obstacle") for numbers in arguments.obstacle or ()]
-    if arguments.trips is not None:
+    if count:
         if arguments.start or arguments.goal or discs:
             raise ValueError("--trips draws its own start, goal and obstacles")
-        count, seed = (
-            _TRIPS.check("--trips", arguments.trips),
-            _SEED.check("--seed", arguments.seed),
-        )
+        seed = _SEED.parse("--seed", arguments.seed)
         maker = TripMaker(grid, radius)
-        return (maker.make(seed, number) for number in range(count))
+        return (maker.make(seed, index) for index in range(count))
     if arguments.start and arguments.goal:
         return [Trip(as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal"), discs)]
     if arguments.map or arguments.start or arguments.goal:
@@ -124,5 +125,5 @@ def _summary(outcomes: list[Outcome]) -> str:
         f"It drove {sum(metres):,.1f} m in {sum(seconds):,.0f} simulated seconds, "
         f"on {sum(routes):,} routes.",
     ]
-    lines += [f"Trip {number} {text}" for number, text in enumerate(problems, start=1) if text]
+    lines += [f"Trip {index} {text}" for index, text in enumerate(problems, start=1) if text]
     return "\n".join(lines)

@@ -22,7 +22,7 @@ _SAMPLED_NODES = 12
 
 def on_a_graph(arguments: argparse.Namespace, names: list[str]) -> list[Runner]:
     """Runs each search."""
-    names = [ROUTER_NAME.check("on a graph, --planners", name) for name in names]
+    names = [ROUTER_NAME.parse("on a graph, --planners", name) for name in names]
     if arguments.start or arguments.goal:
         raise ValueError("on a graph, the ends are --from and --to, or --from-point and --to-point")
     if chosen := chosen_in(arguments, Settings):

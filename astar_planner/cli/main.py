@@ -1,5 +1,6 @@
 """Runs a subcommand, and turns its failures into one line and an exit status."""
 
+import io
 import os
 import sys
 import warnings
@@ -35,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in (demo, drive, plan, race, replay, route, scenario):
         module.add_to(subcommands)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # or a file's name could fail a finished job
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Warnings wait for success, so that a failure is a single line.
         with warnings.catch_warnings(record=True) as caught:

@@ -13,11 +13,13 @@ from astar_planner.cli.arguments import (
     add_pose,
     add_settings,
     picture_file,
-    refuse_to_overwrite_map,
+    printable,
+    refuse_to_overwrite,
     settings_from,
 )
 from astar_planner.geometry import Pose, as_pose, describe
-from astar_planner.maps.loading import load_map
+from astar_planner.maps.files import user_path
+from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.planners.planner import Plan
 from astar_planner.settings import Settings
 
@@ -49,7 +51,9 @@ def add_to(subcommands: "Subcommands") -> None:
         description="Plan a path. Poses are in the map's frame, in metres and radians.",
         epilog=_EXAMPLES,
     )
-    parser.add_argument("map", type=Path, metavar="MAP", help="map_server YAML or Moving AI .map")
+    parser.add_argument(
+        "map", type=user_path, metavar="MAP", help="map_server YAML or Moving AI .map"
+    )
     for end in ("start", "goal"):
         add_pose(parser, f"--{end}", f"{end} pose; the yaw is 0 if left out")
     add_planning_options(parser, default_plot=None)
@@ -75,7 +79,7 @@ def _run(arguments: argparse.Namespace) -> None:
     start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
     grid = load_map(arguments.map)
     picture: Path | None = arguments.plot
-    refuse_to_overwrite_map("--plot", picture, arguments.map)
+    refuse_to_overwrite("--plot", picture, files_of_map(arguments.map))
 
     planner = build_planner(build_costmap(grid, settings), settings, replans=False)
     plan = planner.plan(start, goal, tolerance=settings.tolerance, timeout=settings.timeout)
@@ -83,7 +87,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if picture:
         from astar_planner.viz.plan_picture import draw_plan  # Matplotlib is slow to import
 
-        draw_plan(planner, plan, goal, name=arguments.map.stem).savefig(picture)
+        draw_plan(planner, plan, goal, name=printable(arguments.map.stem)).savefig(picture)
     if arguments.json:
         print(json.dumps(dataclasses.asdict(plan) | {"poses": plan.poses.tolist()}))
     else:

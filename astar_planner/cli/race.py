@@ -13,8 +13,7 @@ from astar_planner.cli.arguments import (
     add_settings,
     chosen_in,
     gif_file,
-    number_or_word,
-    refuse_to_overwrite_map,
+    refuse_to_overwrite,
     refuse_unheeded,
     still_file,
 )
@@ -22,11 +21,12 @@ from astar_planner.cli.route import add_ends
 from astar_planner.errors import PlanningError
 from astar_planner.geometry import as_pose, describe
 from astar_planner.graphs.loading import is_graph
-from astar_planner.maps.loading import is_moving_ai, load_map
+from astar_planner.maps.files import user_path
+from astar_planner.maps.loading import files_of_map, is_moving_ai, load_map
 from astar_planner.planners.grid_planner import GridPlanner
 from astar_planner.planners.places import far_apart
 from astar_planner.planners.registry import PLANNERS
-from astar_planner.settings import HybridSettings, Rule, SearchSettings, Settings
+from astar_planner.settings import HybridSettings, Rule, SearchSettings, Settings, folded
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
@@ -56,7 +56,7 @@ def add_to(subcommands: "Subcommands") -> None:
         epilog=_EXAMPLES,
     )
     parser.add_argument(
-        "map", type=Path, metavar="MAP", help="map_server YAML, Moving AI .map, or a graph"
+        "map", type=user_path, metavar="MAP", help="map_server YAML, Moving AI .map, or a graph"
     )
     for end in ("start", "goal"):
         add_pose(parser, f"--{end}", f"{end} (default: an open place far from the other)", False)
@@ -120,7 +120,7 @@ def _on_a_grid(
     refuse_unheeded(chosen, [settings.planner for settings in entrants])
     costmap = build_costmap(load_map(arguments.map), entrants[0])
     for option, file in outputs.items():
-        refuse_to_overwrite_map(option, file, arguments.map)
+        refuse_to_overwrite(option, file, files_of_map(arguments.map))
     start = arguments.start and as_pose(arguments.start, "--start")
     goal = arguments.goal and as_pose(arguments.goal, "--goal")
     if not (start and goal):
@@ -147,11 +147,11 @@ def _on_a_grid(
 def _settings_in(text: str) -> dict[str, Any]:
     """Of `NAME:SETTING=VALUE:...`."""
     name, *pairs = text.split(":")
-    chosen: dict[str, Any] = {"planner": _RUNNER.check("--planners", name)}
+    chosen: dict[str, Any] = {"planner": _RUNNER.parse("--planners", name)}
     allowed = ("cost_weight", *SearchSettings.rules())
     for key, _, value in (pair.partition("=") for pair in pairs):
-        if (key := key.replace("-", "_")) not in allowed:
+        if (key := folded(key)) not in allowed:
             raise ValueError(f"--planners {text}: {key!r} is none of {', '.join(allowed)}")
-        chosen[key] = number_or_word(value)
-    refuse_unheeded(chosen, [name])
+        chosen[key] = Settings.rules()[key].parse(f"--planners {text}: {key}", value)
+    refuse_unheeded(chosen, [chosen["planner"]])
     return chosen

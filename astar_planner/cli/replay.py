@@ -3,15 +3,21 @@
 import argparse
 import math
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from astar_planner.assembly import build_costmap
-from astar_planner.cli.arguments import add_pose, add_settings, gif_file, settings_from
+from astar_planner.cli.arguments import (
+    add_pose,
+    add_settings,
+    gif_file,
+    refuse_to_overwrite,
+    settings_from,
+)
 from astar_planner.errors import PlanningError, PlanningTimeoutError
 from astar_planner.geometry import as_pose, describe
+from astar_planner.maps.files import user_path
 from astar_planner.planners.planner import Plan
 from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
 from astar_planner.sim.carmen import NO_RETURN, read_scans
@@ -41,14 +47,16 @@ def add_to(subcommands: "Subcommands") -> None:
         "the goal with D* Lite and with a fresh A*.",
         epilog=_EXAMPLES,
     )
-    parser.add_argument("log", type=Path, metavar="LOG", help="CARMEN log, gzipped if named *.gz")
+    parser.add_argument(
+        "log", type=user_path, metavar="LOG", help="CARMEN log, gzipped if named *.gz"
+    )
     add_pose(parser, "--goal", "goal (default: the logged pose furthest from the first)", False)
     for option, rule, default in (
         ("--range-max", _RANGE_MAX, 3.5),
         ("--resolution", _RESOLUTION, 0.05),
     ):
         shown = f"{rule.help} (default: {default} m)"
-        parser.add_argument(option, type=float, default=default, metavar="M", help=shown)
+        parser.add_argument(option, default=default, metavar="M", help=shown)
     parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the replay")
     add_settings(parser, leave_out=_UNUSED_SETTINGS)
     parser.set_defaults(run=_run)
@@ -60,11 +68,10 @@ def _run(arguments: argparse.Namespace) -> None:
     from astar_planner.viz.animation import Animation
 
     settings = settings_from(arguments, Settings)
-    range_max = _RANGE_MAX.check("--range-max", arguments.range_max)
-    resolution = _RESOLUTION.check("--resolution", arguments.resolution)
+    range_max = _RANGE_MAX.parse("--range-max", arguments.range_max)
+    resolution = _RESOLUTION.parse("--resolution", arguments.resolution)
     scans = read_scans(arguments.log)
-    if arguments.gif and arguments.gif.exists() and arguments.gif.samefile(arguments.log):
-        raise ValueError(f"--gif {arguments.gif} would overwrite the log")
+    refuse_to_overwrite("--gif", arguments.gif, [arguments.log])
     poses = [scan.pose for scan in scans]
     goal = as_pose(arguments.goal, "--goal") if arguments.goal else furthest_pose(poses)
     costmap = build_costmap(empty_map([*poses, goal], range_max, resolution), settings)

@@ -4,15 +4,13 @@ import argparse
 import json
 import time
 from collections.abc import Hashable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from astar_planner.cli.arguments import picture_file
+from astar_planner.cli.arguments import number, picture_file, printable
 from astar_planner.graphs.loading import load_graph
 from astar_planner.graphs.route_graph import Route, RouteGraph
 from astar_planner.graphs.routers import ROUTER_NAME, Router, make_router
+from astar_planner.maps.files import user_path
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Parser, Subcommands
@@ -36,7 +34,7 @@ def add_to(subcommands: "Subcommands") -> None:
     )
     parser.add_argument(
         "graph",
-        type=Path,
+        type=user_path,
         metavar="GRAPH",
         help="Nav2 GeoJSON, OSMnx GraphML or OpenStreetMap extract",
     )
@@ -62,7 +60,7 @@ def add_ends(parser: "Parser", required: bool) -> None:
         either.add_argument(
             f"--{end}-point",
             nargs=2,
-            type=float,
+            type=number,
             metavar=("X", "Y"),
             help="in metres, or longitude and latitude",
         )
@@ -96,16 +94,16 @@ def timed_route(router: Router, start: Hashable, goal: Hashable) -> tuple[Route,
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    name = ROUTER_NAME.check("--planner", arguments.planner)
+    name = ROUTER_NAME.parse("--planner", arguments.planner)
     graph = load_graph(arguments.graph)
     start, goal = (node_at(graph, arguments, end) for end in ("from", "to"))
     route, seconds = timed_route(make_router(name, graph), start, goal)
     if arguments.plot:
         from astar_planner.viz.graph_picture import draw_route  # Matplotlib is slow to import
 
-        draw_route(route, arguments.graph.name).savefig(arguments.plot)
-    length = float(np.sum(graph.lengths[route.edges]))
+        draw_route(route, printable(arguments.graph.name)).savefig(arguments.plot)
     if arguments.json:
+        length = float(graph.lengths[route.edges].sum())
         fields = {"nodes": route.nodes, "points": route.points.tolist(), "cost": route.cost}
         print(
             json.dumps(fields | {"length": length, "expanded": route.expanded, "seconds": seconds})

@@ -7,9 +7,16 @@ from statistics import fmean, median
 from typing import TYPE_CHECKING, NamedTuple
 
 from astar_planner.assembly import build_costmap, build_planner, planner_name
-from astar_planner.cli.arguments import POINT_ROBOT, add_settings, csv_file, settings_from
+from astar_planner.cli.arguments import (
+    POINT_ROBOT,
+    add_settings,
+    csv_file,
+    refuse_to_overwrite,
+    settings_from,
+)
 from astar_planner.errors import PlanningError
-from astar_planner.maps.loading import load_map
+from astar_planner.maps.files import user_path
+from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.maps.scenarios import Query, read_scenario
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import Settings
@@ -47,8 +54,8 @@ def add_to(subcommands: "Subcommands") -> None:
         "cost below the published one, or above it by more than the planner's proven bound.",
         epilog=_EXAMPLES,
     )
-    parser.add_argument("map", type=Path, metavar="MAP", help="Moving AI .map")
-    parser.add_argument("scenario", type=Path, metavar="SCEN", help="its .scen file")
+    parser.add_argument("map", type=user_path, metavar="MAP", help="Moving AI .map")
+    parser.add_argument("scenario", type=user_path, metavar="SCEN", help="its .scen file")
     parser.add_argument("--csv", type=csv_file, metavar="FILE", help="write a row for each query")
     add_settings(parser, leave_out=set(Settings.rules()) - set(_OFFERED))
     parser.set_defaults(run=_run)
@@ -61,8 +68,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
     grid = load_map(arguments.map)
     queries = read_scenario(arguments.scenario, grid)
     table: Path | None = arguments.csv
-    if table and table.exists() and table.samefile(arguments.scenario.expanduser()):
-        raise ValueError(f"--csv {table} would overwrite the scenario")
+    refuse_to_overwrite("--csv", table, [arguments.scenario, *files_of_map(arguments.map)])
     planner = build_planner(build_costmap(grid, settings), settings, replans=False)
     results = [
         _answer(planner, query, settings.timeout)
