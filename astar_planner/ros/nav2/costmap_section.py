@@ -17,7 +17,6 @@ from astar_planner.ros.node_settings import (
 from astar_planner.ros.reader import Reader
 from astar_planner.settings import Rule, Settings
 
-_RULES = NodeSettings.rules()
 _STOCK_LAYERS = {
     "static_layer": "nav2_costmap_2d::StaticLayer",
     "obstacle_layer": "nav2_costmap_2d::ObstacleLayer",
@@ -66,8 +65,8 @@ class CostmapSection:
 
 def read_robot(read: Reader) -> CostmapSection:
     """The section without its layers, which is all that counts beside the stock server."""
-    values = _settings(
-        read,
+    values = read.fields(
+        NodeSettings,
         robot_radius=0.1 if read.is_given("plugins") else NodeSettings.robot_radius,
         footprint="[]",
         footprint_padding="auto",
@@ -88,7 +87,11 @@ def read_costmap(read: Reader) -> CostmapSection:
     _require(read, "trinary_costmap", True)
     tracks_unknown = not read.is_given("plugins")  # Nav2's default is false, but no stock file's
     lethal = Settings.lethal_cost_threshold
-    section.set(**_settings(read, track_unknown_space=tracks_unknown, lethal_cost_threshold=lethal))
+    section.set(
+        **read.fields(
+            NodeSettings, track_unknown_space=tracks_unknown, lethal_cost_threshold=lethal
+        )
+    )
     for name in (*section.own.plugins, *section.own.filters):
         layer = read.under(name)
         plugin = layer.value("plugin", _PLUGIN, _STOCK_LAYERS.get(name, ""))
@@ -96,7 +99,9 @@ def read_costmap(read: Reader) -> CostmapSection:
         # A filter that is off can be toggled on, so its topics must be known.
         if _is_enabled(layer) or take in (_keep_out, _speed):
             if not take:
-                raise _cannot_reproduce(f"the layer '{name}' ({plugin or 'no plugin given'})")
+                raise _cannot_reproduce(
+                    f"the layer '{name}' ({plugin.strip() or 'no plugin given'})"
+                )
             if plugin in section.plugins.values() and take in (_static, _keep_out, _speed):
                 raise _cannot_reproduce(f"a second {plugin}, '{name}'")
             take(section, layer, read)
@@ -110,14 +115,16 @@ def _static(section: CostmapSection, layer: Reader, top: Reader) -> None:
     section.map_topic = layer.value("map_topic", _TOPIC, "") or top.value(
         "map_topic", _TOPIC, "map"
     )
-    section.set(**_settings(layer, map_subscribe_transient_local=True, subscribe_to_updates=False))
+    section.set(
+        **layer.fields(NodeSettings, map_subscribe_transient_local=True, subscribe_to_updates=False)
+    )
 
 
 def _inflation(section: CostmapSection, layer: Reader, top: Reader) -> None:
     _require(layer, "inflate_around_unknown", False)
     _require(layer, "custom_inscribed_radius", -1.0)
     scaling = 10.0 if top.is_given("plugins") else NodeSettings.cost_scaling_factor
-    given = _settings(layer, inflation_radius=0.55, cost_scaling_factor=scaling)
+    given = layer.fields(NodeSettings, inflation_radius=0.55, cost_scaling_factor=scaling)
     # A second one is there to inflate the filters. Ours inflates all at once, as the wider does.
     if given["inflation_radius"] >= section.settings.inflation_radius:
         section.set(**given)
@@ -129,8 +136,10 @@ def _obstacles(
     low = layer.value("min_obstacle_height", _HEIGHT, 0.0)
     high = min(layer.value("max_obstacle_height", _HEIGHT, 2.0), ceiling)
     is_stock = not top.is_given("plugins")
-    given = _settings(
-        layer, observation_sources="scan" if is_stock else "", footprint_clearing_enabled=True
+    given = layer.fields(
+        NodeSettings,
+        observation_sources="scan" if is_stock else "",
+        footprint_clearing_enabled=True,
     )
     if not given["footprint_clearing_enabled"]:
         section.set(footprint_clearing_enabled=False)
@@ -181,10 +190,6 @@ def _filter(layer: Reader, **rest: Any) -> Filter:
 
 def _is_enabled(layer: Reader) -> bool:
     return bool(layer.value("enabled", _ENABLED, True))
-
-
-def _settings(read: Reader, **defaults: object) -> dict[str, Any]:
-    return {name: read.value(name, _RULES[name], default) for name, default in defaults.items()}
 
 
 def _require(read: Reader, name: str, only: bool | float | str) -> None:

@@ -1,13 +1,12 @@
 """The `planner_server` section of Nav2's parameter file, as our planners."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from astar_planner.assembly import lanes_of
 from astar_planner.navigation.navigator import NavigationSettings
+from astar_planner.ros.nav2.lattice import Lattice, read_lattice
 from astar_planner.ros.node_settings import ServerSettings
 from astar_planner.ros.reader import Reader
 from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
@@ -80,10 +79,9 @@ def _read_planner(read: Reader, route_graph: str) -> PlannerChoice:
             f"It knows {', '.join(_PLUGINS)}"
         )
     values = translate(read)
-    for name in _PLANNER_SETTINGS:
-        if name not in values:
-            values[name] = _setting(read, name, getattr(Settings, name))
-    values["route_graph"] = _setting(read, "route_graph", "") or route_graph
+    rest = {name: getattr(Settings, name) for name in _PLANNER_SETTINGS if name not in values}
+    values |= read.fields(Settings, **rest, route_graph="")
+    values["route_graph"] = values["route_graph"] or route_graph
     keeps_heading = values["planner"] != "hybrid" and read.value(
         "use_final_approach_orientation", _APPROACH, False
     )
@@ -96,24 +94,14 @@ def _read_planner(read: Reader, route_graph: str) -> PlannerChoice:
 
 def _route_settings(read: Reader) -> NavigationSettings:
     """Those that say when a route is given up. The tree decides when to plan, and when to stop."""
-    rules, names = NavigationSettings.rules(), ("switch_margin", "max_route_deviation")
-    return NavigationSettings(
-        **{name: read.value(name, rules[name], getattr(NavigationSettings, name)) for name in names}
-    )
-
-
-def _setting(read: Reader, name: str, default: object, called: str = "") -> Any:
-    return read.value(called or _RULES[name].ros_name or name, _RULES[name], default)
-
-
-def _with_defaults(read: Reader, **defaults: object) -> dict[str, Any]:
-    """Settings that the plugin knows by the same name, with the plugin's defaults."""
-    return {name: _setting(read, name, default) for name, default in defaults.items()}
+    names = ("switch_margin", "max_route_deviation")
+    defaults = {name: getattr(NavigationSettings, name) for name in names}
+    return NavigationSettings(**read.fields(NavigationSettings, **defaults))
 
 
 def _blind_to_heading(read: Reader, **defaults: object) -> dict[str, Any]:
     """Its paths lead a long robot out of a dead end. Hybrid A* must back out, but only there."""
-    return _with_defaults(read, allow_reverse=True, reverse_penalty=5.0, **defaults)
+    return read.fields(Settings, allow_reverse=True, reverse_penalty=5.0, **defaults)
 
 
 def _navfn(read: Reader) -> dict[str, Any]:
@@ -136,35 +124,30 @@ def _smac_hybrid(read: Reader) -> dict[str, Any]:
     reverses = read.value("motion_model_for_search", _MOTION_MODEL, "DUBIN") == "REEDS_SHEPP"
     return (
         _smac_feasible(read)
-        | _with_defaults(read, turn_in_place=False)
+        | read.fields(Settings, turn_in_place=False)
         | {"allow_reverse": reverses}
     )
 
 
 def _smac_lattice(read: Reader) -> dict[str, Any]:
-    model, radius = "ackermann", 0.5  # those of the sample file that Nav2 falls back on
-    if path := read.value("lattice_filepath", _LATTICE, ""):
-        try:
-            metadata = json.loads(Path(path).read_bytes())["lattice_metadata"]
-            model = metadata["motion_model"]
-            radius = _RULES["turning_radius"].check("turning_radius", metadata["turning_radius"])
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise ValueError(
-                f"{read.prefix}lattice_filepath: cannot use {path}: {error!r}"
-            ) from error
+    path = read.value("lattice_filepath", _LATTICE, "")
+    try:
+        lattice = read_lattice(path) if path else Lattice()
+    except ValueError as error:
+        raise ValueError(f"{read.prefix}lattice_filepath: {error}") from error
     return _smac_feasible(read) | {
-        "turning_radius": radius,
-        "turn_in_place": model in ("diff", "omni"),
-        "allow_reverse": _setting(read, "allow_reverse", False, "allow_reverse_expansion"),
-        **_with_defaults(read, non_straight_penalty=1.05),
+        "turning_radius": lattice.turning_radius,
+        "turn_in_place": lattice.motion_model != "ackermann",
+        "allow_reverse": read.value("allow_reverse_expansion", _RULES["allow_reverse"], False),
+        **read.fields(Settings, non_straight_penalty=1.05),
     }
 
 
 def _smac_feasible(read: Reader) -> dict[str, Any]:
     return {
         "planner": "hybrid",
-        "cost_weight": _setting(read, "cost_weight", 2.0, "cost_penalty"),
-        **_with_defaults(read, tolerance=0.25, timeout=5.0),
+        "cost_weight": read.value("cost_penalty", _RULES["cost_weight"], 2.0),
+        **read.fields(Settings, tolerance=0.25, timeout=5.0),
     }
 
 
