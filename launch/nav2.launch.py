@@ -3,13 +3,8 @@
 Any further argument, such as autostart or keepout_mask, goes to Nav2's bringup_launch.py.
 """
 
-import atexit
-import os
 import shlex
-import tempfile
-from pathlib import Path
 
-import yaml
 from launch.actions import GroupAction, IncludeLaunchDescription, LogInfo, OpaqueFunction
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
@@ -32,6 +27,7 @@ from astar_planner.ros.nav2.launch_parameters import (
     parameters_of,
     use_trees,
 )
+from astar_planner.ros.parameter_file import read_sections, saved
 from launch import Action, LaunchContext, LaunchDescription
 
 PLACEHOLDERS = {
@@ -62,8 +58,8 @@ def generate_launch_description() -> LaunchDescription:
 def _bring_up(context: LaunchContext) -> list[Action]:
     require("nav2_bringup")
     source = file_of(context, "params_file") or share("nav2_bringup", "params", "nav2_params.yaml")
-    sections = yaml.safe_load(Path(source).read_bytes())
-    if not isinstance(sections, dict):
+    sections = read_sections(source, join_repeats=False)
+    if not sections:
         raise ValueError(f"params_file: {source} holds no sections of parameters")
     namespace = text_of(context, "namespace").strip("/")
     # Nav2 evaluates some of its arguments as Python, so they must read True or False.
@@ -81,7 +77,7 @@ def _bring_up(context: LaunchContext) -> list[Action]:
         ours = _beside_the_stock_server(sections, namespace, is_on(context, "use_sim_time"))
     else:
         arguments |= _in_the_stock_servers_place(context)
-    arguments["params_file"] = _saved(sections)
+    arguments["params_file"] = str(saved(sections))
     stock = PythonLaunchDescriptionSource(str(share("nav2_bringup", "launch", "bringup_launch.py")))
     return [
         GroupAction([IncludeLaunchDescription(stock, launch_arguments=arguments.items())]),
@@ -112,7 +108,7 @@ def _beside_the_stock_server(sections: dict, namespace: str, use_sim_time: bool)
         for name in use_trees(sections, trees)
     ]
     parameters_of(sections, "planner_server")["use_sim_time"] = use_sim_time
-    file = _saved({namespace: sections} if namespace else sections)
+    file = saved({namespace: sections} if namespace else sections)
     server = Node(
         package=PACKAGE,
         executable="side_planner_server",
@@ -122,10 +118,3 @@ def _beside_the_stock_server(sections: dict, namespace: str, use_sim_time: bool)
         output="screen",
     )
     return [*notes, server]
-
-
-def _saved(sections: dict) -> str:
-    with tempfile.NamedTemporaryFile("w", prefix="nav2_", suffix=".yaml", delete=False) as file:
-        yaml.safe_dump(sections, file)
-    atexit.register(os.remove, file.name)
-    return file.name

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from ament_index_python.packages import PackageNotFoundError, get_package_share_directory
 from launch.actions import DeclareLaunchArgument
 from launch.conditions import IfCondition
@@ -13,8 +12,10 @@ from launch.launch_context import LaunchContext
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from astar_planner.maps.files import user_path
+from astar_planner.ros.parameter_file import parameters_for, read_sections, saved
+
 PACKAGE = "astar_planner"
-_BODY = ("robot_radius", "footprint", "robot_base_frame")
 RELATIVE_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]  # as in Nav2
 
 
@@ -41,7 +42,7 @@ def file_of(context: LaunchContext, name: str) -> str:
     """An argument that names a file, as an absolute path; empty if it was not given."""
     if not (text := text_of(context, name)):
         return ""
-    if not (path := Path(text).expanduser()).is_file():
+    if not (path := user_path(text)).is_file():
         raise FileNotFoundError(f"{name}: there is no file {path}")
     return str(path.absolute())
 
@@ -83,11 +84,10 @@ def own_node(
     if params_file := file_of(context, "params_file"):
         # ROS skips a node's section if it is not under the namespace. That would plan for a
         # robot of the wrong size, so read it here.
-        sections = yaml.safe_load(Path(params_file).read_bytes()) or {}
-        # The follower must guard the body that the planner plans for.
-        planner = _section(sections, "planner_node")
-        body = {name: planner[name] for name in _BODY if name in planner}
-        parameters += [Path(params_file), body | _section(sections, executable)]
+        own = parameters_for(read_sections(params_file), executable)
+        parameters.append(Path(params_file))
+        if own:
+            parameters.append(saved({"/**": {"ros__parameters": own}}))
     return Node(
         package=PACKAGE,
         executable=executable,
@@ -106,7 +106,3 @@ def rviz(context: LaunchContext, use_sim_time: bool) -> list[Node]:
     layout = ["-d", str(share(PACKAGE, "config", "planner.rviz"))]
     parameters = [{"use_sim_time": use_sim_time}]
     return [Node(package="rviz2", executable="rviz2", arguments=layout, parameters=parameters)]
-
-
-def _section(sections: Mapping[str, Any], node: str) -> dict[str, Any]:
-    return dict((sections.get(node) or sections.get(f"/{node}") or {}).get("ros__parameters", {}))

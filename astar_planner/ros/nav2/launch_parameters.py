@@ -3,14 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+from astar_planner.ros.parameter_file import parameters_in
+from astar_planner.settings import Rule
+
 # Nav2's 20 ms for an answer leaves a Python node on a small, busy computer nothing to spare.
 SERVER_TIMEOUT_MS = 200
+_TIMEOUT = Rule("How long the tree waits for a server", int, limits=(-(2**31), 2**31), unit="ms")
 
 
 def allow_more_time(sections: dict[str, Any]) -> None:
     """Raises `default_server_timeout`, unless the file already allows more."""
     navigator = parameters_of(sections, "bt_navigator")
-    given = navigator.get("default_server_timeout", 0)
+    given = _TIMEOUT.parse("default_server_timeout", navigator.get("default_server_timeout", 0))
     navigator["default_server_timeout"] = max(given, SERVER_TIMEOUT_MS)
 
 
@@ -34,8 +38,7 @@ def use_trees(sections: dict[str, Any], trees: Mapping[str, str]) -> list[str]:
 def parameters_of(sections: dict[str, Any], node: str) -> dict[str, Any]:
     """A node's section, which is added if it is missing."""
     key = next((key for key in sections if key.split("/")[-1] == node), node)
-    found: dict[str, Any] = sections.setdefault(key, {}).setdefault("ros__parameters", {})
-    return found
+    return parameters_in(sections.setdefault(key, {"ros__parameters": {}}), key)
 
 
 def _tree_in(navigator: Mapping[str, Any], name: str) -> str:
