@@ -67,7 +67,7 @@ clean:
 $(VENV)/build-tools:
 	tools/install-prerequisites $(PYTHON)
 	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) $(VENV)
-	$(PIP) 'setuptools>=64' wheel 'cython>=3.0.8'
+	$(PIP) 'pip>=25' 'setuptools>=64' wheel 'cython>=3.0.8'
 	@touch $@
 
 $(VENV)/built: $(VENV)/build-tools setup.py $(KERNELS)
