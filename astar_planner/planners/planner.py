@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +61,8 @@ class Request(NamedTuple):
 
 class Planner(ABC):
     """Plans on one costmap. Threads that share a planner take turns."""
+
+    heeds_costs: ClassVar[bool] = True  # or else a cell is only open or blocked
 
     def __init__(self, costmap: Costmap, cost_weight: float, smooth: bool) -> None:
         self._costmap = costmap

@@ -1,7 +1,6 @@
 """Planners by name."""
 
 import inspect
-from collections.abc import Callable
 from typing import Any
 
 from astar_planner.costmap.costmap import Costmap
@@ -17,7 +16,7 @@ from astar_planner.planners.planner import Planner
 from astar_planner.planners.theta import ThetaStar
 from astar_planner.settings import Rule, Settings
 
-PLANNERS: dict[str, Callable[..., Planner]] = {
+PLANNERS: dict[str, type[Planner]] = {
     "astar": AStar,
     "dijkstra": Dijkstra,
     "bidirectional": BidirectionalAStar,
@@ -35,7 +34,7 @@ def settings_taken_by(name: str) -> list[str]:
     """The fields of `Settings` that the planner of that name heeds."""
     options = inspect.signature(PLANNERS[name]).parameters
     taken = [option for option in options if option in Settings.rules()]
-    return [option for option in taken if (name, option) != ("jps", "cost_weight")]
+    return [option for option in taken if option != "cost_weight" or PLANNERS[name].heeds_costs]
 
 
 def make_planner(name: str, costmap: Costmap, **options: Any) -> Planner:

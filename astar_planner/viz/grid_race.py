@@ -8,9 +8,13 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap.costs import NO_INFORMATION
 from astar_planner.maps.box import Box
+from astar_planner.planners.hierarchical.hierarchical_astar import HierarchicalAStar
+from astar_planner.planners.jps import JumpPointSearch
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.viz.colours import shown_costs, worst_of_blocks
 from astar_planner.viz.race import Runner
+
+_REACH_SINGLE_CELLS = JumpPointSearch, HierarchicalAStar  # which must be drawn larger
 
 
 def view_of(planner: Planner, plans: list[Plan]) -> Box:
@@ -43,7 +47,7 @@ def grid_runner(
         return picked
 
     shown = pixels(worst_of_blocks(reached_by, block))
-    if name.startswith("jps") and scale < 3:  # it reaches single cells, which would be lost
+    if isinstance(planner, _REACH_SINGLE_CELLS) and scale < 3:
         for axis in (0, 1):
             shown = np.maximum(shown, np.maximum(np.roll(shown, 1, axis), np.roll(shown, -1, axis)))
     xs, ys = planner.costmap.grid.to_grid(plan.poses[:, 0], plan.poses[:, 1])
