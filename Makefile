@@ -76,7 +76,8 @@ $(VENV)/built: $(VENV)/build-tools setup.py $(KERNELS)
 	@touch $@
 
 $(VENV)/test-tools: $(VENV)/build-tools Makefile
-	$(PIP) $(ROS_NUMPY) hypothesis 'pytest>=7' pytest-timeout 'mujoco>=3.2,<4' networkx 'ompl>=2' 'osmium>=4' scipy 'shapely>=2'
+	$(PIP) $(ROS_NUMPY) hypothesis 'pytest>=7' pytest-timeout 'mujoco>=3.2,<4' networkx 'osmium>=4' scipy 'shapely>=2' \
+		'ompl>=2; python_version < "3.14"'
 	@touch $@
 
 # Pinned, so that a new release's new rules do not fail unchanged code.
