@@ -7,10 +7,11 @@ from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
-from tf2_ros import Buffer, ExtrapolationException, TransformException, TransformListener
+from tf2_ros import ExtrapolationException, TransformException
 
 from astar_planner.geometry import Floats, Pose
 from astar_planner.ros.messages import frame_of, matrix_from, seen_from_above
+from astar_planner.ros.tf_buffer import TfBuffer, TfListener, stamp_of
 
 _LATEST = Time()
 
@@ -41,15 +42,19 @@ class Frames:
 
     def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()
-        self._buffer = Buffer(node=node)  # with the node, it follows a simulation's restart
-        self._listener = TransformListener(self._buffer, node)
+        self._buffer = TfBuffer(node)
+        self._listener = TfListener(self._buffer, node)
         self.has_seen_robot = False
-        self._latest = 0, 0  # the stamp of its pose, and when that was first seen
+        self._robot_stamp = 0
+
+    def now(self) -> int:
+        """The node's time, in nanoseconds."""
+        return int(self._clock.now().nanoseconds)
 
     @property
     def robot_stamp(self) -> Time:
         """The time of the pose that `robot_pose` last gave; now, if all its links are static."""
-        return Time(nanoseconds=self._latest[0] or self._clock.now().nanoseconds)
+        return Time(nanoseconds=self._robot_stamp or self.now())
 
     def robot_pose(
         self, map_frame: str, robot_frame: str, max_age: float = 0.0, age_setting: str = ""
@@ -64,12 +69,8 @@ class Frames:
             raise
         self.has_seen_robot = True
 
-        stamp = _nanoseconds(found)  # 0 if every link is static
-        now = self._clock.now().nanoseconds
-        if stamp != self._latest[0]:
-            self._latest = stamp, now
-        age = (now - min(self._latest)) / 1e9  # the robot's clock may be ahead of ours
-        if stamp and 0 < max_age < age:
+        stamp = self._robot_stamp = stamp_of(found)
+        if stamp and 0 < max_age < self._buffer.age_of(stamp):
             raise TransformError(
                 f"TF's pose of '{robot_frame}' is older than {age_setting} "
                 f"({max_age:g} s); has TF stopped, or is use_sim_time wrong?"
@@ -85,7 +86,7 @@ class Frames:
         if pose.frame != map_frame:
             found = self._look_up(pose.frame, map_frame, _LATEST)
             stamp = pose.stamp.nanoseconds
-            if stamp and not (may_be_ahead and stamp > _nanoseconds(found)):
+            if stamp and not (may_be_ahead and stamp > stamp_of(found)):
                 found = self._look_up(pose.frame, map_frame, pose.stamp)
             pose.matrix, pose.frame = _matrix(found) @ pose.matrix, map_frame
         pose.stamp = _LATEST
@@ -109,10 +110,6 @@ class Frames:
             if stamp.nanoseconds:
                 reason += f" at the pose's stamp, {stamp.nanoseconds / 1e9:.3f}"
             raise TransformError(reason) from error
-
-
-def _nanoseconds(found: TransformStamped) -> int:
-    return int(Time.from_msg(found.header.stamp).nanoseconds)
 
 
 def _matrix(found: TransformStamped) -> Floats:

@@ -1,14 +1,19 @@
 """Stands in for tf2_ros on the test bed, which lacks it. A sourced ROS uses the real one.
 
 It follows chains of frames over the real /tf and /tf_static topics, but takes the last
-transform before a given time where tf2 would interpolate.
+transform before a given time where tf2 would interpolate. As tf2 does, it keeps ten seconds of
+each link, ignores what is older, and forgets all but the static links when /clock goes back.
 """
 
 import numpy as np
 from geometry_msgs.msg import TransformStamped
+from rclpy.clock import JumpThreshold
+from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
+
+CACHE_NANOSECONDS = 10 * 10**9
 
 
 class TransformException(Exception):  # noqa: N818 (tf2's name)
@@ -22,13 +27,26 @@ class ExtrapolationException(TransformException):
 class Buffer:
     def __init__(self, node=None):
         self._links = {}  # child frame: (parent frame, {nanoseconds, or 0 if static: transform})
+        if node:
+            back = JumpThreshold(
+                min_forward=None, min_backward=Duration(seconds=-1), on_clock_change=True
+            )
+            self._jumps = node.get_clock().create_jump_callback(
+                back, post_callback=lambda _: self.clear()
+            )
 
-    def add(self, message, static):
-        for link in message.transforms:
-            _, history = self._links.get(link.child_frame_id, (None, {}))
-            stamp = 0 if static else Time.from_msg(link.header.stamp).nanoseconds
-            history = {**history, stamp: link.transform}
-            self._links[link.child_frame_id] = link.header.frame_id, history
+    def set_transform(self, link, authority):
+        _, history = self._links.get(link.child_frame_id, (None, {}))
+        history = {Time.from_msg(link.header.stamp).nanoseconds: link.transform, **history}
+        oldest = max(history) - CACHE_NANOSECONDS
+        history = {stamp: kept for stamp, kept in history.items() if stamp >= oldest}
+        self._links[link.child_frame_id] = link.header.frame_id, history
+
+    def set_transform_static(self, link, authority):
+        self._links[link.child_frame_id] = link.header.frame_id, {0: link.transform}
+
+    def clear(self):
+        self._links = {child: link for child, link in self._links.items() if 0 in link[1]}
 
     def lookup_transform(self, target_frame, source_frame, time):
         (target_root, down), (source_root, up) = map(self._chain, (target_frame, source_frame))
@@ -48,9 +66,9 @@ class Buffer:
         return found
 
     def _chain(self, frame):
-        histories = []
-        while frame in self._links:
-            frame, history = self._links[frame]
+        links, histories = self._links, []
+        while frame in links:
+            frame, history = links[frame]
             histories.append(history)
         return frame, histories
 
@@ -80,5 +98,14 @@ def _rotated(vector, turn):
 class TransformListener:
     def __init__(self, buffer, node):
         latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        node.create_subscription(TFMessage, "/tf", lambda tf: buffer.add(tf, False), 100)
-        node.create_subscription(TFMessage, "/tf_static", lambda tf: buffer.add(tf, True), latched)
+        self.buffer = buffer
+        self.tf_sub = node.create_subscription(TFMessage, "/tf", self.callback, 100)
+        node.create_subscription(TFMessage, "/tf_static", self.static_callback, latched)
+
+    def callback(self, data):
+        for link in data.transforms:
+            self.buffer.set_transform(link, "default_authority")
+
+    def static_callback(self, data):
+        for link in data.transforms:
+            self.buffer.set_transform_static(link, "default_authority")

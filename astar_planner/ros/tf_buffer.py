@@ -1,0 +1,81 @@
+"""tf2's buffer and listener, made to outlast a jump back in time and a busy computer."""
+
+import time
+from typing import NamedTuple
+
+from geometry_msgs.msg import TransformStamped
+from rclpy.node import Node
+from tf2_msgs.msg import TFMessage
+from tf2_ros import Buffer, TransformListener
+
+_LEAST_JUMP = 1_000_000_000  # nanoseconds; as tf2's for the clock
+_STUCK_SECONDS = 0.5  # a link that still advances has only had a straggler
+_QUEUE_DEPTH = 100  # the listener's
+
+
+class _Newest(NamedTuple):
+    stamp: int
+    came_on_clock: int
+    came: float  # on steady time
+
+
+class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy runs
+    """Starts afresh when a link's stamps go back, and knows how long each has been quiet.
+
+    tf2 does so only when `/clock` goes back. After a step of the system's clock, or if one old
+    transform comes after that jump, it gives the same pose until time has caught up.
+    """
+
+    def __init__(self, node: Node) -> None:
+        self._node_clock, self._log = node.get_clock(), node.get_logger()
+        self._newest: dict[str, _Newest] = {}  # by child frame
+        super().__init__(node=node)
+
+    def set_transform(self, transform: TransformStamped, authority: str) -> None:
+        """The listener calls it for each link that is not static."""
+        child, stamp, now = transform.child_frame_id, stamp_of(transform), time.monotonic()
+        newest = self._newest.get(child)
+        if newest and newest.stamp - stamp > _LEAST_JUMP and now - newest.came > _STUCK_SECONDS:
+            self._log.warning(f"TF's stamps for '{child}' have gone back; older ones are dropped")
+            self.clear()
+            newest = None
+        if not newest or stamp > newest.stamp:
+            self._newest[child] = _Newest(stamp, self._node_clock.now().nanoseconds, now)
+        super().set_transform(transform, authority)
+
+    def clear(self) -> None:
+        """Forgets all but the static links."""
+        super().clear()
+        self._newest = {}
+
+    def age_of(self, stamp: int) -> float:
+        """Seconds since a chain's latest `stamp`, or since that came, if its clock is ahead."""
+        now = self._node_clock.now().nanoseconds
+        ages = [(now - stamp) / 1e9]
+        for link in list(self._newest.values()):
+            if link.stamp != stamp:
+                continue
+            if not self._node_clock.ros_time_is_active:
+                ages.append(time.monotonic() - link.came)
+            elif link.came_on_clock:  # nothing ages while a simulation is paused
+                ages.append(abs(now - link.came_on_clock) / 1e9)
+        return float(max(ages))
+
+
+class TfListener(TransformListener):  # type: ignore[misc]
+    """Takes all that waits. At rclpy's one message a turn, a pose could be a whole queue old."""
+
+    def callback(self, data: TFMessage) -> None:
+        """For each message on `/tf` that rclpy takes."""
+        super().callback(data)
+        for _ in range(_QUEUE_DEPTH):
+            with self.tf_sub.handle:
+                taken = self.tf_sub.handle.take_message(TFMessage, False)
+            if not taken:
+                break
+            super().callback(taken[0])
+
+
+def stamp_of(transform: TransformStamped) -> int:
+    """In nanoseconds. That of a chain is 0 if every link is static."""
+    return int(transform.header.stamp.sec * 1_000_000_000 + transform.header.stamp.nanosec)
