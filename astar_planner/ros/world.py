@@ -12,7 +12,7 @@ from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import FREE, GridMap
 from astar_planner.ros.frames import Frames, TransformError
 from astar_planner.ros.health import Health
-from astar_planner.ros.map_inbox import MapInbox, Patch
+from astar_planner.ros.map_inbox import MapInbox
 from astar_planner.ros.messages import DEFAULT_FRAME, FramedMap, seen_from_above
 from astar_planner.ros.node_settings import NodeSettings
 from astar_planner.ros.sensors import Sensors
@@ -48,7 +48,7 @@ class World:
         frame: str = "",
         auto_padding: float = 1.0,
     ) -> None:
-        self.inbox, self.sensors = MapInbox(frame), Sensors(frames, health)
+        self.inbox, self.sensors = MapInbox(frames.now, frame), Sensors(frames, health)
         self.costmap: Costmap | None = None
         self.frame = frame or DEFAULT_FRAME
         self.keep_out: GridMap | None = None
@@ -73,15 +73,15 @@ class World:
             self._missed_a_map |= _recipe_of(self.costmap.grid, settings) != self._recipe
         self._settings = settings
         news = self.inbox.take(whole=self._missed_a_map)
+        self._missed_a_map = True  # if this fails, the next call takes all the map
         if isinstance(news, FramedMap):
-            self._missed_a_map = True
             self.costmap = self._with_map(news, settings)
-            self._missed_a_map = False
+        elif news and self.costmap:
+            values = news.values if settings.track_unknown_space else np.maximum(news.values, FREE)
+            self.costmap.update(news.column, news.row, values)
+        self._missed_a_map = False
         if not (costmap := self.costmap):
             return None
-        if isinstance(news, Patch):
-            values = news.values if settings.track_unknown_space else np.maximum(news.values, FREE)
-            costmap.update(news.column, news.row, values)
         while self._to_clear:
             self._clear(costmap, self._to_clear.popleft())
         self.sensors.apply(costmap, self.frame, settings)
