@@ -1,8 +1,5 @@
 """What `planner_node` publishes."""
 
-import math
-import time
-
 import numpy as np
 from geometry_msgs.msg import PolygonStamped
 from nav_msgs.msg import OccupancyGrid, Path
@@ -20,6 +17,7 @@ from astar_planner.ros.messages import (
     grid_message,
 )
 from astar_planner.ros.paths import serialized_path
+from astar_planner.ros.throttle import Throttle
 
 NO_POSES = np.empty((0, 3))
 _EXPLORED = np.int8(30)  # a faint shade in RViz's costmap colours, where 0 is clear
@@ -34,7 +32,7 @@ class Outputs(Health):
         self._costmap = node.create_publisher(OccupancyGrid, "costmap", LATCHED)
         self._explored = node.create_publisher(OccupancyGrid, "explored", 1)
         self._footprint = node.create_publisher(PolygonStamped, "published_footprint", 1)
-        self._published_version, self._published_at = 0, -math.inf
+        self._throttle = Throttle()
 
     @property
     def is_footprint_watched(self) -> bool:
@@ -48,12 +46,11 @@ class Outputs(Health):
     def publish_costmap(self, costmap: Costmap, frame: str) -> None:
         """Latches a costmap on `costmap`."""
         self._costmap.publish(costmap_message(costmap.field, self._header(frame)))
-        self._published_version, self._published_at = costmap.version, time.monotonic()
+        self._throttle.note_sent(costmap.version)
 
     def publish_costmap_if_due(self, costmap: Costmap, frame: str, frequency: float) -> None:
         """Publishes a changed costmap, no more often than `frequency`."""
-        is_due = (time.monotonic() - self._published_at) * frequency >= 1
-        if is_due and costmap.version != self._published_version:
+        if self._throttle.is_due(costmap.version, frequency):
             self.publish_costmap(costmap, frame)
 
     def publish_explored(self, planner: Planner, frame: str) -> None:

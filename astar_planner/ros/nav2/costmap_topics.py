@@ -2,7 +2,6 @@
 
 import functools
 import math
-import time
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -31,6 +30,7 @@ from astar_planner.ros.messages import (
 )
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.nav2.costmap_section import CostmapSection
+from astar_planner.ros.throttle import Throttle
 
 
 class CostmapTopics:
@@ -81,7 +81,7 @@ class _Channel:
             update_kind, f"{topic}_updates", LATCHED
         )
         self._field: Callable[[], CostField | None] = lambda: None  # weak, for cleanup's sake
-        self._version, self._sent_at = 0, -math.inf
+        self._throttle = Throttle()
         self._listeners, self._is_latch_old = 0, False
 
     def publish(self, costmap: Costmap, section: CostmapSection, header: Header) -> None:
@@ -90,8 +90,8 @@ class _Channel:
             self._is_latch_old and listeners > self._listeners
         )
         self._listeners = listeners
-        is_due = (time.monotonic() - self._sent_at) * section.settings.publish_frequency >= 1
-        if not (needs_all or (is_due and costmap.version != self._version)):
+        is_due = self._throttle.is_due(costmap.version, section.settings.publish_frequency)
+        if not (needs_all or is_due):
             return
         all_read_updates = self._updates and 0 < listeners <= self._updates.get_subscription_count()
         if (
@@ -99,17 +99,14 @@ class _Channel:
             and all_read_updates
             and not (needs_all or section.own.always_send_full_costmap)
         ):
-            box = functools.reduce(Box.joined, costmap.changes_since(self._version))
+            box = functools.reduce(Box.joined, costmap.changes_since(self._throttle.version))
             self._updates.publish(self._update(field, box, header))
             self._is_latch_old = True
         else:
             self._publisher.publish(self._whole(field, header))
             self._is_latch_old = False
-        self._field, self._version, self._sent_at = (
-            weakref.ref(field),
-            costmap.version,
-            time.monotonic(),
-        )
+        self._field = weakref.ref(field)
+        self._throttle.note_sent(costmap.version)
 
 
 def raw_message(field: CostField, header: Header) -> CostmapMessage:
