@@ -8,6 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from astar_planner.ros.surprises import reason_of
 from astar_planner.ros.timers import repeat
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -58,8 +59,8 @@ class Health:
         def callback(message: object) -> None:
             try:
                 receive(message)
-            except ValueError as error:
-                self.report(ERROR, f"{what} ignored: {error}", part=what)
+            except Exception as error:
+                self.report(ERROR, f"{what} ignored: {reason_of(error)}", part=what)
             else:
                 self.report_recovery(what, f"{what} taken")
             then()

@@ -17,6 +17,7 @@ from astar_planner.ros.outputs import Outputs
 from astar_planner.ros.parameters import Parameters
 from astar_planner.ros.reader import Reader
 from astar_planner.ros.running import run
+from astar_planner.ros.surprises import reason_of
 from astar_planner.ros.timers import repeat
 from astar_planner.ros.worker import Goal, Worker
 from astar_planner.ros.world import World
@@ -70,8 +71,8 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
     def _on_goal(self, message: PoseStamped) -> None:
         try:
             goal = Goal(FramedPose.from_message(message.header, message.pose))
-        except ValueError as error:
-            goal = Goal(None, f"Goal refused: {error}")
+        except Exception as error:  # whatever it is, the old goal must end
+            goal = Goal(None, f"Goal refused: {reason_of(error)}")
             self._outputs.report(ERROR, goal.refusal)  # now, in case the next goal overtakes it
         self._worker.submit(goal=goal)
 
@@ -95,7 +96,7 @@ def _read(read: Reader) -> tuple[NodeSettings, Sources]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the node until SIGINT or SIGTERM."""
-    return run(PlannerNode, "planner_node", argv)
+    return run(PlannerNode, "planner_node", argv, outlives_callbacks=True)
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ class PlannerServer(Server):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the node until SIGINT or SIGTERM."""
-    return run(PlannerServer, "planner_server", argv)
+    return run(PlannerServer, "planner_server", argv, outlives_callbacks=True)
 
 
 if __name__ == "__main__":

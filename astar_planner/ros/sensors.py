@@ -121,6 +121,9 @@ class Sensors:
                     self._discard(source, reading.arrived, reading.arrived)
                     self._report_drop(name, source, error)
                 continue
+            except Exception:  # kept, it would fail every request
+                self._discard(source, reading.arrived, reading.arrived)
+                raise
             self._discard(source, 0.0, reading.arrived)
             if source.dropped_at and now - source.dropped_at > _QUIET_SECONDS:
                 source.dropped_at = None

@@ -55,7 +55,7 @@ def _stock_parameters() -> list[Parameter]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the node until SIGINT or SIGTERM."""
-    return run(SidePlannerServer, "side_planner_server", argv)
+    return run(SidePlannerServer, "side_planner_server", argv, outlives_callbacks=True)
 
 
 if __name__ == "__main__":

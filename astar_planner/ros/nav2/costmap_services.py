@@ -22,6 +22,7 @@ from astar_planner.ros.nav2 import distros
 from astar_planner.ros.nav2.costmap_topics import raw_message
 from astar_planner.ros.nav2.own_costmap import OwnCostmap
 from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
+from astar_planner.ros.surprises import reason_of
 from astar_planner.ros.world import Square
 
 _Handler = Callable[[OwnCostmap, Any, Any], None]
@@ -55,8 +56,9 @@ class CostmapServices:
             if not self.ground:
                 raise ValueError("the server is not configured")
             handle(self.ground, request, response)
-        except (ValueError, TransformError) as error:
-            self._health.report(WARN, f"{name} failed: {error}", part=name)
+        except Exception as error:  # the client must still get its response
+            reason = error if isinstance(error, TransformError) else reason_of(error)
+            self._health.report(WARN, f"{name} failed: {reason}", part=name)
             return response
         self._health.report_recovery(name, f"{name} answers again")
         return distros.filled(response, success=True)

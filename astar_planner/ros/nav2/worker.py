@@ -3,7 +3,6 @@
 import copy
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from functools import partial
 from typing import Literal, TypeVar
@@ -27,6 +26,7 @@ from astar_planner.ros.nav2.jobs import ALL_GOALS, Answer, Job, JobQueue
 from astar_planner.ros.nav2.planner_section import PlannerChoice, PlannerSection
 from astar_planner.ros.nav2.router import Routers
 from astar_planner.ros.paths import path_message
+from astar_planner.ros.surprises import reason_of, survived
 
 MAX_GOALS = 10_000
 _POLL_SECONDS = 0.02
@@ -66,33 +66,44 @@ class Worker:
         while not self._closing:
             self._queue.woken.clear()
             if job := self._queue.take():
-                self._serve(job)
-            try:
-                self._ground.refresh()
-                if not self._queue.has_more:  # a large costmap takes longer than most plans
-                    self._ground.publish()
-                self._health.report_recovery("costmap", "The costmap is up to date again")
-            except Exception as error:  # new input may mend it
-                self._health.report(ERROR, f"No costmap: {_reason_of(error)}", part="costmap")
+                with survived():
+                    self._serve(job)
+            with survived():
+                self._keep_up()
             if not self._queue.has_more:
                 self._queue.woken.wait(_IDLE_SECONDS)
+
+    def _keep_up(self) -> None:
+        try:
+            self._ground.refresh()
+            if not self._queue.has_more:  # a large costmap takes longer than most plans
+                self._ground.publish()
+            self._health.report_recovery("costmap", "The costmap is up to date again")
+        except Exception as error:  # new input may mend it
+            self._health.report(ERROR, f"No costmap: {reason_of(error)}", part="costmap")
 
     def _serve(self, job: Job) -> None:
         try:
             answer = self._answer(job)
-        except Exception as error:  # the next goal must still be served
-            if not isinstance(error, GoalError | PlanningCancelledError | ValueError):
-                traceback.print_exc()
-            unknown = GoalError("UNKNOWN", _reason_of(error))
-            failure = job.stopped_by or (error if isinstance(error, GoalError) else unknown)
+        except PlanningCancelledError:
+            self._fail(job, "UNKNOWN", "the search was cancelled")
+        except GoalError as error:
+            self._fail(job, error.code, str(error))
+        except Exception as error:
+            self._routers = Routers()  # a planner may have been left halfway through a change
+            self._fail(job, "UNKNOWN", reason_of(error))
+        else:
+            job.finish(answer)
+            self._health.report(OK, "Serving goals")
+            if self._plan_topic.get_subscription_count():
+                self._plan_topic.publish(answer.path)
+
+    def _fail(self, job: Job, code: str, reason: str) -> None:
+        try:
             if not job.stopped_by:
-                self._health.report(WARN, f"Cannot plan: {failure}", {"error": failure.code})
-            job.finish(failure.with_traceback(None))
-            return
-        job.finish(answer)
-        self._health.report(OK, "Serving goals")
-        if self._plan_topic.get_subscription_count():
-            self._plan_topic.publish(answer.path)
+                self._health.report(WARN, f"Cannot plan: {reason}", {"error": code})
+        finally:
+            job.finish(job.stopped_by or GoalError(code, reason))
 
     def _answer(self, job: Job) -> Answer:
         began, planners = self._clock.now(), self.planners
@@ -102,7 +113,8 @@ class Worker:
         if not job.goals:
             raise GoalError("NO_VIAPOINTS_GIVEN", "the list of goals is empty")
         if len(job.goals) > MAX_GOALS:
-            raise ValueError(f"it has {len(job.goals):,} goals, and the limit is {MAX_GOALS:,}")
+            reason = f"it has {len(job.goals):,} goals, and the limit is {MAX_GOALS:,}"
+            raise GoalError("UNKNOWN", reason)
 
         section = self._ground.section
         await_costmap = partial(self._await, job, planners.server.costmap_update_timeout)
@@ -188,7 +200,3 @@ def _framed(message: PoseStamped, end: Literal["start", "goal"]) -> FramedPose:
 def _is_hopeless(goal: Pose, costmap: Costmap, choice: PlannerChoice) -> bool:
     cell = costmap.grid.cell_at(goal.x, goal.y)
     return bool(cell and not choice.settings.tolerance and costmap.costs[cell[::-1]] == LETHAL)
-
-
-def _reason_of(error: Exception) -> str:
-    return str(error) if isinstance(error, ValueError) else f"unexpected {error!r}"
