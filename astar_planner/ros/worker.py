@@ -1,10 +1,10 @@
 """The one thread that owns the costmap and the planner. Callbacks hand it inputs and return."""
 
+import copy
 import dataclasses
 import math
 import threading
 import time
-import traceback
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,13 +19,16 @@ from astar_planner.planners.planner import Plan, Planner
 from astar_planner.ros.frames import FramedPose, Frames, TransformError
 from astar_planner.ros.health import ERROR, OK, WARN
 from astar_planner.ros.node_settings import NodeSettings
-from astar_planner.ros.outputs import NO_POSES, Outputs
+from astar_planner.ros.outputs import Outputs
+from astar_planner.ros.plan_topic import PlanTopic
+from astar_planner.ros.surprises import reason_of, survived
 from astar_planner.ros.world import World
 
 _TF_POLL_SECONDS = 0.02
 _ROBOT_POLL_SECONDS = 0.1
 # No scan is read during a search. The old path stays out this long, to spare the robot a stop.
 _GRACE_SECONDS = {State.LOST: 0.2, State.STARTING: 1.0}
+_NEAR = 1.0  # metres between two goals, within which a path to one is a good start for the other
 
 
 @dataclass(eq=False)
@@ -54,7 +57,10 @@ class _Errand:
     began: float = field(default_factory=time.monotonic)
     navigator: Navigator | None = None
     target: Pose = Pose(0.0, 0.0)  # noqa: RUF009 (a pose is immutable)
-    is_answered: bool = False
+    awaits_tf: bool = False
+    has_searched: bool = False
+    is_hurried: bool = False  # the search before it was cut short
+    spared_by: Goal | None = None  # a newer goal, which is known to be near
     reported: object = None  # the kind of its last status, so that a standing one is said once
 
     @property
@@ -80,7 +86,8 @@ class Worker:
         self._inputs = Inputs(settings)
         self._errand = _Errand(self._inputs, None)
         self._planner: tuple[NodeSettings, Planner] | None = None
-        self._shown: Plan | None = None
+        self._topic = PlanTopic(outputs)
+        self._topic.owe(anew=True)
         self._woken = threading.Event()
         self._closing = False
         self._thread = threading.Thread(target=self._run, name="planner", daemon=True)
@@ -108,30 +115,50 @@ class Worker:
     def _run(self) -> None:
         while not self._closing:
             self._woken.clear()
-            try:
-                self._serve(self._inputs)
-            except PlanningCancelledError:
-                pass
-            except TransformError as error:
-                self._fail(f"No start pose: {error}", error)
-            except _RefusedGoalError as error:
-                self._fail(str(error), error)
-            except ValueError as error:
-                self._fail(f"Cannot plan: {error}", error)
-            except Exception as error:  # the next request must still be served
-                if (reason := f"Cannot plan: unexpected {error!r}") != self._errand.reported:
-                    traceback.print_exc()
-                self._fail(reason, error)
+            with survived():
+                self._serve_or_fail()
             awaits_tf = self._errand.costmap and self._world.sensors.awaits_tf
-            is_eager = awaits_tf or not (self._errand.is_answered or self._errand.is_late)
+            is_eager = awaits_tf or (self._topic.is_owed and not self._errand.is_late)
             self._woken.wait(_TF_POLL_SECONDS if is_eager else _ROBOT_POLL_SECONDS)
+
+    def _serve_or_fail(self) -> None:
+        try:
+            self._serve(self._inputs)
+        except PlanningCancelledError:
+            pass
+        except TransformError as error:
+            self._fail(f"No start pose: {error}", error)
+        except _RefusedGoalError as error:
+            self._fail(str(error), error)
+        except Exception as error:
+            self._planner = self._errand.navigator = None  # it may be halfway through a change
+            self._fail(f"Cannot plan: {reason_of(error)}", error)
+
+    def _begin(self, inputs: Inputs, costmap: Costmap | None) -> None:
+        """Replaces the errand. A stream of requests must not put off an answer for ever."""
+        old, new = self._errand, _Errand(inputs, costmap)
+        is_unanswered = self._topic.is_owed and (
+            old.has_searched or old.awaits_tf or old.is_hurried
+        )
+        self._errand = new
+        self._topic.owe(anew=not is_unanswered)
+        if not is_unanswered:
+            return
+        new.is_hurried = old.is_hurried or old.has_searched
+        if old.awaits_tf:
+            new.began, new.awaits_tf = old.began, True
+        if old.has_searched and costmap and self._topic.seconds_owed > _GRACE_SECONDS[State.LOST]:
+            self._withdraw_if_blocked(costmap)
+        if old.has_searched and self._topic.seconds_owed > _GRACE_SECONDS[State.STARTING]:
+            self._withdraw()
+            self._outputs.report(WARN, "Goals come faster than they can be planned")
 
     def _serve(self, inputs: Inputs) -> None:
         if inputs is not self._errand.inputs:
-            self._errand = _Errand(inputs, self._errand.costmap)
+            self._begin(inputs, self._errand.costmap)
         costmap = self._world.refresh(inputs.settings)
         if costmap is not self._errand.costmap:
-            self._errand = _Errand(inputs, costmap)
+            self._begin(inputs, costmap)
         errand, goal = self._errand, inputs.goal
         try:
             if goal and goal.refusal:
@@ -158,23 +185,25 @@ class Worker:
             navigator = errand.navigator = errand.navigator or self._set_out(costmap, goal, is_late)
             start = self._start(errand.inputs, is_late)
         except TransformError as error:
-            if not errand.is_answered and is_late:
+            if self._topic.is_owed and is_late:
                 raise
+            errand.awaits_tf = True
             self._watch_without_a_pose(errand, costmap, error)
             return
 
+        errand.awaits_tf, errand.has_searched = False, True
         state = navigator.step(start, cancel=partial(self._must_stop, navigator, time.monotonic()))
         if navigator.error:
             self._fail(f"Cannot plan: {navigator.error}", navigator.error)
         elif not navigator.plan:
             self._withdraw()
-        elif navigator.plan is not self._shown:
+        elif navigator.plan is not self._topic.shown:
             self._show(navigator.plan, navigator.remaining)
         if state is State.ARRIVED and self._frames.has_seen_robot:
             goal.pose = None
             self._report(OK, f"Arrived at {describe(errand.target)}")
-        elif self._shown and self._shown is navigator.plan:
-            self._report_plan(self._shown)
+        elif navigator.plan and navigator.plan is self._topic.shown:
+            self._report_plan(navigator.plan)
 
     def _set_out(self, costmap: Costmap, goal: Goal, is_late: bool) -> Navigator:
         assert goal.pose
@@ -209,12 +238,12 @@ class Worker:
         self, errand: _Errand, costmap: Costmap, error: TransformError
     ) -> None:
         """Nothing can be planned, but the path that is out stays only while it is clear."""
-        if errand.is_answered and errand.navigator:
+        if not self._topic.is_owed and errand.navigator:
             if not errand.navigator.route_is_clear():
                 self._withdraw()
             self._report(ERROR, f"No start pose: {error}", error)
-        elif self._shown and not costmap.is_path_valid(self._shown.poses):
-            self._withdraw()
+        else:
+            self._withdraw_if_blocked(costmap)
 
     def _must_stop(self, navigator: Navigator, began: float) -> bool:
         """Polled during a search, which is also the only chance to withdraw the old path."""
@@ -223,7 +252,24 @@ class Worker:
         return self._is_superseded()
 
     def _is_superseded(self) -> bool:
-        return self._closing or self._inputs.goal is not self._errand.inputs.goal
+        errand, goal = self._errand, self._inputs.goal
+        if self._closing:
+            return True
+        if goal is errand.inputs.goal or (goal and goal is errand.spared_by):
+            return False
+        # Or a goal that is repeated, or that follows a moving target, might never get a path.
+        may_finish = errand.is_hurried and errand.has_searched and self._topic.is_owed
+        if may_finish and goal and self._is_near(goal):
+            errand.spared_by = goal
+            return False
+        return True
+
+    def _is_near(self, goal: Goal) -> bool:
+        if goal.pose:
+            with suppress(TransformError):
+                there = self._frames.pin(copy.copy(goal.pose), self._world.frame, True)
+                return math.dist(there[:2], self._errand.target[:2]) <= _NEAR
+        return False
 
     def _show(self, plan: Plan, poses: Floats) -> None:
         """Publishes the `poses` of a plan, unless what came during its search blocks it."""
@@ -232,26 +278,23 @@ class Worker:
         if not latest or frame != self._world.frame or self._is_superseded():
             self.wake()
         elif latest.is_path_valid(poses):
-            self._outputs.publish_path(poses, frame)
-            self._shown, self._errand.is_answered = plan, True
+            self._topic.show(plan, poses, frame)
             if self._planner:
                 self._outputs.publish_explored(self._planner[1], frame)
         else:
-            if self._shown and not latest.is_path_valid(self._shown.poses):
-                self._withdraw()
+            self._withdraw_if_blocked(latest)
             self.wake()
 
     def _withdraw(self) -> None:
-        if self._shown:
-            self._outputs.publish_path(NO_POSES, self._world.frame)
-            self._shown = None
+        self._topic.withdraw(self._world.frame)
+
+    def _withdraw_if_blocked(self, costmap: Costmap) -> None:
+        if self._topic.shown and not costmap.is_path_valid(self._topic.shown.poses):
+            self._withdraw()
 
     def _fail(self, reason: str, error: Exception) -> None:
-        errand = self._errand
-        if errand.inputs.goal and not self._is_superseded():
-            if self._shown or not errand.is_answered:
-                self._outputs.publish_path(NO_POSES, self._world.frame)
-            self._shown, errand.is_answered = None, True
+        if self._errand.inputs.goal and not self._is_superseded():
+            self._topic.refuse(self._world.frame)
         self._report(ERROR, reason, error)
 
     def _report(self, level: bytes, text: str, error: Exception | None = None) -> None:
