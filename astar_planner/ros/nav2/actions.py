@@ -5,6 +5,7 @@ from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
+from rclpy.clock import Clock
 from rclpy.node import Node
 from rclpy.task import Future
 
@@ -13,6 +14,19 @@ from astar_planner.ros.nav2.error_codes import GoalError
 from astar_planner.ros.nav2.jobs import Answer, Job, JobQueue
 
 _RESULT_SECONDS = 10  # Nav2's; rclpy would keep 900 paths
+
+
+class _OnWallTime:
+    """The node, but for its clock. On a paused simulation's, no result would ever be dropped."""
+
+    def __init__(self, node: Node) -> None:
+        self._node, self._clock = node, Clock()
+
+    def get_clock(self) -> Clock:
+        return self._clock
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._node, name)
 
 
 class PathAction:
@@ -25,9 +39,9 @@ class PathAction:
     def __init__(self, node: Node, kind: Any, name: str, queue: JobQueue) -> None:
         self.is_open = False
         self._node, self._kind, self._queue = node, kind, queue
-        self._jobs: dict[bytes, Job] = {}  # by goal id, until they are answered
+        self._jobs: dict[bytes, tuple[Job, Future]] = {}  # by goal id, until they are answered
         self._server = ActionServer(
-            node,
+            _OnWallTime(node),
             kind,
             name,
             self._conclude,
@@ -36,30 +50,35 @@ class PathAction:
             cancel_callback=self._on_cancel,
             result_timeout=_RESULT_SECONDS,
         )
-        self._outcomes: dict[bytes, Future] = {}
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a goal has yet to be answered."""
+        return bool(self._jobs)
 
     def _on_accepted(self, handle: ServerGoalHandle) -> None:
-        for earlier in self._jobs.values():
+        for earlier, _ in self._jobs.values():
             self._queue.withdraw(earlier, GoalError("NONE", "a newer goal has taken its place"))
         request, executor = handle.request, self._node.executor
-        outcome = self._outcomes[_id_of(handle)] = Future(executor=executor)
-        job = self._jobs[_id_of(handle)] = Job(
+        outcome = Future(executor=executor)
+        job = Job(
             start=request.start if request.use_start else None,
             goals=distros.goals_of(request),
             planner_id=request.planner_id,
             may_end_early=hasattr(request, "goals"),
             finish=partial(executor.create_task, outcome.set_result),  # which wakes the executor
         )
+        self._jobs[_id_of(handle)] = job, outcome
         self._queue.add(job)
         handle.execute()
 
     def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:
-        if job := self._jobs.get(_id_of(handle)):
-            self._queue.stop(job, GoalError("NONE", "the goal was cancelled"))
+        if unanswered := self._jobs.get(_id_of(handle)):
+            self._queue.stop(unanswered[0], GoalError("NONE", "the goal was cancelled"))
         return CancelResponse.ACCEPT
 
     async def _conclude(self, handle: ServerGoalHandle) -> Any:
-        outcome: Answer | GoalError = await self._outcomes.pop(_id_of(handle))
+        outcome: Answer | GoalError = await self._jobs[_id_of(handle)][1]
         del self._jobs[_id_of(handle)]
         result = self._kind.Result()
         if handle.is_cancel_requested:

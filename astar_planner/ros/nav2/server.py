@@ -1,6 +1,7 @@
 """The lifecycle and the actions, which both ways of running with Nav2 share."""
 
 import gc
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -28,8 +29,10 @@ from astar_planner.ros.nav2.planner_section import PlannerSection
 from astar_planner.ros.nav2.worker import Worker
 from astar_planner.ros.parameters import Parameters, given_to
 from astar_planner.ros.subscriptions import Subscriptions, Wanted
+from astar_planner.ros.surprises import survived
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+_FAREWELL_SECONDS = 2.0  # at most, to answer the goals in hand before the process ends
 _Value = TypeVar("_Value")
 
 
@@ -117,9 +120,21 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
         return self.on_cleanup(state)
 
     def destroy_node(self) -> None:
-        """Stops the threads before the publishers that they use go."""
+        """Answers its goals, and stops the threads before the publishers that they use go."""
+        if any(action.is_busy for action in self._actions):
+            with survived():
+                self._abort_goals()
         self.on_shutdown(None)
         super().destroy_node()
+
+    def _abort_goals(self) -> None:
+        """Or their clients would wait for ever."""
+        self.on_deactivate(None)
+        deadline = time.monotonic() + _FAREWELL_SECONDS
+        while any(action.is_busy for action in self._actions) and time.monotonic() < deadline:
+            self.executor.spin_once(timeout_sec=0.01)
+        for _ in range(20):  # each result is sent by a further task
+            self.executor.spin_once(timeout_sec=0.01)
 
     def _configure(self) -> None:
         undo = self.until_cleanup
