@@ -4,6 +4,7 @@ import array
 import itertools
 import math
 import os
+import re
 import signal
 import subprocess
 import time
@@ -104,6 +105,7 @@ class RunningPlanner:
     """Nodes in a namespace of their own, and a client that records what they publish."""
 
     plan_qos = LATCHED
+    expected_error = None  # the one exception that the log may show
 
     def __init__(self, folder, *ros_arguments, executables=("planner_node",)):
         if not rclpy.ok():
@@ -156,6 +158,11 @@ class RunningPlanner:
         self.spin_for(0.5)
         return publisher
 
+    def stop_listening(self):
+        """To paths and statuses, which would keep this client from its answers."""
+        for subscription in self._subscriptions:
+            self.node.destroy_subscription(subscription)
+
     def _on_diagnostics(self, message):
         own = self.namespace[1:] + "/"
         self.statuses += [status for status in message.status if status.name.startswith(own)]
@@ -163,6 +170,17 @@ class RunningPlanner:
     @property
     def log(self):
         return self._log.read_text()
+
+    def errors_logged(self):
+        """The type of each exception whose traceback is in the log."""
+        tracebacks = [
+            text
+            for text in self.log.split("Traceback")[1:]
+            if "the above exception" not in text.lower()  # of a chain, only the last counts
+        ]
+        # Lines of ROS's own log can come in between.
+        found = (re.search(r"^[A-Za-z_][\w.]*", text, re.MULTILINE) for text in tracebacks)
+        return {match[0] if match else "unknown" for match in found}
 
     def wait_for(self, condition):
         deadline = time.monotonic() + PATIENCE
@@ -180,6 +198,11 @@ class RunningPlanner:
         self.wait_for(lambda: len(self.paths) > self._paths_taken)
         self._paths_taken += 1
         return self.paths[self._paths_taken - 1]
+
+    def take_paths(self):
+        """All that have come and that `next_path` has not given."""
+        paths, self._paths_taken = self.paths[self._paths_taken :], len(self.paths)
+        return paths
 
     def assert_no_new_path(self):
         self.spin_for(1)
@@ -244,11 +267,20 @@ class RunningPlanner:
 
 @pytest.fixture
 def start_planner(tmp_path):
-    """Starts nodes. Every test also shows that Ctrl-C ends them cleanly."""
+    yield from starting_in(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def start_shared_planner(tmp_path_factory):
+    yield from starting_in(tmp_path_factory.mktemp("shared"))
+
+
+def starting_in(folder):
+    """Yields a function that starts nodes, and then shows that Ctrl-C ends them cleanly."""
     started = []
 
     def start(*ros_arguments, kind=RunningPlanner, **options):
-        started.append(kind(tmp_path, *ros_arguments, **options))
+        started.append(kind(folder, *ros_arguments, **options))
         started[-1].wait_until_connected()
         return started[-1]
 
@@ -257,4 +289,4 @@ def start_planner(tmp_path):
     for planner, status in zip(started, statuses, strict=True):
         planner.node.destroy_node()
         assert not any(status), planner.log
-        assert "Traceback" not in planner.log, planner.log
+        assert planner.errors_logged() <= {planner.expected_error}, planner.log

@@ -78,11 +78,6 @@ class RunningServer(RunningPlanner):
         self.node.create_subscription(kind, topic, messages.append, qos)
         return messages
 
-    def stop_listening(self):
-        """To paths and statuses, which would keep this client from its answers."""
-        for subscription in self._subscriptions:
-            self.node.destroy_subscription(subscription)
-
     def result_of(self, future):
         self.wait_for(future.done)
         return future.result()

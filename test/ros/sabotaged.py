@@ -1,0 +1,80 @@
+"""Runs a node in which a test can set off faults. Goals without these yaws are served as ever.
+
+python sabotaged.py EXECUTABLE [ARGUMENTS]
+"""
+
+import math
+import runpy
+import sys
+import time
+
+# The planner raises, and stays broken. It dawdles. Or all the node's reports raise for a while.
+RAISES, SLOW, VERY_SLOW, MUTES = 1.0, 2.0, 2.5, 3.0
+DELAYS = {SLOW: 0.2, VERY_SLOW: 2.0}  # seconds
+BAD_FRAME = "sabotage"  # of a map or a scan, or of a goal: reading it raises
+BAD_CALLBACK, BAD_TAKE = "bad_callback", "bad_take"  # topics of std_msgs/Empty
+USED_WHEN_BROKEN = "a broken planner was used again"
+
+
+class SabotageError(Exception):
+    pass
+
+
+def fail(*_):
+    raise SabotageError
+
+
+def sabotage():
+    from rclpy.executors import Executor
+    from std_msgs.msg import Empty
+
+    from astar_planner import assembly
+    from astar_planner.errors import PlanningCancelledError
+    from astar_planner.ros import health, messages
+
+    build_planner, frame_of = assembly.build_planner, messages.frame_of
+    make_health, report = health.Health.__init__, health.Health.report
+    take = Executor._take_subscription
+    muted_until = 0.0
+
+    def build_sabotaged_planner(*arguments, **options):
+        planner = build_planner(*arguments, **options)
+        plan, is_broken = planner.plan, False
+
+        def sabotaged_plan(start, goal, tolerance=0.0, timeout=None, cancel=None):
+            nonlocal is_broken, muted_until
+            yaw = round(goal[2], 6)
+            if is_broken:
+                raise SabotageError(USED_WHEN_BROKEN)
+            if is_broken := yaw == RAISES:
+                raise SabotageError(f"at {goal[0]:.6f}")
+            if yaw == MUTES and not muted_until:
+                muted_until = time.monotonic() + 1
+            for _ in range(math.ceil(DELAYS.get(yaw, 0) / 0.02)):
+                if cancel and cancel():
+                    raise PlanningCancelledError
+                time.sleep(0.02)
+            return plan(start, goal, tolerance, timeout, cancel)
+
+        planner.plan = sabotaged_plan
+        return planner
+
+    def make_sabotaged_health(self, node, job):
+        make_health(self, node, job)
+        for topic in (BAD_CALLBACK, BAD_TAKE):
+            node.create_subscription(Empty, topic, fail, 1)
+
+    assembly.build_planner = build_sabotaged_planner
+    messages.frame_of = lambda header: fail() if header.frame_id == BAD_FRAME else frame_of(header)
+    health.Health.__init__ = make_sabotaged_health
+    health.Health.report = lambda *arguments, **options: (
+        fail() if time.monotonic() < muted_until else report(*arguments, **options)
+    )
+    Executor._take_subscription = lambda self, subscription: (
+        fail() if subscription.topic == BAD_TAKE else take(self, subscription)
+    )
+
+
+if __name__ == "__main__":
+    sabotage()
+    runpy.run_module(f"astar_planner.ros.{sys.argv[1]}", run_name="__main__")
