@@ -147,11 +147,13 @@ class Worker:
         new.is_hurried = old.is_hurried or old.has_searched
         if old.awaits_tf:
             new.began, new.awaits_tf = old.began, True
-        if old.has_searched and costmap and self._topic.seconds_owed > _GRACE_SECONDS[State.LOST]:
-            self._withdraw_if_blocked(costmap)
-        if old.has_searched and self._topic.seconds_owed > _GRACE_SECONDS[State.STARTING]:
+        waited = self._topic.seconds_owed if old.has_searched else 0.0
+        if waited > _GRACE_SECONDS[State.STARTING]:
             self._withdraw()
-            self._outputs.report(WARN, "Goals come faster than they can be planned")
+            if old.is_hurried:
+                self._outputs.report(WARN, "Goals come faster than they can be planned")
+        elif costmap and waited > _GRACE_SECONDS[State.LOST]:
+            self._withdraw_if_blocked(costmap)
 
     def _serve(self, inputs: Inputs) -> None:
         if inputs is not self._errand.inputs:

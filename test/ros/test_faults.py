@@ -54,8 +54,8 @@ def robot(node):
     x = 2 + len(node.paths) / 1000
     node.goal.publish(goal_message(x, 1))
     wait_for_path(node, lambda poses: poses.size and poses[-1, 0] == x)
+    node.status_with(f"to ({x:g}, 1)")
     node.take_paths()
-    node.statuses.clear()
     return node
 
 
@@ -85,6 +85,15 @@ def test_goals_that_come_faster_than_it_plans(robot):
         robot.status_with("faster than they can be planned")
     robot.goal.publish(goal_message(5.5, 1, SLOW))
     wait_for_path(robot, lambda poses: poses.size and poses[-1, 0] == 5.5)
+
+
+def test_one_cancelled_search_is_no_stream(robot):
+    robot.goal.publish(goal_message(5, 1, VERY_SLOW))
+    wait_for_no_path(robot)
+    robot.goal.publish(goal_message(2, 3))
+    wait_for_path(robot, lambda poses: poses.size and poses[-1, 1] == 3)
+    robot.wait_for(lambda: any("to (2, 3)" in status.message for status in robot.statuses))
+    assert not any("faster" in status.message for status in robot.statuses)
 
 
 def test_a_stream_of_goals_does_not_wait_for_tf_for_ever(robot):
