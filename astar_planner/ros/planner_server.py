@@ -58,7 +58,7 @@ class PlannerServer(Server):
 
     def on_activate(self, state: State) -> TransitionCallbackReturn:
         """Forms the bond too."""
-        self._heartbeat.start(self.get_parameter("bond_heartbeat_period").value * 1.0)
+        self._heartbeat.start(float(self.get_parameter("bond_heartbeat_period").value))
         return super().on_activate(state)
 
     def on_deactivate(self, state: State) -> TransitionCallbackReturn:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 import rclpy
+from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -36,7 +37,7 @@ def run(
     try:
         rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
         node = make_node()
-    except (ValueError, RuntimeError, OSError, PlanningError) as error:
+    except (ValueError, RuntimeError, OSError, PlanningError, ParameterException) as error:
         print(f"{name}: error:", *str(error).splitlines(), file=sys.stderr)
         rclpy.try_shutdown()
         return 2

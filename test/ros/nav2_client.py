@@ -1,5 +1,6 @@
 """Makes the calls of Nav2's lifecycle manager and behaviour trees."""
 
+import os
 import time
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import yaml
 from harness import RunningPlanner, goal_message, header, map_message, poses_of
 
 pytest.importorskip("nav2_msgs")
+if os.environ.get("ROS_DISTRO", "jazzy") != "jazzy":
+    pytest.skip("this client speaks Jazzy's nav2_msgs", allow_module_level=True)
 
 from action_msgs.msg import GoalStatus
 from as_release import type_in
