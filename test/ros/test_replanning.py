@@ -199,7 +199,7 @@ def test_a_scan_waits_for_its_own_transform_even_in_a_flood(start_planner):
     robot.tf.publish(transform_message("map", "base_link", (3, 3, 0), seconds=99))
     lidar.publish(scan_message(beams(ahead=1), seconds=100))
     robot.spin_for(0.3)
-    for count in range(100):
+    for count in range(20):  # more than it keeps
         lidar.publish(scan_message(beams(left=1), seconds=200 + count))
         robot.spin_for(0.002)
     assert not robot.obstacles()
