@@ -127,7 +127,8 @@ class TopicUser(User):
         super().__init__(client, robot)
         self._requests = {}  # by x
         self._node.create_subscription(Path, "plan", self._on_path, 100)
-        self._node.create_subscription(DiagnosticArray, "/diagnostics", self._on_statuses, 100)
+        # A status that is lost comes again in a second, but a long queue would take many to read.
+        self._node.create_subscription(DiagnosticArray, "/diagnostics", self._on_statuses, 10)
 
     def send_goal(self, yaw):
         request = self._new_request(yaw)
