@@ -16,6 +16,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from astar_planner.ros.reader import Reader
+from astar_planner.ros.surprises import reason_of
 from astar_planner.settings import Rule
 
 _Value = TypeVar("_Value")
@@ -59,9 +60,9 @@ class Parameters(Generic[_Value]):
         try:
             changed = self._read(self._reader({item.name: item.value for item in parameters}))
             self._apply(changed)
-        except ValueError as error:
+        except Exception as error:  # the caller must still get its answer
             self._apply(self.value)
-            return SetParametersResult(successful=False, reason=str(error))
+            return SetParametersResult(successful=False, reason=reason_of(error))
         finally:
             self._is_reading = False
         self.value = changed
