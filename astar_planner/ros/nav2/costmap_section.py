@@ -99,9 +99,7 @@ def read_costmap(read: Reader) -> CostmapSection:
         # A filter that is off can be toggled on, so its topics must be known.
         if _is_enabled(layer) or take in (_keep_out, _speed):
             if not take:
-                raise _cannot_reproduce(
-                    f"the layer '{name}' ({plugin.strip() or 'no plugin given'})"
-                )
+                raise _cannot_reproduce(f"the layer '{name}' ({plugin or 'no plugin given'})")
             if plugin in section.plugins.values() and take in (_static, _keep_out, _speed):
                 raise _cannot_reproduce(f"a second {plugin}, '{name}'")
             take(section, layer, read)
@@ -202,8 +200,9 @@ def _require(read: Reader, name: str, only: bool | float | str) -> None:
 
 def _cannot_reproduce(what: str) -> ValueError:
     return ValueError(
-        f"global_costmap has {what}, which astar_planner cannot reproduce. Plan side by side "
-        "with the stock server instead, where every layer counts: nav2.launch.py side_by_side:=true"
+        f"global_costmap has {' '.join(what.split())}, which astar_planner cannot reproduce. Plan "
+        "side by side with the stock server instead, where every layer counts: "
+        "nav2.launch.py side_by_side:=true"
     )
 
 
