@@ -7,8 +7,8 @@
 (3.0, True)
 """
 
+from astar_planner.control.follower import Follower, FollowerSettings
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.robot import Robot
 from astar_planner.errors import (
     GoalOccupiedError,
     MapError,
@@ -24,20 +24,20 @@ from astar_planner.errors import (
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
-from astar_planner.navigation.follower import Follower, FollowerSettings
 from astar_planner.navigation.navigator import NavigationSettings, Navigator
-from astar_planner.planners.ara import ARAStar
-from astar_planner.planners.astar import AStar
-from astar_planner.planners.bidirectional import BidirectionalAStar
-from astar_planner.planners.dijkstra import Dijkstra
-from astar_planner.planners.dstar_lite import DStarLite
-from astar_planner.planners.hierarchical.hierarchical_astar import HierarchicalAStar
-from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
-from astar_planner.planners.jps import JumpPointSearch
+from astar_planner.planners.grid.ara import ARAStar
+from astar_planner.planners.grid.astar import AStar
+from astar_planner.planners.grid.bidirectional import BidirectionalAStar
+from astar_planner.planners.grid.dijkstra import Dijkstra
+from astar_planner.planners.grid.dstar_lite import DStarLite
+from astar_planner.planners.grid.hierarchical.hierarchical_astar import HierarchicalAStar
+from astar_planner.planners.grid.jps import JumpPointSearch
+from astar_planner.planners.grid.theta import ThetaStar
+from astar_planner.planners.kinematic.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.lanes.lane_planner import LanePlanner
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.registry import make_planner
-from astar_planner.planners.theta import ThetaStar
+from astar_planner.robot import Robot
 
 __all__ = [
     "ARAStar",

@@ -4,7 +4,6 @@ import ast
 import dataclasses
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.robot import Robot
 from astar_planner.errors import MapError
 from astar_planner.graphs.loading import load_graph
 from astar_planner.graphs.route_graph import RouteGraph
@@ -12,6 +11,7 @@ from astar_planner.maps.grid_map import GridMap
 from astar_planner.planners.lanes.lane_planner import LanePlanner, check_lanes
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.registry import make_planner, settings_taken_by
+from astar_planner.robot import Robot
 from astar_planner.settings import Settings, ShapeSettings
 
 

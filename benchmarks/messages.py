@@ -10,8 +10,8 @@ from nav_msgs.msg import OccupancyGrid, Path
 from std_msgs.msg import Header
 
 from astar_planner import AStar, Costmap, GridMap, Pose, Robot
-from astar_planner.ros.messages import LATCHED, costmap_message, shown
-from astar_planner.ros.paths import path_message, serialized_path
+from astar_planner.ros.conversions.messages import LATCHED, costmap_message, shown
+from astar_planner.ros.conversions.paths import path_message, serialized_path
 
 HEADER = Header(frame_id="map")
 

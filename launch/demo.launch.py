@@ -4,7 +4,7 @@ from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from astar_planner.ros.launching import argument, file_of, own_node, rviz, text_of
+from astar_planner.ros.launch.actions import argument, file_of, own_node, rviz, text_of
 from astar_planner.sim.presets import PRESETS
 from launch import LaunchContext, LaunchDescription
 

@@ -11,7 +11,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterFile
 from launch_ros.substitutions import ExecutableInPackage
 
-from astar_planner.ros.launching import (
+from astar_planner.ros.launch.actions import (
     PACKAGE,
     RELATIVE_TF,
     argument,
@@ -21,13 +21,13 @@ from astar_planner.ros.launching import (
     share,
     text_of,
 )
-from astar_planner.ros.nav2.launch_parameters import (
+from astar_planner.ros.launch.nav2_parameters import (
     allow_more_time,
     fill_in,
     parameters_of,
     use_trees,
 )
-from astar_planner.ros.parameter_file import read_sections, saved
+from astar_planner.ros.params.parameter_file import read_sections, saved
 from launch import Action, LaunchContext, LaunchDescription
 
 PLACEHOLDERS = {

@@ -3,7 +3,7 @@
 from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
-from astar_planner.ros.launching import argument, is_on, own_node, text_of
+from astar_planner.ros.launch.actions import argument, is_on, own_node, text_of
 from astar_planner.sim.presets import PRESETS
 from launch import LaunchContext, LaunchDescription
 

@@ -10,7 +10,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from astar_planner.ros.launching import (
+from astar_planner.ros.launch.actions import (
     argument,
     file_of,
     is_on,

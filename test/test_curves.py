@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from scenes import repeatable, seeds
 
-from astar_planner.planners.hybrid._curves import all_curves
-from astar_planner.planners.hybrid.vehicle import Vehicle
+from astar_planner.planners.kinematic._curves import all_curves
+from astar_planner.planners.kinematic.motion_model import MotionModel
 
 ORIGIN = (0.0, 0.0, 0.0)
 
 
 def curves(start, goal, radius=1.0, reverses=False, spins=False, headings=0):
     """Without penalties, so that the first is the shortest."""
-    vehicle = Vehicle(radius, reverses, spins, 1, 1, 0, 1).in_cells(1.0)
+    vehicle = MotionModel(radius, reverses, spins, 1, 1, 0, 1).in_cells(1.0)
     start, goal = (dict(zip(("x", "y", "yaw"), pose, strict=True)) for pose in (start, goal))
     return all_curves(vehicle, start, {"pose": goal, "headings": headings})
 

@@ -16,7 +16,7 @@ from shared_data import DATA, needs_data
 
 from astar_planner import GridMap, Pose, Robot, load_map
 from astar_planner.cli.main import main
-from astar_planner.navigation.follower import Velocity
+from astar_planner.control.follower import Velocity
 from astar_planner.planners.registry import PLANNERS
 from astar_planner.sim.demo_scene import DEMO_MAP
 from astar_planner.sim.presets import PRESETS

@@ -24,7 +24,7 @@ from astar_planner import (
     Robot,
     make_planner,
 )
-from astar_planner.planners import dstar_lite, grid_planner
+from astar_planner.planners.grid import dstar_lite, grid_planner
 
 
 def outcome(planner, *request):

@@ -107,7 +107,7 @@ def test_optimal_planners_match_a_plain_dijkstra_as_the_map_changes(name, option
     planner = make_planner(name, next(questions), cost_weight=cost_weight, smooth=False, **options)
     for plan, least in plans_with_optima(planner, questions):
         assert (plan.cost, plan.bound) == pytest.approx((least, 1), rel=1e-6)
-        assert planner.price(plan.poses) == pytest.approx(least, rel=1e-6)
+        assert planner.path_cost(plan.poses) == pytest.approx(least, rel=1e-6)
 
 
 @repeatable(250)

@@ -17,9 +17,9 @@ from astar_planner import (
     Robot,
     make_planner,
 )
-from astar_planner.planners import grid_planner
-from astar_planner.planners._regions import Regions
-from astar_planner.planners.stopping import Stopwatch
+from astar_planner.costmap._components import ComponentLabels
+from astar_planner.planners.grid import grid_planner
+from astar_planner.search.termination import TerminationCondition
 
 
 @repeatable(80)
@@ -63,10 +63,10 @@ def test_a_tree_that_is_stopped_half_grown_is_sound(seed):
             return
         start = random_pose(rng, grid, costmap.costs < 253)
         polls = iter(range(rng.integers(1, 12), -1, -1))
-        stopwatch = Stopwatch(None, lambda polls=polls: not next(polls))
-        stopwatch.expansions_between_checks = 50
+        termination = TerminationCondition(None, lambda polls=polls: not next(polls))
+        termination.expansions_between_checks = 50
         try:
-            cost(planner._serve, 0, stopwatch)
+            cost(planner._serve, 0, termination)
         except PlanningCancelledError:
             if rng.random() < 0.7:
                 continue
@@ -79,7 +79,7 @@ def test_regions_are_scipys(seed):
     rng = np.random.default_rng(seed)
     terrain = Costmap(random_grid(rng, 60), Robot(rng.choice([0, 0.1]))).terrain
     expected, count = label(terrain[1:-1, 1:-1] < 253)
-    regions, (rows, columns) = Regions(terrain), np.indices(expected.shape)
+    regions, (rows, columns) = ComponentLabels(terrain), np.indices(expected.shape)
     for number in range(1, count + 1):
         inside = expected == number
         region = regions.of(rng.choice(np.argwhere(inside))[::-1])

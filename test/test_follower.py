@@ -19,7 +19,7 @@ from astar_planner import (
     Pose,
     Robot,
 )
-from astar_planner.navigation.follower import Activity
+from astar_planner.control.follower import Activity
 
 PERIOD = 0.05
 ROUND = Robot(0.2)

@@ -7,7 +7,7 @@ from hypothesis import given
 from scenes import floor, random_change, random_pose, repeatable, seeds, terraces
 
 from astar_planner import AStar, Costmap, GridMap, HierarchicalAStar, NoPathError, Robot, load_map
-from astar_planner.planners.stopping import Stopwatch
+from astar_planner.search.termination import TerminationCondition
 
 
 @repeatable(60)
@@ -32,7 +32,7 @@ def test_it_follows_every_change_and_joins_what_astar_joins(seed):
             continue
         plan = planner.plan(*ends)
         assert costmap.is_path_valid(plan.poses)
-        assert plan.cost == pytest.approx(planner.price(plan.poses), rel=1e-5)
+        assert plan.cost == pytest.approx(planner.path_cost(plan.poses), rel=1e-5)
         assert least * (1 - 1e-6) <= plan.cost <= least * (plan.bound or np.inf) * (1 + 1e-6)
         fresh = HierarchicalAStar(costmap, weight, smooth=False).plan(*ends)
         assert np.array_equal(plan.poses, fresh.poses)
@@ -60,7 +60,7 @@ def test_a_change_costs_only_the_clusters_that_it_touches(monkeypatch):
     data[1000, :-100] = 100
     costmap = Costmap(GridMap(data), Robot(0.22))
     planner = HierarchicalAStar(costmap)
-    monkeypatch.setattr(Stopwatch, "expansions_between_checks", 4096)
+    monkeypatch.setattr(TerminationCondition, "expansions_between_checks", 4096)
 
     def slices():
         polls = []

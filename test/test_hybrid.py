@@ -37,7 +37,7 @@ from astar_planner import (
     SearchLimitError,
     StartOccupiedError,
 )
-from astar_planner.planners.hybrid.joining import Heuristic
+from astar_planner.planners.kinematic.hybrid.bidirectional import Heuristic
 
 DUBINS = {"turn_in_place": False}
 REEDS_SHEPP = {"turn_in_place": False, "allow_reverse": True}

@@ -13,7 +13,7 @@ from shared_data import DATA, needs_data
 import astar_planner as ap
 from astar_planner import Costmap, GridMap, LanePlanner, Navigator, Pose, Robot
 from astar_planner.graphs import RouteGraph, load_graph, make_router
-from astar_planner.planners.hybrid.vehicle import travels_of, wrap
+from astar_planner.planners.kinematic.motion_model import travels_of, wrap
 
 CORNERS = [(1, 1), (9, 1), (9, 5), (1, 5)]
 ONE_WAY = [(0, 1), (1, 2), (2, 3), (3, 0)]
@@ -112,7 +112,7 @@ def test_it_goes_back_only_for_a_blockage_and_then_as_far_as_it_must():
             planner.plan((5, 1), goal)
     before = planner.plan((5, 1), (9, 5))
     graph.close(1, 2)
-    assert planner.price(before.poses) == math.inf
+    assert planner.path_cost(before.poses) == math.inf
     graph.reopen(1, 2)
     planner.costmap.update(150, 17, BOX)
     back = sound(planner, (5, 1, 0), (9, 5, 0))
@@ -138,7 +138,9 @@ def test_the_graphs_costs_count_in_any_unit():
     planner, _ = ring(BOTH_WAYS, costs=costs)
     cheap = sound(planner, (1, 1, 0), (9, 1, 0))
     assert cheap.length == pytest.approx(16, abs=0.2)
-    assert planner.price(cheap.poses) < planner.price(ring(BOTH_WAYS)[0].plan((1, 1), (9, 1)).poses)
+    assert planner.path_cost(cheap.poses) < planner.path_cost(
+        ring(BOTH_WAYS)[0].plan((1, 1), (9, 1)).poses
+    )
 
 
 def test_the_ends_fail_as_without_lanes():

@@ -23,8 +23,12 @@ from astar_planner import (
     Pose,
     Robot,
 )
-from astar_planner.costmap.sightings import Sensor, cloud_sighting, scan_sighting
 from astar_planner.costmap.snapshot import Snapshot
+from astar_planner.perception.observations import (
+    SensorSettings,
+    cloud_observation,
+    scan_observation,
+)
 
 LIDAR = Pose(1.025, 2.025, 0.0)  # the centre of cell (20, 40)
 NO_RETURN = math.inf
@@ -70,19 +74,19 @@ def test_other_robots_views_and_snapshots_follow_every_change(seed):
                 assert np.array_equal(kept, old)
 
 
-@pytest.mark.parametrize("in_depth", [False, True])
-def test_a_sensor_clears_only_the_marks_of_its_own_layer(in_depth):
-    def sighting(layer, reading):
-        seen = scan_sighting(
-            Pose(0.5, 0.52).matrix(), [0], [reading], 0, 3, Sensor(layer=layer), 0.05
+@pytest.mark.parametrize("is_3d", [False, True])
+def test_a_sensor_clears_only_the_marks_of_its_own_layer(is_3d):
+    def observation(layer, reading):
+        seen = scan_observation(
+            Pose(0.5, 0.52).matrix(), [0], [reading], 0, 3, SensorSettings(layer=layer), 0.05
         )
-        return dataclasses.replace(seen, in_depth=in_depth)
+        return dataclasses.replace(seen, is_3d=is_3d)
 
     for marking, clearing in itertools.product(range(3), repeat=2):
         costmap = bare(floor(4, 1))
-        costmap.observe([sighting(marking, 1.02)])
+        costmap.observe([observation(marking, 1.02)])
         costmap.set_map(GridMap(floor(4, 2)))
-        costmap.observe([sighting(clearing, 2.02)])
+        costmap.observe([observation(clearing, 2.02)])
         assert ((30, 10) in obstacles(costmap)) == (marking != clearing)
 
 
@@ -254,24 +258,24 @@ def test_scans_that_are_empty_endless_or_far_away_are_harmless():
     assert (costmap.costs == 0).sum() == 100
 
 
-def sighting(ranges, angles=(0,), placement=None, **sensor):
+def observation(ranges, angles=(0,), placement=None, **sensor):
     placement = LIDAR.matrix() if placement is None else placement
-    return scan_sighting(placement, angles, ranges, 0.1, 10, Sensor(**sensor), 0.05)
+    return scan_observation(placement, angles, ranges, 0.1, 10, SensorSettings(**sensor), 0.05)
 
 
 def test_an_upside_down_lidar_sweeps_the_other_way():
     costmap = bare(floor(6, 4))
     upside_down = LIDAR.matrix() @ np.diag([1, -1, -1, 1])
-    costmap.observe([sighting([1.0], [math.pi / 2], upside_down)])
+    costmap.observe([observation([1.0], [math.pi / 2], upside_down)])
     assert obstacles(costmap) == {(20, 20)}
 
 
 def test_a_tilted_lidar_does_not_mark_the_floor():
     tilted = LIDAR.matrix() @ [[0.8, 0, 0.6, 0], [0, 1, 0, 0], [-0.6, 0, 0.8, 0.6], [0, 0, 0, 1]]
     costmap = bare(floor(6, 4))
-    costmap.observe([sighting([1.0, 0.5], [0, 0], tilted)])
+    costmap.observe([observation([1.0, 0.5], [0, 0], tilted)])
     assert obstacles(costmap) == {(28, 40)}
-    costmap.observe([sighting([NO_RETURN])])  # level again, after a door sill
+    costmap.observe([observation([NO_RETURN])])  # level again, after a door sill
     assert not obstacles(costmap)
 
 
@@ -288,7 +292,7 @@ def test_noise_does_not_thicken_a_mapped_wall():
     data[:, 60] = 100
     for reading, marks in [(1.95, set()), (1.94, {(59, 40)})]:
         costmap = bare(data)
-        costmap.observe([sighting([reading])])
+        costmap.observe([observation([reading])])
         assert {cell for cell in obstacles(costmap) if cell[0] != 60} == marks
 
 
@@ -296,7 +300,7 @@ def test_a_sensors_ranges_and_switches():
     def after(reading, **sensor):
         costmap = bare(floor(6, 4))
         costmap.add_scan(LIDAR, [0] * 3, [0.5, 2.8, 3.2])
-        costmap.observe([sighting([reading], **sensor)])
+        costmap.observe([observation([reading], **sensor)])
         return sorted(round((column - 20) * 0.05, 2) for column, _ in obstacles(costmap))
 
     assert after(NO_RETURN) == [3.2]
@@ -307,17 +311,19 @@ def test_a_sensors_ranges_and_switches():
     assert after(1, obstacle_min_range=1.1) == after(1, marking=False) == [2.8, 3.2]
     assert after(1, clearing=False) == [0.5, 1, 2.8, 3.2]
     with pytest.raises(ValueError, match="obstacle_min_range must not be above obstacle_max"):
-        Sensor(obstacle_min_range=3)
+        SensorSettings(obstacle_min_range=3)
 
 
 def test_a_cloud_marks_its_height_band_and_a_lidar_does_not_clear_what_it_cannot_see():
     def cloud(*points):
-        return cloud_sighting(np.array([*LIDAR[:2], 0.4]), np.array(points), Sensor(), 0.05)
+        return cloud_observation(
+            np.array([*LIDAR[:2], 0.4]), np.array(points), SensorSettings(), 0.05
+        )
 
     costmap = bare(floor(6, 4))
     costmap.observe([cloud((2.01, 2.025, 0.1), (2.5, 1, 0.01), (2.5, 3, 2.1))])
     assert obstacles(costmap) == {(40, 40)}
-    costmap.observe([sighting([NO_RETURN]), cloud((3, 2.025, 2.1))])
+    costmap.observe([observation([NO_RETURN]), cloud((3, 2.025, 2.1))])
     assert obstacles(costmap) == {(40, 40)}
     costmap.observe([cloud((3, 2.025, 0.0))])  # the floor behind it
     assert not obstacles(costmap)
@@ -330,7 +336,9 @@ def test_the_robots_own_body_is_no_obstacle(robot):
     costmap = Costmap(GridMap(floor(6, 4)), robot)
     costmap.add_scan(LIDAR, [math.pi], [0.1])
     facing_down = LIDAR._replace(yaw=-math.pi / 2)
-    costmap.observe([sighting([0.29, 0.35], [0, 0]).without_body(robot, facing_down)], facing_down)
+    costmap.observe(
+        [observation([0.29, 0.35], [0, 0]).without_body(robot, facing_down)], facing_down
+    )
     assert obstacles(costmap) == {(27, 40)}
 
 
@@ -426,7 +434,7 @@ def test_a_change_waits_for_a_plan_and_a_plan_behind_it_keeps_its_timeout():
             errors.append(error)
 
     change = threading.Thread(target=costmap.update, args=(0, 0, [[100]]))
-    with costmap.held_still():
+    with costmap.read_lock():
         change.start()
         (planning := threading.Thread(target=plan)).start()
         planning.join()

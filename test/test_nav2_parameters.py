@@ -8,10 +8,10 @@ import pytest
 import yaml
 from shared_data import DATA, needs_data
 
-from astar_planner.ros.nav2.costmap_section import read_costmap
-from astar_planner.ros.nav2.launch_parameters import allow_more_time, fill_in, use_trees
-from astar_planner.ros.nav2.planner_section import read_planners
-from astar_planner.ros.reader import Reader
+from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in, use_trees
+from astar_planner.ros.params.costmap_section import read_costmap
+from astar_planner.ros.params.parameter_reader import ParameterReader
+from astar_planner.ros.params.planner_section import read_planners
 
 HERE = Path(__file__).parent
 SECTIONS = yaml.safe_load((HERE / "nav2_params.yaml").read_text())
@@ -28,7 +28,7 @@ def flattened(section, prefix=""):
 
 def reader(*sections):
     values = {name: value for section in sections for name, value in flattened(section)}
-    return Reader(lambda name, _, default: values.get(name, default), values)
+    return ParameterReader(lambda name, _, default: values.get(name, default), values)
 
 
 def planner(plugin, **given):

@@ -11,12 +11,12 @@ from scipy import ndimage
 from astar_planner import GridMap, NoPathError, PlanningError, Pose
 from astar_planner.assembly import build_costmap
 from astar_planner.navigation.navigator import NavigationSettings
-from astar_planner.planners.hybrid.vehicle import travels_of
-from astar_planner.ros.nav2.ground import LEAST_PADDING
+from astar_planner.planners.kinematic.motion_model import travels_of
+from astar_planner.ros.nav2.costmap_source import LEAST_PADDING
 from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
-from astar_planner.ros.nav2.planner_section import PlannerChoice, read_planners
 from astar_planner.ros.nav2.router import Routers
-from astar_planner.ros.reader import Reader
+from astar_planner.ros.params.parameter_reader import ParameterReader
+from astar_planner.ros.params.planner_section import PlannerChoice, read_planners
 from astar_planner.settings import Settings
 
 
@@ -130,7 +130,11 @@ def test_a_route_keeps_its_side_until_that_is_blocked_or_much_dearer(settings, g
 def test_a_long_robot_goes_where_navfn_would_send_it():
     data = floor(8, 8)
     data[60:, :70] = data[60:, 90:] = data[-2:] = 100  # a dead end 1 m wide, to the north
-    navfn = read_planners(Reader(lambda _, __, default: default)).planners["GridBased"].settings
+    navfn = (
+        read_planners(ParameterReader(lambda _, __, default: default))
+        .planners["GridBased"]
+        .settings
+    )
     server = Server(
         GridMap(data),
         **vars(navfn) | {"footprint": "[[0.5, 0.3], [-0.5, 0.3], [-0.5, -0.3], [0.5, -0.3]]"},

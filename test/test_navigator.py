@@ -23,9 +23,9 @@ from astar_planner import (
     Robot,
     make_planner,
 )
-from astar_planner.costmap.sightings import Sensor, scan_sighting
 from astar_planner.navigation.navigator import State
 from astar_planner.navigation.progress import Progress
+from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.planners.registry import PLANNERS
 
 START, GOAL = Pose(1, 3), Pose(9, 3)
@@ -263,7 +263,9 @@ def test_a_long_wall_that_the_map_lacks_is_passed_without_dithering(beams, noise
         ranges = (face - pose.x) / np.cos(angles + pose.yaw)
         is_hit = (ranges > 0) & (abs(pose.y + ranges * np.sin(angles + pose.yaw) - 7) < 3)
         ranges = np.where(is_hit, ranges + rng.normal(0, noise, beams), math.inf)
-        costmap.observe([scan_sighting(pose.matrix(), angles, ranges, 0.1, 3.5, Sensor(), 0.05)])
+        costmap.observe(
+            [scan_observation(pose.matrix(), angles, ranges, 0.1, 3.5, SensorSettings(), 0.05)]
+        )
         navigator.step(pose, now=len(heights) / 5)
         pose = Pose(*navigator.remaining[:3][-1].tolist())
         heights.append(pose.y)

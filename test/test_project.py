@@ -19,7 +19,8 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "astar_planner"
 LAYERS = [
     *("__main__", "ros", "cli", "viz", "sim", "__init__", "assembly"),
-    *("navigation", "planners", "graphs", "costmap", "maps", "settings", "geometry", "errors"),
+    *("navigation", "control", "planners", "graphs", "costmap", "perception", "search"),
+    *("maps", "robot", "settings", "geometry", "errors"),
 ]
 LIBRARIES = {
     "numpy",

@@ -100,7 +100,7 @@ def test_threads_may_share_a_planner_and_change_its_costmap(name):
     def plan(planner, seed):
         rng, found = np.random.default_rng(seed), 0
         for _ in range(40):
-            with suppress(ap.PlanningError), costmap.held_still():
+            with suppress(ap.PlanningError), costmap.read_lock():
                 ends = (random_pose(rng, costmap.grid, costmap.costs < 100) for _ in range(2))
                 assert costmap.is_path_valid(planner.plan(*ends, timeout=1).poses)
                 found += 1

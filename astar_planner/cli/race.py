@@ -17,14 +17,14 @@ from astar_planner.cli.arguments import (
     refuse_unheeded,
     still_file,
 )
+from astar_planner.cli.default_endpoints import default_endpoints
 from astar_planner.cli.route import add_ends
 from astar_planner.errors import PlanningError
 from astar_planner.geometry import as_pose, describe
 from astar_planner.graphs.loading import is_graph
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, is_moving_ai, load_map
-from astar_planner.planners.grid_planner import GridPlanner
-from astar_planner.planners.places import far_apart
+from astar_planner.planners.grid.grid_planner import GridPlanner
 from astar_planner.planners.registry import PLANNERS
 from astar_planner.settings import HybridSettings, Rule, SearchSettings, Settings, folded
 
@@ -124,7 +124,7 @@ def _on_a_grid(
     start = arguments.start and as_pose(arguments.start, "--start")
     goal = arguments.goal and as_pose(arguments.goal, "--goal")
     if not (start and goal):
-        start, goal = far_apart(costmap, start, goal)
+        start, goal = default_endpoints(costmap, start, goal)
 
     plans, orders = [], []
     for settings in entrants:

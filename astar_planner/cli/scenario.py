@@ -17,7 +17,7 @@ from astar_planner.cli.arguments import (
 from astar_planner.errors import PlanningError
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, load_map
-from astar_planner.maps.scenarios import Query, read_scenario
+from astar_planner.maps.scenarios import ScenarioQuery, read_scenario
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import Settings
 
@@ -78,7 +78,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
     if table:
         with table.open("w", newline="") as file:
             writer = csv.writer(file)
-            writer.writerow([*Query._fields[:-1], *_Result._fields])
+            writer.writerow([*ScenarioQuery._fields[:-1], *_Result._fields])
             writer.writerows(
                 [*query[:-1], *result] for query, result in zip(queries, results, strict=True)
             )
@@ -88,7 +88,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
     return f"{count:,} of {len(queries):,} queries do not match" if count else None
 
 
-def _answer(planner: Planner, query: Query, timeout: float) -> _Result:
+def _answer(planner: Planner, query: ScenarioQuery, timeout: float) -> _Result:
     grid = planner.costmap.grid
     try:
         plan = planner.plan(*query.ends_on(grid), timeout=timeout)
@@ -102,7 +102,7 @@ def _answer(planner: Planner, query: Query, timeout: float) -> _Result:
     return _Result(cost, plan.bound, plan.expanded, round(1e3 * plan.seconds, 4), mismatch)
 
 
-def _summary(name: str, queries: list[Query], results: list[_Result]) -> str:
+def _summary(name: str, queries: list[ScenarioQuery], results: list[_Result]) -> str:
     pairs = list(zip(queries, results, strict=True))
     wrong = [(query, result) for query, result in pairs if result.mismatch]
     lines = [f"{name}: {len(queries):,} queries, {len(wrong):,} mismatches."]

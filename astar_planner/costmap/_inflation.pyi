@@ -6,7 +6,7 @@ from astar_planner.maps.box import Box
 def squared_distances(sources: NDArray[np.uint8], reach: int) -> NDArray[np.uint32]:
     """Squared distance in cells to the nearest non-zero cell; `reach**2 + 1` beyond `reach`."""
 
-def price_cells(
+def fill_costs(
     box: Box,
     occupancy: NDArray[np.uint8],
     squared_clearance: NDArray[np.uint32],

@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from astar_planner.costmap._terrain cimport MAX_OPEN, NEAR, NO_INFORMATION, SOLID
+from astar_planner.costmap.terrain cimport INSCRIBED, LETHAL, MAX_OPEN, NO_INFORMATION
 
 
 def squared_distances(const uint8_t[:, ::1] sources, uint32_t reach):
@@ -88,7 +88,7 @@ cdef inline int64_t _overtakes(
     return rise // (2 * (right - left)) + 1
 
 
-def price_cells(
+def fill_costs(
     box,
     const uint8_t[:, ::1] occupancy,
     const uint32_t[:, ::1] squared_clearance,
@@ -111,9 +111,9 @@ def price_cells(
             for x in range(left, right):
                 cost[x] = ground[x] = table[clearance[x]]
                 if value[x] == NO_INFORMATION:
-                    if cost[x] < NEAR:
+                    if cost[x] < INSCRIBED:
                         cost[x], ground[x] = NO_INFORMATION, MAX_OPEN
                     if not allow_unknown:
-                        ground[x] = SOLID
+                        ground[x] = LETHAL
                 elif value[x]:
                     cost[x] = ground[x] = max(cost[x], value[x])

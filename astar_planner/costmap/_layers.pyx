@@ -6,8 +6,8 @@ from libc.math cimport fabs
 from libc.stdint cimport int8_t, uint8_t
 from libc.string cimport memcmp, memcpy
 
-from astar_planner.costmap._terrain cimport (
-    NO_INFORMATION, SOLID, Point, Walk, between, point, start_walk_on, step,
+from astar_planner.costmap.terrain cimport (
+    LETHAL, NO_INFORMATION, Point, Walk, between, point, start_walk_on, step,
 )
 
 cdef double SLIVER = 0.01  # of a cell; masks and maps that line up overlap by rounding alone
@@ -78,7 +78,7 @@ def paint(
                 y = corner_y + (column + 0.5) * side_y + (row + 0.5) * side_x
                 if not (-half < x < width + half and -half < y < height + half):
                     continue
-                cost = (mask[row, column] * SOLID + 50) // 100
+                cost = (mask[row, column] * LETHAL + 50) // 100
                 for v in range(_cell(y - half, height), _cell(y + half, height) + 1):
                     for u in range(_cell(x - half, width), _cell(x + half, width) + 1):
                         out[v, u] = max(out[v, u], cost)
@@ -131,5 +131,5 @@ cdef void _merge_row(
     cdef uint8_t value
     for x in range(left, right):  # without branches, so that the compiler vectorises it
         value = least_costs[x]
-        value = NO_INFORMATION if (static[x] < 0) & (sensed[x] == 0) & (value < SOLID) else value
-        merged[x] = SOLID if (static[x] >= lethal_threshold) | (sensed[x] > 1) else value
+        value = NO_INFORMATION if (static[x] < 0) & (sensed[x] == 0) & (value < LETHAL) else value
+        merged[x] = LETHAL if (static[x] >= lethal_threshold) | (sensed[x] > 1) else value

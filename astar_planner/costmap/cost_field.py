@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap import _collision, _inflation
+from astar_planner.costmap import _inflation, collision
 from astar_planner.costmap.costs import (
     INSCRIBED,
     LETHAL,
@@ -15,10 +15,10 @@ from astar_planner.costmap.costs import (
     NO_INFORMATION,
     costs_by_squared_distance,
 )
-from astar_planner.costmap.robot import Robot
 from astar_planner.geometry import Floats
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap, read_only
+from astar_planner.robot import Robot
 
 
 class CostField:
@@ -77,7 +77,7 @@ class CostField:
         obstacles = self.occupancy[window.slices] == LETHAL
         squared = _inflation.squared_distances(obstacles.view(np.uint8), self._reach)
         self.squared_clearance[box.shifted(1, 1).slices] = squared[in_window.slices]
-        _inflation.price_cells(
+        _inflation.fill_costs(
             box,
             self.occupancy,
             self.squared_clearance,
@@ -96,9 +96,9 @@ class CostField:
         cell = grid.resolution
         limit = self.escape_limit / cell
         if footprint is None:
-            return _collision.circle_is_clear(self.terrain, self.squared_clearance, limit, xs, ys)
+            return collision.circle_is_clear(self.terrain, self.squared_clearance, limit, xs, ys)
         yaws = path[:, 2] - grid.origin.yaw
-        return _collision.polygon_is_clear(
+        return collision.polygon_is_clear(
             self.terrain, footprint / cell, self.robot.padding / cell, limit, xs, ys, yaws
         )
 

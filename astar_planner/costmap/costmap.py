@@ -14,12 +14,16 @@ from numpy.typing import ArrayLike, NDArray
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.layers import Layers
-from astar_planner.costmap.robot import Robot
-from astar_planner.costmap.sightings import TRUSTED_AT_ANY_RANGE, Sighting, scan_sighting
-from astar_planner.costmap.turns import Turns
+from astar_planner.costmap.read_write_lock import ReadWriteLock
 from astar_planner.geometry import Pose, as_pose
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import Cell, GridMap, checked_occupancy
+from astar_planner.perception.observations import (
+    TRUSTED_AT_ANY_RANGE,
+    Observation,
+    scan_observation,
+)
+from astar_planner.robot import Robot
 from astar_planner.settings import Settings, checked
 
 _CHANGES_REMEMBERED = 64
@@ -62,7 +66,7 @@ class Costmap:
             allow_unknown=checked("allow_unknown", allow_unknown),
         )
         self._threshold = checked("lethal_cost_threshold", lethal_cost_threshold)
-        self._turns = Turns()
+        self._lock = ReadWriteLock()
         self._version = 0
         self._changes: deque[Box] = deque(maxlen=_CHANGES_REMEMBERED)
         self._family = weakref.WeakSet([self])  # all that share the layers: see `seen_by`
@@ -120,15 +124,15 @@ class Costmap:
             return [self.grid.bounds]
         return list(itertools.islice(reversed(self._changes), missed))
 
-    def held_still(
+    def read_lock(
         self, while_waiting: Callable[[], object] | None = None
     ) -> AbstractContextManager[None]:
         """A `with` block during which other threads' changes wait."""
-        return self._turns.reading(self._mend, while_waiting)
+        return self._lock.reading(self._mend, while_waiting)
 
     def seen_by(self, robot: Robot, allow_unknown: bool) -> "Costmap":
         """The same map, marks and mask for another robot. A change to either shows in both."""
-        with self._turns.writing(self._mend):
+        with self._lock.writing(self._mend):
             twin = copy.copy(self)
             twin._robot, twin._changes = robot, self._changes.copy()
             twin._new_field = partial(self._new_field, robot=robot, allow_unknown=allow_unknown)
@@ -143,21 +147,21 @@ class Costmap:
             MapError: The patch does not fit, or holds a bad value. Nothing has changed.
         """
         values = checked_occupancy(patch)
-        with self._turns.writing(self._mend):
+        with self._lock.writing(self._mend):
             box = self.grid.box_for(column, row, values)
             self._layers.static[box.slices] = values
             self._refresh(box)
 
     def update_costs(self, column: int, row: int, costs: NDArray[np.uint8]) -> None:
         """Replaces a block of the map and of the keep-out mask with another costmap's costs."""
-        with self._turns.writing(self._mend):
+        with self._lock.writing(self._mend):
             box = self.grid.box_for(column, row, costs)
             self._layers.set_costs(box, costs)
             self._refresh(box)
 
     def set_map(self, grid: GridMap) -> None:
         """Replaces the map. Sensor marks and the keep-out mask stay where they are in its frame."""
-        with self._turns.writing(self._mend):
+        with self._lock.writing(self._mend):
             if grid.has_geometry_of(self.grid):
                 self._layers.static[:] = grid.data
                 self._refresh(grid.bounds)
@@ -172,7 +176,7 @@ class Costmap:
         100 is an obstacle that no sensor clears. As in Nav2, 1 to 99 raise a cell's cost to 2.54
         times that.
         """
-        with self._turns.writing(self._mend):
+        with self._lock.writing(self._mend):
             self._layers.set_keep_out(mask)
             self._refresh(self.grid.bounds)
 
@@ -195,25 +199,29 @@ class Costmap:
         """
         placement = as_pose(sensor_pose, "sensor_pose").matrix()
         sensor, cell = TRUSTED_AT_ANY_RANGE, self.grid.resolution
-        self.observe([scan_sighting(placement, angles, ranges, range_min, range_max, sensor, cell)])
+        self.observe(
+            [scan_observation(placement, angles, ranges, range_min, range_max, sensor, cell)]
+        )
 
-    def observe(self, sightings: Sequence[Sighting], robot_pose: Pose | None = None) -> None:
-        """Clears along the rays of all `sightings` and under the robot's body, then marks."""
-        with self._turns.writing(self._mend):
-            self._refresh(self._layers.observe(sightings, self._robot, robot_pose, self._threshold))
+    def observe(self, observations: Sequence[Observation], robot_pose: Pose | None = None) -> None:
+        """Clears along the rays of all `observations` and under the robot's body, then marks."""
+        with self._lock.writing(self._mend):
+            self._refresh(
+                self._layers.observe(observations, self._robot, robot_pose, self._threshold)
+            )
 
     def clear_marks(self, box: Box | None = None, outside: bool = False) -> None:
         """Forgets what sensors have shown: everywhere, or only in or `outside` a box of cells."""
-        with self._turns.writing(self._mend):
+        with self._lock.writing(self._mend):
             self._layers.forget(box or self.grid.bounds, outside)
             self._refresh(self.grid.bounds)
 
     def inherit(self, other: "Costmap") -> None:
         """Takes over the sensor marks and the keep-out mask of a costmap that it replaces."""
-        with other.held_still():
+        with other.read_lock():
             layers = Layers(self.grid)
             layers.inherit(other._layers)
-        with self._turns.writing(self._mend):
+        with self._lock.writing(self._mend):
             for member in self._family:
                 member._layers = layers
             self._refresh(self.grid.bounds)
@@ -233,7 +241,7 @@ class Costmap:
             raise ValueError(f"poses must have the shape (N, 3), got {path.shape}")
         if not np.isfinite(path).all():
             return False
-        with self.held_still():
+        with self.read_lock():
             return self._field.is_clear(path)
 
     def why_blocked(self, cell: Cell) -> str:

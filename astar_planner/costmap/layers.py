@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap import _layers
 from astar_planner.costmap.costs import LETHAL, NO_INFORMATION
-from astar_planner.costmap.robot import Robot
-from astar_planner.costmap.sightings import Sighting
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import FREE, OCCUPIED, UNKNOWN, GridMap
+from astar_planner.perception.observations import Observation
+from astar_planner.robot import Robot
 
 # Bits of a sensed cell. `_layers.merge` takes any above the first for an obstacle.
 SEEN_EMPTY = 1
@@ -80,18 +80,22 @@ class Layers:
             self.sensed[box.slices] = 0
 
     def observe(
-        self, sightings: Sequence[Sighting], robot: Robot, pose: Pose | None, lethal_threshold: int
+        self,
+        observations: Sequence[Observation],
+        robot: Robot,
+        pose: Pose | None,
+        lethal_threshold: int,
     ) -> Box:
         """Clears along all rays, then under the robot if its `pose` is given, then marks.
 
         Returns a box that holds every cell touched.
         """
-        touched = [self._clear_rays(sighting) for sighting in sightings]
+        touched = [self._clear_rays(observation) for observation in observations]
         if pose:
             touched.append(self._clear_body(robot, pose))
-        for sighting in sightings:
-            touched.append(self._off_the_walls(sighting, lethal_threshold))
-            bit = _MARKS[sighting.layer][sighting.in_depth]
+        for observation in observations:
+            touched.append(self._off_the_walls(observation, lethal_threshold))
+            bit = _MARKS[observation.layer][observation.is_3d]
             self.sensed.ravel()[self._indices(touched[-1])] |= bit
         return self._box_around(np.vstack([np.empty((0, 2)), *touched]))
 
@@ -116,13 +120,13 @@ class Layers:
         points = np.vstack([self._inherited_points[still_there], self._centres(fresh)])
         return points, self.sensed.ravel()[np.concatenate([inherited[still_there], fresh])]
 
-    def _off_the_walls(self, sighting: Sighting, lethal_threshold: int) -> Floats:
+    def _off_the_walls(self, observation: Observation, lethal_threshold: int) -> Floats:
         """Its obstacles in cells, without those that a mapped wall accounts for."""
-        cells = self._in_cells(sighting.obstacles)
-        if not sighting.wall_tolerance:
+        cells = self._in_cells(observation.obstacles)
+        if not observation.wall_tolerance:
             return cells
         cells = cells[self._on_map(cells)]
-        around = cells + _SIDES * (sighting.wall_tolerance / self.grid.resolution)
+        around = cells + _SIDES * (observation.wall_tolerance / self.grid.resolution)
         columns, rows = around[..., 0].astype(np.intp), around[..., 1].astype(np.intp)
         values = self.static[
             rows.clip(0, self.grid.height - 1), columns.clip(0, self.grid.width - 1)
@@ -130,14 +134,14 @@ class Layers:
         apart: Floats = cells[values.max(axis=0) < lethal_threshold]
         return apart
 
-    def _clear_rays(self, sighting: Sighting) -> Floats:
+    def _clear_rays(self, observation: Observation) -> Floats:
         rays, near, far = (
             self._in_cells(lines.reshape(-1, 2)).reshape(-1, 2, 2)
-            for lines in (sighting.rays, sighting.surfaces, sighting.far_surfaces)
+            for lines in (observation.rays, observation.surfaces, observation.far_surfaces)
         )
         spared = np.concatenate([near, *(far + _BERTH)])
-        flat, deep = _MARKS[sighting.layer]
-        cleared = _BITS & (255 - flat - deep * sighting.in_depth) | SEEN_EMPTY
+        flat, deep = _MARKS[observation.layer]
+        cleared = _BITS & (255 - flat - deep * observation.is_3d) | SEEN_EMPTY
         _layers.rewrite_lines(self.sensed, spared, _BITS | _SPARED)
         _layers.rewrite_lines(self.sensed, rays, np.where(_BITS & _SPARED, _BITS, cleared))
         _layers.rewrite_lines(self.sensed, spared, _BITS & (_SPARED - 1))

@@ -10,7 +10,7 @@ cimport cython
 from libc.stdint cimport int32_t
 
 from astar_planner.graphs._front cimport Front, g_of, least_key, pop, reach
-from astar_planner.graphs._indexed_heap cimport Item, heap_put
+from astar_planner.search.indexed_heap cimport Item, heap_put
 
 cdef enum:
     OUT, IN

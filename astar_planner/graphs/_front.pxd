@@ -4,7 +4,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from astar_planner.graphs._indexed_heap cimport Heap, Item, Vertex, heap_put, heap_remove
+from astar_planner.search.indexed_heap cimport IndexedHeap, Item, Vertex, heap_put, heap_remove
 
 cdef struct Arc:
     double cost
@@ -17,7 +17,7 @@ cdef struct Arcs:
 
 
 cdef class Front:
-    cdef Heap heap  # a vertex's link is the edge that it was reached by, or -1 at a source
+    cdef IndexedHeap heap  # a vertex's link is the edge that it was reached by, or -1 at a source
     cdef int32_t* reached
     cdef Py_ssize_t count  # of those reached
     cdef list memory

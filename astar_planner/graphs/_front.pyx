@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
-from astar_planner.graphs._indexed_heap cimport Item, Vertex
+from astar_planner.search.indexed_heap cimport Item, Vertex
 
 
 cdef class Front:

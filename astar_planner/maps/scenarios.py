@@ -16,7 +16,7 @@ _RELATIVE_ROUNDING = 1e-5  # most files give six significant digits
 _TWO_DECIMALS = re.compile(r"\d+\.\d\d")  # as every length is in the older ones
 
 
-class Query(NamedTuple):
+class ScenarioQuery(NamedTuple):
     """One line. Its x is a column, and its y a row from the top."""
 
     line: int
@@ -34,7 +34,7 @@ class Query(NamedTuple):
         return start, goal
 
 
-def read_scenario(path: Path, grid: GridMap) -> list[Query]:
+def read_scenario(path: Path, grid: GridMap) -> list[ScenarioQuery]:
     """Raises a MapError that names the file and the line, if they are bad or not for `grid`."""
     with reading(path) as file:
         check_file(file, MAX_BYTES)
@@ -56,7 +56,7 @@ def read_scenario(path: Path, grid: GridMap) -> list[Query]:
     return queries
 
 
-def _query(line: int, words: list[str], grid: GridMap) -> Query:
+def _query(line: int, words: list[str], grid: GridMap) -> ScenarioQuery:
     try:
         bucket_and_name, *indices, length = words
         _bucket, _name = bucket_and_name.split(maxsplit=1)
@@ -78,4 +78,4 @@ def _query(line: int, words: list[str], grid: GridMap) -> Query:
         raise MapError("its start or its goal is off the map")
     if not 0 <= optimum < math.inf:
         raise MapError(f"its length must be 0 or more, got {length}")
-    return Query(line, *cells, optimum, _RELATIVE_ROUNDING * optimum)
+    return ScenarioQuery(line, *cells, optimum, _RELATIVE_ROUNDING * optimum)

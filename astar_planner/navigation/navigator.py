@@ -9,9 +9,9 @@ import numpy as np
 
 from astar_planner.errors import PlanningCancelledError, PlanningError, PlanningTimeoutError
 from astar_planner.geometry import Floats, Pose, as_pose, turn_between
-from astar_planner.navigation.progress import Progress
+from astar_planner.navigation.progress import PathProgress
 from astar_planner.planners.planner import Plan, Planner
-from astar_planner.planners.stopping import Cancel
+from astar_planner.search.termination import Cancel
 from astar_planner.settings import SettingGroup, Settings, checked, setting
 
 _LEAST_PATIENCE = 0.25  # seconds for a search that only looks for a better route
@@ -75,7 +75,7 @@ class Navigator:
     def __init__(self, planner: Planner, settings: NavigationSettings | None = None) -> None:
         self._planner, self._costmap = planner, planner.costmap
         self._settings = settings or NavigationSettings()
-        self._progress: Progress | None = None
+        self._progress: PathProgress | None = None
         self.plan: Plan | None = None
         self.error: PlanningError | None = None
         self.state = State.IDLE
@@ -112,7 +112,7 @@ class Navigator:
             cancel: As for `Planner.plan`. The next step takes up what a cancelled one left.
         """
         pose, now = as_pose(pose, "pose"), time.monotonic() if now is None else now
-        with self._costmap.held_still():
+        with self._costmap.read_lock():
             if self.state is State.FOLLOWING and self._is_at_the_end(pose):
                 self.state = State.ARRIVED
             if self._progress and not self._can_follow(self._progress, pose):
@@ -131,7 +131,7 @@ class Navigator:
 
     def _take(self, plan: Plan | None, state: State, error: PlanningError | None = None) -> None:
         self.plan, self.state, self.error = plan, state, error
-        self._progress = Progress(plan.poses, plan.cusps) if plan else None
+        self._progress = PathProgress(plan.poses, plan.cusps) if plan else None
 
     def _is_at_the_end(self, pose: Pose) -> bool:
         x, y, yaw = self.remaining[-1].tolist()
@@ -140,7 +140,7 @@ class Navigator:
             and turn_between(pose.yaw, yaw) <= self._settings.yaw_goal_tolerance
         )
 
-    def _can_follow(self, progress: Progress, pose: Pose) -> bool:
+    def _can_follow(self, progress: PathProgress, pose: Pose) -> bool:
         deviation = progress.advance(pose)
         if deviation <= self._costmap.grid.resolution:
             return self.route_is_clear()
@@ -202,5 +202,5 @@ class Navigator:
         new, old = (math.dist(plan.poses[-1, :2], self._goal[:2]) for plan in (other, present))
         if abs(new - old) > self._settings.xy_goal_tolerance:
             return new < old
-        saved = self._planner.price(self.remaining) - self._planner.price(other.poses)
+        saved = self._planner.path_cost(self.remaining) - self._planner.path_cost(other.poses)
         return saved > self._settings.switch_margin

@@ -8,7 +8,7 @@ import numpy as np
 from astar_planner.geometry import Floats, Pose, distances_along
 
 
-class Progress:
+class PathProgress:
     """Moves along a path with the robot, never backwards."""
 
     def __init__(self, poses: Floats, cusps: Sequence[int] = ()) -> None:

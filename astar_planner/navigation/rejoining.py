@@ -5,9 +5,9 @@ import numpy as np
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose, distances_along
 from astar_planner.navigation.navigator import NavigationSettings
-from astar_planner.navigation.progress import Progress
+from astar_planner.navigation.progress import PathProgress
 from astar_planner.planners.planner import Planner
-from astar_planner.planners.stopping import Cancel
+from astar_planner.search.termination import Cancel
 
 _JOIN_AHEAD = 1.5  # metres; room for a car to shift sideways
 _JOIN_SECONDS = 0.25
@@ -28,7 +28,7 @@ class Rejoiner:
 
     def instead_of(self, fresh: Floats, old: Floats, cancel: Cancel | None) -> Floats | None:
         """The old route from the start of `fresh`, if that goes another way to save little."""
-        start, progress = Pose(*fresh[0].tolist()), Progress(old)
+        start, progress = Pose(*fresh[0].tolist()), PathProgress(old)
         deviation = progress.advance(start)
         # Two ways round an obstacle are at least the robot's width apart.
         if _gap_between(progress.remaining, fresh) <= deviation + self._judge.costmap.robot.radius:
@@ -36,13 +36,13 @@ class Rejoiner:
         kept = self._rejoin(start, progress.remaining, deviation, cancel)
         return (
             kept[0]
-            if kept and kept[1] - self._judge.price(fresh) <= self._settings.switch_margin
+            if kept and kept[1] - self._judge.path_cost(fresh) <= self._settings.switch_margin
             else None
         )
 
     def from_pose(self, start: Pose, old: Floats, cancel: Cancel | None) -> Floats | None:
         """The old route from there, if it is near and still open."""
-        progress = Progress(old)
+        progress = PathProgress(old)
         deviation = progress.advance(start)
         kept = self._rejoin(start, progress.remaining, deviation, cancel)
         return kept[0] if kept else None
@@ -63,7 +63,7 @@ class Rejoiner:
         kept = np.vstack([join.poses, rest[junction + 1 :]])
         if not self._judge.costmap.is_path_valid(kept):
             return None
-        return kept, self._joiner.price(join.poses) + self._judge.price(rest[junction:])
+        return kept, self._joiner.path_cost(join.poses) + self._judge.path_cost(rest[junction:])
 
 
 def _gap_between(a: Floats, b: Floats) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, M_PI, atan2, fabs, sqrt
 
-from astar_planner.costmap._terrain cimport Point, between, distance, point
+from astar_planner.costmap.terrain cimport Point, between, distance, point
 
 cdef double MAX_SPACING = 1.45  # cells: over a diagonal step, so those stay whole
 cdef double SAME_PLACE = 0.01  # cells

@@ -13,7 +13,7 @@ from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import OutsideMapError, PlanningError
 from astar_planner.geometry import Floats, Pose, as_pose, describe
 from astar_planner.maps.grid_map import Cell, GridMap
-from astar_planner.planners.stopping import Cancel, Stopwatch
+from astar_planner.search.termination import Cancel, TerminationCondition
 from astar_planner.settings import Settings, checked
 
 
@@ -48,7 +48,7 @@ class Plan:
     bound: float | None = None
 
 
-class Request(NamedTuple):
+class Query(NamedTuple):
     """The arguments of `Planner.plan`, checked."""
 
     start: Pose
@@ -56,7 +56,7 @@ class Request(NamedTuple):
     start_cell: Cell
     goal_cell: Cell
     tolerance: float
-    stopwatch: Stopwatch
+    termination: TerminationCondition
 
 
 class Planner(ABC):
@@ -102,28 +102,30 @@ class Planner(ABC):
             PlanningError: The subclass says why there is no path.
             ValueError: An argument is not finite, or out of range.
         """
-        return self._serve(start, goal, tolerance, Stopwatch(timeout, cancel))
+        return self._serve(start, goal, tolerance, TerminationCondition(timeout, cancel))
 
-    def _serve(self, start: Pose, goal: Pose, tolerance: float, stopwatch: Stopwatch) -> Plan:
+    def _serve(
+        self, start: Pose, goal: Pose, tolerance: float, termination: TerminationCondition
+    ) -> Plan:
         start, goal = as_pose(start, "start"), as_pose(goal, "goal")
         tolerance = checked("tolerance", tolerance)
-        with self._costmap.held_still(stopwatch.check):  # first, as callers may hold it already
+        with self._costmap.read_lock(termination.check):  # first, as callers may hold it already
             grid = self._costmap.grid
             cells = _cell_of(start, "start", grid), _cell_of(goal, "goal", grid)
             while not self._lock.acquire(timeout=0.002):
-                stopwatch.check()
+                termination.check()
             try:
-                stopwatch.check()
-                return self._plan_alone(Request(start, goal, *cells, tolerance, stopwatch))
+                termination.check()
+                return self._plan_alone(Query(start, goal, *cells, tolerance, termination))
             finally:
                 self._lock.release()
 
-    def _plan_alone(self, request: Request) -> Plan:
+    def _plan_alone(self, query: Query) -> Plan:
         if self._is_planning:
             raise RuntimeError("a planner cannot be asked for a plan from within its own search")
         try:
             self._is_planning = True
-            return self._plan(request)
+            return self._plan(query)
         except BaseException as error:
             if not isinstance(error, PlanningError):  # Ctrl-C or no memory, which may be anywhere
                 self._forget()
@@ -131,9 +133,9 @@ class Planner(ABC):
         finally:
             self._is_planning = False
 
-    def price(self, poses: Floats) -> float:
+    def path_cost(self, poses: Floats) -> float:
         """What it would pay to follow a valid path today: its length, weighted by its cells."""
-        with self._costmap.held_still():
+        with self._costmap.read_lock():
             columns, rows = self._costmap.grid.to_grid(poses[:, 0], poses[:, 1])
             costs = self.terrain[rows.astype(int) + 1, columns.astype(int) + 1]
         weights = 1 + self._cost_weight / MAX_OPEN * np.minimum(costs, MAX_OPEN)
@@ -142,7 +144,7 @@ class Planner(ABC):
 
     def explored(self) -> NDArray[np.bool_]:
         """The cells, `[row, column]`, that its last or its kept search has reached."""
-        with self._costmap.held_still(), self._lock:
+        with self._costmap.read_lock(), self._lock:
             reached, shape = self._reached(), self.terrain.shape
             if reached is None:
                 return np.zeros(self._costmap.costs.shape, bool)
@@ -157,7 +159,7 @@ class Planner(ABC):
         """Drops what it keeps between plans, which may be half made."""
 
     @abstractmethod
-    def _plan(self, request: Request) -> Plan: ...
+    def _plan(self, query: Query) -> Plan: ...
 
 
 def _cell_of(pose: Pose, end: Literal["start", "goal"], grid: GridMap) -> Cell:

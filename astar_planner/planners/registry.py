@@ -4,16 +4,16 @@ import inspect
 from typing import Any
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.planners.ara import ARAStar
-from astar_planner.planners.astar import AStar
-from astar_planner.planners.bidirectional import BidirectionalAStar
-from astar_planner.planners.dijkstra import Dijkstra
-from astar_planner.planners.dstar_lite import DStarLite
-from astar_planner.planners.hierarchical.hierarchical_astar import HierarchicalAStar
-from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
-from astar_planner.planners.jps import JumpPointSearch
+from astar_planner.planners.grid.ara import ARAStar
+from astar_planner.planners.grid.astar import AStar
+from astar_planner.planners.grid.bidirectional import BidirectionalAStar
+from astar_planner.planners.grid.dijkstra import Dijkstra
+from astar_planner.planners.grid.dstar_lite import DStarLite
+from astar_planner.planners.grid.hierarchical.hierarchical_astar import HierarchicalAStar
+from astar_planner.planners.grid.jps import JumpPointSearch
+from astar_planner.planners.grid.theta import ThetaStar
+from astar_planner.planners.kinematic.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.planner import Planner
-from astar_planner.planners.theta import ThetaStar
 from astar_planner.settings import Rule, Settings
 
 PLANNERS: dict[str, type[Planner]] = {

@@ -13,18 +13,24 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from astar_planner.assembly import build_shape
-from astar_planner.navigation.follower import Activity, Follower, Velocity
-from astar_planner.ros import velocity_topic
-from astar_planner.ros.frames import Frames, TransformError
-from astar_planner.ros.health import ERROR, OK, WARN, Health
-from astar_planner.ros.lookout import BlindError, Lookout
-from astar_planner.ros.messages import DEFAULT_FRAME, LATCHED, VOLATILE, frame_of, poses_from_path
-from astar_planner.ros.node_settings import FollowerNodeSettings
-from astar_planner.ros.parameters import Parameters
-from astar_planner.ros.reader import Reader
-from astar_planner.ros.running import run
-from astar_planner.ros.subscriptions import Subscriptions, Wanted
-from astar_planner.ros.timers import repeat
+from astar_planner.control.follower import Activity, Follower, Velocity
+from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
+from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.common.process import run
+from astar_planner.ros.common.subscriptions import Subscriptions, Wanted
+from astar_planner.ros.common.timers import repeat
+from astar_planner.ros.conversions import velocity_topic
+from astar_planner.ros.conversions.messages import (
+    DEFAULT_FRAME,
+    LATCHED,
+    VOLATILE,
+    frame_of,
+    poses_from_path,
+)
+from astar_planner.ros.params.node_settings import FollowerNodeSettings
+from astar_planner.ros.params.parameter_reader import ParameterReader
+from astar_planner.ros.params.parameters import Parameters
+from astar_planner.ros.standalone.scan_buffer import BlindError, ScanBuffer
 
 _PERIOD = 0.05  # seconds
 _ZEROS_SECONDS = 1.0  # after that, an idle follower leaves `cmd_vel` to a joystick
@@ -38,8 +44,11 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         parameters = Parameters(self, _read)
         self._settings = settings = parameters.value
         self._follower = Follower(build_shape(settings), settings)
-        self._health, self._frames = Health(self, "following"), Frames(self)
-        self._lookout, self._inputs = Lookout(self._frames, self.get_clock()), Subscriptions(self)
+        self._health, self._frames = Diagnostics(self, "following"), Frames(self)
+        self._lookout, self._inputs = (
+            ScanBuffer(self._frames, self.get_clock()),
+            Subscriptions(self),
+        )
         kind = velocity_topic.message_type(settings.enable_stamped_cmd_vel)
         self._wheels = self.create_publisher(kind, velocity_topic.TOPIC, 10)
         self._path: Path | None = None
@@ -121,7 +130,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         self._wheels.publish(velocity_topic.velocity_message(velocity, header))
 
 
-def _read(read: Reader) -> FollowerNodeSettings:
+def _read(read: ParameterReader) -> FollowerNodeSettings:
     settings = read.group(FollowerNodeSettings)
     build_shape(settings)  # refuses a bad footprint
     return settings

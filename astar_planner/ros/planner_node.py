@@ -9,18 +9,18 @@ from rclpy.node import Node
 from std_srvs.srv import Empty
 
 from astar_planner.assembly import build_shape, lanes_of
-from astar_planner.ros.feeds import Feeds, Sources
-from astar_planner.ros.frames import FramedPose, Frames, TransformError
-from astar_planner.ros.health import ERROR
-from astar_planner.ros.node_settings import NodeSettings, SourceSettings, source_names
-from astar_planner.ros.outputs import Outputs
-from astar_planner.ros.parameters import Parameters
-from astar_planner.ros.reader import Reader
-from astar_planner.ros.running import run
-from astar_planner.ros.surprises import reason_of
-from astar_planner.ros.timers import repeat
-from astar_planner.ros.worker import Goal, Worker
-from astar_planner.ros.world import World
+from astar_planner.ros.common.diagnostics import ERROR
+from astar_planner.ros.common.error_reporting import reason_of
+from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.common.process import run
+from astar_planner.ros.common.timers import repeat
+from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions, Sources
+from astar_planner.ros.costmap.updater import CostmapUpdater
+from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings, source_names
+from astar_planner.ros.params.parameter_reader import ParameterReader
+from astar_planner.ros.params.parameters import Parameters
+from astar_planner.ros.standalone.outputs import Outputs
+from astar_planner.ros.standalone.worker import Goal, Worker
 
 
 class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
@@ -32,9 +32,9 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         self._settings = parameters.value[0]
         self._outputs = Outputs(self)
         self._frames = Frames(self)
-        self._world = World(self._frames, self._outputs, self._outputs.publish_costmap)
+        self._world = CostmapUpdater(self._frames, self._outputs, self._outputs.publish_costmap)
         self._worker = Worker(self._settings, self._world, self._frames, self._outputs)
-        self._feeds = Feeds(self, self._world, self._outputs, self._worker.wake)
+        self._feeds = CostmapSubscriptions(self, self._world, self._outputs, self._worker.wake)
         parameters.follow(self._on_settings)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 10)
         self.create_subscription(
@@ -86,7 +86,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
             self._worker.submit(initial_pose=pose)
 
 
-def _read(read: Reader) -> tuple[NodeSettings, Sources]:
+def _read(read: ParameterReader) -> tuple[NodeSettings, Sources]:
     settings = read.group(NodeSettings)
     build_shape(settings)  # refuses a bad footprint now, not at the next map
     lanes_of(settings)  # and likewise a bad graph

@@ -9,18 +9,18 @@ from rclpy.lifecycle import State, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
-from astar_planner.ros.frames import TransformError
+from astar_planner.ros.common.frames import TransformError
+from astar_planner.ros.common.process import run
+from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.nav2.bond import Heartbeat
-from astar_planner.ros.nav2.costmap_section import CostmapSection, read_costmap
 from astar_planner.ros.nav2.costmap_services import CostmapServices
 from astar_planner.ros.nav2.costmap_topics import CostmapTopics
-from astar_planner.ros.nav2.own_costmap import OwnCostmap
-from astar_planner.ros.nav2.planner_section import PlannerSection, read_planners
+from astar_planner.ros.nav2.internal_costmap import InternalCostmap
 from astar_planner.ros.nav2.server import SUCCESS, Server, costmap_node_of
-from astar_planner.ros.node_settings import ServerSettings
-from astar_planner.ros.parameters import Parameters
-from astar_planner.ros.running import run
-from astar_planner.ros.timers import repeat
+from astar_planner.ros.params.costmap_section import CostmapSection, read_costmap
+from astar_planner.ros.params.node_settings import ServerSettings
+from astar_planner.ros.params.parameters import Parameters
+from astar_planner.ros.params.planner_section import PlannerSection, read_planners
 
 
 class PlannerServer(Server):
@@ -43,7 +43,7 @@ class PlannerServer(Server):
         """Raises a ValueError that names the parameter at fault."""
         return Parameters(self, read_planners), Parameters(self.costmap_node, read_costmap)
 
-    def make_ground(self, section: CostmapSection) -> OwnCostmap:
+    def make_ground(self, section: CostmapSection) -> InternalCostmap:
         """A costmap of our own."""
         for name in {chosen.name for chosen in (section.keep_out, section.speed) if chosen}:
             if name not in self._toggles:
@@ -51,7 +51,7 @@ class PlannerServer(Server):
                 self.create_service(SetBool, service, partial(self._toggle, name))
                 self._toggles.add(name)
         wake = self.queue.woken.set
-        ground = OwnCostmap(self, section, self.frames, self.health, self._topics, wake)
+        ground = InternalCostmap(self, section, self.frames, self.health, self._topics, wake)
         self._costmap_services.ground = ground
         self.until_cleanup.callback(setattr, self._costmap_services, "ground", None)
         return ground

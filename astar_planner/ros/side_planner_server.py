@@ -6,12 +6,12 @@ from functools import partial
 
 from rclpy.parameter import Parameter
 
-from astar_planner.ros.nav2.costmap_section import CostmapSection, read_robot
-from astar_planner.ros.nav2.planner_section import PlannerSection, read_planners
+from astar_planner.ros.common.process import run
 from astar_planner.ros.nav2.server import Server, costmap_node_of, node_called
-from astar_planner.ros.nav2.stock_costmap import StockCostmap
-from astar_planner.ros.parameters import Parameters, given_to
-from astar_planner.ros.running import run
+from astar_planner.ros.nav2.subscribed_costmap import SubscribedCostmap
+from astar_planner.ros.params.costmap_section import CostmapSection, read_robot
+from astar_planner.ros.params.parameters import Parameters, given_to
+from astar_planner.ros.params.planner_section import PlannerSection, read_planners
 
 
 class SidePlannerServer(Server):
@@ -34,9 +34,9 @@ class SidePlannerServer(Server):
             self, read_robot
         )
 
-    def make_ground(self, section: CostmapSection) -> StockCostmap:
+    def make_ground(self, section: CostmapSection) -> SubscribedCostmap:
         """The stock server's costmap."""
-        return StockCostmap(self, section, self.health, self.queue.woken.set)
+        return SubscribedCostmap(self, section, self.health, self.queue.woken.set)
 
     def unused(self, names: set[str]) -> set[str]:
         """The stock server has a use for them."""

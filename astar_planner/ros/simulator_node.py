@@ -16,13 +16,15 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
+from astar_planner.control.follower import Velocity
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.loading import load_map
-from astar_planner.navigation.follower import Velocity
-from astar_planner.ros import simulator_messages as made
-from astar_planner.ros import velocity_topic
-from astar_planner.ros.health import ERROR, OK, Health
-from astar_planner.ros.messages import (
+from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
+from astar_planner.ros.common.process import run
+from astar_planner.ros.common.timers import repeat
+from astar_planner.ros.conversions import simulator_messages as made
+from astar_planner.ros.conversions import velocity_topic
+from astar_planner.ros.conversions.messages import (
     DEFAULT_FRAME,
     LATCHED,
     frame_of,
@@ -30,10 +32,8 @@ from astar_planner.ros.messages import (
     matrix_from,
     seen_from_above,
 )
-from astar_planner.ros.node_settings import SimulatorSettings
-from astar_planner.ros.parameters import Parameters
-from astar_planner.ros.running import run
-from astar_planner.ros.timers import repeat
+from astar_planner.ros.params.node_settings import SimulatorSettings
+from astar_planner.ros.params.parameters import Parameters
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.scene import Disc, Scene, disc_from
@@ -53,7 +53,7 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
         parameters = Parameters(self, lambda read: read.group(SimulatorSettings))
         self._settings = settings = parameters.value
         self._robot = robot = _build_robot(settings)
-        self._health = Health(self, "simulation")
+        self._health = Diagnostics(self, "simulation")
         self._command, self._commanded_at = Velocity(), -math.inf
         self._ticks, self._ticked_at = 0, time.monotonic()
         self._tf = self.create_publisher(TFMessage, "/tf", 100)

@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, cos, sin
 
-from astar_planner.costmap._terrain cimport Point, Walk, point, start_walk_on, step
+from astar_planner.costmap.terrain cimport Point, Walk, point, start_walk_on, step
 
 
 def cast(

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from astar_planner.assembly import build_costmap, build_planner
-from astar_planner.costmap.sightings import Sensor, scan_sighting
+from astar_planner.control.collision_monitor import scan_points
+from astar_planner.control.follower import Activity, Follower, FollowerSettings
 from astar_planner.geometry import Floats, Pose, describe, turn_between
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.navigation.follower import Activity, Follower, FollowerSettings
-from astar_planner.navigation.guard import returns_of
 from astar_planner.navigation.navigator import NavigationSettings, Navigator, State
+from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.settings import Settings
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
@@ -21,7 +21,7 @@ from astar_planner.sim.trips import Trip, fresh_discs
 _COMMANDS_A_SCAN = 2
 _PATIENCE, _HEADWAY = 60.0, 0.3  # it has given up after that many seconds within that many metres
 _LEAST_SECONDS, _SLOWNESS = 120.0, 20  # allowed: that, and this many times the first route's time
-_SENSOR = Sensor()
+_SENSOR = SensorSettings()
 
 
 @dataclass(frozen=True)
@@ -111,9 +111,9 @@ class Driver:
             lidar.range_min,
             lidar.range_max,
         )
-        sighting = scan_sighting(*scan, _SENSOR, costmap.grid.resolution)
-        costmap.observe([sighting.without_body(costmap.robot, robot.pose)], robot.pose)
-        return returns_of(*scan)
+        observation = scan_observation(*scan, _SENSOR, costmap.grid.resolution)
+        costmap.observe([observation.without_body(costmap.robot, robot.pose)], robot.pose)
+        return scan_points(*scan)
 
     def _shortfall(self, pose: Pose, end: Pose) -> str:
         distance = math.dist(pose[:2], end[:2])

@@ -11,8 +11,8 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningError
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import UNKNOWN, GridMap, check_size
-from astar_planner.planners.astar import AStar
-from astar_planner.planners.dstar_lite import DStarLite
+from astar_planner.planners.grid.astar import AStar
+from astar_planner.planners.grid.dstar_lite import DStarLite
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.settings import Settings
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from astar_planner.control.follower import Velocity
 from astar_planner.geometry import Floats, Pose, describe
-from astar_planner.navigation.follower import Velocity
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import INSCRIBED
-from astar_planner.costmap.robot import Robot
 from astar_planner.errors import NoPathError, PlanningError
 from astar_planner.geometry import Floats, Pose, distances_along
 from astar_planner.maps.grid_map import OCCUPIED, GridMap
-from astar_planner.planners.astar import AStar
+from astar_planner.planners.grid.astar import AStar
+from astar_planner.robot import Robot
 from astar_planner.sim.scene import Disc
 
 SHORTEST, LONGEST = 3.0, 25.0  # metres of route

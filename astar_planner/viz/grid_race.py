@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap.costs import NO_INFORMATION
 from astar_planner.maps.box import Box
-from astar_planner.planners.hierarchical.hierarchical_astar import HierarchicalAStar
-from astar_planner.planners.jps import JumpPointSearch
+from astar_planner.planners.grid.hierarchical.hierarchical_astar import HierarchicalAStar
+from astar_planner.planners.grid.jps import JumpPointSearch
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.viz.colours import shown_costs, worst_of_blocks
 from astar_planner.viz.race import Runner

@@ -11,9 +11,9 @@ from matplotlib.patches import Circle, Patch, Polygon
 from matplotlib.transforms import Affine2D
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.robot import Robot
 from astar_planner.geometry import Pose
 from astar_planner.planners.planner import Plan, Planner
+from astar_planner.robot import Robot
 from astar_planner.viz.colours import AREAS, GOAL, PATH, START, palette, shown_costs
 
 _MAX_PIXELS_A_SIDE = 1500

@@ -30,10 +30,11 @@ def sabotage():
 
     from astar_planner import assembly
     from astar_planner.errors import PlanningCancelledError
-    from astar_planner.ros import health, messages
+    from astar_planner.ros.common import diagnostics as health
+    from astar_planner.ros.conversions import messages
 
     build_planner, frame_of = assembly.build_planner, messages.frame_of
-    make_health, report = health.Health.__init__, health.Health.report
+    make_health, report = health.Diagnostics.__init__, health.Diagnostics.report
     take = Executor._take_subscription
     muted_until = 0.0
 
@@ -66,8 +67,8 @@ def sabotage():
 
     assembly.build_planner = build_sabotaged_planner
     messages.frame_of = lambda header: fail() if header.frame_id == BAD_FRAME else frame_of(header)
-    health.Health.__init__ = make_sabotaged_health
-    health.Health.report = lambda *arguments, **options: (
+    health.Diagnostics.__init__ = make_sabotaged_health
+    health.Diagnostics.report = lambda *arguments, **options: (
         fail() if time.monotonic() < muted_until else report(*arguments, **options)
     )
     Executor._take_subscription = lambda self, subscription: (

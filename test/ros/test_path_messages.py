@@ -11,7 +11,7 @@ from nav_msgs.msg import Path
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
-from astar_planner.ros.paths import path_message, serialized_path
+from astar_planner.ros.conversions.paths import path_message, serialized_path
 
 
 @pytest.mark.parametrize("frame", [*("m" * length for length in range(9)), "robot_1/carte_é"])

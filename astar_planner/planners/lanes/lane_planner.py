@@ -17,11 +17,11 @@ from astar_planner.errors import (
 from astar_planner.geometry import Floats, Pose, describe, distances_along
 from astar_planner.graphs.route_graph import Indices, RouteGraph
 from astar_planner.planners._polyline import length_of
-from astar_planner.planners.hybrid.hybrid_astar import HybridAStar
-from astar_planner.planners.hybrid.vehicle import cusps_of, wrap
+from astar_planner.planners.kinematic.hybrid.hybrid_astar import HybridAStar
+from astar_planner.planners.kinematic.motion_model import cusps_of, wrap
 from astar_planner.planners.lanes.network import Course, Network
 from astar_planner.planners.lanes.ramps import RampFinder
-from astar_planner.planners.planner import Plan, Planner, Request
+from astar_planner.planners.planner import Plan, Planner, Query
 
 _SLACK = 0.25  # metres longer than the shortest that a ramp may be, while the lanes serve
 _LONGEST_MERGE = 1.0  # metres of lane that a ramp may skip, so as to meet it at a slant
@@ -73,10 +73,10 @@ class LanePlanner(Planner):
         """As its other planner sees it."""
         return self._planner.terrain
 
-    def price(self, poses: Floats) -> float:
+    def path_cost(self, poses: Floats) -> float:
         """In metres of a usual lane. Each metre off the lanes counts as three."""
-        with self._costmap.held_still():
-            return self._lanes()[0].price(poses)
+        with self._costmap.read_lock():
+            return self._lanes()[0].path_cost(poses)
 
     def _reached(self) -> NDArray[np.bool_] | None:
         return np.pad(self._last_planner.explored(), 1)
@@ -90,29 +90,29 @@ class LanePlanner(Planner):
             self._laid = network, RampFinder(self._costmap.grid, self.terrain, network.points)
         return self._laid
 
-    def _plan(self, request: Request) -> Plan:
+    def _plan(self, query: Query) -> Plan:
         network, finder = self._lanes()
         is_blocked = self.terrain.ravel()[finder.cells] > MAX_OPEN
         is_closed = (is_blocked[network.tails] | is_blocked[network.heads])[: len(network.lanes)]
         is_closed |= self._graph.is_closed[network.lanes]
-        ends = f"{describe(request.start)} to {describe(request.goal)}"
-        is_direct = not is_closed.all() and self._is_off_the_lanes(request)
+        ends = f"{describe(query.start)} to {describe(query.goal)}"
+        is_direct = not is_closed.all() and self._is_off_the_lanes(query)
         failure: PlanningError = NoPathError(f"no lanes that are open lead from {ends}")
         # The cells under the lanes tell most. What only the exact check can tell costs another try.
         for _ in range(_MOST_ATTEMPTS):
-            if not (course := _NO_LANES if is_direct else self._course(request, is_closed)):
+            if not (course := _NO_LANES if is_direct else self._course(query, is_closed)):
                 break
             try:
-                poses, legs = self._drive(request, course)
+                poses, legs = self._drive(query, course)
             except _BlockedError as blocked:
                 is_closed[blocked.step % len(is_closed)], failure = True, blocked.reason or failure
                 continue
             return Plan(
                 poses=poses,
-                cost=network.price(poses),
+                cost=network.path_cost(poses),
                 length=length_of(poses),
                 expanded=sum(leg.expanded for leg in legs),
-                seconds=request.stopwatch.seconds,
+                seconds=query.termination.seconds,
                 search_seconds=sum(leg.search_seconds for leg in legs),
                 reached_goal=legs[-1].reached_goal,
                 escaped_start=legs[0].escaped_start,
@@ -120,15 +120,15 @@ class LanePlanner(Planner):
             )
         raise failure
 
-    def _course(self, request: Request, is_closed: NDArray[np.bool_]) -> Course | None:
-        (network, finder), stopwatch = self._lanes(), request.stopwatch
+    def _course(self, query: Query, is_closed: NDArray[np.bool_]) -> Course | None:
+        (network, finder), termination = self._lanes(), query.termination
         usable = np.zeros(len(network.points), bool)
         usable[network.tails[~np.tile(is_closed, 2)]] = True
         if not usable.any():
             return None
         wide = (
-            finder.near(request.start, self._costmap.escape_limit, usable, stopwatch),
-            finder.near(request.goal, request.tolerance, usable, stopwatch),
+            finder.near(query.start, self._costmap.escape_limit, usable, termination),
+            finder.near(query.goal, query.tolerance, usable, termination),
         )
         on, off = (ramps.within(_SLACK) for ramps in wide)
         if course := network.route(on, off, is_closed):
@@ -137,32 +137,32 @@ class LanePlanner(Planner):
             return None  # by the lanes' own design, and not because one is blocked
         return network.route(*wide, is_closed) or network.route_back(on, off, is_closed)
 
-    def _is_off_the_lanes(self, request: Request) -> bool:
+    def _is_off_the_lanes(self, query: Query) -> bool:
         """Whether the whole trip is no longer than the ways to and from the lanes would be."""
-        points, ends = self._lanes()[0].points, (request.start, request.goal)
+        points, ends = self._lanes()[0].points, (query.start, query.goal)
         ramps = sum(np.hypot(*(points - end[:2]).T).min() for end in ends) + 2 * _SLACK
-        if math.dist(request.start[:2], request.goal[:2]) > ramps:
+        if math.dist(query.start[:2], query.goal[:2]) > ramps:
             return False
-        direct = self._leg(self._last_planner, *ends, request)
+        direct = self._leg(self._last_planner, *ends, query)
         return bool(direct.length <= ramps + 2 * math.tau * self._turning_radius)
 
-    def _drive(self, request: Request, course: Course) -> tuple[Floats, list[Plan]]:
+    def _drive(self, query: Query, course: Course) -> tuple[Floats, list[Plan]]:
         """The whole path, and the plans for its parts off the lanes."""
-        at = request.start
+        at = query.start
         legs: list[Plan] = []
         pieces: list[Floats] = []
         for stretch in self._stretches(*course):
             if (blocked := self._costmap.field.first_blocked(stretch.poses)) is not None:
                 raise _BlockedError(stretch.steps[max(blocked - 1, 0)])
             try:
-                legs.append(self._leg(self._planner, at, Pose(*stretch.poses[0]), request))
+                legs.append(self._leg(self._planner, at, Pose(*stretch.poses[0]), query))
             except (NoPathError, GoalOccupiedError, StartOccupiedError) as error:
                 if isinstance(error, StartOccupiedError) and not pieces:
                     raise
                 raise _BlockedError(stretch.steps[0], None if pieces else error) from None
             pieces += [legs[-1].poses[:-1], stretch.poses[:-1]]
             at = Pose(*stretch.poses[-1].tolist())
-        legs.append(self._leg(self._last_planner, at, request.goal, request))
+        legs.append(self._leg(self._last_planner, at, query.goal, query))
         poses = np.vstack([*pieces, legs[-1].poses])
         if (blocked := self._costmap.field.first_blocked(poses)) is not None:
             # A polygon may begin a part within its padding of an obstacle, but not pass there.
@@ -197,9 +197,9 @@ class LanePlanner(Planner):
         edges = np.flatnonzero(np.diff(is_kept, prepend=False, append=False)).reshape(-1, 2)
         return [_Stretch(poses[first:end], steps[first:end]) for first, end in edges]
 
-    def _leg(self, planner: Planner, start: Pose, goal: Pose, request: Request) -> Plan:
-        tolerance = request.tolerance if goal is request.goal else 0.0
-        return planner.plan(start, goal, tolerance, cancel=request.stopwatch.is_over)
+    def _leg(self, planner: Planner, start: Pose, goal: Pose, query: Query) -> Plan:
+        tolerance = query.tolerance if goal is query.goal else 0.0
+        return planner.plan(start, goal, tolerance, cancel=query.termination.is_over)
 
     @property
     def _turning_radius(self) -> float:

@@ -104,7 +104,7 @@ class Network:
         found = self._cheapest(on.points, _WRONG_WAY_RATE * on.distances, turn)
         return found and Course(np.append(found[1], onward[1]), on.distance_at(found[0]), onward[2])
 
-    def price(self, poses: Floats) -> float:
+    def path_cost(self, poses: Floats) -> float:
         """Of a path: its steps along lanes cost what those do, and the rest by their length."""
         tails, heads = poses[:-1, :2], poses[1:, :2]
         keys = _keys_of(tails, heads)

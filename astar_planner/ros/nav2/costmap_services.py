@@ -15,17 +15,17 @@ from std_msgs.msg import Header
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.geometry import Pose
-from astar_planner.ros.frames import FramedPose, Frames, TransformError
-from astar_planner.ros.health import WARN, Health
-from astar_planner.ros.messages import frame_of, poses_from_path, seen_from_above
+from astar_planner.ros.common.diagnostics import WARN, Diagnostics
+from astar_planner.ros.common.error_reporting import reason_of
+from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.conversions.messages import frame_of, poses_from_path, seen_from_above
+from astar_planner.ros.costmap.updater import Square
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.nav2.costmap_topics import raw_message
-from astar_planner.ros.nav2.own_costmap import OwnCostmap
+from astar_planner.ros.nav2.internal_costmap import InternalCostmap
 from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
-from astar_planner.ros.surprises import reason_of
-from astar_planner.ros.world import Square
 
-_Handler = Callable[[OwnCostmap, Any, Any], None]
+_Handler = Callable[[InternalCostmap, Any, Any], None]
 
 
 class CostmapServices:
@@ -35,8 +35,8 @@ class CostmapServices:
         ground: None while the server is not configured.
     """
 
-    def __init__(self, node: Node, frames: Frames, health: Health) -> None:
-        self.ground: OwnCostmap | None = None
+    def __init__(self, node: Node, frames: Frames, health: Diagnostics) -> None:
+        self.ground: InternalCostmap | None = None
         self._clock, self._frames, self._health = node.get_clock(), frames, health
         services: list[tuple[type | None, str, _Handler]] = [
             (srv.GetCostmap, "get_costmap", self._get_costmap),
@@ -63,7 +63,7 @@ class CostmapServices:
         self._health.report_recovery(name, f"{name} answers again")
         return distros.filled(response, success=True)
 
-    def _check(self, ground: OwnCostmap, request: Any, response: Any) -> None:
+    def _check(self, ground: InternalCostmap, request: Any, response: Any) -> None:
         frame, path = ground.section.own.global_frame, poses_from_path(request.path)
         if (source := frame_of(request.path.header)) not in ("", frame):
             placement = seen_from_above(self._frames.placement(source, frame))
@@ -76,34 +76,34 @@ class CostmapServices:
             blocked = blocked_poses(_present(field), path, robot, options)
         response.is_valid, response.invalid_pose_indices = not blocked, array.array("i", blocked)
 
-    def _get_costmap(self, ground: OwnCostmap, _: Any, response: Any) -> None:
+    def _get_costmap(self, ground: InternalCostmap, _: Any, response: Any) -> None:
         header = Header(stamp=self._clock.now().to_msg(), frame_id=ground.section.own.global_frame)
         with ground.snapshot.held() as field:
             response.map = raw_message(_present(field), header)
 
-    def _get_costs(self, ground: OwnCostmap, request: Any, response: Any) -> None:
+    def _get_costs(self, ground: InternalCostmap, request: Any, response: Any) -> None:
         poses = distros.poses_to_price(request, partial(self._placed, ground))
         with ground.snapshot.held() as field:
             costs = [_cost_at(_present(field), pose, request.use_footprint) for pose in poses]
         distros.filled(response, cost=costs[0] if costs else 0.0, costs=array.array("f", costs))
 
-    def _clear_all(self, ground: OwnCostmap, request: Any, _: Any) -> None:
+    def _clear_all(self, ground: InternalCostmap, request: Any, _: Any) -> None:
         _clear(ground, request, None)
 
-    def _clear_near(self, ground: OwnCostmap, request: Any, _: Any) -> None:
+    def _clear_near(self, ground: InternalCostmap, request: Any, _: Any) -> None:
         _clear(ground, request, Square(self._robot(ground), request.reset_distance))
 
-    def _clear_far(self, ground: OwnCostmap, request: Any, _: Any) -> None:
+    def _clear_far(self, ground: InternalCostmap, request: Any, _: Any) -> None:
         _clear(ground, request, Square(self._robot(ground), request.reset_distance, outside=True))
 
-    def _clear_at(self, ground: OwnCostmap, request: Any, _: Any) -> None:
+    def _clear_at(self, ground: InternalCostmap, request: Any, _: Any) -> None:
         _clear(ground, request, Square(self._placed(ground, request.pose), request.reset_distance))
 
-    def _robot(self, ground: OwnCostmap) -> Pose:
+    def _robot(self, ground: InternalCostmap) -> Pose:
         section = ground.section
         return self._frames.robot_pose(section.own.global_frame, section.settings.robot_base_frame)
 
-    def _placed(self, ground: OwnCostmap, message: PoseStamped) -> Pose:
+    def _placed(self, ground: InternalCostmap, message: PoseStamped) -> Pose:
         pose = FramedPose.from_message(message.header, message.pose)
         return self._frames.pin(pose, ground.section.own.global_frame, may_be_ahead=True)
 
@@ -114,7 +114,7 @@ def _present(field: CostField | None) -> CostField:
     return field
 
 
-def _clear(ground: OwnCostmap, request: Any, where: Square | None) -> None:
+def _clear(ground: InternalCostmap, request: Any, where: Square | None) -> None:
     if where and not where.side >= 0:
         raise ValueError(f"reset_distance must be 0 or more, got {where.side}")
     if others := set(distros.layers_to_clear(request)) - set(ground.section.sensor_layers):

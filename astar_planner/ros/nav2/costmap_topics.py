@@ -17,10 +17,11 @@ from std_msgs.msg import Header
 
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.robot import Robot
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
-from astar_planner.ros.messages import (
+from astar_planner.robot import Robot
+from astar_planner.ros.common.throttle import Throttle
+from astar_planner.ros.conversions.messages import (
     LATCHED,
     costmap_message,
     data_field,
@@ -29,8 +30,7 @@ from astar_planner.ros.messages import (
     shown,
 )
 from astar_planner.ros.nav2 import distros
-from astar_planner.ros.nav2.costmap_section import CostmapSection
-from astar_planner.ros.throttle import Throttle
+from astar_planner.ros.params.costmap_section import CostmapSection
 
 
 class CostmapTopics:

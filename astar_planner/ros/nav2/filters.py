@@ -11,11 +11,11 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 
 from astar_planner.maps.grid_map import UNKNOWN
-from astar_planner.ros.frames import Frames, TransformError
-from astar_planner.ros.health import WARN, Health
-from astar_planner.ros.messages import LATCHED, FramedMap, map_from_message
-from astar_planner.ros.nav2.costmap_section import CostmapSection, Filter
-from astar_planner.ros.subscriptions import Subscriptions, Wanted
+from astar_planner.ros.common.diagnostics import WARN, Diagnostics
+from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.common.subscriptions import Subscriptions, Wanted
+from astar_planner.ros.conversions.messages import LATCHED, FramedMap, map_from_message
+from astar_planner.ros.params.costmap_section import CostmapSection, Filter
 
 _PERCENT, _ABSOLUTE = 1, 2  # types of a speed filter's info
 _NO_LIMIT = 0.0
@@ -29,7 +29,7 @@ class FilterInfo:
         came_at: When it did, on the steady clock.
     """
 
-    def __init__(self, node: Node, health: Health, on_info: Callable[[], None]) -> None:
+    def __init__(self, node: Node, health: Diagnostics, on_info: Callable[[], None]) -> None:
         self.message: CostmapFilterInfo | None = None
         self.came_at = -math.inf
         self._subscriptions, self._on_info = Subscriptions(node), on_info
@@ -51,7 +51,7 @@ class FilterInfo:
 class SpeedFilter:
     """Tells the controller the speed limit under the robot, whenever that changes."""
 
-    def __init__(self, node: Node, frames: Frames, health: Health) -> None:
+    def __init__(self, node: Node, frames: Frames, health: Diagnostics) -> None:
         self._node, self._frames, self._health = node, frames, health
         self._info = FilterInfo(node, health, self._follow_info)
         self._mask_input = Subscriptions(node)

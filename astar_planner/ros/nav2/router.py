@@ -14,8 +14,8 @@ from astar_planner.errors import NoPathError, PlanningCancelledError, PlanningEr
 from astar_planner.geometry import Floats, Pose
 from astar_planner.navigation.rejoining import Rejoiner
 from astar_planner.planners.planner import Planner
-from astar_planner.planners.stopping import Stopwatch
-from astar_planner.ros.nav2.planner_section import PlannerChoice
+from astar_planner.ros.params.planner_section import PlannerChoice
+from astar_planner.search.termination import TerminationCondition
 from astar_planner.settings import Settings
 
 
@@ -117,10 +117,10 @@ class Router:
         self, planners: Sequence[Planner], start: Pose, goal: Pose, cancel: Callable[[], bool]
     ) -> Leg:
         settings = self.choice.settings
-        stopwatch = Stopwatch(settings.timeout, cancel)
+        termination = TerminationCondition(settings.timeout, cancel)
 
         def plan(planner: Planner, timeout: float | None) -> Leg:
-            found = planner.plan(start, goal, settings.tolerance, timeout, stopwatch.is_over)
+            found = planner.plan(start, goal, settings.tolerance, timeout, termination.is_over)
             return Leg(found.poses, math.dist(found.poses[-1, :2], goal[:2]))
 
         *roomy, tight = planners

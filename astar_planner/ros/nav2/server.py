@@ -18,18 +18,18 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 
 from astar_planner.assembly import build_shape, planner_name
-from astar_planner.ros.frames import Frames
-from astar_planner.ros.health import ERROR, OK, Health
+from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
+from astar_planner.ros.common.error_reporting import survived
+from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.subscriptions import Subscriptions, Wanted
 from astar_planner.ros.nav2.actions import PathAction
-from astar_planner.ros.nav2.costmap_section import CostmapSection
+from astar_planner.ros.nav2.costmap_source import CostmapSource
 from astar_planner.ros.nav2.error_codes import GoalError
-from astar_planner.ros.nav2.ground import Ground
 from astar_planner.ros.nav2.jobs import JobQueue
-from astar_planner.ros.nav2.planner_section import PlannerSection
 from astar_planner.ros.nav2.worker import Worker
-from astar_planner.ros.parameters import Parameters, given_to
-from astar_planner.ros.subscriptions import Subscriptions, Wanted
-from astar_planner.ros.surprises import survived
+from astar_planner.ros.params.costmap_section import CostmapSection
+from astar_planner.ros.params.parameters import Parameters, given_to
+from astar_planner.ros.params.planner_section import PlannerSection
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _FAREWELL_SECONDS = 2.0  # at most, to answer the goals in hand before the process ends
@@ -47,7 +47,11 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
 
     def __init__(self, name: str, action_prefix: str = "", **options: Any) -> None:
         super().__init__(name, **options)
-        self.health, self.frames, self.queue = Health(self, "planning"), Frames(self), JobQueue()
+        self.health, self.frames, self.queue = (
+            Diagnostics(self, "planning"),
+            Frames(self),
+            JobQueue(),
+        )
         self._plan_topic = self.create_publisher(Path, "plan", 1)
         self._actions = [
             PathAction(self, kind, action_prefix + action, self.queue)
@@ -66,7 +70,7 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
         """Raises a ValueError that names the parameter at fault."""
         raise NotImplementedError
 
-    def make_ground(self, section: CostmapSection) -> Ground:
+    def make_ground(self, section: CostmapSection) -> CostmapSource:
         """The source of the costmap."""
         raise NotImplementedError
 

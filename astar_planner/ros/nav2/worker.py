@@ -17,16 +17,16 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose
-from astar_planner.ros.frames import FramedPose, Frames, TransformError
-from astar_planner.ros.health import ERROR, OK, WARN, Health
-from astar_planner.ros.messages import frame_of
+from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
+from astar_planner.ros.common.error_reporting import reason_of, survived
+from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.conversions.messages import frame_of
+from astar_planner.ros.conversions.paths import path_message
+from astar_planner.ros.nav2.costmap_source import CostmapSource
 from astar_planner.ros.nav2.error_codes import GoalError, code_for
-from astar_planner.ros.nav2.ground import Ground
 from astar_planner.ros.nav2.jobs import ALL_GOALS, Answer, Job, JobQueue
-from astar_planner.ros.nav2.planner_section import PlannerChoice, PlannerSection
 from astar_planner.ros.nav2.router import Routers
-from astar_planner.ros.paths import path_message
-from astar_planner.ros.surprises import reason_of, survived
+from astar_planner.ros.params.planner_section import PlannerChoice, PlannerSection
 
 MAX_GOALS = 10_000
 _POLL_SECONDS = 0.02
@@ -41,10 +41,10 @@ class Worker:
     def __init__(
         self,
         planners: PlannerSection,
-        ground: Ground,
+        ground: CostmapSource,
         queue: JobQueue,
         frames: Frames,
-        health: Health,
+        health: Diagnostics,
         clock: Clock,
         plan_topic: Publisher,
     ) -> None:

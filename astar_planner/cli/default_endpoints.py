@@ -1,0 +1,31 @@
+"""A start and a goal for a map, when the user has none in mind."""
+
+import itertools
+import math
+import statistics
+
+import numpy as np
+
+from astar_planner.costmap._components import ComponentLabels
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import LETHAL, MAX_OPEN
+from astar_planner.errors import NoPathError
+from astar_planner.geometry import Pose
+
+_SAMPLED_CELLS = 64
+
+
+def default_endpoints(costmap: Costmap, start: Pose | None, goal: Pose | None) -> tuple[Pose, Pose]:
+    """Fills in the missing ends from the largest stretch of known, open floor."""
+    grid = costmap.grid
+    is_floor = (costmap.terrain[1:-1, 1:-1] <= MAX_OPEN) & (grid.data >= 0)
+    if not is_floor.any():
+        raise NoPathError("the map has no known cell that the robot fits on")
+    picked = np.random.default_rng(0).choice(np.flatnonzero(is_floor), _SAMPLED_CELLS).tolist()
+    cells = [(index % grid.width, index // grid.width) for index in picked]
+    terrain = np.pad(~is_floor, 1, constant_values=True) * np.uint8(LETHAL)
+    regions = ComponentLabels(terrain)
+    largest = statistics.mode(map(regions.of, cells))
+    places = [Pose(*grid.centre_of(cell)) for cell in cells if regions.of(cell) == largest]
+    pairs = itertools.product([start] if start else places, [goal] if goal else places)
+    return max(pairs, key=lambda pair: math.dist(*pair))

@@ -1,0 +1,1 @@
+"""Path following, and the collision monitor that can stop it."""

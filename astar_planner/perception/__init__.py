@@ -1,0 +1,1 @@
+"""Turns lidar scans and point clouds into observations of the floor plan."""

@@ -1,0 +1,226 @@
+"""From a lidar's ranges or a cloud's points to what they say about the floor plan."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from astar_planner.geometry import Floats, Pose
+from astar_planner.robot import Robot
+from astar_planner.settings import Rule, SettingGroup, setting
+
+MAX_RANGE = 1e6
+LAYERS = 3
+_RANGE = Rule("A limit of a lidar's range", float, limits=(0, math.inf), unit="m")
+_LEVEL = math.cos(math.radians(5))  # a lidar that tilts more may be seeing the floor
+_WIDEST_WEDGE = math.radians(2.5)  # beams further apart say nothing of what lies between them
+_WIDEST_SURFACE = 1.0  # metres between the returns of neighbouring beams
+_MOST_RAYS_A_WEDGE = 16
+_NO_LINES = np.empty((0, 2, 2))
+
+
+@dataclass(frozen=True)
+class SensorSettings(SettingGroup):
+    """How far one sensor is trusted. Most names are those of Nav2's obstacle layer."""
+
+    marking: bool = setting(True, "Mark obstacles where its rays end")
+    clearing: bool = setting(True, "Clear old marks and unknown cells along its rays")
+    obstacle_min_range: float = setting(
+        0.0, "Nearest return that is marked", limits=(0, MAX_RANGE), unit="m"
+    )
+    obstacle_max_range: float = setting(
+        2.5, "Furthest return that is marked", limits=(0, MAX_RANGE), unit="m"
+    )
+    raytrace_min_range: float = setting(
+        0.0, "Distance at which rays begin to clear", limits=(0, MAX_RANGE), unit="m"
+    )
+    raytrace_max_range: float = setting(
+        3.0, "Distance at which rays stop clearing", limits=(0, MAX_RANGE), unit="m"
+    )
+    min_obstacle_height: float = setting(
+        0.05, "Lowest point of a cloud or a tilted lidar to mark", limits=(-1e4, 1e4), unit="m"
+    )
+    max_obstacle_height: float = setting(
+        2.0, "Highest point of a cloud or a tilted lidar to mark", limits=(-1e4, 1e4), unit="m"
+    )
+    wall_tolerance: float = setting(
+        0.03,
+        "Distance from a mapped wall within which a return is that wall",
+        limits=(0, 1),
+        unit="m",
+    )
+    layer: int = setting(0, "It clears only the marks of its own layer", limits=(0, LAYERS - 1))
+    inf_is_valid: bool = setting(True, "Let a beam with no return clear, as REP 117 has it")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for low in ("obstacle_min_range", "raytrace_min_range", "min_obstacle_height"):
+            high = low.replace("min", "max")
+            if getattr(self, low) > getattr(self, high):
+                raise ValueError(f"{low} must not be above {high}")
+
+
+TRUSTED_AT_ANY_RANGE = SensorSettings(
+    obstacle_max_range=MAX_RANGE, raytrace_max_range=MAX_RANGE, wall_tolerance=0
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """One reading, seen from above. Points are x and y in the map frame, and a line is two.
+
+    Attributes:
+        rays: Lines that were seen to be empty.
+        surfaces: Lines where something was seen. A ray that grazes one must not clear it.
+        far_surfaces: Those too far off to be marked again, which need a wider berth.
+        obstacles: Points to mark.
+        is_3d: Whether the sensor sees above and below a lidar's plane, and clears what it
+            marks. A lidar, which looks over a low pallet, leaves such marks alone.
+        wall_tolerance: As in `SensorSettings`. It keeps noise from thickening walls.
+        layer: As in `SensorSettings`.
+    """
+
+    rays: Floats
+    surfaces: Floats
+    far_surfaces: Floats
+    obstacles: Floats
+    is_3d: bool
+    wall_tolerance: float
+    layer: int = 0
+
+    def without_body(self, robot: Robot, pose: Pose) -> "Observation":
+        """Without the returns from the robot itself."""
+        outside = ~robot.covers(pose, self.obstacles)
+        return dataclasses.replace(self, obstacles=self.obstacles[outside])
+
+    def without_rays(self) -> "Observation":
+        """Only its marks."""
+        return dataclasses.replace(self, rays=_NO_LINES, surfaces=_NO_LINES, far_surfaces=_NO_LINES)
+
+
+def scan_observation(
+    placement: Floats,
+    angles: ArrayLike,
+    ranges: ArrayLike,
+    range_min: float,
+    range_max: float,
+    sensor: SensorSettings,
+    cell_size: float,
+) -> Observation:
+    """A lidar's scan, from the 4 x 4 `placement` in the map frame, upside down or not.
+
+    As in REP 117, +inf is a beam that met nothing; so is `range_max` or more. NaN, -inf, zero and
+    anything under `range_min` say nothing.
+    """
+    range_min = _RANGE.check("range_min", range_min)
+    range_max = min(_RANGE.check("range_max", range_max), MAX_RANGE)
+    if range_max <= range_min:
+        raise ValueError(f"range_max must be above range_min, got {range_max:g} and {range_min:g}")
+    bearings, distances = _beams(angles, ranges)
+    usable = (distances >= range_min) & (distances > 0)
+    if not sensor.inf_is_valid:
+        usable &= distances < range_max
+    returned = usable & (distances < range_max)
+    distances = np.where(usable, np.minimum(distances, range_max), 0)
+
+    # Rays fill the wedges between beams, or a robot at rest would never clear the marks there.
+    gaps = (np.roll(bearings, -1) - bearings + math.pi) % math.tau - math.pi
+    is_narrow = np.abs(gaps) <= _WIDEST_WEDGE
+    depths = np.minimum(distances, np.roll(distances, -1))
+    widths = np.abs(gaps) * np.minimum(depths, sensor.raytrace_max_range) * is_narrow
+    counts = np.minimum(widths / cell_size, _MOST_RAYS_A_WEDGE).astype(int)
+    wedges = np.repeat(np.arange(len(counts)), counts)
+    shares = (counts.cumsum()[wedges] - np.arange(len(wedges))) / (counts[wedges] + 1)
+
+    def offsets(bearings: Floats, lengths: Floats) -> Floats:
+        beams = np.column_stack([lengths * np.cos(bearings), lengths * np.sin(bearings)])
+        return beams @ placement[:3, :2].T
+
+    origin, ends = placement[:3, 3], offsets(bearings, distances)
+    ray_ends = np.vstack([ends, offsets(bearings[wedges] + shares * gaps[wedges], depths[wedges])])
+    if abs(placement[2, 2]) < _LEVEL:
+        returned &= _is_in_band(origin, ends, sensor)
+        ray_ends = _below_ceiling(origin, ray_ends, sensor)
+    following = np.roll(ends, -1, axis=0)
+    is_joined = is_narrow & np.roll(returned, -1) & (_lengths(following - ends) < _WIDEST_SURFACE)
+    surfaces = np.stack([ends, np.where(is_joined[:, None], following, ends)], axis=1)
+    return _observation(origin, ray_ends, surfaces[returned], ends[returned], sensor, is_3d=False)
+
+
+def cloud_observation(
+    origin: Floats, points: Floats, sensor: SensorSettings, cell_size: float
+) -> Observation:
+    """A cloud of finite `points`, (N, 3), seen from `origin`. Both are in the map frame."""
+    offsets = points - origin
+    returns = offsets[_is_in_band(origin, offsets, sensor)]
+    ray_ends = _thinned(_below_ceiling(origin, offsets, sensor), cell_size / 2)
+    surfaces = np.repeat(_thinned(returns, cell_size / 4)[:, None], 2, axis=1)
+    return _observation(origin, ray_ends, surfaces, returns, sensor, is_3d=sensor.clearing)
+
+
+def _beams(angles: ArrayLike, ranges: ArrayLike) -> tuple[Floats, Floats]:
+    try:
+        bearings, distances = np.asarray(angles, np.float64), np.asarray(ranges, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError("angles and ranges must be lists of numbers") from None
+    if bearings.ndim != 1 or bearings.shape != distances.shape:
+        raise ValueError(
+            f"angles and ranges must be lists of one length, got {bearings.shape} "
+            f"and {distances.shape}"
+        )
+    if not np.isfinite(bearings).all():
+        raise ValueError("angles must be finite")
+    return bearings, distances
+
+
+def _is_in_band(origin: Floats, offsets: Floats, sensor: SensorSettings) -> NDArray[np.bool_]:
+    heights: Floats = origin[2] + offsets[:, 2]
+    return (heights >= sensor.min_obstacle_height) & (heights <= sensor.max_obstacle_height)
+
+
+def _below_ceiling(origin: Floats, offsets: Floats, sensor: SensorSettings) -> Floats:
+    """A ray to the floor has crossed the height band. One to the ceiling shows nothing."""
+    below: Floats = offsets[origin[2] + offsets[:, 2] <= sensor.max_obstacle_height]
+    return below
+
+
+def _thinned(offsets: Floats, spacing: float) -> Floats:
+    """A depth camera has hundreds of points above each cell, and a few will do."""
+    columns, rows = np.floor(offsets[:, :2] / spacing).astype(np.int64).T
+    distinct: Floats = offsets[np.unique((columns << 32) + rows, return_index=True)[1]]
+    return distinct
+
+
+def _lengths(offsets: Floats) -> Floats:
+    """As seen from above."""
+    lengths: Floats = np.hypot(offsets[:, 0], offsets[:, 1])
+    return lengths
+
+
+def _observation(
+    origin: Floats,
+    ray_ends: Floats,
+    surfaces: Floats,
+    returns: Floats,
+    sensor: SensorSettings,
+    is_3d: bool,
+) -> Observation:
+    """Applies the sensor's ranges to offsets from `origin`."""
+    lengths = _lengths(ray_ends)
+    traced = (lengths > sensor.raytrace_min_range) & sensor.clearing
+    limits = np.array([sensor.raytrace_min_range, sensor.raytrace_max_range])
+    shares = np.minimum(limits / lengths[traced, None], 1)
+    ranges = _lengths(returns)
+    marked = (ranges >= sensor.obstacle_min_range) & (ranges <= sensor.obstacle_max_range)
+    is_far = _lengths(surfaces[:, 0]) > sensor.obstacle_max_range
+    return Observation(
+        rays=origin[:2] + shares[:, :, None] * ray_ends[traced, None, :2],
+        surfaces=origin[:2] + surfaces[~is_far, :, :2],
+        far_surfaces=origin[:2] + surfaces[is_far, :, :2],
+        obstacles=origin[:2] + returns[marked & sensor.marking, :2],
+        is_3d=is_3d,
+        wall_tolerance=sensor.wall_tolerance,
+        layer=sensor.layer,
+    )

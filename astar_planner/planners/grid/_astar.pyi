@@ -1,0 +1,19 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.geometry import Floats
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners.grid._kernel import Kernel
+
+class AStarSearch(Kernel):
+    """A* with the octile heuristic or, unless it `use_heuristic`, Dijkstra's algorithm."""
+
+    def __init__(
+        self, bordered: NDArray[np.uint8], cost_weight: float, use_heuristic: bool = True
+    ) -> None: ...
+    def least_f(self) -> float:
+        """In cells. No cell that it has yet to expand has a lower g + h."""
+    def cost_to(self, cell: Cell) -> float:
+        """In cells, to one on its route."""
+    def costs_at(self, cells: NDArray[np.intp]) -> Floats:
+        """The g in cells of those flat indices of the terrain; infinite where it has not been."""

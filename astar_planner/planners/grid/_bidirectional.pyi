@@ -1,0 +1,7 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.planners.grid._kernel import Kernel
+
+class BidirectionalSearch(Kernel):
+    def __init__(self, bordered: NDArray[np.uint8], cost_weight: float) -> None: ...

@@ -1,0 +1,187 @@
+"""Pulls a grid route taut and rounds its corners, without trading clearance for length.
+
+Two local moves do it all: drop a corner, or cut it off. Each is made only if the new line is
+open, keeps a margin from blocked cells, and costs no more than the two that it replaces.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport uint8_t
+from libc.stdlib cimport free, realloc
+
+from astar_planner.costmap.terrain cimport (
+    MAX_OPEN, Point, Terrain, between, cost_along, distance, line_margin, sides_are_open,
+    terrain_of,
+)
+
+# Lengths are in cells.
+cdef double MAX_TRADE = 0.5  # the most length saved that one move may spend on more expensive cells
+cdef double ROUNDING_ALLOWANCE = 0.5  # what rounding may add to the cost of a corner
+cdef double SHORTEST_CUT = 0.3
+cdef double SLIGHTEST_TURN = 0.03  # sine of the angle below which a corner is not worth cutting
+
+cdef enum:
+    TIGHTENING_ROUNDS = 4
+    ROUNDING_ROUNDS = 3
+    MAX_DROPPING_PASSES = 32
+
+cdef struct Corner:
+    Point at
+    double cell_cost  # cost_along the leg that leads here
+    bint stays  # dropping it failed, and its neighbours have not changed since
+
+
+def smooth(const uint8_t[:, ::1] bordered, const double[:, ::1] points, double cost_weight):
+    cdef _LineSmoother smoother = _LineSmoother()
+    cdef Py_ssize_t i
+    smoother.terrain = terrain_of(bordered)
+    smoother.cost_factor = cost_weight / MAX_OPEN
+    with nogil:
+        smoother.take_turning_points(<const Point*>&points[0, 0], points.shape[0])
+        smoother.drop_corners()
+        for _ in range(TIGHTENING_ROUNDS):
+            smoother.cut_corners(0.5, 0)
+            smoother.drop_corners()
+        for _ in range(ROUNDING_ROUNDS):
+            smoother.cut_corners(0.3, ROUNDING_ALLOWANCE)
+
+    corners = np.empty((smoother.count, 2))
+    cdef double[:, ::1] out = corners
+    for i in range(smoother.count):
+        out[i, 0], out[i, 1] = smoother.corners[i].at.x, smoother.corners[i].at.y
+    return corners
+
+
+@cython.final
+cdef class _LineSmoother:
+    cdef Terrain terrain
+    cdef double cost_factor  # of one unit of cell cost, in cells of length
+    cdef Point start, end
+    cdef Corner* corners
+    cdef Py_ssize_t count
+
+    def __dealloc__(self):
+        free(self.corners)
+
+    cdef int reserve(self, Py_ssize_t capacity) except -1 nogil:
+        cdef Corner* moved = <Corner*>realloc(self.corners, capacity * sizeof(Corner))
+        if not moved:
+            raise MemoryError
+        self.corners = moved
+        return 0
+
+    cdef void append(self, Point at, double cell_cost, bint stays) noexcept nogil:
+        self.corners[self.count].at = at
+        self.corners[self.count].cell_cost = cell_cost
+        self.corners[self.count].stays = stays
+        self.count += 1
+
+    cdef int take_turning_points(self, const Point* points, Py_ssize_t count) except -1 nogil:
+        """The exact ends replace their cells' centres: a step's cells form a convex block."""
+        cdef Py_ssize_t i
+        cdef Point last
+        self.reserve(count)
+        self.start, self.end = points[0], points[count - 1]
+        self.append(self.start, 0, False)
+        last = self.start
+        for i in range(2, count - 2):
+            if i == 2 or i == count - 3 or _turn(points[i - 1], points[i], points[i + 1]):
+                self.append(points[i], cost_along(&self.terrain, last, points[i]), False)
+                last = points[i]
+        self.append(self.end, cost_along(&self.terrain, last, self.end), False)
+        return 0
+
+    cdef void drop_corners(self) noexcept nogil:
+        """A pass joins legs in pairs only, so that it walks the path's length just once."""
+        cdef Py_ssize_t before, i
+        cdef Corner corner, after
+        cdef Corner* kept
+        cdef double cell_cost
+        for _ in range(MAX_DROPPING_PASSES):
+            before, self.count, i = self.count, 1, 1
+            while i < before:
+                corner, kept = self.corners[i], &self.corners[self.count - 1]
+                i += 1
+                cell_cost = INFINITY
+                if i < before and not corner.stays:
+                    after = self.corners[i]
+                    cell_cost = self.shortcut(
+                        kept.at, corner.at, after.at, corner.cell_cost + after.cell_cost, 0
+                    )
+                if cell_cost < INFINITY:
+                    kept.stays = False
+                    self.append(after.at, cell_cost, False)
+                    i += 1
+                else:
+                    self.append(corner.at, corner.cell_cost, True)
+            if self.count == before:
+                return
+
+    cdef int cut_corners(self, double share, double allowance) except -1 nogil:
+        """Cuts as deep as it may at each corner, taking up to `share` of either leg."""
+        cdef Py_ssize_t before = self.count, i
+        cdef Corner* old
+        self.reserve(3 * before)
+        old = self.corners + 2 * before
+        for i in range(before):
+            old[i] = self.corners[i]
+        self.count = 1
+        for i in range(1, before):
+            if i == before - 1 or not self.cut_corner(&old[i], share, allowance):
+                self.append(old[i].at, old[i].cell_cost, old[i].stays)
+        return 0
+
+    cdef bint cut_corner(self, Corner* corner, double share, double allowance) noexcept nogil:
+        cdef Corner* kept = &self.corners[self.count - 1]
+        cdef Corner* after = corner + 1
+        cdef double leg_in = distance(kept.at, corner.at), leg_out = distance(corner.at, after.at)
+        cdef double reach = share * max(leg_in, leg_out), lost_in, lost_out, cell_cost
+        cdef Point a, b
+        if share * min(leg_in, leg_out) < SHORTEST_CUT:
+            return False
+        if fabs(_turn(kept.at, corner.at, after.at)) < SLIGHTEST_TURN * leg_in * leg_out:
+            return False
+        while reach >= SHORTEST_CUT:
+            a = between(corner.at, kept.at, min(share, reach / leg_in))
+            b = between(corner.at, after.at, min(share, reach / leg_out))
+            lost_in = cost_along(&self.terrain, a, corner.at)
+            lost_out = cost_along(&self.terrain, corner.at, b)
+            cell_cost = self.shortcut(a, corner.at, b, lost_in + lost_out, allowance)
+            if cell_cost < INFINITY:
+                kept.stays = after.stays = False
+                self.append(a, corner.cell_cost - lost_in, False)
+                self.append(b, cell_cost, False)
+                after.cell_cost -= lost_out
+                return True
+            reach /= 2
+        return False
+
+    cdef double shortcut(
+        self, Point a, Point via, Point b, double old_cell_cost, double allowance
+    ) noexcept nogil:
+        """The cell cost of the line a-b if it should replace a-via-b, or else infinity."""
+        cdef double cell_cost = cost_along(&self.terrain, a, b)
+        cdef double saved = distance(a, via) + distance(via, b) - distance(a, b)
+        if cell_cost == INFINITY:
+            return INFINITY
+        # Uncapped, the length saved on a long leg would pay for brushing past an obstacle.
+        cdef double added = self.cost_factor * (cell_cost - old_cell_cost)
+        if added > min(saved, MAX_TRADE) + allowance + 1e-6:
+            return INFINITY
+        return cell_cost if self.keeps_margin(a, b) else INFINITY
+
+    cdef bint keeps_margin(self, Point a, Point b) noexcept nogil:
+        cdef double length = distance(a, b)
+        # The path's own ends lie wherever they were asked to, so the first cell there is exempt.
+        cdef double first = 1 / length if distance(a, self.start) == 0 else 0
+        cdef double last = 1 - 1 / length if distance(b, self.end) == 0 else 1
+        if not first < last:
+            return True
+        a, b = between(a, b, first), between(a, b, last)
+        return sides_are_open(&self.terrain, a, line_margin(), b, line_margin())
+
+
+cdef inline double _turn(Point a, Point via, Point b) noexcept nogil:
+    return (via.x - a.x) * (b.y - via.y) - (via.y - a.y) * (b.x - via.x)

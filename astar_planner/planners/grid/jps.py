@@ -1,0 +1,40 @@
+"""Jump point search. `_jps.pyx` has the paper."""
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners.grid._jps import JPSSearch
+from astar_planner.planners.grid.kernel_planner import KernelPlanner
+from astar_planner.settings import Settings
+
+
+class JumpPointSearch(KernelPlanner[JPSSearch]):
+    """Finds the shortest route, on uniform cost only: to it, a cell is either open or blocked.
+
+    So it passes as near to obstacles as the robot fits, and crosses unknown cells as if they were
+    free, unless the costmap forbids them. `cost_weight` can only be 0.
+    """
+
+    heeds_costs = False
+
+    def __init__(
+        self, costmap: Costmap, cost_weight: float = 0.0, smooth: bool = Settings.smooth
+    ) -> None:
+        super().__init__(costmap, cost_weight, smooth)
+        if cost_weight:
+            raise ValueError(
+                f"jps needs uniform cost, so cost_weight must be 0, got {cost_weight:g}"
+            )
+        self._version = costmap.version  # that the kernel has seen
+
+    def _new_kernel(self) -> JPSSearch:
+        kernel = JPSSearch(self.terrain)
+        kernel.take_changes(self._costmap.grid.bounds)
+        self._version = self._costmap.version
+        return kernel
+
+    def _begin(self, kernel: JPSSearch, start: Cell, goal: Cell) -> None:
+        if self._version != self._costmap.version:
+            for box in self._costmap.changes_since(self._version):
+                kernel.take_changes(box)
+            self._version = self._costmap.version
+        kernel.begin(start, goal)

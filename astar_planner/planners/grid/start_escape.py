@@ -1,0 +1,112 @@
+"""How a path leaves its start: directly, or by a straight escape from beside an obstacle."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import INSCRIBED, MAX_OPEN
+from astar_planner.errors import StartOccupiedError
+from astar_planner.geometry import Floats, Pose, describe
+from astar_planner.maps.grid_map import Cell, GridMap
+from astar_planner.planners.grid.poses import poses_through
+from astar_planner.planners.planner import Query
+
+
+class GridEscape(NamedTuple):
+    """Poses from the start to an open cell, where a search can begin."""
+
+    poses: Floats
+    cell: Cell
+
+    @property
+    def escapes(self) -> bool:
+        """Whether the robot has to move to reach that cell."""
+        return len(self.poses) > 1
+
+    @property
+    def reverses(self) -> bool:
+        """Whether it backs out."""
+        (x0, y0, _), (x1, y1, yaw) = self.poses[0].tolist(), self.poses[-1].tolist()
+        return bool((x1 - x0) * math.cos(yaw) + (y1 - y0) * math.sin(yaw) < 0)
+
+
+def departures(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
+    """Every safe way onto open cells, the shortest first.
+
+    Raises:
+        StartOccupiedError: There is none.
+    """
+    start, (column, row) = query.start, query.start_cell
+    terrain = costmap.terrain[row + 1, column + 1]
+    if terrain <= MAX_OPEN:
+        yield GridEscape(np.array(start[:])[None], query.start_cell)
+        return
+
+    reason = f"the start {describe(start)} is {costmap.why_blocked(query.start_cell)}"
+    if terrain != INSCRIBED:
+        raise StartOccupiedError(reason)
+    trapped = True
+    escapes = _round_escapes if costmap.robot.footprint is None else _polygon_escapes
+    for escape in escapes(costmap, query):
+        query.termination.check()
+        if costmap.is_path_valid(escape.poses):
+            trapped = False
+            yield escape
+    if trapped:
+        raise StartOccupiedError(
+            f"{reason}, and no safe move of up to {costmap.escape_limit:.3g} m gets clear"
+        )
+
+
+def _round_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
+    """Straight to each cell on the edge of open space, the nearest first."""
+    grid, start = costmap.grid, query.start
+    limit = costmap.escape_limit / grid.resolution
+    left, bottom = (max(index - math.ceil(limit), 0) for index in query.start_cell)
+    right, top = (index + math.ceil(limit) + 3 for index in query.start_cell)
+    is_open = costmap.terrain[bottom:top, left:right] <= MAX_OPEN
+    inland = is_open[:-2, 1:-1] & is_open[2:, 1:-1] & is_open[1:-1, :-2] & is_open[1:-1, 2:]
+    rows, columns = np.nonzero(is_open[1:-1, 1:-1] & ~inland)
+    cells = np.column_stack([columns + left, rows + bottom])
+    distances = np.hypot(*(cells + 0.5 - grid.to_grid(start.x, start.y)).T)
+    order = np.argsort(distances, kind="stable")
+    for column, row in cells[order[distances[order] <= limit]].tolist():
+        x, y = grid.centre_of((column, row))
+        end = Pose(x, y, math.atan2(y - start.y, x - start.x))
+        yield GridEscape(_straight(grid, start, end), (column, row))
+
+
+def _polygon_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
+    """A turn on the spot, or none, then forwards or backwards onto an open cell.
+
+    The moves in which the outline travels least come first.
+    """
+    grid, start = costmap.grid, query.start
+    ahead = np.arange(grid.resolution / 2, costmap.escape_limit, grid.resolution / 2)
+    moves = []
+    for degrees, sense in itertools.product(range(-179, 180), (1, -1)):
+        turn = math.radians(degrees)
+        yaw = math.remainder(math.remainder(start.yaw, math.tau) + turn, math.tau)
+        xs, ys = start.x + sense * math.cos(yaw) * ahead, start.y + sense * math.sin(yaw) * ahead
+        columns, rows = (np.floor(cells).astype(int) for cells in grid.to_grid(xs, ys))
+        passed = costmap.terrain[rows.clip(-1, grid.height) + 1, columns.clip(-1, grid.width) + 1]
+        stop = np.argmax(passed != INSCRIBED)
+        if passed[stop] <= MAX_OPEN:
+            travel = ahead[stop] + abs(turn) * costmap.robot.circumscribed_radius
+            cell = int(columns[stop]), int(rows[stop])
+            moves.append((travel, turn, Pose(float(xs[stop]), float(ys[stop]), yaw), cell))
+
+    for _, turn, end, cell in sorted(moves):
+        poses = _straight(grid, start, end)
+        poses[:, 2] = end.yaw
+        # The turn is a step of its own, so that it is checked as it will be driven.
+        yield GridEscape(np.vstack([start, poses if turn else poses[1:]]), cell)
+
+
+def _straight(grid: GridMap, start: Pose, end: Pose) -> Floats:
+    ends = np.array([grid.to_grid(start.x, start.y), grid.to_grid(end.x, end.y)])
+    return poses_through(grid, start, ends, end)

@@ -1,0 +1,20 @@
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.geometry import Floats
+
+class MotionChecker:
+    """One robot on one costmap, for the other kernels. All lengths are in cells."""
+
+    def __init__(
+        self,
+        model: Mapping[str, float],
+        terrain: NDArray[np.uint8],
+        centres: NDArray[np.uint8],
+        corners: Floats | None,
+        padding: float,
+        cost_weight: float,
+        ends: Sequence[tuple[float, float]],
+    ) -> None: ...

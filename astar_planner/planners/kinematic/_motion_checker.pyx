@@ -1,0 +1,92 @@
+"""Follows moves over the costmap: whether they collide, and what the cells under them add."""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY, ceil, cos, fabs, sin
+
+from astar_planner.costmap.collision cimport footprint_of, motion_is_clear, sure_margin
+from astar_planner.costmap.terrain cimport (
+    MAX_OPEN, box_is_free, cost_along, distance, on_map, point, sides_are_open, terrain_of,
+)
+from astar_planner.planners.kinematic._segments cimport chord_of, moved, part_of, steps_in
+
+# A round robot's centre keeps a margin from blocked cells, in cells.
+cdef double LEAST_MARGIN = 0.002  # so that rounding to metres cannot carry it over an edge
+cdef double PADDED_MARGIN = 0.35  # with one cell of padding, this keeps the body off obstacles
+cdef double MARGIN_SLOPE = 0.04  # it narrows to nothing at the ends, which lie wherever they lie
+
+
+@cython.final
+cdef class MotionChecker:
+    def __init__(
+        self, MotionRules model, terrain, centres, corners, double padding, double cost_weight, ends
+    ):
+        self.model, self.cost_factor = model, cost_weight / MAX_OPEN
+        self.terrain, self.centres = terrain_of(terrain), terrain_of(centres)
+        self.ends[0], self.ends[1] = point(ends[0][0], ends[0][1]), point(ends[1][0], ends[1][1])
+        self.arrays = [terrain, centres]
+        if corners is None:
+            self.margin = max(PADDED_MARGIN * min(padding, 1.0), LEAST_MARGIN)
+        else:
+            self.arrays += [corners, np.empty_like(corners)]
+            self.body, self.margin = footprint_of(corners, self.arrays[3]), sure_margin(padding)
+
+    cdef double cell_cost(self, CellPose pose, Segment move) noexcept nogil:
+        """The cost of the cells under a move. If it collides: infinity, and sets `clear_share`."""
+        return self.trace(pose, move, INFINITY, True)
+
+    cdef double curve_cell_cost(
+        self, CellPose pose, const Curve* curve, double most
+    ) noexcept nogil:
+        """Infinite if the curve collides, or would cost more than `most`."""
+        cdef CellPose starts[5]
+        cdef double total = 0
+        cdef int i
+        for i in range(curve.count):  # the centre alone is cheap, and refuses most curves
+            starts[i] = moved(starts[i - 1], curve.segments[i - 1]) if i else pose
+            total += self.trace(starts[i], curve.segments[i], most - total, False)
+            if total > most or total == INFINITY:
+                return INFINITY
+        for i in reversed(range(curve.count)):  # the tight spot is usually the goal
+            if self.cell_cost(starts[i], curve.segments[i]) == INFINITY:
+                return INFINITY
+        return total
+
+    cdef double trace(
+        self, CellPose pose, Segment move, double most, bint with_body
+    ) noexcept nogil:
+        cdef int steps = steps_in(move), done
+        if not move.turn:  # on a straight, longer steps meet the same cells
+            steps = min(steps, max(4, <int>ceil(fabs(move.length) / 8)))
+        cdef Segment step = part_of(move, 1.0 / steps)
+        cdef double chord = chord_of(step), total = 0, direction = pose.yaw + step.turn / 2
+        cdef double dx = chord * cos(direction), dy = chord * sin(direction)
+        cdef double turn_cos = cos(step.turn), turn_sin = sin(step.turn)
+        cdef Point a, b = point(pose.x, pose.y)
+        self.clear_share = 0
+        if not on_map(&self.centres, b):
+            return INFINITY
+        for done in range(steps):
+            a, b = b, point(b.x + dx, b.y + dy)
+            dx, dy = turn_cos * dx - turn_sin * dy, turn_sin * dx + turn_cos * dy
+            if on_map(&self.centres, b) and box_is_free(&self.terrain, a, b):
+                continue
+            total += cost_along(&self.centres, a, b) if on_map(&self.centres, b) else INFINITY
+            if total == INFINITY or self.cost_factor * total > most or (
+                with_body and not self.body_is_clear(a, b, pose.yaw + done * step.turn, step.turn)
+            ):
+                self.clear_share = <double>done / steps
+                return INFINITY
+        return self.cost_factor * total
+
+    cdef bint body_is_clear(self, Point a, Point b, double yaw, double turn) noexcept nogil:
+        if self.body.count:
+            return motion_is_clear(&self.terrain, &self.body, a, yaw, b, yaw + turn, self.margin)
+        if a.x == b.x and a.y == b.y:
+            return True
+        return sides_are_open(&self.terrain, a, self.margin_at(a), b, self.margin_at(b))
+
+    cdef double margin_at(self, Point at) noexcept nogil:
+        cdef double to_end = min(distance(at, self.ends[0]), distance(at, self.ends[1]))
+        return min(self.margin, MARGIN_SLOPE * to_end)

@@ -1,0 +1,25 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from astar_planner.costmap.terrain cimport Terrain
+from astar_planner.planners.grid.frontier cimport Frontier
+from astar_planner.planners.grid.steps cimport Steps
+from astar_planner.search.bucket_queue cimport BucketQueue
+
+
+@cython.final
+cdef class ObstacleHeuristicSearch:
+    cdef readonly object source, goal
+    cdef readonly int64_t expanded
+    cdef Terrain terrain
+    cdef Steps steps
+    cdef Frontier frontier
+    cdef BucketQueue spare_queue
+    cdef int64_t[::1] g
+    cdef int64_t zero, span, goal_x, goal_y
+    cdef int64_t left, bottom, right, top  # around the expanded cells
+
+    cdef double estimate(self, double x, double y) noexcept nogil
+    cdef bint is_settled(self, int64_t x, int64_t y) noexcept nogil
+    cdef int settle(self, double x, double y, int64_t budget) noexcept nogil
+    cdef int requeue(self, int64_t cell) except -1

@@ -1,0 +1,1 @@
+"""What every node needs: TF, diagnostics, timers, and starting and stopping."""

@@ -1,0 +1,86 @@
+"""A node's state of health, on `/diagnostics` and in the log."""
+
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from astar_planner.ros.common.error_reporting import reason_of
+from astar_planner.ros.common.timers import repeat
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+
+
+class Diagnostics:
+    """One status for the node's `job`, and one for each part that has had trouble."""
+
+    def __init__(self, node: Node, job: str) -> None:
+        self._node, self._job = node, job
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._statuses: dict[str, DiagnosticStatus] = {}
+        self._status_lock = threading.RLock()
+        repeat(node, 1.0, self._publish_status)
+
+    def report(
+        self,
+        level: bytes,
+        text: str,
+        values: Mapping[str, object] | None = None,
+        part: str = "",
+    ) -> None:
+        """Sets the status of one `part` on `/diagnostics`, and logs it, if it is news."""
+        status = DiagnosticStatus(
+            level=level,
+            name=f"{self._node.get_fully_qualified_name().lstrip('/')}: {part or self._job}",
+            message=text,
+            hardware_id="none",
+            values=[KeyValue(key=key, value=str(item)) for key, item in (values or {}).items()],
+        )
+        with self._status_lock:
+            old, self._statuses[part] = self._statuses.get(part), status
+            if not old or old.message != text:
+                self._log(level, text)
+            if old != status:
+                self._publish_status()
+
+    def report_recovery(self, part: str, text: str) -> None:
+        """Ends the trouble of a `part`, if it has had any."""
+        if part in self._statuses:
+            self.report(OK, text, part=part)
+
+    def guarded(
+        self, what: str, receive: Callable[[Any], None], then: Callable[[], None] = lambda: None
+    ) -> Callable[[Any], None]:
+        """A subscription's callback, which reports a message that `receive` finds malformed."""
+
+        def callback(message: object) -> None:
+            try:
+                receive(message)
+            except Exception as error:
+                self.report(ERROR, f"{what} ignored: {reason_of(error)}", part=what)
+            else:
+                self.report_recovery(what, f"{what} taken")
+            then()
+
+        return callback
+
+    def _log(self, level: bytes, text: str) -> None:
+        # rclpy ties each call site to one severity.
+        if level == OK:
+            self._node.get_logger().info(text)
+        elif level == WARN:
+            self._node.get_logger().warning(text)
+        else:
+            self._node.get_logger().error(text)
+
+    def _publish_status(self) -> None:
+        with self._status_lock:
+            self._diagnostics.publish(
+                DiagnosticArray(header=self._header(""), status=list(self._statuses.values()))
+            )
+
+    def _header(self, frame: str) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)

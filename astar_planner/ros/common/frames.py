@@ -1,0 +1,116 @@
+"""Where the robot is, and where a pose lies in the map's frame, according to TF."""
+
+from dataclasses import dataclass
+
+from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import TransformStamped
+from rclpy.node import Node
+from rclpy.time import Time
+from std_msgs.msg import Header
+from tf2_ros import ExtrapolationException, TransformException
+
+from astar_planner.geometry import Floats, Pose
+from astar_planner.ros.common.tf_buffer import TfBuffer, TfListener, stamp_of
+from astar_planner.ros.conversions.messages import frame_of, matrix_from, seen_from_above
+
+_LATEST = Time()
+
+
+class TransformError(Exception):
+    """TF cannot say, at least not yet."""
+
+
+@dataclass(eq=False)
+class FramedPose:
+    """A pose as it was sent, until `Frames.pin` moves it into the map's frame."""
+
+    matrix: Floats
+    frame: str
+    stamp: Time
+
+    @classmethod
+    def from_message(cls, header: Header, pose: PoseMessage) -> "FramedPose":
+        """Raises ValueError for a malformed one."""
+        matrix = matrix_from(pose.position, pose.orientation)
+        if not frame_of(header):
+            raise ValueError("its header has no frame_id; set it to the map's frame")
+        return cls(matrix, frame_of(header), Time.from_msg(header.stamp))
+
+
+class Frames:
+    """Listens to TF. No call waits."""
+
+    def __init__(self, node: Node) -> None:
+        self._clock = node.get_clock()
+        self._buffer = TfBuffer(node)
+        self._listener = TfListener(self._buffer, node)
+        self.has_seen_robot = False
+        self._robot_stamp = 0
+
+    def now(self) -> int:
+        """The node's time, in nanoseconds."""
+        return int(self._clock.now().nanoseconds)
+
+    @property
+    def robot_stamp(self) -> Time:
+        """The time of the pose that `robot_pose` last gave; now, if all its links are static."""
+        return Time(nanoseconds=self._robot_stamp or self.now())
+
+    def robot_pose(
+        self, map_frame: str, robot_frame: str, max_age: float = 0.0, age_setting: str = ""
+    ) -> Pose:
+        """The robot's latest pose, unless that is older than `max_age` and that is not 0."""
+        robot_frame = robot_frame.removeprefix("/")
+        try:
+            found = self._look_up(robot_frame, map_frame, _LATEST)
+        except TransformError as error:
+            # Extrapolation means that the frames are joined, but one link has gone quiet.
+            self.has_seen_robot |= isinstance(error.__cause__, ExtrapolationException)
+            raise
+        self.has_seen_robot = True
+
+        stamp = self._robot_stamp = stamp_of(found)
+        if stamp and 0 < max_age < self._buffer.age_of(stamp):
+            raise TransformError(
+                f"TF's pose of '{robot_frame}' is older than {age_setting} "
+                f"({max_age:g} s); has TF stopped, or is use_sim_time wrong?"
+            )
+        return seen_from_above(_matrix(found))
+
+    def pin(self, pose: FramedPose, map_frame: str, may_be_ahead: bool) -> Pose:
+        """Moves `pose` into the map's frame for good, so that it stays put as the robot moves.
+
+        With `may_be_ahead`, a stamp later than all of TF takes the latest transform: RViz
+        stamps with wall time even when the robot runs on simulated time.
+        """
+        if pose.frame != map_frame:
+            found = self._look_up(pose.frame, map_frame, _LATEST)
+            stamp = pose.stamp.nanoseconds
+            if stamp and not (may_be_ahead and stamp > stamp_of(found)):
+                found = self._look_up(pose.frame, map_frame, pose.stamp)
+            pose.matrix, pose.frame = _matrix(found) @ pose.matrix, map_frame
+        pose.stamp = _LATEST
+        return seen_from_above(pose.matrix)
+
+    def placement(self, frame: str, map_frame: str, stamp: Time = _LATEST) -> Floats:
+        """Where `frame` lay in the map's frame at `stamp`, as a 4 x 4 matrix."""
+        try:
+            return _matrix(self._look_up(frame.removeprefix("/"), map_frame, stamp))
+        except TransformError as error:
+            # Without the stamp, a stream of readings gives one message and not one each.
+            when = " at their stamps" if stamp.nanoseconds else ""
+            reason = f"TF has no transform from frame '{frame}' to '{map_frame}'{when}"
+            raise TransformError(reason) from error
+
+    def _look_up(self, source: str, target: str, stamp: Time) -> TransformStamped:
+        try:
+            return self._buffer.lookup_transform(target, source, stamp)
+        except TransformException as error:
+            reason = f"TF has no transform from frame '{source}' to '{target}'"
+            if stamp.nanoseconds:
+                reason += f" at the pose's stamp, {stamp.nanoseconds / 1e9:.3f}"
+            raise TransformError(reason) from error
+
+
+def _matrix(found: TransformStamped) -> Floats:
+    return matrix_from(found.transform.translation, found.transform.rotation)

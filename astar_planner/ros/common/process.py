@@ -1,0 +1,81 @@
+"""The life of a node's process."""
+
+import gc
+import signal
+import sys
+from collections.abc import Callable, Sequence
+
+import rclpy
+from rclpy.exceptions import ParameterException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from astar_planner.errors import PlanningError
+from astar_planner.ros.common.error_reporting import print_traceback
+
+_MOST_FAILURES_IN_A_ROW = 100  # beyond which it is ROS that fails, not a callback
+
+
+def run(
+    make_node: Callable[[], Node],
+    name: str,
+    argv: Sequence[str] | None,
+    outlives_callbacks: bool = False,
+) -> int:
+    """Spins the node until it is stopped or loses its terminal, and returns the exit status.
+
+    An exception in a callback ends it too, unless it `outlives_callbacks`. A node that drives
+    must not, as it stops the wheels by ending.
+    """
+    # rclpy's own handlers would shut ROS down before the node has said its last.
+    stop_signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP):
+        if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:
+            continue  # under nohup
+        signal.signal(number, lambda received, _: stop_signals.append(received))
+    try:
+        rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
+        node = make_node()
+    except (ValueError, RuntimeError, OSError, PlanningError, ParameterException) as error:
+        print(f"{name}: error:", *str(error).splitlines(), file=sys.stderr)
+        rclpy.try_shutdown()
+        return 2
+
+    # By default, each callback would wait 5 ms or more for a worker thread to give up the GIL.
+    sys.setswitchinterval(0.0005)
+    executor = SingleThreadedExecutor()
+    for each in (node, *getattr(node, "hosted_nodes", ())):
+        executor.add_node(each)
+    gc.freeze()  # or each full collection would hold the GIL to walk all the imported modules
+    failures = 0
+    try:
+        while not stop_signals:
+            try:
+                executor.spin_once(timeout_sec=0.1)
+                failures = 0
+            except Exception as error:
+                failures += 1
+                if (
+                    not outlives_callbacks
+                    or failures > _MOST_FAILURES_IN_A_ROW
+                    or _is_deaf(executor)
+                ):
+                    raise
+                print_traceback(error)
+    finally:
+        # `ros2 launch` follows the terminal's Ctrl-C with one of its own.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        node.destroy_node()  # which may spin, to answer the last requests
+        executor.shutdown()
+        rclpy.try_shutdown()
+    return 0
+
+
+def _is_deaf(executor: SingleThreadedExecutor) -> bool:
+    """If rclpy fails while it takes a message, it never serves that callback's group again."""
+    return not all(
+        executor.can_execute(entity)
+        for node in executor.get_nodes()
+        for entity in (*node.subscriptions, *node.services, *node.timers, *node.waitables)
+    )

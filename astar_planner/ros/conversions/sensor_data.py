@@ -1,0 +1,71 @@
+"""From `LaserScan` and `PointCloud2` to observations. A malformed one raises ValueError."""
+
+import math
+
+import numpy as np
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
+
+from astar_planner.control.collision_monitor import scan_points
+from astar_planner.geometry import Floats
+from astar_planner.perception.observations import (
+    MAX_RANGE,
+    Observation,
+    SensorSettings,
+    scan_observation,
+)
+
+_FLOAT_TYPES = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
+
+
+def observation_from_scan(
+    scan: LaserScan, placement: Floats, sensor: SensorSettings, cell_size: float
+) -> Observation:
+    """`placement` is the scan's frame in the map's."""
+    return scan_observation(
+        placement, *_beams(scan), scan.range_min, scan.range_max, sensor, cell_size
+    )
+
+
+def returns_from_scan(scan: LaserScan, placement: Floats) -> Floats:
+    """Its returns, (N, 2), unless it is blind."""
+    angles, ranges = _beams(scan)
+    if not (scan.range_max > scan.range_min and (ranges > 0).any()):
+        raise ValueError("no beam has a reading")
+    return scan_points(placement, angles, ranges, scan.range_min, scan.range_max)
+
+
+def _beams(scan: LaserScan) -> tuple[Floats, Floats]:
+    ranges = np.frombuffer(scan.ranges, np.float32).astype(np.float64)
+    if not math.isfinite(scan.angle_min + scan.angle_increment):
+        raise ValueError("its angle_min or angle_increment is not finite")
+    return scan.angle_min + scan.angle_increment * np.arange(len(ranges)), ranges
+
+
+def points_from_cloud(cloud: PointCloud2, placement: Floats) -> Floats:
+    """The points that are neither NaN nor zero, (N, 3), moved by `placement`."""
+    if not cloud.width * cloud.height:
+        return np.empty((0, 3))
+    row_length = cloud.width * cloud.point_step
+    row_step = cloud.row_step if cloud.height > 1 else row_length
+    if row_step < row_length or len(cloud.data) < row_step * (cloud.height - 1) + row_length:
+        raise ValueError(
+            f"its data length is {len(cloud.data)} and its row_step {cloud.row_step}, but it has "
+            f"{cloud.width} x {cloud.height} points of {cloud.point_step} bytes"
+        )
+    fields = {field.name: field for field in cloud.fields}
+    coordinates = []
+    for name in "xyz":
+        if name not in fields or fields[name].datatype not in _FLOAT_TYPES:
+            raise ValueError(f"it has no field '{name}' of type FLOAT32 or FLOAT64")
+        offset = fields[name].offset
+        dtype = np.dtype((">" if cloud.is_bigendian else "<") + _FLOAT_TYPES[fields[name].datatype])
+        if offset + dtype.itemsize > cloud.point_step:
+            raise ValueError(f"its field '{name}' lies beyond its point_step")
+        shape, strides = (cloud.height, cloud.width), (row_step, cloud.point_step)
+        coordinates.append(np.ndarray(shape, dtype, cloud.data, offset, strides).ravel())
+    x, y, z = coordinates
+    usable = (abs(x) < 1e3 * MAX_RANGE) & (abs(y) < 1e3 * MAX_RANGE) & (abs(z) < MAX_RANGE)
+    usable &= (x != 0) | (y != 0) | (z != 0)  # which some drivers send for no return
+    points = np.column_stack([x[usable], y[usable], z[usable]])
+    moved: Floats = points @ placement[:3, :3].T + placement[:3, 3]
+    return moved

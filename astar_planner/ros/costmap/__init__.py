@@ -1,0 +1,1 @@
+"""Keeps a costmap up to date from maps, masks and sensor topics."""

@@ -1,0 +1,169 @@
+"""SensorSettings readings, from their arrival until TF can place them on the costmap."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from rclpy.time import Time
+from sensor_msgs.msg import LaserScan, PointCloud2
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.geometry import Pose
+from astar_planner.perception.observations import Observation, cloud_observation
+from astar_planner.ros.common.diagnostics import OK, WARN, Diagnostics
+from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.conversions.messages import frame_of, seen_from_above
+from astar_planner.ros.conversions.sensor_data import observation_from_scan, points_from_cloud
+from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings
+
+_MOST_WAITING = 8  # readings of one source
+_STANDING_SECONDS = 2.0  # for which other sensors may not clear what a source saw last
+_QUIET_SECONDS = 2.0  # without a dropped reading, before a source counts as well again
+
+_Message: TypeAlias = LaserScan | PointCloud2
+_Placed: TypeAlias = tuple[Observation, Pose | None]
+
+
+class _Reading(NamedTuple):
+    arrived: float
+    message: _Message
+
+
+class _Source:
+    def __init__(self, settings: SourceSettings) -> None:
+        self.settings = settings
+        self.waiting: list[_Reading] = []  # the oldest first
+        self.standing: Observation | None = None
+        self.seen_at = 0.0
+        self.dropped_at: float | None = None
+        self.reported_at = -math.inf
+
+
+class Sensors:
+    """Callbacks `receive` readings; the worker applies the newest of each source."""
+
+    def __init__(self, frames: Frames, health: Diagnostics) -> None:
+        self._frames, self._health = frames, health
+        self._sources: dict[str, _Source] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def awaits_tf(self) -> bool:
+        """Whether a reading is still waiting."""
+        return any(source.waiting for source in self._sources.values())
+
+    def configure(self, sources: Mapping[str, SourceSettings]) -> None:
+        """Sets the sources, by name."""
+        old = self._sources
+        self._sources = {
+            name: old[name] if name in old and old[name].settings == new else _Source(new)
+            for name, new in sources.items()
+        }
+
+    def receive(self, name: str, message: _Message) -> None:
+        """Keeps a reading, in bounded room."""
+        with self._lock:
+            waiting = self._sources[name].waiting
+            waiting.append(_Reading(time.monotonic(), message))
+            if len(waiting) > _MOST_WAITING:
+                del waiting[1]  # not the oldest, or a TF that lags would never reach one
+
+    def silence_of(self, name: str) -> float:
+        """Seconds since a reading of that source was last put on the costmap."""
+        source = self._sources.get(name)
+        return time.monotonic() - source.seen_at if source and source.seen_at else math.inf
+
+    def forget(self) -> None:
+        """Keeps earlier readings from marking the costmap again."""
+        for source in self._sources.values():
+            source.standing = None
+
+    def apply(self, costmap: Costmap, frame: str, settings: NodeSettings) -> None:
+        """Adds each source's newest reading that TF can place, and drops those before it."""
+        sources = self._sources
+        place = partial(self._place, frame, costmap.grid.resolution, settings)
+        for name, source in sources.items():
+            if found := self._take_newest(name, source, settings, place):
+                observation, robot_pose = found
+                if robot_pose:
+                    observation = observation.without_body(costmap.robot, robot_pose)
+                source.standing, source.seen_at = observation.without_rays(), time.monotonic()
+                # Or a high lidar would clear, at every scan, what a low one has just marked.
+                others = [
+                    other.standing
+                    for other in sources.values()
+                    if other is not source
+                    and other.standing
+                    and source.seen_at - other.seen_at < _STANDING_SECONDS
+                ]
+                costmap.observe([observation, *others], robot_pose)
+
+    def _take_newest(
+        self,
+        name: str,
+        source: _Source,
+        settings: NodeSettings,
+        place: Callable[[_Message, SourceSettings], _Placed],
+    ) -> _Placed | None:
+        with self._lock:
+            readings = list(source.waiting)
+        now = time.monotonic()
+        for reading in reversed(readings):
+            try:
+                found = place(reading.message, source.settings)
+            except (TransformError, ValueError) as error:
+                is_overdue = now - reading.arrived >= settings.transform_tolerance
+                if is_overdue or isinstance(error, ValueError):
+                    self._discard(source, reading.arrived, reading.arrived)
+                    self._report_drop(name, source, error)
+                continue
+            except Exception:  # kept, it would fail every request
+                self._discard(source, reading.arrived, reading.arrived)
+                raise
+            self._discard(source, 0.0, reading.arrived)
+            if source.dropped_at and now - source.dropped_at > _QUIET_SECONDS:
+                source.dropped_at = None
+                self._health.report(OK, f"Readings of '{name}' are in use again", part=name)
+            return found
+        return None
+
+    def _report_drop(self, name: str, source: _Source, error: Exception) -> None:
+        source.dropped_at = time.monotonic()
+        if source.dropped_at - source.reported_at > _QUIET_SECONDS:  # not at the sensor's rate
+            source.reported_at = source.dropped_at
+            self._health.report(WARN, f"Readings of '{name}' dropped: {error}", part=name)
+
+    def _discard(self, source: _Source, first: float, last: float) -> None:
+        with self._lock:
+            source.waiting = [item for item in source.waiting if not first <= item.arrived <= last]
+
+    def _place(
+        self,
+        frame: str,
+        cell_size: float,
+        settings: NodeSettings,
+        message: _Message,
+        source: SourceSettings,
+    ) -> _Placed:
+        """The observation and, if it is wanted and known, the robot's pose at that moment."""
+        stamp = Time.from_msg(message.header.stamp)
+        if not frame_of(message.header):
+            raise ValueError("its header has no frame_id")
+        placement = self._frames.placement(frame_of(message.header), frame, stamp)
+        if isinstance(message, LaserScan):
+            observation = observation_from_scan(message, placement, source, cell_size)
+        else:
+            eye = source.sensor_frame or frame_of(message.header)
+            origin = self._frames.placement(eye, frame, stamp)[:3, 3]
+            observation = cloud_observation(
+                origin, points_from_cloud(message, placement), source, cell_size
+            )
+        if settings.footprint_clearing_enabled:
+            with suppress(TransformError):
+                robot = self._frames.placement(settings.robot_base_frame, frame, stamp)
+                return observation, seen_from_above(robot)
+        return observation, None

@@ -1,0 +1,136 @@
+"""A node's costmap, kept up to date with maps, masks, sensors and settings."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.assembly import build_costmap, costmap_recipe
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.geometry import Pose
+from astar_planner.maps.grid_map import FREE, GridMap
+from astar_planner.ros.common.diagnostics import Diagnostics
+from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.conversions.messages import DEFAULT_FRAME, FramedMap, seen_from_above
+from astar_planner.ros.costmap.map_inbox import MapInbox
+from astar_planner.ros.costmap.sensors import Sensors
+from astar_planner.ros.params.node_settings import NodeSettings
+
+
+class Square(NamedTuple):
+    """The inside or the outside of a square, in metres."""
+
+    centre: Pose
+    side: float
+    outside: bool = False
+
+
+class CostmapUpdater:
+    """Callbacks feed `inbox` and `sensors`, and call `clear_marks`. The rest is the worker's.
+
+    Args:
+        on_map: Called with the costmap and its frame, after each new map.
+        frame: The frame that every map lies in, whatever its header says.
+        auto_padding: As for `build_costmap`.
+
+    Attributes:
+        costmap: As of the last `refresh`.
+        frame: The map's TF frame.
+        keep_out: The keep-out mask, in that frame.
+    """
+
+    def __init__(
+        self,
+        frames: Frames,
+        health: Diagnostics,
+        on_map: Callable[[Costmap, str], None],
+        frame: str = "",
+        auto_padding: float = 1.0,
+    ) -> None:
+        self.inbox, self.sensors = MapInbox(frames.now, frame), Sensors(frames, health)
+        self.costmap: Costmap | None = None
+        self.frame = frame or DEFAULT_FRAME
+        self.keep_out: GridMap | None = None
+        self._frames, self._on_map, self._auto_padding = frames, on_map, auto_padding
+        self._settings: NodeSettings | None = None  # that the costmap is known to suit
+        self._recipe: tuple[object, ...] = ()
+        self._missed_a_map = False
+        self._mask: FramedMap | None = None
+        self._to_clear: deque[Square | None] = deque(maxlen=1000)
+
+    def clear_marks(self, where: Square | None = None) -> None:
+        """Has the next `refresh` forget what sensors have shown, there or everywhere."""
+        self._to_clear.append(where)
+
+    def refresh(self, settings: NodeSettings) -> Costmap | None:
+        """Takes in all that has come. None until there is a map.
+
+        Raises:
+            ValueError: The settings do not suit the map, or the mask cannot be placed on it.
+        """
+        if self.costmap and settings is not self._settings:
+            self._missed_a_map |= _recipe_of(self.costmap.grid, settings) != self._recipe
+        self._settings = settings
+        news = self.inbox.take(whole=self._missed_a_map)
+        self._missed_a_map = True  # if this fails, the next call takes all the map
+        if isinstance(news, FramedMap):
+            self.costmap = self._with_map(news, settings)
+        elif news and self.costmap:
+            values = news.values if settings.track_unknown_space else np.maximum(news.values, FREE)
+            self.costmap.update(news.column, news.row, values)
+        self._missed_a_map = False
+        if not (costmap := self.costmap):
+            return None
+        while self._to_clear:
+            self._clear(costmap, self._to_clear.popleft())
+        self.sensors.apply(costmap, self.frame, settings)
+        self._apply_mask(costmap, self.inbox.mask if settings.mask_topic else None)
+        if isinstance(news, FramedMap):
+            self._on_map(costmap, self.frame)
+        return costmap
+
+    def _with_map(self, framed: FramedMap, settings: NodeSettings) -> Costmap:
+        grid = framed.grid
+        if not settings.track_unknown_space:
+            grid = GridMap(np.maximum(grid.data, FREE), grid.resolution, grid.origin)
+        old = self.costmap if framed.frame == self.frame else None
+        recipe = _recipe_of(grid, settings)
+        if old and recipe == self._recipe:
+            old.set_map(grid)
+            return old
+        costmap = build_costmap(grid, settings, self._auto_padding)
+        if old:
+            costmap.inherit(old)
+        else:
+            self.sensors.forget()
+            self._mask = self.keep_out = None
+        self._recipe, self.frame = recipe, framed.frame
+        return costmap
+
+    def _clear(self, costmap: Costmap, where: Square | None) -> None:
+        self.sensors.forget()
+        if where:
+            box = costmap.grid.square_around(where.centre.x, where.centre.y, where.side)
+            costmap.clear_marks(box, where.outside)
+        else:
+            costmap.clear_marks()
+
+    def _apply_mask(self, costmap: Costmap, mask: FramedMap | None) -> None:
+        if mask is not self._mask:
+            self.keep_out = self._in_map_frame(mask) if mask else None
+            costmap.set_keep_out(self.keep_out)
+            self._mask = mask
+
+    def _in_map_frame(self, mask: FramedMap) -> GridMap:
+        if mask.frame == self.frame:
+            return mask.grid
+        try:
+            placement = seen_from_above(self._frames.placement(mask.frame, self.frame))
+        except TransformError as error:
+            raise ValueError(f"the keep-out mask cannot be placed: {error}") from error
+        return GridMap(mask.grid.data, mask.grid.resolution, placement.compose(mask.grid.origin))
+
+
+def _recipe_of(grid: GridMap, settings: NodeSettings) -> tuple[object, ...]:
+    return *costmap_recipe(grid, settings), settings.track_unknown_space

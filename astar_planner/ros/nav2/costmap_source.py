@@ -1,0 +1,30 @@
+"""Where a server's costmap comes from."""
+
+from typing import Protocol
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.ros.params.costmap_section import CostmapSection
+
+# In cells. With less, a body on the centre of an open cell could overlap a straight wall.
+LEAST_PADDING = 0.5
+
+
+class CostmapSource(Protocol):
+    """It lives from configure to cleanup. Callbacks may `follow`; the rest is the worker's."""
+
+    section: CostmapSection
+
+    def follow(self, section: CostmapSection) -> None:
+        """Takes on new parameters, or raises ValueError."""
+
+    def refresh(self) -> Costmap | None:
+        """Takes in all that has come. None until there is a map."""
+
+    def publish(self) -> None:
+        """Publishes the costs, if that is due."""
+
+    def what_is_missing(self) -> str:
+        """The input that a goal has to wait for, if any."""
+
+    def close(self) -> None:
+        """Ends its subscriptions, once the worker has stopped."""

@@ -1,0 +1,217 @@
+"""The `global_costmap` section of Nav2's parameter file, as our costmap and its inputs."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from astar_planner.assembly import build_shape
+from astar_planner.perception.observations import LAYERS
+from astar_planner.ros.params.node_settings import (
+    GlobalCostmapSettings,
+    NodeSettings,
+    SourceSettings,
+    source_names,
+)
+from astar_planner.ros.params.parameter_reader import ParameterReader
+from astar_planner.settings import Rule, Settings
+
+_STOCK_LAYERS = {
+    "static_layer": "nav2_costmap_2d::StaticLayer",
+    "obstacle_layer": "nav2_costmap_2d::ObstacleLayer",
+    "inflation_layer": "nav2_costmap_2d::InflationLayer",
+}
+_PLUGIN = Rule("Nav2's class for this layer or filter", str)
+_TOPIC = Rule("A topic, relative to the robot's namespace", str)
+# Kilted's and Lyrical's files hold these words, for their launch files to replace.
+_ENABLED = Rule("Whether it counts", bool, words=("KEEPOUT_ZONE_ENABLED", "SPEED_ZONE_ENABLED"))
+_HEIGHT = Rule("A height in the map's frame", float, limits=(-1e4, 1e4), unit="m")
+_VOXELS = Rule("Number of voxels in a column", int, limits=(0, 1000))
+_SILENCE = Rule("Longest gap between readings; 0 for any", float, limits=(0, 1e6), unit="s")
+_OVERRIDE = Rule("Let a robot that is within a zone drive out", bool)
+_OVERRIDE_COST = Rule("Cost of the zones while it does", int, limits=(0, 255))
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A keep-out or a speed filter."""
+
+    name: str
+    is_enabled: bool
+    info_topic: str
+    speed_limit_topic: str = ""
+    way_out_cost: int | None = None
+
+
+@dataclass
+class CostmapSection:
+    """All that the section says."""
+
+    own: GlobalCostmapSettings
+    settings: NodeSettings
+    map_topic: str = ""
+    sources: dict[str, SourceSettings] = field(default_factory=dict)
+    longest_silences: dict[str, float] = field(default_factory=dict)  # by source
+    keep_out: Filter | None = None
+    speed: Filter | None = None
+    plugins: dict[str, str] = field(default_factory=dict)  # each layer in use: its class
+    sensor_layers: list[str] = field(default_factory=list)
+
+    def set(self, **changes: Any) -> None:
+        """Replaces fields of `settings`."""
+        self.settings = dataclasses.replace(self.settings, **changes)
+
+
+def read_robot(read: ParameterReader) -> CostmapSection:
+    """The section without its layers, which is all that counts beside the stock server."""
+    values = read.fields(
+        NodeSettings,
+        robot_radius=0.1 if read.is_given("plugins") else NodeSettings.robot_radius,
+        footprint="[]",
+        footprint_padding="auto",
+        robot_base_frame="base_link",
+        transform_tolerance=0.3,
+        max_pose_age=0.0,
+        publish_frequency=1.0,
+    )
+    settings = NodeSettings(**values, inflation_radius=0.0, mask_topic="")
+    build_shape(settings)  # refuses a bad footprint now, not at the next map
+    return CostmapSection(read.group(GlobalCostmapSettings), settings)
+
+
+def read_costmap(read: ParameterReader) -> CostmapSection:
+    """Raises a ValueError that names the parameter at fault, or what cannot be reproduced."""
+    section = read_robot(read)
+    _require(read, "rolling_window", False)
+    _require(read, "trinary_costmap", True)
+    tracks_unknown = not read.is_given("plugins")  # Nav2's default is false, but no stock file's
+    lethal = Settings.lethal_cost_threshold
+    section.set(
+        **read.fields(
+            NodeSettings, track_unknown_space=tracks_unknown, lethal_cost_threshold=lethal
+        )
+    )
+    for name in (*section.own.plugins, *section.own.filters):
+        layer = read.under(name)
+        plugin = layer.value("plugin", _PLUGIN, _STOCK_LAYERS.get(name, ""))
+        take = _LAYERS.get(plugin.replace("/", "::"))
+        # A filter that is off can be toggled on, so its topics must be known.
+        if _is_enabled(layer) or take in (_keep_out, _speed):
+            if not take:
+                raise _cannot_reproduce(f"the layer '{name}' ({plugin or 'no plugin given'})")
+            if plugin in section.plugins.values() and take in (_static, _keep_out, _speed):
+                raise _cannot_reproduce(f"a second {plugin}, '{name}'")
+            take(section, layer, read)
+            section.plugins[name] = plugin
+    if not section.map_topic:
+        raise _cannot_reproduce("a costmap without a static layer")
+    return section
+
+
+def _static(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
+    section.map_topic = layer.value("map_topic", _TOPIC, "") or top.value(
+        "map_topic", _TOPIC, "map"
+    )
+    section.set(
+        **layer.fields(NodeSettings, map_subscribe_transient_local=True, subscribe_to_updates=False)
+    )
+
+
+def _inflation(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
+    _require(layer, "inflate_around_unknown", False)
+    _require(layer, "custom_inscribed_radius", -1.0)
+    scaling = 10.0 if top.is_given("plugins") else NodeSettings.cost_scaling_factor
+    given = layer.fields(NodeSettings, inflation_radius=0.55, cost_scaling_factor=scaling)
+    # A second one is there to inflate the filters. Ours inflates all at once, as the wider does.
+    if given["inflation_radius"] >= section.settings.inflation_radius:
+        section.set(**given)
+
+
+def _obstacles(
+    section: CostmapSection, layer: ParameterReader, top: ParameterReader, ceiling: float = math.inf
+) -> None:
+    low = layer.value("min_obstacle_height", _HEIGHT, 0.0)
+    high = min(layer.value("max_obstacle_height", _HEIGHT, 2.0), ceiling)
+    is_stock = not top.is_given("plugins")
+    given = layer.fields(
+        NodeSettings,
+        observation_sources="scan" if is_stock else "",
+        footprint_clearing_enabled=True,
+    )
+    if not given["footprint_clearing_enabled"]:
+        section.set(footprint_clearing_enabled=False)
+    number = len(section.sensor_layers)
+    if number == LAYERS:
+        raise _cannot_reproduce(f"more than {LAYERS} obstacle layers, with '{layer.prefix[:-1]}'")
+    section.sensor_layers.append(layer.prefix[:-1])
+    for name in source_names(given["observation_sources"]):
+        read, key = layer.under(name), layer.prefix + name
+        _require(read, "transport_type", "raw")
+        source = read.group(
+            SourceSettings, topic=name, layer=number, clearing=is_stock, inf_is_valid=False
+        )
+        lowest = max(source.min_obstacle_height, low)
+        section.sources[key] = dataclasses.replace(
+            source,
+            topic=source.topic or name,
+            min_obstacle_height=lowest,
+            max_obstacle_height=max(min(source.max_obstacle_height, high), lowest),
+        )
+        if silence := read.value("expected_update_rate", _SILENCE, 0.0):
+            section.longest_silences[key] = silence
+
+
+def _voxels(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
+    voxels = min(layer.value("z_voxels", _VOXELS, 10), 16)  # as many as Nav2 has room for
+    height = voxels * layer.value("z_resolution", _HEIGHT, 0.2)
+    _obstacles(section, layer, top, layer.value("origin_z", _HEIGHT, 0.0) + height)
+
+
+def _keep_out(section: CostmapSection, layer: ParameterReader, _: ParameterReader) -> None:
+    cost = layer.value("lethal_override_cost", _OVERRIDE_COST, 252)
+    has_way_out = layer.value("override_lethal_cost", _OVERRIDE, False)
+    section.keep_out = _filter(layer, way_out_cost=cost if has_way_out else None)
+
+
+def _speed(section: CostmapSection, layer: ParameterReader, _: ParameterReader) -> None:
+    _require(layer, "enable_path_lookahead", False)
+    topic = layer.value("speed_limit_topic", _TOPIC, "speed_limit")
+    section.speed = _filter(layer, speed_limit_topic=topic)
+
+
+def _filter(layer: ParameterReader, **rest: Any) -> Filter:
+    if not (topic := layer.value("filter_info_topic", _TOPIC, "")):
+        raise ValueError(f"{layer.prefix}filter_info_topic must be given")
+    return Filter(layer.prefix[:-1], _is_enabled(layer), topic, **rest)
+
+
+def _is_enabled(layer: ParameterReader) -> bool:
+    return bool(layer.value("enabled", _ENABLED, True))
+
+
+def _require(read: ParameterReader, name: str, only: bool | float | str) -> None:
+    """Refuses any other value of an option that would change the costs."""
+    limits = (-1e6, 1e6) if isinstance(only, float) else None
+    value = read.value(name, Rule(f"Only {only} can be reproduced", type(only), limits), only)
+    if value != only:
+        raise _cannot_reproduce(f"{read.prefix}{name}: {value}")
+
+
+def _cannot_reproduce(what: str) -> ValueError:
+    return ValueError(
+        f"global_costmap has {' '.join(what.split())}, which astar_planner cannot reproduce. Plan "
+        "side by side with the stock server instead, where every layer counts: "
+        "nav2.launch.py side_by_side:=true"
+    )
+
+
+_LAYERS: dict[str, Callable[[CostmapSection, ParameterReader, ParameterReader], None]] = {
+    "nav2_costmap_2d::StaticLayer": _static,
+    "nav2_costmap_2d::ObstacleLayer": _obstacles,
+    "nav2_costmap_2d::VoxelLayer": _voxels,
+    "nav2_costmap_2d::InflationLayer": _inflation,
+    "nav2_costmap_2d::LegacyInflationLayer": _inflation,
+    "nav2_costmap_2d::KeepoutFilter": _keep_out,
+    "nav2_costmap_2d::SpeedFilter": _speed,
+}

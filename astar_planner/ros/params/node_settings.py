@@ -1,0 +1,123 @@
+"""The settings that only nodes have."""
+
+from dataclasses import dataclass
+
+from astar_planner.control.follower import FollowerSettings
+from astar_planner.navigation.navigator import NavigationSettings
+from astar_planner.perception.observations import SensorSettings
+from astar_planner.settings import SettingGroup, Settings, ShapeSettings, setting
+from astar_planner.sim.presets import PRESETS
+
+
+@dataclass(frozen=True)
+class NodeSettings(NavigationSettings, Settings):
+    """All of `planner_node`'s parameters but those of its sensors."""
+
+    robot_base_frame: str = setting("base_link", "TF frame of the robot, where paths start")
+    transform_tolerance: float = setting(
+        1.0, "How long to wait for a transform", limits=(0, 60), unit="s"
+    )
+    max_pose_age: float = setting(
+        5.0, "Oldest TF pose to plan from; 0 accepts any", limits=(0, 1e6), unit="s"
+    )
+    map_subscribe_transient_local: bool = setting(
+        True, "Ask for the latched map; turn off for a map publisher that is volatile"
+    )
+    subscribe_to_updates: bool = setting(True, "Read patches from the map topic's `_updates`")
+    track_unknown_space: bool = setting(True, "Keep the map's unknown cells; if off, they are free")
+    mask_topic: str = setting("keepout_filter_mask", "Topic of the keep-out mask; empty for none")
+    observation_sources: str = setting(
+        "scan", "Names of the sensors, with spaces between; empty for none"
+    )
+    footprint_clearing_enabled: bool = setting(
+        True, "Take what is sensed within the robot's outline for the robot itself"
+    )
+    publish_frequency: float = setting(
+        1.0,
+        "How often a changed costmap is published; 0 for new maps only",
+        limits=(0, 100),
+        unit="Hz",
+    )
+
+
+@dataclass(frozen=True)
+class SourceSettings(SensorSettings):
+    """The parameters `NAME.*` of each name in `observation_sources`."""
+
+    topic: str = setting("", "Its topic; empty for the source's name")
+    data_type: str = setting("LaserScan", "Its message type", words=("LaserScan", "PointCloud2"))
+    sensor_frame: str = setting("", "TF frame that a cloud is seen from; empty for the cloud's own")
+
+
+def source_names(observation_sources: str) -> list[str]:
+    """The names in that parameter."""
+    names = observation_sources.split()
+    if bad := [name for name in names if not name.replace("-", "_").isidentifier()]:
+        raise ValueError(f"observation_sources must be names with spaces between, got {bad}")
+    return names
+
+
+@dataclass(frozen=True)
+class ServerSettings(SettingGroup):
+    """`planner_server`'s parameters, but for those of each planner."""
+
+    planner_plugins: tuple[str, ...] = setting(("GridBased",), "The planner ids")
+    route_graph: str = setting("", "Lanes for each planner that has no `ID.route_graph` of its own")
+    costmap_update_timeout: float = setting(
+        1.0, "How long a goal waits for a missing map or sensor", limits=(0, 1e6), unit="s"
+    )
+    allow_partial_planning: bool = setting(
+        False, "If a later goal of several fails, return the path to those before it"
+    )
+    bond_heartbeat_period: float = setting(
+        0.1, "Of the bond, on wall time; 0 or less for no bond", limits=(-1e6, 1e6), unit="s"
+    )
+    autostart_node: bool = setting(False, "Configure and activate without a lifecycle manager")
+
+
+@dataclass(frozen=True)
+class GlobalCostmapSettings(SettingGroup):
+    """Those of `global_costmap`'s parameters that `planner_node` has no use for."""
+
+    global_frame: str = setting("map", "TF frame that the map lies in, and the paths")
+    plugins: tuple[str, ...] = setting(
+        ("static_layer", "obstacle_layer", "inflation_layer"), "The layers"
+    )
+    filters: tuple[str, ...] = setting((), "The filters")
+    always_send_full_costmap: bool = setting(False, "Publish whole costmaps, and no updates")
+    subscribe_to_stamped_footprint: bool = setting(False, "`footprint` is a PolygonStamped")
+
+
+@dataclass(frozen=True)
+class _Wheels(SettingGroup):
+    enable_stamped_cmd_vel: bool = setting(
+        False, "`cmd_vel` is a TwistStamped, not a Twist; at start-up only"
+    )
+
+
+@dataclass(frozen=True)
+class FollowerNodeSettings(_Wheels, ShapeSettings, FollowerSettings):
+    """All of `follower_node`'s parameters."""
+
+    robot_base_frame: str = setting("base_link", "TF frame of the robot")
+    odom_frame: str = setting("odom", "TF frame that does not jump, if there is one")
+    scan_topic: str = setting("scan", "The lidar that guards it; empty to drive blind")
+    scan_timeout: float = setting(
+        1.0, "Age of the latest scan at which it stops", limits=(0.01, 60), unit="s"
+    )
+    pose_timeout: float = setting(
+        0.5, "Age of TF's pose at which it stops", limits=(0.01, 60), unit="s"
+    )
+
+
+@dataclass(frozen=True)
+class SimulatorSettings(_Wheels):
+    """All of `simulator_node`'s parameters."""
+
+    robot: str = setting("turtlebot4", "Which robot", words=tuple(PRESETS))
+    map: str = setting("", "map_server YAML file; empty for the built-in warehouse")
+    start: str = setting("", "Its first pose, as '[x, y, yaw]'; empty for an open place")
+    obstacles: str = setting(
+        "", "Discs that the map lacks, as '[[x, y, radius], ...]'; one with a further x and y walks"
+    )
+    seed: int = setting(0, "Of the lidar's noise, and the open place", limits=(0, 2**31))

@@ -1,0 +1,68 @@
+"""Reads settings from named values, such as a node's parameters."""
+
+from collections.abc import Callable, Collection
+from typing import Any, TypeAlias, TypeVar
+
+from astar_planner.settings import Rule, SettingGroup, folded
+
+_Group = TypeVar("_Group", bound=SettingGroup)
+LookUp: TypeAlias = Callable[[str, Rule, object], object]  # name, rule and default
+
+
+class ParameterReader:
+    """Each read raises a ValueError that names the value at fault.
+
+    Args:
+        look_up: Gives a value, or else the default.
+        given: The names that the user has set.
+
+    Attributes:
+        names: All that have been read.
+    """
+
+    def __init__(self, look_up: LookUp, given: Collection[str] = ()) -> None:
+        self._look_up, self._given = look_up, given
+        self.names: set[str] = set()
+        self.prefix = ""
+
+    def under(self, section: str) -> "ParameterReader":
+        """A reader of the names `section.*`."""
+        reader = ParameterReader(self._look_up, self._given)
+        reader.names, reader.prefix = self.names, f"{self.prefix}{section}."
+        return reader
+
+    def is_given(self, name: str) -> bool:
+        """Whether the user has set it."""
+        return self.prefix + name in self._given
+
+    def value(self, name: str, rule: Rule, default: object) -> Any:
+        """One value, checked."""
+        self._refuse_misspelling(name)
+        name = self.prefix + name
+        self.names.add(name)
+        return rule.parse(name, self._look_up(name, rule, default))
+
+    def fields(self, kind: type[SettingGroup], **defaults: object) -> dict[str, Any]:
+        """Those of a group's settings that `defaults` names."""
+        rules = kind.rules()
+        return {
+            name: self.value(rules[name].ros_name or name, rules[name], default)
+            for name, default in defaults.items()
+        }
+
+    def group(self, kind: type[_Group], **defaults: object) -> _Group:
+        """All of a group's settings. `defaults` replace its own."""
+        values = self.fields(
+            kind, **{name: getattr(kind, name) for name in kind.rules()} | defaults
+        )
+        try:
+            return kind(**values)
+        except ValueError as error:
+            raise ValueError(f"{self.prefix}{error}") from None
+
+    def _refuse_misspelling(self, name: str) -> None:
+        """ROS would pass over `Robot_Radius` without a word, and the default would count."""
+        if not self.is_given(name):
+            for given in self._given:
+                if given.startswith(self.prefix) and folded(given[len(self.prefix) :]) == name:
+                    raise ValueError(f"{given} must be spelt {self.prefix}{name}")

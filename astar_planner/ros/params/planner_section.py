@@ -1,0 +1,160 @@
+"""The `planner_server` section of Nav2's parameter file, as our planners."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from astar_planner.assembly import lanes_of
+from astar_planner.navigation.navigator import NavigationSettings
+from astar_planner.ros.params.lattice_file import Lattice, read_lattice
+from astar_planner.ros.params.node_settings import ServerSettings
+from astar_planner.ros.params.parameter_reader import ParameterReader
+from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
+
+_PLANNER_SETTINGS = (
+    *("planner", "cost_weight", "smooth", "tolerance", "timeout", "allow_unknown"),
+    *PLANNER_SPECIFIC,
+)
+_RULES = Settings.rules()
+_PLUGIN = Rule("The Nav2 planner whose settings this section holds", str)
+_MOTION_MODEL = Rule("Whether the car reverses", str, words=("DUBIN", "REEDS_SHEPP"))
+_LATTICE = Rule("Lattice file, for its motion model and turning radius", str)
+_WEIGHT = Rule("A weight of Theta*", float, limits=(0, 1000))
+_APPROACH = Rule("End heading the way that the path arrives, not as the goal does", bool)
+_NAVFN_COST_WEIGHT = 4.0  # it prices a cell at 50 + 0.8 x cost
+
+
+class UnknownPluginError(ValueError):
+    """A planner that has no counterpart here."""
+
+
+@dataclass(frozen=True)
+class PlannerChoice:
+    """What serves one planner id. Of `settings`, only those of the planner count."""
+
+    plugin: str
+    settings: Settings
+    route: NavigationSettings
+    keeps_approach_heading: bool
+
+
+@dataclass(frozen=True)
+class PlannerSection:
+    """The server's own settings, and its planners by id."""
+
+    server: ServerSettings
+    planners: dict[str, PlannerChoice]
+
+    def resolve(self, planner_id: str) -> str | None:
+        """The stock trees ask for `GridBased`, and the simple commander for no id at all."""
+        if planner_id in self.planners:
+            return planner_id
+        if planner_id in ("", "GridBased") and planner_id not in self.server.planner_plugins:
+            return "GridBased" if "GridBased" in self.planners else next(iter(self.planners))
+        return None
+
+
+def read_planners(read: ParameterReader, skip_unknown: bool = False) -> PlannerSection:
+    """Raises a ValueError that names the parameter at fault."""
+    server = read.group(ServerSettings)
+    planners = {}
+    for name in server.planner_plugins:
+        try:
+            planners[name] = _read_planner(read.under(name), server.route_graph)
+        except UnknownPluginError:
+            if not skip_unknown:
+                raise
+    if not planners:
+        raise ValueError("planner_plugins names no planner that astar_planner can stand in for")
+    return PlannerSection(server, planners)
+
+
+def _read_planner(read: ParameterReader, route_graph: str) -> PlannerChoice:
+    stock = "nav2_navfn_planner::NavfnPlanner" if read.prefix == "GridBased." else ""
+    plugin = read.value("plugin", _PLUGIN, stock)
+    translate = _PLUGINS.get(plugin.replace("/", "::"))  # Humble's spelling
+    if not translate:
+        raise UnknownPluginError(
+            f"{read.prefix}plugin is {plugin!r}, which has no counterpart in astar_planner. "
+            f"It knows {', '.join(_PLUGINS)}"
+        )
+    values = translate(read)
+    rest = {name: getattr(Settings, name) for name in _PLANNER_SETTINGS if name not in values}
+    values |= read.fields(Settings, **rest, route_graph="")
+    values["route_graph"] = values["route_graph"] or route_graph
+    keeps_heading = values["planner"] != "hybrid" and read.value(
+        "use_final_approach_orientation", _APPROACH, False
+    )
+    if keeps_heading:
+        values["goal_heading_mode"] = "ALL_DIRECTION"
+    settings = Settings(**values)
+    lanes_of(settings)  # refuses a bad graph now, not at the next goal
+    return PlannerChoice(plugin, settings, _route_settings(read), keeps_heading)
+
+
+def _route_settings(read: ParameterReader) -> NavigationSettings:
+    """Those that say when a route is given up. The tree decides when to plan, and when to stop."""
+    names = ("switch_margin", "max_route_deviation")
+    defaults = {name: getattr(NavigationSettings, name) for name in names}
+    return NavigationSettings(**read.fields(NavigationSettings, **defaults))
+
+
+def _blind_to_heading(read: ParameterReader, **defaults: object) -> dict[str, Any]:
+    """Its paths lead a long robot out of a dead end. Hybrid A* must back out, but only there."""
+    return read.fields(Settings, allow_reverse=True, reverse_penalty=5.0, **defaults)
+
+
+def _navfn(read: ParameterReader) -> dict[str, Any]:
+    return _blind_to_heading(read, tolerance=0.5, cost_weight=_NAVFN_COST_WEIGHT)
+
+
+def _smac_2d(read: ParameterReader) -> dict[str, Any]:
+    return _blind_to_heading(read, tolerance=0.125, cost_weight=1.0, timeout=2.0)
+
+
+def _theta_star(read: ParameterReader) -> dict[str, Any]:
+    length, cost = (
+        read.value("w_euc_cost", _WEIGHT, 1.0),
+        read.value("w_traversal_cost", _WEIGHT, 2.0),
+    )
+    return _blind_to_heading(read) | {"cost_weight": min(cost / max(length, 1e-3), 1000)}
+
+
+def _smac_hybrid(read: ParameterReader) -> dict[str, Any]:
+    reverses = read.value("motion_model_for_search", _MOTION_MODEL, "DUBIN") == "REEDS_SHEPP"
+    return (
+        _smac_feasible(read)
+        | read.fields(Settings, turn_in_place=False)
+        | {"allow_reverse": reverses}
+    )
+
+
+def _smac_lattice(read: ParameterReader) -> dict[str, Any]:
+    path = read.value("lattice_filepath", _LATTICE, "")
+    try:
+        lattice = read_lattice(path) if path else Lattice()
+    except ValueError as error:
+        raise ValueError(f"{read.prefix}lattice_filepath: {error}") from error
+    return _smac_feasible(read) | {
+        "turning_radius": lattice.turning_radius,
+        "turn_in_place": lattice.motion_model != "ackermann",
+        "allow_reverse": read.value("allow_reverse_expansion", _RULES["allow_reverse"], False),
+        **read.fields(Settings, non_straight_penalty=1.05),
+    }
+
+
+def _smac_feasible(read: ParameterReader) -> dict[str, Any]:
+    return {
+        "planner": "hybrid",
+        "cost_weight": read.value("cost_penalty", _RULES["cost_weight"], 2.0),
+        **read.fields(Settings, tolerance=0.25, timeout=5.0),
+    }
+
+
+_PLUGINS: dict[str, Callable[[ParameterReader], dict[str, Any]]] = {
+    "nav2_navfn_planner::NavfnPlanner": _navfn,
+    "nav2_smac_planner::SmacPlanner2D": _smac_2d,
+    "nav2_smac_planner::SmacPlannerHybrid": _smac_hybrid,
+    "nav2_smac_planner::SmacPlannerLattice": _smac_lattice,
+    "nav2_theta_star_planner::ThetaStarPlanner": _theta_star,
+}

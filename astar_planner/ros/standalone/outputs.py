@@ -1,0 +1,64 @@
+"""What `planner_node` publishes."""
+
+import numpy as np
+from geometry_msgs.msg import PolygonStamped
+from nav_msgs.msg import OccupancyGrid, Path
+from rclpy.node import Node
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.geometry import Floats, Pose
+from astar_planner.planners.planner import Planner
+from astar_planner.robot import Robot
+from astar_planner.ros.common.diagnostics import Diagnostics
+from astar_planner.ros.common.throttle import Throttle
+from astar_planner.ros.conversions.messages import (
+    LATCHED,
+    costmap_message,
+    footprint_message,
+    grid_message,
+)
+from astar_planner.ros.conversions.paths import serialized_path
+
+NO_POSES = np.empty((0, 3))
+_EXPLORED = np.int8(30)  # a faint shade in RViz's costmap colours, where 0 is clear
+
+
+class Outputs(Diagnostics):
+    """The node's publishers. Any thread may use them."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__(node, "planning")
+        self._plan = node.create_publisher(Path, "plan", LATCHED)
+        self._costmap = node.create_publisher(OccupancyGrid, "costmap", LATCHED)
+        self._explored = node.create_publisher(OccupancyGrid, "explored", 1)
+        self._footprint = node.create_publisher(PolygonStamped, "published_footprint", 1)
+        self._throttle = Throttle()
+
+    @property
+    def is_footprint_watched(self) -> bool:
+        """Whether anything subscribes to it."""
+        return bool(self._footprint.get_subscription_count())
+
+    def publish_path(self, poses: Floats, frame: str) -> None:
+        """Latches a path on `plan`."""
+        self._plan.publish(serialized_path(poses, self._header(frame)))
+
+    def publish_costmap(self, costmap: Costmap, frame: str) -> None:
+        """Latches a costmap on `costmap`."""
+        self._costmap.publish(costmap_message(costmap.field, self._header(frame)))
+        self._throttle.note_sent(costmap.version)
+
+    def publish_costmap_if_due(self, costmap: Costmap, frame: str, frequency: float) -> None:
+        """Publishes a changed costmap, no more often than `frequency`."""
+        if self._throttle.is_due(costmap.version, frequency):
+            self.publish_costmap(costmap, frame)
+
+    def publish_explored(self, planner: Planner, frame: str) -> None:
+        """The cells that the planner has looked at, if anything subscribes to them."""
+        if self._explored.get_subscription_count():
+            cells = planner.explored() * _EXPLORED
+            self._explored.publish(grid_message(planner.costmap.grid, cells, self._header(frame)))
+
+    def publish_footprint(self, robot: Robot, pose: Pose, frame: str) -> None:
+        """The robot's outline where it stands."""
+        self._footprint.publish(footprint_message(robot, pose, self._header(frame)))

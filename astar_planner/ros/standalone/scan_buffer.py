@@ -1,0 +1,66 @@
+"""The follower's lidar: the latest scan that TF can place, unless that is too old."""
+
+import time
+from collections import deque
+from contextlib import suppress
+
+from rclpy.clock import Clock
+from rclpy.time import Time
+from sensor_msgs.msg import LaserScan
+
+from astar_planner.geometry import Floats
+from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.conversions.messages import frame_of
+from astar_planner.ros.conversions.sensor_data import returns_from_scan
+
+
+class BlindError(Exception):
+    """The robot cannot see, so it must not move."""
+
+
+class ScanBuffer:
+    """Keeps a few scans, as TF may lag behind the newest."""
+
+    def __init__(self, frames: Frames, clock: Clock) -> None:
+        self._frames, self._clock = frames, clock
+        self._scans: deque[tuple[float, LaserScan]] = deque(maxlen=20)
+        self._placed: tuple[LaserScan, str, Floats] | None = None
+
+    def receive(self, scan: LaserScan) -> None:
+        """Keeps a scan."""
+        self._scans.appendleft((time.monotonic(), scan))
+
+    def obstacles(self, frame: str, odom_frame: str, timeout: float) -> Floats:
+        """The returns in `frame`, (N, 2).
+
+        Raises:
+            BlindError: No scan of the last `timeout` seconds is of use.
+        """
+        reason = f"no scan has come in the last {timeout:g} s (scan_timeout)"
+        for arrived, scan in self._scans:
+            stamp = Time.from_msg(scan.header.stamp)
+            if time.monotonic() - arrived > timeout:
+                break
+            if (
+                stamp.nanoseconds
+                and self._clock.now().nanoseconds - stamp.nanoseconds > 1e9 * timeout
+            ):
+                reason = "the scans' stamps are older than scan_timeout; is use_sim_time wrong?"
+                break
+            try:
+                with suppress(TransformError):
+                    # Held there, they stay where they are beside the robot if localisation jumps.
+                    to_frame = self._frames.placement(odom_frame, frame)
+                    points = self._place(scan, odom_frame, stamp)
+                    moved: Floats = points @ to_frame[:2, :2].T + to_frame[:2, 3]
+                    return moved
+                return self._place(scan, frame, stamp)
+            except (TransformError, ValueError) as error:
+                reason = f"the scans are of no use: {error}"
+        raise BlindError(reason)
+
+    def _place(self, scan: LaserScan, frame: str, stamp: Time) -> Floats:
+        if not (self._placed and self._placed[0] is scan and self._placed[1] == frame):
+            placement = self._frames.placement(frame_of(scan.header), frame, stamp)
+            self._placed = scan, frame, returns_from_scan(scan, placement)
+        return self._placed[2]

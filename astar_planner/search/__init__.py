@@ -1,0 +1,1 @@
+"""What the searches share: priority queues, and the termination condition."""
