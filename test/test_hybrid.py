@@ -37,7 +37,7 @@ from astar_planner import (
     SearchLimitError,
     StartOccupiedError,
 )
-from astar_planner.planners.kinematic.hybrid.bidirectional import Heuristic
+from astar_planner.planners.kinematic.hybrid.bidirectional import ObstacleHeuristic
 
 DUBINS = {"turn_in_place": False}
 REEDS_SHEPP = {"turn_in_place": False, "allow_reverse": True}
@@ -415,7 +415,7 @@ def test_the_memory_limit_is_a_clear_error(hopeless):
 def test_the_kept_heuristic_equals_a_plain_dijkstra_after_every_change(seed):
     rng = np.random.default_rng(seed)
     costmap = Costmap(random_grid(rng, 50), Robot(0), inflation_radius=rng.choice([0, 0.15]))
-    heuristic, goal = Heuristic(costmap, 2.0), None
+    heuristic, goal = ObstacleHeuristic(costmap, 2.0), None
     for _ in range(6):
         weights = reference.cell_weights(costmap.costs, costmap.grid.data, 2.0)
         if weights:

@@ -24,7 +24,7 @@ from astar_planner import (
     make_planner,
 )
 from astar_planner.navigation.navigator import State
-from astar_planner.navigation.progress import Progress
+from astar_planner.navigation.progress import PathProgress
 from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.planners.registry import PLANNERS
 
@@ -189,7 +189,7 @@ def test_the_explored_cells_hold_the_route_and_follow_the_geometry(scene):
 
 def test_progress_does_not_skip_a_loop():
     there = np.column_stack([np.linspace(0, 2, 41), np.zeros((41, 2))])
-    progress = Progress(np.vstack([there, np.add(there[::-1], (0, 0.1, 0))]))
+    progress = PathProgress(np.vstack([there, np.add(there[::-1], (0, 0.1, 0))]))
     assert progress.advance(Pose(0.2, 0.09)) == pytest.approx(0.09)
     assert len(progress.remaining) == 82 - 4
 
@@ -200,7 +200,7 @@ def test_progress_follows_turns_on_the_spot_and_short_legs_between_cusps():
     costmap = Costmap(GridMap(data), Robot(0.4))
     for model in ({}, {"turn_in_place": False, "allow_reverse": True}):
         plan = make_planner("hybrid", costmap, **model).plan(Pose(1, 0.6, 3), Pose(5, 0.6, 0))
-        progress = Progress(plan.poses, plan.cusps)
+        progress = PathProgress(plan.poses, plan.cusps)
         assert len(plan.cusps) > 1 or not model
         for index, pose in enumerate(plan.poses.tolist()):
             progress.advance(Pose(*pose))

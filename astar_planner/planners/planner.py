@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,9 +60,15 @@ class Query(NamedTuple):
 
 
 class Planner(ABC):
-    """Plans on one costmap. Threads that share a planner take turns."""
+    """Plans on one costmap. Threads that share a planner take turns.
 
-    heeds_costs: ClassVar[bool] = True  # or else a cell is only open or blocked
+    Attributes:
+        uses_costs: Whether it weighs cell costs. If not, a cell is only open or blocked.
+        uses_heading: Whether it plans the robot's heading, and so can round a corner itself.
+    """
+
+    uses_costs: bool = True
+    uses_heading: bool = False
 
     def __init__(self, costmap: Costmap, cost_weight: float, smooth: bool) -> None:
         self._costmap = costmap
@@ -79,6 +85,11 @@ class Planner(ABC):
     def terrain(self) -> NDArray[np.uint8]:
         """The cells as this planner sees them: see `Costmap.terrain`."""
         return self._costmap.terrain
+
+    @property
+    def min_turning_radius(self) -> float:
+        """Of the tightest turn that its paths make, in metres; 0 if they turn on the spot."""
+        return 0.0
 
     def plan(
         self,

@@ -34,7 +34,7 @@ def settings_taken_by(name: str) -> list[str]:
     """The fields of `Settings` that the planner of that name heeds."""
     options = inspect.signature(PLANNERS[name]).parameters
     taken = [option for option in options if option in Settings.rules()]
-    return [option for option in taken if option != "cost_weight" or PLANNERS[name].heeds_costs]
+    return [option for option in taken if option != "cost_weight" or PLANNERS[name].uses_costs]
 
 
 def make_planner(name: str, costmap: Costmap, **options: Any) -> Planner:

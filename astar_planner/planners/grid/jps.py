@@ -14,7 +14,7 @@ class JumpPointSearch(KernelPlanner[JPSSearch]):
     free, unless the costmap forbids them. `cost_weight` can only be 0.
     """
 
-    heeds_costs = False
+    uses_costs = False
 
     def __init__(
         self, costmap: Costmap, cost_weight: float = 0.0, smooth: bool = Settings.smooth

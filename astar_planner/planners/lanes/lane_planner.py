@@ -17,7 +17,6 @@ from astar_planner.errors import (
 from astar_planner.geometry import Floats, Pose, describe, distances_along
 from astar_planner.graphs.route_graph import Indices, RouteGraph
 from astar_planner.planners._polyline import length_of
-from astar_planner.planners.kinematic.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.kinematic.motion_model import cusps_of, wrap
 from astar_planner.planners.lanes.network import Course, Network
 from astar_planner.planners.lanes.ramps import RampFinder
@@ -66,12 +65,18 @@ class LanePlanner(Planner):
         super().__init__(planner.costmap, 0.0, False)
         check_lanes(graph)
         self._graph, self._planner, self._last_planner = graph, planner, last_planner or planner
+        self.uses_heading = planner.uses_heading
         self._laid: tuple[Network, RampFinder] | None = None
 
     @property
     def terrain(self) -> NDArray[np.uint8]:
         """As its other planner sees it."""
         return self._planner.terrain
+
+    @property
+    def min_turning_radius(self) -> float:
+        """That of its other planner."""
+        return self._planner.min_turning_radius
 
     def path_cost(self, poses: Floats) -> float:
         """In metres of a usual lane. Each metre off the lanes counts as three."""
@@ -144,7 +149,7 @@ class LanePlanner(Planner):
         if math.dist(query.start[:2], query.goal[:2]) > ramps:
             return False
         direct = self._leg(self._last_planner, *ends, query)
-        return bool(direct.length <= ramps + 2 * math.tau * self._turning_radius)
+        return bool(direct.length <= ramps + 2 * math.tau * self.min_turning_radius)
 
     def _drive(self, query: Query, course: Course) -> tuple[Floats, list[Plan]]:
         """The whole path, and the plans for its parts off the lanes."""
@@ -182,14 +187,14 @@ class LanePlanner(Planner):
         poses = np.column_stack([tails, np.arctan2(dy, dx)])
         along, radius, cell = (
             distances_along(poses),
-            self._turning_radius,
+            self.min_turning_radius,
             self._costmap.grid.resolution,
         )
         merge_on, merge_off = (
             min(2 * ramp, _LONGEST_MERGE) + 3 * radius + cell for ramp in (on, off)
         )
         is_kept = (along >= merge_on) & (along <= along[-1] - merge_off)
-        if isinstance(self._planner, HybridAStar):
+        if self.uses_heading:
             turns = np.abs(wrap(np.diff(poses[:, 2])))
             for corner in np.flatnonzero(turns > _SLIGHTEST_CORNER):
                 lead = radius * min(math.tan(turns[corner] / 2), 3) + 2 * cell
@@ -200,10 +205,6 @@ class LanePlanner(Planner):
     def _leg(self, planner: Planner, start: Pose, goal: Pose, query: Query) -> Plan:
         tolerance = query.tolerance if goal is query.goal else 0.0
         return planner.plan(start, goal, tolerance, cancel=query.termination.is_over)
-
-    @property
-    def _turning_radius(self) -> float:
-        return self._planner.least_turning_radius if isinstance(self._planner, HybridAStar) else 0.0
 
 
 def check_lanes(graph: RouteGraph) -> None:

@@ -57,6 +57,8 @@ class HybridAStar(Planner):
     1.57
     """
 
+    uses_heading = True
+
     def __init__(
         self,
         costmap: Costmap,
@@ -100,7 +102,7 @@ class HybridAStar(Planner):
         return self._costmap.centre_terrain
 
     @property
-    def least_turning_radius(self) -> float:
+    def min_turning_radius(self) -> float:
         """0 if it can turn on the spot."""
         return 0.0 if self._model.turns_in_place else self._model.turning_radius
 
