@@ -1,7 +1,8 @@
-"""From `Settings` to a working planner: the one recipe that the node and the shell share."""
+"""Builds the robot, the costmap and the planner from `Settings`, for the nodes and the shell."""
 
 import ast
 import dataclasses
+from typing import Any
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import MapError
@@ -10,19 +11,25 @@ from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.planners.lanes.lane_planner import LanePlanner, check_lanes
 from astar_planner.planners.planner import Planner
-from astar_planner.planners.registry import make_planner, settings_taken_by
+from astar_planner.planners.registry import PLANNERS, make_planner
 from astar_planner.robot import Robot
-from astar_planner.settings import Settings, ShapeSettings
+from astar_planner.settings import (
+    CostmapSettings,
+    RobotSettings,
+    SettingGroup,
+    Settings,
+    ShapeSettings,
+)
 
 
-def build_robot(settings: Settings, auto_padding: float) -> Robot:
+def build_robot(settings: RobotSettings, auto_padding: float) -> Robot:
     """The padded robot. `auto_padding`, in metres, is what the setting's "auto" stands for."""
     padding = auto_padding if settings.footprint_padding == "auto" else settings.footprint_padding
     return build_shape(settings, padding)
 
 
 def build_shape(settings: ShapeSettings, padding: float = 0.0) -> Robot:
-    """As in Nav2, a footprint wins over a radius unless it is empty or `[]`."""
+    """The robot. As in Nav2, a footprint replaces the radius unless it is empty or `[]`."""
     text = settings.footprint.strip() or "[]"
     try:
         corners = ast.literal_eval(" ".join(text.split()))
@@ -35,25 +42,19 @@ def build_shape(settings: ShapeSettings, padding: float = 0.0) -> Robot:
 
 def build_costmap(grid: GridMap, settings: Settings, auto_padding: float = 1.0) -> Costmap:
     """The costmap of `grid` for the padded robot. `auto_padding` is in cells."""
-    return Costmap(
-        grid,
-        build_robot(settings, auto_padding * grid.resolution),
-        inflation_radius=settings.inflation_radius,
-        cost_scaling_factor=settings.cost_scaling_factor,
-        allow_unknown=settings.allow_unknown,
-        lethal_cost_threshold=settings.lethal_cost_threshold,
-    )
+    robot = build_robot(settings, auto_padding * grid.resolution)
+    return Costmap(grid, robot, **settings.values_of(CostmapSettings))
 
 
-def costmap_recipe(grid: GridMap, settings: Settings) -> tuple[object, ...]:
-    """All but the map's cells that `build_costmap` uses. While it stays, so can the costmap."""
-    return (
-        repr(build_robot(settings, grid.resolution)),
-        settings.inflation_radius,
-        settings.cost_scaling_factor,
-        settings.allow_unknown,
-        settings.lethal_cost_threshold,
-    )
+def costmap_key(
+    grid: GridMap, settings: Settings, *more_groups: type[SettingGroup]
+) -> tuple[object, ...]:
+    """A value that changes whenever the costmap must be rebuilt, not just given a new map.
+
+    `more_groups` are any further settings that the caller builds its costmap from.
+    """
+    cell_size = grid.resolution if settings.footprint_padding == "auto" else None
+    return cell_size, settings.values_of(RobotSettings, CostmapSettings, *more_groups)
 
 
 def planner_name(robot: Robot, settings: Settings, replans: bool) -> str:
@@ -65,24 +66,44 @@ def planner_name(robot: Robot, settings: Settings, replans: bool) -> str:
     return "dstar_lite" if replans else "astar"
 
 
-def lanes_of(settings: Settings) -> RouteGraph | None:
-    """Reads `route_graph`, or raises a MapError that names it."""
-    if not settings.route_graph:
-        return None
-    try:
-        graph = load_graph(settings.route_graph)
-    except MapError as error:
-        raise MapError(f"route_graph: {error}") from error
-    check_lanes(graph)
+def load_lanes(settings: Settings) -> RouteGraph | None:
+    """Reads and checks `route_graph`, so that a node can refuse a bad file before any goal."""
+    if graph := _read_route_graph(settings):
+        check_lanes(graph)
     return graph
 
 
-def build_planner(costmap: Costmap, settings: Settings, replans: bool) -> Planner:
-    """That planner, with each setting that it takes, and kept to the lanes if there are any."""
-    if graph := lanes_of(settings):
+def build_planner(
+    costmap: Costmap, settings: Settings, replans: bool, lanes: RouteGraph | None = None
+) -> Planner:
+    """The chosen planner with its settings, inside a `LanePlanner` if `route_graph` is set.
+
+    Args:
+        costmap: What it plans on.
+        settings: Which planner, and its settings.
+        replans: Whether it will plan again as the robot moves; see `planner_name`.
+        lanes: The result of `load_lanes`, if the caller has it, so the file is not read again.
+    """
+    if settings.route_graph and (graph := lanes or _read_route_graph(settings)):
         last = dataclasses.replace(settings, route_graph="")
         exact = dataclasses.replace(last, goal_heading_mode="DEFAULT")
         return LanePlanner(graph, *(build_planner(costmap, each, False) for each in (exact, last)))
     name = planner_name(costmap.robot, settings, replans)
-    options = {option: getattr(settings, option) for option in settings_taken_by(name)}
-    return make_planner(name, costmap, **options)
+    return make_planner(name, costmap, **_options_of(name, settings))
+
+
+def planner_key(robot: Robot, settings: Settings, replans: bool) -> tuple[object, ...]:
+    """A value that changes whenever `build_planner` would build another planner on a costmap."""
+    name = planner_name(robot, settings, replans and not settings.route_graph)
+    return name, settings.route_graph, _options_of(name, settings)
+
+
+def _options_of(name: str, settings: Settings) -> dict[str, Any]:
+    return {option: getattr(settings, option) for option in PLANNERS[name].settings}
+
+
+def _read_route_graph(settings: Settings) -> RouteGraph | None:
+    try:
+        return load_graph(settings.route_graph) if settings.route_graph else None
+    except MapError as error:
+        raise MapError(f"route_graph: {error}") from error

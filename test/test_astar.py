@@ -17,8 +17,6 @@ from scenes import floor, random_grid, random_pose, repeatable, seeds
 
 import astar_planner as ap
 from astar_planner import AStar, Costmap, GridMap, Pose, Robot
-from astar_planner.planners.registry import PLANNERS
-from astar_planner.settings import Settings
 
 
 def plain(data, **options):
@@ -198,7 +196,6 @@ def test_bad_arguments_are_refused_by_name(argument):
 def test_planners_by_name():
     costmap = Costmap(GridMap([[0]]), Robot(0))
     assert isinstance(ap.make_planner("astar", costmap, smooth=False), AStar)
-    assert ("auto", *PLANNERS) == Settings.rules()["planner"].words
     with pytest.raises(ValueError, match="planner must be 'astar'"):
         ap.make_planner("rrt", costmap)
     with pytest.raises(ValueError, match="cost_weight"):

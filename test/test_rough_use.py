@@ -12,7 +12,7 @@ from scenes import ERRAND, errand_costmap, random_change, random_pose, run_erran
 
 import astar_planner as ap
 from astar_planner import Costmap, GridMap, Pose, Robot, make_planner
-from astar_planner.planners.registry import PLANNERS, settings_taken_by
+from astar_planner.planners.registry import PLANNERS
 
 EVERY_PLANNER = pytest.mark.parametrize("name", PLANNERS)
 TINY_SQUARE = Robot(footprint=[(0.1, 0.1), (-0.1, 0.1), (-0.1, -0.1), (0.1, -0.1)])
@@ -80,7 +80,7 @@ def test_arrays_of_any_type_and_stride():
         assert {costmap.is_path_valid(other) for other in disguises(poses, whole)} == {is_valid}
 
 
-@pytest.mark.parametrize("name", [n for n in PLANNERS if "cost_weight" in settings_taken_by(n)])
+@pytest.mark.parametrize("name", [n for n in PLANNERS if PLANNERS[n].planner_class.uses_costs])
 def test_answers_stay_when_the_stamps_wrap_round(name):
     # At this weight and size, the range of g lasts for 48 searches.
     data = np.zeros((4000, 4000), np.int8)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from astar_planner.assembly import build_shape, planner_name
 from astar_planner.maps.files import user_path
-from astar_planner.planners.registry import PLANNERS, settings_taken_by
-from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
+from astar_planner.planners.registry import PLANNERS, planners_by_setting
+from astar_planner.settings import Rule, Settings
 
 if TYPE_CHECKING:
     Subcommands: TypeAlias = argparse._SubParsersAction["Parser"]
@@ -69,7 +69,7 @@ def settings_from(
     """The settings that the options chose. A bad value is refused by its option's name."""
     chosen = chosen_in(arguments, kind)
     settings = kind(**{**(defaults or {}), **chosen})
-    refuse_unheeded(chosen, [planner_name(build_shape(settings), settings, replans=False)])
+    refuse_unused(chosen, [planner_name(build_shape(settings), settings, replans=False)])
     return settings
 
 
@@ -82,15 +82,17 @@ def chosen_in(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, 
     }
 
 
-def refuse_unheeded(chosen: Mapping[str, object], planners: Collection[str]) -> None:
-    """Or a car would get a path that it cannot drive, and a weight would silently do nothing."""
-    taken = {name for planner in planners for name in settings_taken_by(planner)}
-    for name in PLANNER_SPECIFIC:
+def refuse_unused(chosen: Mapping[str, object], planners: Collection[str]) -> None:
+    """Raises a ValueError for a chosen setting that none of these planners takes.
+
+    Ignoring it could, for example, give a car a path that it cannot drive.
+    """
+    taken = {name for planner in planners for name in PLANNERS[planner].settings}
+    for name, owners in planners_by_setting().items():
         if name in chosen and name not in taken:
-            owner = next(planner for planner in PLANNERS if name in settings_taken_by(planner))
-            raise ValueError(f"{option_for(name)} needs --planner {owner}")
+            raise ValueError(f"{option_for(name)} needs --planner {' or '.join(owners)}")
     if chosen.get("cost_weight") and "cost_weight" not in taken:
-        raise ValueError("jps needs uniform cost, so --cost-weight must be 0")
+        raise ValueError(f"{next(iter(planners))} needs uniform cost, so --cost-weight must be 0")
 
 
 def picture_file(text: str) -> Path:

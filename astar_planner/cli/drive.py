@@ -17,7 +17,7 @@ from astar_planner.geometry import as_pose
 from astar_planner.maps.files import user_path
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import files_of_map, load_map
-from astar_planner.settings import Rule, folded
+from astar_planner.settings import Rule, normalised
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, DriveSettings, Outcome
 from astar_planner.sim.presets import PRESETS
@@ -65,7 +65,11 @@ def add_to(subcommands: "Subcommands") -> None:
     parser.add_argument("--trips", metavar="N", help=_TRIPS.help)
     parser.add_argument("--seed", default=0, metavar="S", help=_SEED.help)
     parser.add_argument(
-        "--robot", type=folded, choices=PRESETS, default="turtlebot4", help="(default: %(default)s)"
+        "--robot",
+        type=normalised,
+        choices=PRESETS,
+        default="turtlebot4",
+        help="(default: %(default)s)",
     )
     parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the first trip")
     add_settings(parser, DriveSettings)

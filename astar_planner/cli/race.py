@@ -4,7 +4,7 @@ import argparse
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from astar_planner.assembly import build_costmap, build_planner
 from astar_planner.cli.arguments import (
@@ -14,7 +14,7 @@ from astar_planner.cli.arguments import (
     chosen_in,
     gif_file,
     refuse_to_overwrite,
-    refuse_unheeded,
+    refuse_unused,
     still_file,
 )
 from astar_planner.cli.default_endpoints import default_endpoints
@@ -25,8 +25,8 @@ from astar_planner.graphs.loading import is_graph
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, is_moving_ai, load_map
 from astar_planner.planners.grid.grid_planner import GridPlanner
-from astar_planner.planners.registry import PLANNERS
-from astar_planner.settings import HybridSettings, Rule, SearchSettings, Settings, folded
+from astar_planner.planners.registry import PLANNERS, planners_by_setting
+from astar_planner.settings import AlgorithmSettings, Rule, Settings, normalised
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
@@ -34,9 +34,12 @@ if TYPE_CHECKING:
 
 MAX_RUNNERS = 8
 _LOOKS = 200  # at each search
-_RUNNER = Rule(
-    "A planner on the grid", str, words=tuple(name for name in PLANNERS if name != "hybrid")
-)
+# Only a search over cells can be recorded.
+_GRID_PLANNERS = {
+    name: entry for name, entry in PLANNERS.items() if not entry.planner_class.uses_heading
+}
+_GRID_SETTINGS = [name for entry in _GRID_PLANNERS.values() for name in entry.own_settings]
+_RUNNER = Rule("A planner on the grid", str, words=tuple(_GRID_PLANNERS))
 
 _EXAMPLES = """\
 examples:
@@ -77,7 +80,8 @@ def add_to(subcommands: "Subcommands") -> None:
     parser.add_argument(
         "--plot", type=still_file, metavar="FILE", help="its last frame, as PNG or JPEG"
     )
-    add_settings(parser, leave_out=("planner", "route_graph", *HybridSettings.rules()))
+    kinematic = planners_by_setting().keys() - _GRID_SETTINGS
+    add_settings(parser, leave_out=(*AlgorithmSettings.rules(), *kinematic))
     parser.set_defaults(run=_run)
 
 
@@ -117,7 +121,7 @@ def _on_a_grid(
     chosen = chosen_in(arguments, Settings)
     shared = (POINT_ROBOT if is_moving_ai(arguments.map) else {}) | chosen
     entrants = [Settings(**shared | _settings_in(name)) for name in names]
-    refuse_unheeded(chosen, [settings.planner for settings in entrants])
+    refuse_unused(chosen, [settings.planner for settings in entrants])
     costmap = build_costmap(load_map(arguments.map), entrants[0])
     for option, file in outputs.items():
         refuse_to_overwrite(option, file, files_of_map(arguments.map))
@@ -128,8 +132,8 @@ def _on_a_grid(
 
     plans, orders = [], []
     for settings in entrants:
-        timed, recorded = (build_planner(costmap, settings, replans=False) for _ in range(2))
-        assert isinstance(recorded, GridPlanner)
+        timed = build_planner(costmap, settings, replans=False)
+        recorded = cast(GridPlanner, build_planner(costmap, settings, replans=False))
         race = partial(timed.plan, start, goal, settings.tolerance, settings.timeout)
         race()  # so that the time leaves out fetching fresh memory
         with suppress(PlanningError):  # and so that D* Lite cannot answer from memory
@@ -148,10 +152,10 @@ def _settings_in(text: str) -> dict[str, Any]:
     """Of `NAME:SETTING=VALUE:...`."""
     name, *pairs = text.split(":")
     chosen: dict[str, Any] = {"planner": _RUNNER.parse("--planners", name)}
-    allowed = ("cost_weight", *SearchSettings.rules())
+    allowed = ("cost_weight", *_GRID_SETTINGS)
     for key, _, value in (pair.partition("=") for pair in pairs):
-        if (key := folded(key)) not in allowed:
+        if (key := normalised(key)) not in allowed:
             raise ValueError(f"--planners {text}: {key!r} is none of {', '.join(allowed)}")
         chosen[key] = Settings.rules()[key].parse(f"--planners {text}: {key}", value)
-    refuse_unheeded(chosen, [chosen["planner"]])
+    refuse_unused(chosen, [chosen["planner"]])
     return chosen

@@ -19,7 +19,8 @@ from astar_planner.errors import PlanningError, PlanningTimeoutError
 from astar_planner.geometry import as_pose, describe
 from astar_planner.maps.files import user_path
 from astar_planner.planners.planner import Plan
-from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
+from astar_planner.planners.registry import planners_by_setting
+from astar_planner.settings import AlgorithmSettings, Rule, Settings
 from astar_planner.sim.carmen import NO_RETURN, read_scans
 from astar_planner.sim.replay import Comparison, Step, empty_map, furthest_pose
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
 
 _MOST_FRAMES = 240
-_UNUSED_SETTINGS = ("planner", "route_graph", "lethal_cost_threshold", *PLANNER_SPECIFIC)
+_UNUSED_SETTINGS = (*AlgorithmSettings.rules(), *planners_by_setting(), "lethal_cost_threshold")
 _RANGE_MAX = Rule("How far the laser is trusted", float, limits=(0.01, NO_RETURN), unit="m")
 _RESOLUTION = Rule("Side of a map cell", float, limits=(0.001, 10), unit="m")
 

@@ -1,7 +1,6 @@
-"""Planners by name."""
+"""The planners by name, each with the groups of settings that it takes."""
 
-import inspect
-from typing import Any
+from typing import Any, NamedTuple
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.planners.grid.ara import ARAStar
@@ -14,29 +13,58 @@ from astar_planner.planners.grid.jps import JumpPointSearch
 from astar_planner.planners.grid.theta import ThetaStar
 from astar_planner.planners.kinematic.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.planner import Planner
-from astar_planner.settings import Rule, Settings
+from astar_planner.settings import (
+    ARAStarSettings,
+    AStarSettings,
+    HybridSettings,
+    KinematicSettings,
+    PathSettings,
+    Rule,
+    SettingGroup,
+)
 
-PLANNERS: dict[str, type[Planner]] = {
-    "astar": AStar,
-    "dijkstra": Dijkstra,
-    "bidirectional": BidirectionalAStar,
-    "jps": JumpPointSearch,
-    "theta": ThetaStar,
-    "ara": ARAStar,
-    "hierarchical": HierarchicalAStar,
-    "dstar_lite": DStarLite,
-    "hybrid": HybridAStar,
+
+class RegistryEntry(NamedTuple):
+    """A planner's class, and the groups that its constructor takes besides `PathSettings`."""
+
+    planner_class: type[Planner]
+    groups: tuple[type[SettingGroup], ...] = ()
+
+    @property
+    def own_settings(self) -> list[str]:
+        """The names of the settings in its groups."""
+        return [name for group in self.groups for name in group.rules()]
+
+    @property
+    def settings(self) -> list[str]:
+        """The names of all the settings that its constructor is given."""
+        unused = () if self.planner_class.uses_costs else ("cost_weight",)
+        return [name for name in PathSettings.rules() if name not in unused] + self.own_settings
+
+
+PLANNERS = {
+    "astar": RegistryEntry(AStar, (AStarSettings,)),
+    "dijkstra": RegistryEntry(Dijkstra),
+    "bidirectional": RegistryEntry(BidirectionalAStar),
+    "jps": RegistryEntry(JumpPointSearch),
+    "theta": RegistryEntry(ThetaStar),
+    "ara": RegistryEntry(ARAStar, (ARAStarSettings,)),
+    "hierarchical": RegistryEntry(HierarchicalAStar),
+    "dstar_lite": RegistryEntry(DStarLite),
+    "hybrid": RegistryEntry(HybridAStar, (KinematicSettings, HybridSettings)),
 }
 _NAME = Rule("A planner's name", str, words=tuple(PLANNERS))
 
 
-def settings_taken_by(name: str) -> list[str]:
-    """The fields of `Settings` that the planner of that name heeds."""
-    options = inspect.signature(PLANNERS[name]).parameters
-    taken = [option for option in options if option in Settings.rules()]
-    return [option for option in taken if option != "cost_weight" or PLANNERS[name].uses_costs]
+def planners_by_setting() -> dict[str, list[str]]:
+    """For each setting that is specific to some planners, the names of those planners."""
+    planners: dict[str, list[str]] = {}
+    for name, entry in PLANNERS.items():
+        for setting in entry.own_settings:
+            planners.setdefault(setting, []).append(name)
+    return planners
 
 
 def make_planner(name: str, costmap: Costmap, **options: Any) -> Planner:
     """The planner called `name`. `options` go to its constructor."""
-    return PLANNERS[_NAME.check("planner", name)](costmap, **options)
+    return PLANNERS[_NAME.check("planner", name)].planner_class(costmap, **options)

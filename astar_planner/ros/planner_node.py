@@ -8,7 +8,7 @@ from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from rclpy.node import Node
 from std_srvs.srv import Empty
 
-from astar_planner.assembly import build_shape, lanes_of
+from astar_planner.assembly import build_shape, load_lanes
 from astar_planner.ros.common.diagnostics import ERROR
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
@@ -89,7 +89,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
 def _read(read: ParameterReader) -> tuple[NodeSettings, Sources]:
     settings = read.group(NodeSettings)
     build_shape(settings)  # refuses a bad footprint now, not at the next map
-    lanes_of(settings)  # and likewise a bad graph
+    load_lanes(settings)  # and likewise a bad graph
     names = source_names(settings.observation_sources)
     return settings, {name: read.under(name).group(SourceSettings) for name in names}
 

@@ -10,7 +10,7 @@ from astar_planner.planners.grid._astar import AStarSearch
 from astar_planner.planners.grid._best_first import BestFirstSearch
 from astar_planner.planners.grid._kernel import Kernel
 from astar_planner.planners.grid.kernel_planner import KernelPlanner
-from astar_planner.settings import SearchSettings, Settings
+from astar_planner.settings import AStarSettings, Settings
 
 
 class AStar(KernelPlanner[Kernel]):
@@ -41,9 +41,7 @@ class AStar(KernelPlanner[Kernel]):
         heuristic: str = Settings.heuristic,
     ) -> None:
         super().__init__(costmap, cost_weight, smooth)
-        self._options = SearchSettings(
-            weight=weight, connectivity=connectivity, heuristic=heuristic
-        )
+        self._options = AStarSettings(weight=weight, connectivity=connectivity, heuristic=heuristic)
 
     def _new_kernel(self) -> Kernel:
         steps, heuristic = self._options.connectivity, self._options.chosen_heuristic

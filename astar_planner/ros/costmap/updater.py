@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.assembly import build_costmap, costmap_recipe
+from astar_planner.assembly import build_costmap, costmap_key
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import FREE, GridMap
@@ -15,7 +15,7 @@ from astar_planner.ros.common.frames import Frames, TransformError
 from astar_planner.ros.conversions.messages import DEFAULT_FRAME, FramedMap, seen_from_above
 from astar_planner.ros.costmap.map_inbox import MapInbox
 from astar_planner.ros.costmap.sensors import Sensors
-from astar_planner.ros.params.node_settings import NodeSettings
+from astar_planner.ros.params.node_settings import MapSettings, NodeSettings
 
 
 class Square(NamedTuple):
@@ -54,7 +54,7 @@ class CostmapUpdater:
         self.keep_out: GridMap | None = None
         self._frames, self._on_map, self._auto_padding = frames, on_map, auto_padding
         self._settings: NodeSettings | None = None  # that the costmap is known to suit
-        self._recipe: tuple[object, ...] = ()
+        self._key: tuple[object, ...] = ()
         self._missed_a_map = False
         self._mask: FramedMap | None = None
         self._to_clear: deque[Square | None] = deque(maxlen=1000)
@@ -70,7 +70,7 @@ class CostmapUpdater:
             ValueError: The settings do not suit the map, or the mask cannot be placed on it.
         """
         if self.costmap and settings is not self._settings:
-            self._missed_a_map |= _recipe_of(self.costmap.grid, settings) != self._recipe
+            self._missed_a_map |= costmap_key(self.costmap.grid, settings, MapSettings) != self._key
         self._settings = settings
         news = self.inbox.take(whole=self._missed_a_map)
         self._missed_a_map = True  # if this fails, the next call takes all the map
@@ -95,8 +95,8 @@ class CostmapUpdater:
         if not settings.track_unknown_space:
             grid = GridMap(np.maximum(grid.data, FREE), grid.resolution, grid.origin)
         old = self.costmap if framed.frame == self.frame else None
-        recipe = _recipe_of(grid, settings)
-        if old and recipe == self._recipe:
+        key = costmap_key(grid, settings, MapSettings)
+        if old and key == self._key:
             old.set_map(grid)
             return old
         costmap = build_costmap(grid, settings, self._auto_padding)
@@ -105,7 +105,7 @@ class CostmapUpdater:
         else:
             self.sensors.forget()
             self._mask = self.keep_out = None
-        self._recipe, self.frame = recipe, framed.frame
+        self._key, self.frame = key, framed.frame
         return costmap
 
     def _clear(self, costmap: Costmap, where: Square | None) -> None:
@@ -130,7 +130,3 @@ class CostmapUpdater:
         except TransformError as error:
             raise ValueError(f"the keep-out mask cannot be placed: {error}") from error
         return GridMap(mask.grid.data, mask.grid.resolution, placement.compose(mask.grid.origin))
-
-
-def _recipe_of(grid: GridMap, settings: NodeSettings) -> tuple[object, ...]:
-    return *costmap_recipe(grid, settings), settings.track_unknown_space

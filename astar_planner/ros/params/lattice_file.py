@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from astar_planner.errors import MapError
 from astar_planner.maps.files import check_file, reading
-from astar_planner.settings import HybridSettings, Rule
+from astar_planner.settings import KinematicSettings, Rule
 
 MAX_BYTES = 64 << 20
 _RULES = {
     "motion_model": Rule("How the robot steers", str, words=("ackermann", "diff", "omni")),
-    "turning_radius": HybridSettings.rules()["turning_radius"],
+    "turning_radius": KinematicSettings.rules()["turning_radius"],
 }
 
 

@@ -10,7 +10,14 @@ from astar_planner.sim.presets import PRESETS
 
 
 @dataclass(frozen=True)
-class NodeSettings(NavigationSettings, Settings):
+class MapSettings(SettingGroup):
+    """How a node reads the map's cells. Changing one of these rebuilds the costmap."""
+
+    track_unknown_space: bool = setting(True, "Keep the map's unknown cells; if off, they are free")
+
+
+@dataclass(frozen=True)
+class NodeSettings(MapSettings, NavigationSettings, Settings):
     """All of `planner_node`'s parameters but those of its sensors."""
 
     robot_base_frame: str = setting("base_link", "TF frame of the robot, where paths start")
@@ -24,7 +31,6 @@ class NodeSettings(NavigationSettings, Settings):
         True, "Ask for the latched map; turn off for a map publisher that is volatile"
     )
     subscribe_to_updates: bool = setting(True, "Read patches from the map topic's `_updates`")
-    track_unknown_space: bool = setting(True, "Keep the map's unknown cells; if off, they are free")
     mask_topic: str = setting("keepout_filter_mask", "Topic of the keep-out mask; empty for none")
     observation_sources: str = setting(
         "scan", "Names of the sensors, with spaces between; empty for none"

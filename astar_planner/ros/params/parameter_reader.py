@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any, TypeAlias, TypeVar
 
-from astar_planner.settings import Rule, SettingGroup, folded
+from astar_planner.settings import Rule, SettingGroup, normalised
 
 _Group = TypeVar("_Group", bound=SettingGroup)
 LookUp: TypeAlias = Callable[[str, Rule, object], object]  # name, rule and default
@@ -64,5 +64,5 @@ class ParameterReader:
         """ROS would pass over `Robot_Radius` without a word, and the default would count."""
         if not self.is_given(name):
             for given in self._given:
-                if given.startswith(self.prefix) and folded(given[len(self.prefix) :]) == name:
+                if given.startswith(self.prefix) and normalised(given[len(self.prefix) :]) == name:
                     raise ValueError(f"{given} must be spelt {self.prefix}{name}")

@@ -4,16 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from astar_planner.assembly import lanes_of
+from astar_planner.assembly import load_lanes
 from astar_planner.navigation.navigator import NavigationSettings
+from astar_planner.planners.registry import PLANNERS, planners_by_setting
 from astar_planner.ros.params.lattice_file import Lattice, read_lattice
 from astar_planner.ros.params.node_settings import ServerSettings
 from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.settings import PLANNER_SPECIFIC, Rule, Settings
+from astar_planner.settings import AlgorithmSettings, PathSettings, QuerySettings, Rule, Settings
 
+# The costmap's settings come from `global_costmap`, but Nav2 has `allow_unknown` for each planner.
 _PLANNER_SETTINGS = (
-    *("planner", "cost_weight", "smooth", "tolerance", "timeout", "allow_unknown"),
-    *PLANNER_SPECIFIC,
+    *AlgorithmSettings.rules(),
+    *PathSettings.rules(),
+    *QuerySettings.rules(),
+    *planners_by_setting(),
+    "allow_unknown",
 )
 _RULES = Settings.rules()
 _PLUGIN = Rule("The Nav2 planner whose settings this section holds", str)
@@ -80,15 +85,17 @@ def _read_planner(read: ParameterReader, route_graph: str) -> PlannerChoice:
         )
     values = translate(read)
     rest = {name: getattr(Settings, name) for name in _PLANNER_SETTINGS if name not in values}
-    values |= read.fields(Settings, **rest, route_graph="")
+    values |= read.fields(Settings, **rest)
     values["route_graph"] = values["route_graph"] or route_graph
-    keeps_heading = values["planner"] != "hybrid" and read.value(
+    entry = PLANNERS.get(values["planner"])  # None for "auto"
+    plans_heading = entry is not None and entry.planner_class.uses_heading
+    keeps_heading = not plans_heading and read.value(
         "use_final_approach_orientation", _APPROACH, False
     )
     if keeps_heading:
         values["goal_heading_mode"] = "ALL_DIRECTION"
     settings = Settings(**values)
-    lanes_of(settings)  # refuses a bad graph now, not at the next goal
+    load_lanes(settings)  # refuses a bad graph now, not at the next goal
     return PlannerChoice(plugin, settings, _route_settings(read), keeps_heading)
 
 

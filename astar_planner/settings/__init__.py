@@ -1,0 +1,39 @@
+"""Every planning setting, defined once, in groups by what it configures.
+
+The library's checks, the command line's options, the ROS parameters and docs/settings.md are all
+made from these definitions.
+"""
+
+from astar_planner.settings.combined import Settings, checked
+from astar_planner.settings.costmap import CostmapSettings, RobotSettings, ShapeSettings
+from astar_planner.settings.planners import (
+    HEADING_MODES,
+    AlgorithmSettings,
+    ARAStarSettings,
+    AStarSettings,
+    HybridSettings,
+    KinematicSettings,
+    PathSettings,
+    QuerySettings,
+)
+from astar_planner.settings.rules import Rule, SettingGroup, normalised, setting
+
+__all__ = [
+    "HEADING_MODES",
+    "ARAStarSettings",
+    "AStarSettings",
+    "AlgorithmSettings",
+    "CostmapSettings",
+    "HybridSettings",
+    "KinematicSettings",
+    "PathSettings",
+    "QuerySettings",
+    "RobotSettings",
+    "Rule",
+    "SettingGroup",
+    "Settings",
+    "ShapeSettings",
+    "checked",
+    "normalised",
+    "setting",
+]
