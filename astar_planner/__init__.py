@@ -24,7 +24,8 @@ from astar_planner.errors import (
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
-from astar_planner.navigation.navigator import NavigationSettings, Navigator
+from astar_planner.navigation.navigator import Navigator
+from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.grid.ara import ARAStar
 from astar_planner.planners.grid.astar import AStar
 from astar_planner.planners.grid.bidirectional import BidirectionalAStar

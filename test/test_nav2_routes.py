@@ -10,25 +10,24 @@ from scipy import ndimage
 
 from astar_planner import GridMap, NoPathError, PlanningError, Pose
 from astar_planner.assembly import build_costmap
-from astar_planner.navigation.navigator import NavigationSettings
+from astar_planner.navigation.multi_goal import LEAST_PADDING, PlannerCache, PlannerChoice
+from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.kinematic.motion_model import travels_of
-from astar_planner.ros.nav2.costmap_source import LEAST_PADDING
 from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
-from astar_planner.ros.nav2.router import Routers
 from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.ros.params.planner_section import PlannerChoice, read_planners
+from astar_planner.ros.params.planner_section import read_planners
 from astar_planner.settings import Settings
 
 
 class Server:
     def __init__(self, grid, **settings):
-        self.settings, self.routers = Settings(**settings), Routers()
+        self.settings, self.cache = Settings(**settings), PlannerCache()
         self.costmap = build_costmap(grid, self.settings, LEAST_PADDING)
 
-    def path(self, start, *goals):
+    def path(self, start, *goals, now=0):
         choice = PlannerChoice("", self.settings, NavigationSettings(), False)
-        router = self.routers.get("id", choice, self.costmap, self.settings)
-        first, *later = router.legs(Pose(*start), [Pose(*goal) for goal in goals], lambda: False)
+        planner = self.cache.get("id", choice, self.costmap, self.settings)
+        first, *later = planner.legs(Pose(*start), [Pose(*goal) for goal in goals], now)
         poses = np.vstack([first.poses, *(leg.poses[1:] for leg in later)])
         assert poses[0].tolist() == list(Pose(*start))
         assert (
@@ -110,7 +109,7 @@ def test_every_path_validates_as_the_robot_moves_on(seed):
     ],
 )
 @pytest.mark.parametrize("goals", [[(7, 3)], [(7, 3), (7.5, 3)]])
-def test_a_route_keeps_its_side_until_that_is_blocked_or_much_dearer(settings, goals):
+def test_a_route_keeps_its_side_until_that_is_blocked_or_much_costlier(settings, goals):
     data = floor(8, 6)
     data[50:70, 70:90] = 100
     starts = [(1, 3 + 0.08 * (-1) ** turn) for turn in range(20)]
@@ -147,7 +146,7 @@ def test_a_long_robot_goes_where_navfn_would_send_it():
 def test_a_goal_asked_for_again_is_a_repair():
     server = Server(wall_with_doors((90, 20)))
     server.path((1, 1), (5, 1))
-    tree = server.routers._routers["id"]._planners_for(True, True)[0]
+    tree = server.cache._planners["id"]._planners_for(True, True)[0]
     first = tree._expanded
     server.costmap.update(25, 40, [[100]])
     server.path((1.1, 1.2), (5, 1))

@@ -18,8 +18,8 @@ from astar_planner.settings import Settings
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "astar_planner"
 LAYERS = [
-    *("__main__", "ros", "cli", "viz", "sim", "__init__", "assembly"),
-    *("navigation", "control", "planners", "graphs", "costmap", "perception", "search"),
+    *("__main__", "ros", "cli", "viz", "sim", "__init__", "navigation"),
+    *("assembly", "control", "planners", "graphs", "costmap", "perception", "search"),
     *("maps", "robot", "settings", "geometry", "errors"),
 ]
 LIBRARIES = {

@@ -10,7 +10,8 @@ from astar_planner.control.collision_monitor import scan_points
 from astar_planner.control.follower import Activity, Follower, FollowerSettings
 from astar_planner.geometry import Floats, Pose, describe, turn_between
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.navigation.navigator import NavigationSettings, Navigator, State
+from astar_planner.navigation.navigator import Navigator, State
+from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.settings import Settings
 from astar_planner.sim.presets import Preset

@@ -5,9 +5,6 @@ from typing import Protocol
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.ros.params.costmap_section import CostmapSection
 
-# In cells. With less, a body on the centre of an open cell could overlap a straight wall.
-LEAST_PADDING = 0.5
-
 
 class CostmapSource(Protocol):
     """It lives from configure to cleanup. Callbacks may `follow`; the rest is the worker's."""

@@ -13,12 +13,12 @@ from astar_planner.assembly import build_costmap
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap
+from astar_planner.navigation.multi_goal import LEAST_PADDING
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.subscriptions import Subscriptions, Wanted
 from astar_planner.ros.conversions.messages import LATCHED, cells_from, frame_of, geometry_from
 from astar_planner.ros.costmap.subscriptions import PATCHES
 from astar_planner.ros.nav2 import distros
-from astar_planner.ros.nav2.costmap_source import LEAST_PADDING
 from astar_planner.ros.params.costmap_section import CostmapSection
 
 _TOPIC = "global_costmap/costmap_raw"

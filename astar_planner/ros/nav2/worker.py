@@ -17,6 +17,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.multi_goal import PlannerCache, PlannerChoice
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.error_reporting import reason_of, survived
 from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
@@ -25,8 +26,7 @@ from astar_planner.ros.conversions.paths import path_message
 from astar_planner.ros.nav2.costmap_source import CostmapSource
 from astar_planner.ros.nav2.error_codes import GoalError, code_for
 from astar_planner.ros.nav2.jobs import ALL_GOALS, Answer, Job, JobQueue
-from astar_planner.ros.nav2.router import Routers
-from astar_planner.ros.params.planner_section import PlannerChoice, PlannerSection
+from astar_planner.ros.params.planner_section import PlannerSection
 
 MAX_GOALS = 10_000
 _POLL_SECONDS = 0.02
@@ -51,7 +51,7 @@ class Worker:
         self.planners = planners
         self._ground, self._queue, self._frames = ground, queue, frames
         self._health, self._clock, self._plan_topic = health, clock, plan_topic
-        self._routers = Routers()
+        self._cache = PlannerCache()
         self._closing = False
         self._thread = threading.Thread(target=self._run, name="planner", daemon=True)
         self._thread.start()
@@ -90,7 +90,7 @@ class Worker:
         except GoalError as error:
             self._fail(job, error.code, str(error))
         except Exception as error:
-            self._routers = Routers()  # a planner may have been left halfway through a change
+            self._cache = PlannerCache()  # a planner may have been left halfway through a change
             self._fail(job, "UNKNOWN", reason_of(error))
         else:
             job.finish(answer)
@@ -137,10 +137,11 @@ class Worker:
         """The path, and the index of the last goal on it."""
         planners = self.planners
         choice = planners.planners[planner_id]
-        router = self._routers.get(planner_id, choice, costmap, self._ground.section.settings)
+        planner = self._cache.get(planner_id, choice, costmap, self._ground.section.settings)
+        now = self._clock.now().nanoseconds / 1e9
         pieces: list[Floats] = []
         try:
-            for leg in router.legs(start, goals, lambda: job.stopped_by is not None):
+            for leg in planner.legs(start, goals, now, lambda: job.stopped_by is not None):
                 pieces.append(leg.poses[1:] if pieces else leg.poses)
         except PlanningCancelledError:
             raise

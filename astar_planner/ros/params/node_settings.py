@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from astar_planner.control.follower import FollowerSettings
-from astar_planner.navigation.navigator import NavigationSettings
+from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.perception.observations import SensorSettings
 from astar_planner.settings import SettingGroup, Settings, ShapeSettings, setting
 from astar_planner.sim.presets import PRESETS

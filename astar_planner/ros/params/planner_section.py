@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from astar_planner.assembly import load_lanes
-from astar_planner.navigation.navigator import NavigationSettings
+from astar_planner.navigation.multi_goal import PlannerChoice
+from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
 from astar_planner.ros.params.lattice_file import Lattice, read_lattice
 from astar_planner.ros.params.node_settings import ServerSettings
@@ -31,16 +32,6 @@ _NAVFN_COST_WEIGHT = 4.0  # it prices a cell at 50 + 0.8 x cost
 
 class UnknownPluginError(ValueError):
     """A planner that has no counterpart here."""
-
-
-@dataclass(frozen=True)
-class PlannerChoice:
-    """What serves one planner id. Of `settings`, only those of the planner count."""
-
-    plugin: str
-    settings: Settings
-    route: NavigationSettings
-    keeps_approach_heading: bool
 
 
 @dataclass(frozen=True)
@@ -95,8 +86,8 @@ def _read_planner(read: ParameterReader, route_graph: str) -> PlannerChoice:
     if keeps_heading:
         values["goal_heading_mode"] = "ALL_DIRECTION"
     settings = Settings(**values)
-    load_lanes(settings)  # refuses a bad graph now, not at the next goal
-    return PlannerChoice(plugin, settings, _route_settings(read), keeps_heading)
+    lanes = load_lanes(settings)  # refuses a bad graph now, not at the next goal
+    return PlannerChoice(plugin, settings, _route_settings(read), keeps_heading, lanes)
 
 
 def _route_settings(read: ParameterReader) -> NavigationSettings:

@@ -1,0 +1,196 @@
+"""Answers requests for a whole path through several goals, as Nav2's planner server must."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from astar_planner.assembly import build_planner, build_robot
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.geometry import Pose
+from astar_planner.graphs.route_graph import RouteGraph
+from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
+from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.planners.planner import Planner
+from astar_planner.search.termination import TerminationCondition
+from astar_planner.settings import Settings
+
+# In cells. With less, a body on the centre of an open cell could overlap a straight wall.
+LEAST_PADDING = 0.5
+
+
+@dataclass(frozen=True)
+class PlannerChoice:
+    """What serves one planner id.
+
+    Attributes:
+        plugin: The Nav2 planner that it replaces.
+        settings: Only the planner's own are read, not the costmap's.
+        route: When a route is given up.
+        keeps_approach_heading: Nav2's `use_final_approach_orientation`.
+        lanes: The graph that `settings.route_graph` names, if it has been read already.
+    """
+
+    plugin: str
+    settings: Settings
+    route: NavigationSettings
+    keeps_approach_heading: bool
+    lanes: RouteGraph | None = field(default=None, compare=False)
+
+
+class MultiGoalPlanner:
+    """Plans one leg to each goal, and keeps each leg's route from one request to the next.
+
+    It plans with the full padding where it can. Elsewhere it falls back to the least padding,
+    so that it passes the gaps that NavFn passes.
+
+    Args:
+        costmaps: From `padding_views`.
+        choice: The planner and its settings.
+    """
+
+    def __init__(self, costmaps: Sequence[Costmap], choice: PlannerChoice) -> None:
+        self.choice, self._costmaps = choice, costmaps
+        exact = dataclasses.replace(choice.settings, goal_heading_mode="DEFAULT", route_graph="")
+        self._connector = build_planner(costmaps[-1], exact, replans=False)
+        self._planners: dict[tuple[bool, bool], list[Planner]] = {}
+        self._policies: dict[tuple[Pose, int], RouteSwitchingPolicy] = {}
+
+    def legs(
+        self,
+        start: Pose,
+        goals: Sequence[Pose],
+        now: float,
+        cancel: Callable[[], bool] | None = None,
+    ) -> Iterator[Leg]:
+        """One for each goal, from where the one before has ended.
+
+        Args:
+            start: Where the robot is.
+            goals: In the order in which they are to be passed.
+            now: Seconds on the robot's clock.
+            cancel: Returns True to stop the search.
+
+        Raises:
+            PlanningError: The next goal has no route. The legs before it are still good.
+        """
+        # Counted from the last goal, as a behavior tree drops the goals that the robot has passed.
+        keys = [(goal, len(goals) - index) for index, goal in enumerate(goals)]
+        self._policies = {key: self._policies[key] for key in keys if key in self._policies}
+        for index, key in enumerate(keys):
+            planners = self._planners_for(index == 0, index == len(goals) - 1)
+            if key not in self._policies:
+                self._policies[key] = RouteSwitchingPolicy(planners[-1], self.choice.route)
+            policy = self._policies[key]
+            try:
+                candidate = self._plan_leg(planners, start, goals[index], cancel)
+            except PlanningCancelledError:
+                raise
+            except PlanningError:  # after a timeout, or on lanes, the old route may still be valid
+                if not (leg := policy.rejoin(start, self._connector, now, cancel)):
+                    raise
+            else:
+                leg = policy.select(start, candidate, self._connector, now, cancel)
+            if self.choice.keeps_approach_heading:
+                leg = self._with_approach_heading(leg)
+            yield leg
+            start = Pose(*leg.poses[-1].tolist())
+
+    def _planners_for(self, is_first: bool, is_last: bool) -> list[Planner]:
+        """One for each padding."""
+        settings, robot = self.choice.settings, self._costmaps[0].robot
+        # Only the first leg's start moves between requests, so it has planners of its own that
+        # reuse their search. Lane planners reuse none, so all legs share them.
+        replans = is_first and not settings.route_graph
+        # NavFn ignores a waypoint's heading, so its users send headings at which no polygon fits.
+        any_heading = not is_last and settings.planner == "auto" and robot.footprint is not None
+        if (key := (replans, any_heading)) not in self._planners:
+            if any_heading:
+                settings = dataclasses.replace(settings, goal_heading_mode="ALL_DIRECTION")
+            self._planners[key] = [
+                build_planner(each, settings, replans, self.choice.lanes) for each in self._costmaps
+            ]
+        return self._planners[key]
+
+    def _plan_leg(
+        self,
+        planners: Sequence[Planner],
+        start: Pose,
+        goal: Pose,
+        cancel: Callable[[], bool] | None,
+    ) -> Leg:
+        """With the full padding, unless the least padding ends nearer the goal."""
+        settings = self.choice.settings
+        termination = TerminationCondition(settings.timeout, cancel)
+
+        def plan(planner: Planner, timeout: float | None) -> Leg:
+            found = planner.plan(start, goal, settings.tolerance, timeout, termination.is_over)
+            return Leg.from_plan(found, goal)
+
+        *with_full_padding, fallback = planners
+        padded = None
+        if with_full_padding:
+            with suppress(PlanningError):  # a cancel or the deadline stops the next search too
+                padded = plan(with_full_padding[0], settings.timeout / 2)
+        if padded and not fallback.costmap.is_path_valid(padded.poses):
+            padded = None  # its start escape is longer than the least padding allows
+        if padded and not padded.goal_distance:
+            return padded
+        try:
+            tight = plan(fallback, None)
+        except PlanningError as error:
+            if not padded or isinstance(error, PlanningCancelledError):
+                raise
+            return padded
+        # If neither reaches the goal, two cells nearer are not worth the padding.
+        slack = 2 * fallback.costmap.grid.resolution if tight.goal_distance else 0.0
+        return padded if padded and padded.goal_distance <= tight.goal_distance + slack else tight
+
+    def _with_approach_heading(self, leg: Leg) -> Leg:
+        """The leg, ending in the direction of its last step if the robot fits that way."""
+        poses = leg.poses
+        before = np.flatnonzero((poses[:, :2] != poses[-1, :2]).any(axis=1))
+        if not len(before):
+            return leg._replace(poses=poses[:1])
+        poses = poses[: before[-1] + 2].copy()  # without a last turn on the spot
+        dx, dy = poses[-1, :2] - poses[-2, :2]
+        poses[-1, 2] = math.atan2(dy, dx)
+        return leg._replace(poses=poses) if self._costmaps[-1].is_path_valid(poses) else leg
+
+
+class PlannerCache:
+    """A `MultiGoalPlanner` for each planner id, kept until its settings or the costmap change."""
+
+    def __init__(self) -> None:
+        self._built_for: tuple[Costmap, Settings] | None = None
+        self._views: dict[bool, list[Costmap]] = {}  # by `allow_unknown`
+        self._planners: dict[str, MultiGoalPlanner] = {}
+
+    def get(
+        self, planner_id: str, choice: PlannerChoice, costmap: Costmap, settings: Settings
+    ) -> MultiGoalPlanner:
+        """The planner for that id. `costmap` and its `settings` are as for `padding_views`."""
+        if self._built_for != (costmap, settings):
+            self._built_for, self._views, self._planners = (costmap, settings), {}, {}
+        if planner_id not in self._planners or self._planners[planner_id].choice != choice:
+            allow_unknown = choice.settings.allow_unknown
+            if allow_unknown not in self._views:
+                self._views[allow_unknown] = padding_views(costmap, settings, allow_unknown)
+            self._planners[planner_id] = MultiGoalPlanner(self._views[allow_unknown], choice)
+        return self._planners[planner_id]
+
+
+def padding_views(costmap: Costmap, settings: Settings, allow_unknown: bool) -> list[Costmap]:
+    """Views of `costmap`: with the full padding of `settings`, then with its own if that is less.
+
+    `costmap` must allow unknown cells. The views allow them only if `allow_unknown` is set.
+    """
+    tight = costmap if allow_unknown else costmap.seen_by(costmap.robot, allow_unknown)
+    padded = build_robot(settings, costmap.grid.resolution)
+    if padded.padding > costmap.robot.padding:
+        return [costmap.seen_by(padded, allow_unknown), tight]
+    return [tight]

@@ -1,0 +1,193 @@
+"""The one policy for keeping the present route or switching to a new one."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.geometry import Floats, Pose, distances_along
+from astar_planner.navigation.progress import PathProgress
+from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.planners.planner import Plan, Planner
+from astar_planner.search.termination import Cancel
+
+_FLAPPING_WINDOW = 20.0  # seconds; a route that is lost this soon after a switch starts a back-off
+_FIRST_BACKOFF, _BACKOFF_FACTOR, _MAX_BACKOFF = 1.0, 4, 64.0  # seconds, but for the factor
+_REJOIN_DISTANCE = 1.5  # metres along the route; room for a car to shift sideways
+_REJOIN_TIMEOUT = 0.25  # seconds
+_FRACTIONS = np.linspace(0, 1, 256)  # of their lengths, at which two paths are compared
+
+
+class Leg(NamedTuple):
+    """The route to one goal.
+
+    Attributes:
+        poses: (N, 3), as in a `Plan`.
+        reached_goal: False if it ends short of the goal, within the tolerance.
+        goal_distance: Metres from its end to the goal.
+    """
+
+    poses: Floats
+    reached_goal: bool
+    goal_distance: float
+
+    @classmethod
+    def from_plan(cls, plan: Plan, goal: Pose) -> "Leg":
+        """The route of a plan that was made for `goal`."""
+        return cls(plan.poses, plan.reached_goal, math.dist(plan.poses[-1, :2], goal[:2]))
+
+
+class RouteSwitchingPolicy:
+    """Holds the route to one goal, and adds hysteresis, so that the robot does not oscillate.
+
+    A valid route gives way only to one that ends nearer the goal or saves `switch_margin`. If
+    routes that it switched to keep getting blocked, it backs off exponentially.
+
+    A caller that watches the route between plans uses `validate`, `adopt` and `offer`. One that
+    must answer each request with a whole path uses `select` and `rejoin`. `now` is in seconds.
+
+    Args:
+        planner: Its `path_cost` compares routes, and its costmap validates them.
+        settings: The margin and the tolerances.
+    """
+
+    def __init__(self, planner: Planner, settings: NavigationSettings) -> None:
+        self._planner, self._costmap, self._settings = planner, planner.costmap, settings
+        self._route: tuple[Leg, PathProgress] | None = None
+        self._compared_at = self._switched_at = -math.inf
+        self._backoff = 0.0
+
+    @property
+    def remaining(self) -> Floats:
+        """The poses of the route that still lie ahead; none without a route."""
+        return self._route[1].remaining if self._route else np.empty((0, 3))
+
+    def adopt(self, leg: Leg, now: float, cusps: tuple[int, ...] = ()) -> None:
+        """Takes a route without comparing it, as there is no valid one to keep."""
+        self._follow(leg, cusps)
+        self._compared_at = now
+
+    def validate(self, pose: Pose, now: float) -> bool:
+        """Whether the robot can drive straight onto the route, and along it. Drops it if not."""
+        if not self._route:
+            return False
+        deviation = self._route[1].advance(pose)
+        if deviation <= self._costmap.grid.resolution:
+            is_valid = self._costmap.is_path_valid(self.remaining)
+        else:
+            is_near = deviation <= self._settings.max_route_deviation
+            is_valid = is_near and self._costmap.is_path_valid(np.vstack([pose, self.remaining]))
+        if not is_valid:
+            self._drop(now)
+        return is_valid
+
+    def may_switch(self, now: float, period: float = 0.0) -> bool:
+        """Whether both `period` and the back-off have passed since routes were last compared."""
+        return abs(now - self._compared_at) >= max(period, self._backoff) - 1e-9
+
+    def offer(self, candidate: Leg | None, now: float, cusps: tuple[int, ...] = ()) -> bool:
+        """Switches to `candidate` if that is better, and says so. None is a failed search."""
+        return self._compare(candidate, self._planner.path_cost(self.remaining), now, cusps)
+
+    def select(
+        self, start: Pose, candidate: Leg, connector: Planner, now: float, cancel: Cancel | None
+    ) -> Leg:
+        """A whole path from `start`: the present route rejoined, or else `candidate`.
+
+        Args:
+            start: Where the robot is.
+            candidate: A new route from `start`.
+            connector: Plans the short way from `start` onto the present route.
+            now: The time of the request.
+            cancel: As for `Planner.plan`.
+        """
+        deviation = self._route[1].advance(start) if self._route else math.inf
+        # Two ways round an obstacle are at least the robot's width apart.
+        same_way = deviation + self._costmap.robot.radius
+        if self._route and _separation(self.remaining, candidate.poses) <= same_way:
+            self._follow(candidate)  # this is no switch, so the margin and back-off do not apply
+        elif rejoined := self._rejoin(start, deviation, connector, now, cancel):
+            kept, cost = rejoined
+            if not (self.may_switch(now) and self._compare(candidate, cost, now)):
+                return kept
+        else:
+            self.adopt(candidate, now)
+        return candidate
+
+    def rejoin(
+        self, start: Pose, connector: Planner, now: float, cancel: Cancel | None
+    ) -> Leg | None:
+        """As `select`, after a failed search: the present route from `start`, if it is valid."""
+        deviation = self._route[1].advance(start) if self._route else math.inf
+        rejoined = self._rejoin(start, deviation, connector, now, cancel)
+        return rejoined[0] if rejoined else None
+
+    def _follow(self, leg: Leg, cusps: tuple[int, ...] = ()) -> None:
+        self._route = leg, PathProgress(leg.poses, cusps)
+
+    def _drop(self, now: float) -> None:
+        self._route = None
+        if now - self._switched_at < _FLAPPING_WINDOW:
+            # Sensor noise or a moving obstacle is opening and closing a gap.
+            self._backoff = min(_BACKOFF_FACTOR * self._backoff or _FIRST_BACKOFF, _MAX_BACKOFF)
+            self._switched_at = -math.inf
+
+    def _compare(
+        self, candidate: Leg | None, present_cost: float, now: float, cusps: tuple[int, ...] = ()
+    ) -> bool:
+        self._compared_at = now
+        if not (candidate and self._is_better(candidate, present_cost)):
+            return False
+        self._follow(candidate, cusps)
+        self._switched_at = now
+        return True
+
+    def _is_better(self, candidate: Leg, present_cost: float) -> bool:
+        """Ending nearer the goal counts first, then cost."""
+        if not self._route:
+            return True
+        present = self._route[0]
+        if candidate.reached_goal != present.reached_goal:
+            return candidate.reached_goal
+        nearer_by = present.goal_distance - candidate.goal_distance
+        if abs(nearer_by) > self._settings.xy_goal_tolerance:
+            return nearer_by > 0
+        saved = present_cost - self._planner.path_cost(candidate.poses)
+        return saved > self._settings.switch_margin
+
+    def _rejoin(
+        self, start: Pose, deviation: float, connector: Planner, now: float, cancel: Cancel | None
+    ) -> tuple[Leg, float] | None:
+        """Makes the route begin at `start`, and returns it with its cost. Drops an invalid one."""
+        if self._route and deviation <= self._settings.max_route_deviation:
+            rest = self.remaining
+            junction = int(np.searchsorted(distances_along(rest)[:-1], _REJOIN_DISTANCE))
+            link = _connection(connector, start, Pose(*rest[junction]), cancel)
+            if link and self._costmap.is_path_valid(
+                poses := np.vstack([link.poses, rest[junction + 1 :]])
+            ):
+                self._follow(leg := self._route[0]._replace(poses=poses))
+                # A lane planner would charge extra for the link, which lies off the lanes.
+                cost = connector.path_cost(link.poses) + self._planner.path_cost(rest[junction:])
+                return leg, cost
+        self._drop(now)
+        return None
+
+
+def _connection(connector: Planner, start: Pose, end: Pose, cancel: Cancel | None) -> Plan | None:
+    try:
+        return connector.plan(start, end, 0, _REJOIN_TIMEOUT, cancel)
+    except PlanningCancelledError:
+        raise
+    except PlanningError:
+        return None
+
+
+def _separation(a: Floats, b: Floats) -> float:
+    """The greatest distance between two paths, at equal fractions of their lengths."""
+    points = []
+    for poses in (a, b):
+        along = distances_along(poses)
+        points.append(np.interp(_FRACTIONS * along[-1], along, poses[:, 0] + 1j * poses[:, 1]))
+    return float(np.abs(points[0] - points[1]).max())

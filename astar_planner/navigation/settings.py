@@ -1,0 +1,38 @@
+"""The thresholds for switching routes and for arriving."""
+
+import math
+from dataclasses import dataclass
+
+from astar_planner.geometry import Pose, turn_between
+from astar_planner.settings import SettingGroup, setting
+
+
+@dataclass(frozen=True)
+class NavigationSettings(SettingGroup):
+    """When a route is given up, and when the robot has arrived."""
+
+    switch_margin: float = setting(
+        0.5, "Cost that another route must save to replace an open one", limits=(0, 1e6), unit="m"
+    )
+    replan_period: float = setting(
+        0.2,
+        "Least time between searches for a better route; a blocked one never waits",
+        limits=(0, 1e6),
+        unit="s",
+    )
+    max_route_deviation: float = setting(
+        0.5, "Distance from its route at which the robot gets a new one", limits=(0, 1e6), unit="m"
+    )
+    xy_goal_tolerance: float = setting(
+        0.25, "Distance from the route's end that counts as arrived", limits=(0, 1e6), unit="m"
+    )
+    yaw_goal_tolerance: float = setting(
+        0.25, "Heading error that counts as arrived", limits=(0, 7), unit="rad"
+    )
+
+    def is_within_goal_tolerance(self, pose: Pose, end: Pose) -> bool:
+        """Whether a robot at `pose` has arrived at `end`, in both position and heading."""
+        return (
+            math.dist(pose[:2], end[:2]) <= self.xy_goal_tolerance
+            and turn_between(pose.yaw, end.yaw) <= self.yaw_goal_tolerance
+        )
