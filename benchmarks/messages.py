@@ -10,7 +10,8 @@ from nav_msgs.msg import OccupancyGrid, Path
 from std_msgs.msg import Header
 
 from astar_planner import AStar, Costmap, GridMap, Pose, Robot
-from astar_planner.ros.conversions.messages import LATCHED, costmap_message, shown
+from astar_planner.ros.common.qos import TRANSIENT_LOCAL
+from astar_planner.ros.conversions.grids import costmap_message, occupancy_from_costs
 from astar_planner.ros.conversions.paths import path_message, serialized_path
 
 HEADER = Header(frame_id="map")
@@ -29,7 +30,7 @@ def plain_path(poses: np.ndarray) -> Path:
 
 
 def plain_costmap(costmap: Costmap) -> OccupancyGrid:
-    return OccupancyGrid(header=HEADER, data=shown(costmap.costs).ravel().tolist())
+    return OccupancyGrid(header=HEADER, data=occupancy_from_costs(costmap.costs).ravel().tolist())
 
 
 def compare(work: str, plain, ours) -> Row:
@@ -50,8 +51,8 @@ def main() -> None:
     poses = planner.plan(*trip).poses
     rclpy.init()
     node = rclpy.create_node("benchmark")
-    plan = node.create_publisher(Path, "plan", LATCHED).publish
-    grid = node.create_publisher(OccupancyGrid, "costmap", LATCHED).publish
+    plan = node.create_publisher(Path, "plan", TRANSIENT_LOCAL).publish
+    grid = node.create_publisher(OccupancyGrid, "costmap", TRANSIENT_LOCAL).publish
     rows = [
         compare(
             f"Building and publishing a 50 m path ({len(poses):,} poses)",

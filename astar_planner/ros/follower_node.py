@@ -17,20 +17,16 @@ from astar_planner.control.follower import Activity, Follower, Velocity
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames, TransformError
 from astar_planner.ros.common.process import run
-from astar_planner.ros.common.subscriptions import Subscriptions, Wanted
+from astar_planner.ros.common.qos import TRANSIENT_LOCAL, VOLATILE
+from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.conversions import velocity_topic
-from astar_planner.ros.conversions.messages import (
-    DEFAULT_FRAME,
-    LATCHED,
-    VOLATILE,
-    frame_of,
-    poses_from_path,
-)
+from astar_planner.ros.conversions.paths import poses_from_path
+from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of
 from astar_planner.ros.params.node_settings import FollowerNodeSettings
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.ros.params.parameters import Parameters
-from astar_planner.ros.standalone.scan_buffer import BlindError, ScanBuffer
+from astar_planner.ros.standalone.scan_buffer import NoUsableScanError, ScanBuffer
 
 _PERIOD = 0.05  # seconds
 _ZEROS_SECONDS = 1.0  # after that, an idle follower leaves `cmd_vel` to a joystick
@@ -44,13 +40,13 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         parameters = Parameters(self, _read)
         self._settings = settings = parameters.value
         self._follower = Follower(build_shape(settings), settings)
-        self._health, self._frames = Diagnostics(self, "following"), Frames(self)
-        self._lookout, self._inputs = (
+        self._diagnostics, self._frames = Diagnostics(self, "following"), Frames(self)
+        self._scans, self._inputs = (
             ScanBuffer(self._frames, self.get_clock()),
             Subscriptions(self),
         )
         kind = velocity_topic.message_type(settings.enable_stamped_cmd_vel)
-        self._wheels = self.create_publisher(kind, velocity_topic.TOPIC, 10)
+        self._cmd_vel = self.create_publisher(kind, velocity_topic.TOPIC, 10)
         self._path: Path | None = None
         self._busy_until, self._last_tick = 0.0, self.get_clock().now()
         parameters.follow(self._on_settings)
@@ -60,7 +56,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         """Stops the robot first."""
         self._send(Velocity())
         with suppress(RuntimeError):  # where the middleware cannot tell
-            self._wheels.wait_for_all_acked(Duration(seconds=1))
+            self._cmd_vel.wait_for_all_acked(Duration(seconds=1))
         time.sleep(2 * _PERIOD)  # a best-effort reader acknowledges nothing
         super().destroy_node()
 
@@ -69,13 +65,15 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             raise ValueError("enable_stamped_cmd_vel can only be set at start-up")
         # A latched subscription cannot hear a volatile publisher, such as Nav2's planner.
         wanted = {
-            name: Wanted(Path, "plan", qos, self._on_path)
-            for name, qos in (("latched plan", LATCHED), ("plan", VOLATILE))
+            name: SubscriptionSpec(Path, "plan", qos, self._on_path)
+            for name, qos in (("latched plan", TRANSIENT_LOCAL), ("plan", VOLATILE))
         }
         if topic := settings.scan_topic:
-            receive = self._lookout.receive
-            wanted["scan_topic"] = Wanted(LaserScan, topic, qos_profile_sensor_data, receive)
-        self._inputs.keep(wanted)
+            receive = self._scans.receive
+            wanted["scan_topic"] = SubscriptionSpec(
+                LaserScan, topic, qos_profile_sensor_data, receive
+            )
+        self._inputs.update(wanted)
         self._settings = self._follower.settings = settings
         self._follower.robot = build_shape(settings)
 
@@ -85,9 +83,9 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             self._follower.set_path(poses_from_path(path))
         except ValueError as error:
             self._follower.set_path([])
-            self._health.report(ERROR, f"Path ignored: {error}", part="path")
+            self._diagnostics.report(ERROR, f"Path ignored: {error}", part="path")
         else:
-            self._health.report_recovery("path", "Path taken")
+            self._diagnostics.report_recovery("path", "Path taken")
         if self._follower.activity is Activity.IDLE:
             self._send(self._follower.halt())
 
@@ -99,7 +97,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             frame = frame_of(self._path.header) or DEFAULT_FRAME
             self._send(self._command(frame, min(max(seconds, 0.0), 4 * _PERIOD)))
             return
-        self._health.report(OK, self._follower.activity.value)
+        self._diagnostics.report(OK, self._follower.activity.value)
         if time.monotonic() < self._busy_until:
             self._send(self._follower.halt())
 
@@ -111,15 +109,15 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             )
             obstacles = None
             if settings.scan_topic:
-                obstacles = self._lookout.obstacles(
+                obstacles = self._scans.obstacles(
                     frame, settings.odom_frame.removeprefix("/"), settings.scan_timeout
                 )
-        except (TransformError, BlindError) as error:
-            self._health.report(ERROR, f"Stopped: {error}")
+        except (TransformError, NoUsableScanError) as error:
+            self._diagnostics.report(ERROR, f"Stopped: {error}")
             return follower.halt()
         velocity = follower.command(pose, seconds, obstacles)
         is_held_up = follower.activity in (Activity.BLOCKED, Activity.OFF_PATH)
-        self._health.report(WARN if is_held_up else OK, follower.activity.value)
+        self._diagnostics.report(WARN if is_held_up else OK, follower.activity.value)
         return velocity
 
     def _send(self, velocity: Velocity) -> None:
@@ -127,7 +125,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         if self._settings.enable_stamped_cmd_vel:
             now = self.get_clock().now().to_msg()
             header = Header(stamp=now, frame_id=self._settings.robot_base_frame)
-        self._wheels.publish(velocity_topic.velocity_message(velocity, header))
+        self._cmd_vel.publish(velocity_topic.velocity_message(velocity, header))
 
 
 def _read(read: ParameterReader) -> FollowerNodeSettings:

@@ -19,8 +19,8 @@ from astar_planner.ros.costmap.updater import CostmapUpdater
 from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings, source_names
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.ros.params.parameters import Parameters
-from astar_planner.ros.standalone.outputs import Outputs
-from astar_planner.ros.standalone.worker import Goal, Worker
+from astar_planner.ros.standalone.publishers import Outputs
+from astar_planner.ros.standalone.worker import Goal, SessionWorker
 
 
 class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
@@ -32,9 +32,11 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         self._settings = parameters.value[0]
         self._outputs = Outputs(self)
         self._frames = Frames(self)
-        self._world = CostmapUpdater(self._frames, self._outputs, self._outputs.publish_costmap)
-        self._worker = Worker(self._settings, self._world, self._frames, self._outputs)
-        self._feeds = CostmapSubscriptions(self, self._world, self._outputs, self._worker.wake)
+        self._updater = CostmapUpdater(self._frames, self._outputs, self._outputs.publish_costmap)
+        self._worker = SessionWorker(self._settings, self._updater, self._frames, self._outputs)
+        self._costmap_subscriptions = CostmapSubscriptions(
+            self, self._updater, self._outputs, self._worker.wake
+        )
         parameters.follow(self._on_settings)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 10)
         self.create_subscription(
@@ -51,20 +53,20 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
 
     def _on_settings(self, changed: tuple[NodeSettings, Sources]) -> None:
         settings, sources = changed
-        self._feeds.follow(settings, sources)
+        self._costmap_subscriptions.configure(settings, sources)
         if settings != self._settings:
             self._settings = settings
             self._worker.submit(settings=settings)
 
     def _show_footprint(self) -> None:
         if self._outputs.is_footprint_watched:
-            settings, frame = self._settings, self._world.frame
+            settings, frame = self._settings, self._updater.frame
             with suppress(TransformError):
                 pose = self._frames.robot_pose(frame, settings.robot_base_frame)
                 self._outputs.publish_footprint(build_shape(settings), pose, frame)
 
     def _on_clear_marks(self, _: Empty.Request, response: Empty.Response) -> Empty.Response:
-        self._world.clear_marks()
+        self._updater.clear_marks()
         self._worker.wake()
         return response
 
@@ -96,7 +98,7 @@ def _read(read: ParameterReader) -> tuple[NodeSettings, Sources]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the node until SIGINT or SIGTERM."""
-    return run(PlannerNode, "planner_node", argv, outlives_callbacks=True)
+    return run(PlannerNode, "planner_node", argv, survives_exceptions=True)
 
 
 if __name__ == "__main__":

@@ -15,15 +15,16 @@ from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.nav2.bond import Heartbeat
 from astar_planner.ros.nav2.costmap_services import CostmapServices
 from astar_planner.ros.nav2.costmap_topics import CostmapTopics
+from astar_planner.ros.nav2.extra_nodes import costmap_node_of
 from astar_planner.ros.nav2.internal_costmap import InternalCostmap
-from astar_planner.ros.nav2.server import SUCCESS, Server, costmap_node_of
+from astar_planner.ros.nav2.server import SUCCESS, PlannerServerBase
 from astar_planner.ros.params.costmap_section import CostmapSection, read_costmap
 from astar_planner.ros.params.node_settings import ServerSettings
 from astar_planner.ros.params.parameters import Parameters
 from astar_planner.ros.params.planner_section import PlannerSection, read_planners
 
 
-class PlannerServer(Server):
+class PlannerServer(PlannerServerBase):
     """Adds the bond, and all that Nav2's global costmap offers."""
 
     def __init__(self) -> None:
@@ -31,9 +32,9 @@ class PlannerServer(Server):
         self.costmap_node = costmap_node_of(self)
         self.hosted_nodes = [self.costmap_node]
         self._heartbeat, self._topics = Heartbeat(self), CostmapTopics(self)
-        self._costmap_services = CostmapServices(self, self.frames, self.health)
+        self._costmap_services = CostmapServices(self, self.frames, self.diagnostics)
         self._toggles: set[str] = set()
-        repeat(self, 0.2, self._follow_the_robot)
+        repeat(self, 0.2, self._publish_at_robot_pose)
         # RViz asks for `planner_plugins` without checking that it has been declared.
         settings = Parameters(self, lambda read: read.group(ServerSettings)).value
         if settings.autostart_node:
@@ -43,7 +44,7 @@ class PlannerServer(Server):
         """Raises a ValueError that names the parameter at fault."""
         return Parameters(self, read_planners), Parameters(self.costmap_node, read_costmap)
 
-    def make_ground(self, section: CostmapSection) -> InternalCostmap:
+    def make_costmap_source(self, section: CostmapSection) -> InternalCostmap:
         """A costmap of our own."""
         for name in {chosen.name for chosen in (section.keep_out, section.speed) if chosen}:
             if name not in self._toggles:
@@ -51,10 +52,10 @@ class PlannerServer(Server):
                 self.create_service(SetBool, service, partial(self._toggle, name))
                 self._toggles.add(name)
         wake = self.queue.woken.set
-        ground = InternalCostmap(self, section, self.frames, self.health, self._topics, wake)
-        self._costmap_services.ground = ground
-        self.until_cleanup.callback(setattr, self._costmap_services, "ground", None)
-        return ground
+        costmap = InternalCostmap(self, section, self.frames, self.diagnostics, self._topics, wake)
+        self._costmap_services.costmap = costmap
+        self.until_cleanup.callback(setattr, self._costmap_services, "costmap", None)
+        return costmap
 
     def on_activate(self, state: State) -> TransitionCallbackReturn:
         """Forms the bond too."""
@@ -72,12 +73,12 @@ class PlannerServer(Server):
         super().destroy_node()
         self.costmap_node.destroy_node()
 
-    def _follow_the_robot(self) -> None:
-        if not (ground := self._costmap_services.ground):
+    def _publish_at_robot_pose(self) -> None:
+        if not (costmap := self._costmap_services.costmap):
             return
-        section, frame = ground.section, ground.section.own.global_frame
-        ground.speed_filter.tick(section)
-        with ground.snapshot.held() as field:
+        section, frame = costmap.section, costmap.section.own.global_frame
+        costmap.speed_filter.tick(section)
+        with costmap.snapshot.held() as field:
             robot = field.robot if field else None
         if robot:
             with suppress(TransformError):
@@ -97,7 +98,7 @@ class PlannerServer(Server):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the node until SIGINT or SIGTERM."""
-    return run(PlannerServer, "planner_server", argv, outlives_callbacks=True)
+    return run(PlannerServer, "planner_server", argv, survives_exceptions=True)
 
 
 if __name__ == "__main__":

@@ -6,21 +6,23 @@ from functools import partial
 
 from rclpy.parameter import Parameter
 
+from astar_planner.ros.common.private_api import parameter_overrides
 from astar_planner.ros.common.process import run
-from astar_planner.ros.nav2.server import Server, costmap_node_of, node_called
+from astar_planner.ros.nav2.extra_nodes import costmap_node_of, named_node
+from astar_planner.ros.nav2.server import PlannerServerBase
 from astar_planner.ros.nav2.subscribed_costmap import SubscribedCostmap
 from astar_planner.ros.params.costmap_section import CostmapSection, read_robot
-from astar_planner.ros.params.parameters import Parameters, given_to
+from astar_planner.ros.params.parameters import Parameters
 from astar_planner.ros.params.planner_section import PlannerSection, read_planners
 
 
-class SidePlannerServer(Server):
+class SidePlannerServer(PlannerServerBase):
     """Its actions are under `astar/`. No lifecycle manager knows of it, so it starts itself."""
 
     def __init__(self) -> None:
         super().__init__("side_planner_server", "astar/", parameter_overrides=_stock_parameters())
         self.costmap_node = self
-        if not {"robot_radius", "footprint"} & set(given_to(self)):
+        if not {"robot_radius", "footprint"} & set(parameter_overrides(self)):
             stock = self.get_namespace().rstrip("/") + "/global_costmap/global_costmap"
             raise ValueError(
                 "the robot's size is not known: pass Nav2's parameter file, with robot_radius or "
@@ -34,9 +36,9 @@ class SidePlannerServer(Server):
             self, read_robot
         )
 
-    def make_ground(self, section: CostmapSection) -> SubscribedCostmap:
+    def make_costmap_source(self, section: CostmapSection) -> SubscribedCostmap:
         """The stock server's costmap."""
-        return SubscribedCostmap(self, section, self.health, self.queue.woken.set)
+        return SubscribedCostmap(self, section, self.diagnostics, self.queue.woken.set)
 
     def unused(self, names: set[str]) -> set[str]:
         """The stock server has a use for them."""
@@ -45,9 +47,9 @@ class SidePlannerServer(Server):
 
 def _stock_parameters() -> list[Parameter]:
     """ROS shows a file's section only to a node of its name, so it makes the two for a moment."""
-    server = node_called("planner_server", start_parameter_services=False)
+    server = named_node("planner_server", start_parameter_services=False)
     costmap = costmap_node_of(server, start_parameter_services=False)
-    parameters = given_to(costmap) | given_to(server)
+    parameters = parameter_overrides(costmap) | parameter_overrides(server)
     for node in (costmap, server):
         node.destroy_node()
     return list(parameters.values())
@@ -55,7 +57,7 @@ def _stock_parameters() -> list[Parameter]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the node until SIGINT or SIGTERM."""
-    return run(SidePlannerServer, "side_planner_server", argv, outlives_callbacks=True)
+    return run(SidePlannerServer, "side_planner_server", argv, survives_exceptions=True)
 
 
 if __name__ == "__main__":

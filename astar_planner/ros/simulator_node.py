@@ -21,17 +21,12 @@ from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.loading import load_map
 from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
 from astar_planner.ros.common.process import run
+from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.conversions import simulator_messages as made
 from astar_planner.ros.conversions import velocity_topic
-from astar_planner.ros.conversions.messages import (
-    DEFAULT_FRAME,
-    LATCHED,
-    frame_of,
-    grid_message,
-    matrix_from,
-    seen_from_above,
-)
+from astar_planner.ros.conversions.grids import grid_message
+from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of, matrix_from, planar_pose
 from astar_planner.ros.params.node_settings import SimulatorSettings
 from astar_planner.ros.params.parameters import Parameters
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
@@ -53,7 +48,7 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
         parameters = Parameters(self, lambda read: read.group(SimulatorSettings))
         self._settings = settings = parameters.value
         self._robot = robot = _build_robot(settings)
-        self._health = Diagnostics(self, "simulation")
+        self._diagnostics = Diagnostics(self, "simulation")
         self._command, self._commanded_at = Velocity(), -math.inf
         self._ticks, self._ticked_at = 0, time.monotonic()
         self._tf = self.create_publisher(TFMessage, "/tf", 100)
@@ -63,21 +58,23 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
 
         stamp, lidar = self.get_clock().now().to_msg(), robot.preset.lidar
         fixed = (DEFAULT_FRAME, made.ODOM, Pose(0, 0)), (made.BASE, lidar.frame, Pose(lidar.x, 0))
-        self.create_publisher(TFMessage, "/tf_static", LATCHED).publish(
+        self.create_publisher(TFMessage, "/tf_static", TRANSIENT_LOCAL).publish(
             made.transforms_message(stamp, *fixed)
         )
         grid, header = robot.scene.grid, Header(stamp=stamp, frame_id=DEFAULT_FRAME)
-        self.create_publisher(OccupancyGrid, "map", LATCHED).publish(
+        self.create_publisher(OccupancyGrid, "map", TRANSIENT_LOCAL).publish(
             grid_message(grid, grid.data, header)
         )
 
         kind = velocity_topic.message_type(settings.enable_stamped_cmd_vel)
         self.create_subscription(kind, velocity_topic.TOPIC, self._on_command, 1)
         self.create_subscription(PointStamped, "clicked_point", self._on_click, 10)
-        self.create_subscription(PoseWithCovarianceStamped, "initialpose", self._on_carried, 10)
+        self.create_subscription(
+            PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 10
+        )
         repeat(self, _PERIOD, self._tick)
         parameters.follow(self._refuse_changes)
-        self._health.report(OK, f"A {settings.robot} stands at {describe(robot.pose)}")
+        self._diagnostics.report(OK, f"A {settings.robot} stands at {describe(robot.pose)}")
 
     def _refuse_changes(self, settings: SimulatorSettings) -> None:
         if settings != self._settings:
@@ -100,19 +97,19 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
             else:
                 discs.append(new)
         except ValueError as error:
-            self._health.report(ERROR, f"Click ignored: {error}", part="input")
+            self._diagnostics.report(ERROR, f"Click ignored: {error}", part="input")
         else:
-            self._health.report_recovery("input", "Click taken")
+            self._diagnostics.report_recovery("input", "Click taken")
 
-    def _on_carried(self, message: PoseWithCovarianceStamped) -> None:
+    def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         pose = message.pose.pose
         try:
             _check_frame(message.header)
-            self._robot.place(seen_from_above(matrix_from(pose.position, pose.orientation)))
+            self._robot.place(planar_pose(matrix_from(pose.position, pose.orientation)))
         except ValueError as error:
-            self._health.report(ERROR, f"Initial pose ignored: {error}", part="input")
+            self._diagnostics.report(ERROR, f"Initial pose ignored: {error}", part="input")
         else:
-            self._health.report_recovery("input", "Initial pose taken")
+            self._diagnostics.report_recovery("input", "Initial pose taken")
 
     def _tick(self) -> None:
         robot, before, self._ticked_at = self._robot, self._ticked_at, time.monotonic()
@@ -122,7 +119,7 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
         robot.drive(self._command if is_commanded else Velocity(), seconds)
         if robot.collisions > collisions:
             text = f"Collision at {describe(robot.pose)}"
-            self._health.report(ERROR, text, {"collisions": robot.collisions})
+            self._diagnostics.report(ERROR, text, {"collisions": robot.collisions})
 
         stamp = self.get_clock().now().to_msg()
         self._tf.publish(made.transforms_message(stamp, (made.ODOM, made.BASE, robot.pose)))

@@ -40,7 +40,7 @@ from std_msgs.msg import Header  # noqa: E402
 from tf2_msgs.msg import TFMessage  # noqa: E402
 
 PATIENCE = 60  # seconds; generous, because the test bed may be emulated
-LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+TRANSIENT_LOCAL = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _names = (f"/robot{number}" for number in itertools.count())
 
 
@@ -104,7 +104,7 @@ def poses_of(path):
 class RunningPlanner:
     """Nodes in a namespace of their own, and a client that records what they publish."""
 
-    plan_qos = LATCHED
+    plan_qos = TRANSIENT_LOCAL
     expected_error = None  # the one exception that the log may show
 
     def __init__(self, folder, *ros_arguments, executables=("planner_node",)):
@@ -130,14 +130,16 @@ class RunningPlanner:
         self._paths_taken = 0
         self._subscriptions = [
             node.create_subscription(Path, "plan", self.paths.append, self.plan_qos),
-            node.create_subscription(OccupancyGrid, "costmap", self.costmaps.append, LATCHED),
+            node.create_subscription(
+                OccupancyGrid, "costmap", self.costmaps.append, TRANSIENT_LOCAL
+            ),
             node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100),
         ]
-        self.map = node.create_publisher(OccupancyGrid, "map", LATCHED)
+        self.map = node.create_publisher(OccupancyGrid, "map", TRANSIENT_LOCAL)
         self.goal = node.create_publisher(geometry.PoseStamped, "goal_pose", 10)
         self.initial = node.create_publisher(geometry.PoseWithCovarianceStamped, "initialpose", 10)
         self.tf = node.create_publisher(TFMessage, "tf", 100)
-        self.tf_static = node.create_publisher(TFMessage, "tf_static", LATCHED)
+        self.tf_static = node.create_publisher(TFMessage, "tf_static", TRANSIENT_LOCAL)
         self.clock = node.create_publisher(Clock, "clock", 10)
 
     def command(self, executable):

@@ -30,11 +30,11 @@ def sabotage():
 
     from astar_planner import assembly
     from astar_planner.errors import PlanningCancelledError
-    from astar_planner.ros.common import diagnostics as health
-    from astar_planner.ros.conversions import messages
+    from astar_planner.ros.common import diagnostics
+    from astar_planner.ros.conversions import poses
 
-    build_planner, frame_of = assembly.build_planner, messages.frame_of
-    make_health, report = health.Diagnostics.__init__, health.Diagnostics.report
+    build_planner, frame_of = assembly.build_planner, poses.frame_of
+    make_diagnostics, report = diagnostics.Diagnostics.__init__, diagnostics.Diagnostics.report
     take = Executor._take_subscription
     muted_until = 0.0
 
@@ -60,15 +60,15 @@ def sabotage():
         planner.plan = sabotaged_plan
         return planner
 
-    def make_sabotaged_health(self, node, job):
-        make_health(self, node, job)
+    def make_sabotaged_diagnostics(self, node, job):
+        make_diagnostics(self, node, job)
         for topic in (BAD_CALLBACK, BAD_TAKE):
             node.create_subscription(Empty, topic, fail, 1)
 
     assembly.build_planner = build_sabotaged_planner
-    messages.frame_of = lambda header: fail() if header.frame_id == BAD_FRAME else frame_of(header)
-    health.Diagnostics.__init__ = make_sabotaged_health
-    health.Diagnostics.report = lambda *arguments, **options: (
+    poses.frame_of = lambda header: fail() if header.frame_id == BAD_FRAME else frame_of(header)
+    diagnostics.Diagnostics.__init__ = make_sabotaged_diagnostics
+    diagnostics.Diagnostics.report = lambda *arguments, **options: (
         fail() if time.monotonic() < muted_until else report(*arguments, **options)
     )
     Executor._take_subscription = lambda self, subscription: (

@@ -8,8 +8,8 @@ import harness
 import numpy as np
 import pytest
 from harness import (
-    LATCHED,
     ROS_PYTHON,
+    TRANSIENT_LOCAL,
     goal_message,
     header,
     map_message,
@@ -46,10 +46,12 @@ def test_services_and_topics(start_server):
     data = floor(6, 6)
     data[0, 0], data[-1] = 100, -1
     server.bring_up(data, robot=(3.025, 3.025, 0))
-    raw = server.listen(msg.Costmap, "global_costmap/costmap_raw", LATCHED)
-    raw_updates = server.listen(msg.CostmapUpdate, "global_costmap/costmap_raw_updates", LATCHED)
-    grids = server.listen(OccupancyGrid, "global_costmap/costmap", LATCHED)
-    updates = server.listen(OccupancyGridUpdate, "global_costmap/costmap_updates", LATCHED)
+    raw = server.listen(msg.Costmap, "global_costmap/costmap_raw", TRANSIENT_LOCAL)
+    raw_updates = server.listen(
+        msg.CostmapUpdate, "global_costmap/costmap_raw_updates", TRANSIENT_LOCAL
+    )
+    grids = server.listen(OccupancyGrid, "global_costmap/costmap", TRANSIENT_LOCAL)
+    updates = server.listen(OccupancyGridUpdate, "global_costmap/costmap_updates", TRANSIENT_LOCAL)
     outlines = server.listen(PolygonStamped, "global_costmap/published_footprint", 10)
     lidar = server.publisher(LaserScan, "scan", qos_profile_sensor_data)
     server.wait_for(lambda: raw and grids and outlines)
@@ -90,7 +92,7 @@ def test_services_and_topics(start_server):
         block = np.array(update.data).reshape(update.size_y, update.size_x)
         patched[update.y :, update.x :][: update.size_y, : update.size_x] = block
     assert np.array_equal(patched, server.costs())
-    late = server.listen(OccupancyGrid, "global_costmap/costmap", LATCHED)
+    late = server.listen(OccupancyGrid, "global_costmap/costmap", TRANSIENT_LOCAL)
     server.wait_for(lambda: late and late[-1].data[60 * 120 + 80] == 100)
     price = "GetCost", "global_costmap/get_cost_global_costmap"
     assert server.ask(*price, x=3.85, y=3.025).cost == 253
@@ -133,8 +135,10 @@ def test_keep_out_and_speed_filters(start_server):
     server.status_with("Planning with no keep-out mask")
 
     def announce(name, mask, **info):
-        server.node.create_publisher(OccupancyGrid, f"{name}_mask", LATCHED).publish(mask)
-        publisher = server.node.create_publisher(msg.CostmapFilterInfo, f"{name}_info", LATCHED)
+        server.node.create_publisher(OccupancyGrid, f"{name}_mask", TRANSIENT_LOCAL).publish(mask)
+        publisher = server.node.create_publisher(
+            msg.CostmapFilterInfo, f"{name}_info", TRANSIENT_LOCAL
+        )
         publisher.publish(msg.CostmapFilterInfo(filter_mask_topic=f"{name}_mask", **info))
 
     zone = map_message(
@@ -182,8 +186,10 @@ def test_side_by_side_every_layer_of_the_stock_costmap_counts(start_server):
     assert (code, "global_costmap/costmap_raw" in reason) == (207, True)
     assert server.failure((7, 3), planner_id="Other")[0] == 201
 
-    whole = server.publisher(msg.Costmap, "global_costmap/costmap_raw", LATCHED)
-    updates = server.publisher(msg.CostmapUpdate, "global_costmap/costmap_raw_updates", LATCHED)
+    whole = server.publisher(msg.Costmap, "global_costmap/costmap_raw", TRANSIENT_LOCAL)
+    updates = server.publisher(
+        msg.CostmapUpdate, "global_costmap/costmap_raw_updates", TRANSIENT_LOCAL
+    )
     costs = np.zeros((120, 160), np.uint8)
     costs[30:, 78:82] = 253  # a layer's own idea, with no obstacle in it
     message = msg.Costmap(header=header(), data=array.array("B", costs.tobytes()))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import yaml
 from diagnostic_msgs.msg import DiagnosticStatus
-from harness import LATCHED, goal_message, map_message, poses_of, transform_message
+from harness import TRANSIENT_LOCAL, goal_message, map_message, poses_of, transform_message
 from nav_msgs.msg import OccupancyGrid, Path
 from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 from rclpy.parameter import parameter_value_to_python
@@ -65,7 +65,7 @@ def test_map_then_goal_gives_the_librarys_path(desk):
     )
 
     late = []
-    desk.node.create_subscription(Path, "plan", late.append, LATCHED)
+    desk.node.create_subscription(Path, "plan", late.append, TRANSIENT_LOCAL)
     assert desk.wait_for(lambda: late) == [path]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from harness import (
-    LATCHED,
+    TRANSIENT_LOCAL,
     header,
     map_message,
     patch_message,
@@ -238,7 +238,7 @@ def test_patches_and_the_keep_out_mask_close_and_open_the_way(start_robot):
         patches.publish(patch)
         assert robot.status_with(reason).level == DiagnosticStatus.ERROR
 
-    masks = robot.publisher(OccupancyGrid, "keepout_filter_mask", LATCHED)
+    masks = robot.publisher(OccupancyGrid, "keepout_filter_mask", TRANSIENT_LOCAL)
     masks.publish(map_message(np.array([[100], [100], [0]]), 0.5, (0, 0, 0), frame="zone"))
     robot.status_with("keep-out mask cannot be placed")
     robot.wait_for(lambda: not robot.paths[-1].poses)

@@ -14,7 +14,7 @@ from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
 from astar_planner.ros.common.frames import Frames, TransformError
-from astar_planner.ros.costmap import map_inbox
+from astar_planner.ros.costmap import map_buffer
 
 
 class Listening:
@@ -67,7 +67,7 @@ def test_a_straggler_drops_nothing(tf):
     tf.send((1, 100), (2, 105), (3, 102))
     tf.spin()
     assert tf.x() == 2
-    assert tf.frames.placement("base_link", "map", Time(seconds=100))[0, 3] == 1
+    assert tf.frames.lookup_matrix("base_link", "map", Time(seconds=100))[0, 3] == 1
 
 
 def test_all_that_waits_on_tf_is_taken_in_one_turn(tf):
@@ -84,15 +84,15 @@ def test_all_that_waits_on_tf_is_taken_in_one_turn(tf):
 @pytest.mark.parametrize("whose", ["node's", "publisher's"])
 def test_patches_count_again_after_a_clock_has_gone_back(monkeypatch, whose):
     clock = [500 * 10**9]
-    inbox, message = map_inbox.MapInbox(lambda: clock[0]), map_message(floor(1, 1))
+    maps, message = map_buffer.MapBuffer(lambda: clock[0]), map_message(floor(1, 1))
     message.header = header(seconds=500)
-    inbox.receive_map(message)
+    maps.receive_map(message)
     with pytest.raises(ValueError, match="older than the map's"):
-        inbox.receive_patch(patch_message(1, 1, [[100]], seconds=499))
+        maps.receive_patch(patch_message(1, 1, [[100]], seconds=499))
 
     if whose == "node's":
         clock[0] = 2 * 10**9
     else:
-        monkeypatch.setattr(map_inbox, "_OVERTAKING_SECONDS", 0.0)
-    inbox.receive_patch(patch_message(2, 2, [[100]], seconds=2))
-    assert inbox.take(whole=True).grid.data.nonzero() == ([2], [2])
+        monkeypatch.setattr(map_buffer, "_OVERTAKING_SECONDS", 0.0)
+    maps.receive_patch(patch_message(2, 2, [[100]], seconds=2))
+    assert maps.take(whole=True).grid.data.nonzero() == ([2], [2])

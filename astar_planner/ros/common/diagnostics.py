@@ -19,7 +19,7 @@ class Diagnostics:
 
     def __init__(self, node: Node, job: str) -> None:
         self._node, self._job = node, job
-        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._statuses: dict[str, DiagnosticStatus] = {}
         self._status_lock = threading.RLock()
         repeat(node, 1.0, self._publish_status)
@@ -51,7 +51,7 @@ class Diagnostics:
         if part in self._statuses:
             self.report(OK, text, part=part)
 
-    def guarded(
+    def reporting_errors(
         self, what: str, receive: Callable[[Any], None], then: Callable[[], None] = lambda: None
     ) -> Callable[[Any], None]:
         """A subscription's callback, which reports a message that `receive` finds malformed."""
@@ -78,7 +78,7 @@ class Diagnostics:
 
     def _publish_status(self) -> None:
         with self._status_lock:
-            self._diagnostics.publish(
+            self._publisher.publish(
                 DiagnosticArray(header=self._header(""), status=list(self._statuses.values()))
             )
 

@@ -28,7 +28,7 @@ def print_traceback(error: Exception) -> None:
 
 
 @contextmanager
-def survived() -> Iterator[None]:
+def logging_exceptions() -> Iterator[None]:
     """The last resort, for when even reporting a failure fails."""
     try:
         yield

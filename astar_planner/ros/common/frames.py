@@ -10,8 +10,9 @@ from std_msgs.msg import Header
 from tf2_ros import ExtrapolationException, TransformException
 
 from astar_planner.geometry import Floats, Pose
-from astar_planner.ros.common.tf_buffer import TfBuffer, TfListener, stamp_of
-from astar_planner.ros.conversions.messages import frame_of, matrix_from, seen_from_above
+from astar_planner.ros.common.private_api import DrainingTransformListener
+from astar_planner.ros.common.tf_buffer import TfBuffer, stamp_of
+from astar_planner.ros.conversions.poses import frame_of, matrix_from, planar_pose
 
 _LATEST = Time()
 
@@ -22,7 +23,7 @@ class TransformError(Exception):
 
 @dataclass(eq=False)
 class FramedPose:
-    """A pose as it was sent, until `Frames.pin` moves it into the map's frame."""
+    """A pose as it was sent, until `Frames.transform_pose` moves it into the map's frame."""
 
     matrix: Floats
     frame: str
@@ -43,7 +44,7 @@ class Frames:
     def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()
         self._buffer = TfBuffer(node)
-        self._listener = TfListener(self._buffer, node)
+        self._listener = DrainingTransformListener(self._buffer, node)
         self.has_seen_robot = False
         self._robot_stamp = 0
 
@@ -75,9 +76,9 @@ class Frames:
                 f"TF's pose of '{robot_frame}' is older than {age_setting} "
                 f"({max_age:g} s); has TF stopped, or is use_sim_time wrong?"
             )
-        return seen_from_above(_matrix(found))
+        return planar_pose(_matrix(found))
 
-    def pin(self, pose: FramedPose, map_frame: str, may_be_ahead: bool) -> Pose:
+    def transform_pose(self, pose: FramedPose, map_frame: str, may_be_ahead: bool) -> Pose:
         """Moves `pose` into the map's frame for good, so that it stays put as the robot moves.
 
         With `may_be_ahead`, a stamp later than all of TF takes the latest transform: RViz
@@ -90,9 +91,9 @@ class Frames:
                 found = self._look_up(pose.frame, map_frame, pose.stamp)
             pose.matrix, pose.frame = _matrix(found) @ pose.matrix, map_frame
         pose.stamp = _LATEST
-        return seen_from_above(pose.matrix)
+        return planar_pose(pose.matrix)
 
-    def placement(self, frame: str, map_frame: str, stamp: Time = _LATEST) -> Floats:
+    def lookup_matrix(self, frame: str, map_frame: str, stamp: Time = _LATEST) -> Floats:
         """Where `frame` lay in the map's frame at `stamp`, as a 4 x 4 matrix."""
         try:
             return _matrix(self._look_up(frame.removeprefix("/"), map_frame, stamp))

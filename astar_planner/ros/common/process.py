@@ -13,19 +13,20 @@ from rclpy.signals import SignalHandlerOptions
 
 from astar_planner.errors import PlanningError
 from astar_planner.ros.common.error_reporting import print_traceback
+from astar_planner.ros.common.private_api import has_stuck_callback_group
 
-_MOST_FAILURES_IN_A_ROW = 100  # beyond which it is ROS that fails, not a callback
+_MAX_FAILURES_IN_A_ROW = 100  # beyond which it is ROS that fails, not a callback
 
 
 def run(
     make_node: Callable[[], Node],
     name: str,
     argv: Sequence[str] | None,
-    outlives_callbacks: bool = False,
+    survives_exceptions: bool = False,
 ) -> int:
     """Spins the node until it is stopped or loses its terminal, and returns the exit status.
 
-    An exception in a callback ends it too, unless it `outlives_callbacks`. A node that drives
+    An exception in a callback ends it too, unless it `survives_exceptions`. A node that drives
     must not, as it stops the wheels by ending.
     """
     # rclpy's own handlers would shut ROS down before the node has said its last.
@@ -57,9 +58,9 @@ def run(
             except Exception as error:
                 failures += 1
                 if (
-                    not outlives_callbacks
-                    or failures > _MOST_FAILURES_IN_A_ROW
-                    or _is_deaf(executor)
+                    not survives_exceptions
+                    or failures > _MAX_FAILURES_IN_A_ROW
+                    or has_stuck_callback_group(executor)
                 ):
                     raise
                 print_traceback(error)
@@ -70,12 +71,3 @@ def run(
         executor.shutdown()
         rclpy.try_shutdown()
     return 0
-
-
-def _is_deaf(executor: SingleThreadedExecutor) -> bool:
-    """If rclpy fails while it takes a message, it never serves that callback's group again."""
-    return not all(
-        executor.can_execute(entity)
-        for node in executor.get_nodes()
-        for entity in (*node.subscriptions, *node.services, *node.timers, *node.waitables)
-    )

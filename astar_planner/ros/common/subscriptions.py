@@ -10,7 +10,7 @@ from rclpy.subscription import Subscription
 
 
 @dataclass(frozen=True)
-class Wanted:
+class SubscriptionSpec:
     """The arguments of `Node.create_subscription`."""
 
     kind: type
@@ -24,9 +24,9 @@ class Subscriptions:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._open: dict[str, tuple[Wanted, Subscription]] = {}
+        self._open: dict[str, tuple[SubscriptionSpec, Subscription]] = {}
 
-    def keep(self, wanted: Mapping[str, Wanted]) -> None:
+    def update(self, wanted: Mapping[str, SubscriptionSpec]) -> None:
         """`wanted` is keyed by the parameter to blame.
 
         Raises:

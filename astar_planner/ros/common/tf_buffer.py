@@ -5,18 +5,16 @@ from typing import NamedTuple
 
 from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
-from tf2_msgs.msg import TFMessage
-from tf2_ros import Buffer, TransformListener
+from tf2_ros import Buffer
 
-_LEAST_JUMP = 1_000_000_000  # nanoseconds; as tf2's for the clock
+_MIN_JUMP = 1_000_000_000  # nanoseconds; as tf2's for the clock
 _STUCK_SECONDS = 0.5  # a link that still advances has only had a straggler
-_QUEUE_DEPTH = 100  # the listener's
 
 
 class _Newest(NamedTuple):
     stamp: int
-    came_on_clock: int
-    came: float  # on steady time
+    received_ros_time: int
+    received_at: float  # on steady time
 
 
 class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy runs
@@ -35,7 +33,11 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
         """The listener calls it for each link that is not static."""
         child, stamp, now = transform.child_frame_id, stamp_of(transform), time.monotonic()
         newest = self._newest.get(child)
-        if newest and newest.stamp - stamp > _LEAST_JUMP and now - newest.came > _STUCK_SECONDS:
+        if (
+            newest
+            and newest.stamp - stamp > _MIN_JUMP
+            and now - newest.received_at > _STUCK_SECONDS
+        ):
             self._log.warning(f"TF's stamps for '{child}' have gone back; older ones are dropped")
             self.clear()
             newest = None
@@ -56,24 +58,10 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
             if link.stamp != stamp:
                 continue
             if not self._node_clock.ros_time_is_active:
-                ages.append(time.monotonic() - link.came)
-            elif link.came_on_clock:  # nothing ages while a simulation is paused
-                ages.append(abs(now - link.came_on_clock) / 1e9)
+                ages.append(time.monotonic() - link.received_at)
+            elif link.received_ros_time:  # nothing ages while a simulation is paused
+                ages.append(abs(now - link.received_ros_time) / 1e9)
         return float(max(ages))
-
-
-class TfListener(TransformListener):  # type: ignore[misc]
-    """Takes all that waits. At rclpy's one message a turn, a pose could be a whole queue old."""
-
-    def callback(self, data: TFMessage) -> None:
-        """For each message on `/tf` that rclpy takes."""
-        super().callback(data)
-        for _ in range(_QUEUE_DEPTH):
-            with self.tf_sub.handle:
-                taken = self.tf_sub.handle.take_message(TFMessage, False)
-            if not taken:
-                break
-            super().callback(taken[0])
 
 
 def stamp_of(transform: TransformStamped) -> int:

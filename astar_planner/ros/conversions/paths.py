@@ -1,8 +1,7 @@
-"""`nav_msgs/Path`, quickly. Built the plain way, it takes ten times as long as its search."""
+"""Converts `nav_msgs/Path`. Its own constructors would take ten times as long as the search."""
 
 import math
 import struct
-from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
@@ -10,9 +9,9 @@ from nav_msgs.msg import Path
 from std_msgs.msg import Header
 
 from astar_planner.geometry import Floats
+from astar_planner.ros.common.private_api import uninitialised_message
 
 _LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"  # alignment counts from the end of this
-_HAS_CHECK_SWITCH = "_check_fields" in Point.__slots__  # since Iron
 
 
 def serialized_path(poses: Floats, header: Header) -> bytes:
@@ -41,8 +40,8 @@ def path_message(poses: Floats, header: Header) -> Path:
     """For an action's result, which cannot be sent as bytes. Every pose repeats the header."""
     path = Path(header=header)
     for x, y, yaw in poses.tolist():
-        point, turn = _blank(Point), _blank(Quaternion)
-        pose, stamped = _blank(Pose), _blank(PoseStamped)
+        point, turn = uninitialised_message(Point), uninitialised_message(Quaternion)
+        pose, stamped = uninitialised_message(Pose), uninitialised_message(PoseStamped)
         point.x, point.y, point.z = x, y, 0.0
         turn.x, turn.y, turn.z, turn.w = 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)
         pose.position, pose.orientation = point, turn
@@ -51,9 +50,15 @@ def path_message(poses: Floats, header: Header) -> Path:
     return path
 
 
-def _blank(kind: Any) -> Any:
-    """A message with no field set. Its constructor would first make each, even if it were given."""
-    message = kind.__new__(kind)
-    if _HAS_CHECK_SWITCH:
-        message._check_fields = False
-    return message
+def poses_from_path(path: Path) -> Floats:
+    """(N, 3), in the path's own frame."""
+    poses = (stamped.pose for stamped in path.poses)
+    rows = [(pose.position.x, pose.position.y, *_forward(pose.orientation)) for pose in poses]
+    x, y, sin, cos = np.array(rows).reshape(-1, 4).T
+    return np.column_stack([x, y, np.arctan2(sin, cos)])
+
+
+def _forward(turn: Quaternion) -> tuple[float, float]:
+    """The y and x of its x axis, whatever its length."""
+    x, y, z, w = turn.x, turn.y, turn.z, turn.w
+    return 2 * (x * y + z * w), w * w + x * x - y * y - z * z

@@ -18,20 +18,20 @@ _FLOAT_TYPES = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 
 
 def observation_from_scan(
-    scan: LaserScan, placement: Floats, sensor: SensorSettings, cell_size: float
+    scan: LaserScan, transform: Floats, sensor: SensorSettings, cell_size: float
 ) -> Observation:
-    """`placement` is the scan's frame in the map's."""
+    """`transform` is the scan's frame in the map's."""
     return scan_observation(
-        placement, *_beams(scan), scan.range_min, scan.range_max, sensor, cell_size
+        transform, *_beams(scan), scan.range_min, scan.range_max, sensor, cell_size
     )
 
 
-def returns_from_scan(scan: LaserScan, placement: Floats) -> Floats:
+def returns_from_scan(scan: LaserScan, transform: Floats) -> Floats:
     """Its returns, (N, 2), unless it is blind."""
     angles, ranges = _beams(scan)
     if not (scan.range_max > scan.range_min and (ranges > 0).any()):
         raise ValueError("no beam has a reading")
-    return scan_points(placement, angles, ranges, scan.range_min, scan.range_max)
+    return scan_points(transform, angles, ranges, scan.range_min, scan.range_max)
 
 
 def _beams(scan: LaserScan) -> tuple[Floats, Floats]:
@@ -41,8 +41,8 @@ def _beams(scan: LaserScan) -> tuple[Floats, Floats]:
     return scan.angle_min + scan.angle_increment * np.arange(len(ranges)), ranges
 
 
-def points_from_cloud(cloud: PointCloud2, placement: Floats) -> Floats:
-    """The points that are neither NaN nor zero, (N, 3), moved by `placement`."""
+def points_from_cloud(cloud: PointCloud2, transform: Floats) -> Floats:
+    """The points that are neither NaN nor zero, (N, 3), moved by `transform`."""
     if not cloud.width * cloud.height:
         return np.empty((0, 3))
     row_length = cloud.width * cloud.point_step
@@ -67,5 +67,5 @@ def points_from_cloud(cloud: PointCloud2, placement: Floats) -> Floats:
     usable = (abs(x) < 1e3 * MAX_RANGE) & (abs(y) < 1e3 * MAX_RANGE) & (abs(z) < MAX_RANGE)
     usable &= (x != 0) | (y != 0) | (z != 0)  # which some drivers send for no return
     points = np.column_stack([x[usable], y[usable], z[usable]])
-    moved: Floats = points @ placement[:3, :3].T + placement[:3, 3]
+    moved: Floats = points @ transform[:3, :3].T + transform[:3, 3]
     return moved

@@ -13,7 +13,7 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from astar_planner.geometry import Pose
-from astar_planner.ros.conversions.messages import DEFAULT_FRAME, pose_message
+from astar_planner.ros.conversions.poses import DEFAULT_FRAME, pose_message
 from astar_planner.ros.conversions.velocity_topic import velocity_message
 from astar_planner.sim.scene import Disc
 from astar_planner.sim.simulated_robot import SimulatedRobot

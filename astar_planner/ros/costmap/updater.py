@@ -12,13 +12,14 @@ from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import FREE, GridMap
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.frames import Frames, TransformError
-from astar_planner.ros.conversions.messages import DEFAULT_FRAME, FramedMap, seen_from_above
-from astar_planner.ros.costmap.map_inbox import MapInbox
-from astar_planner.ros.costmap.sensors import Sensors
+from astar_planner.ros.conversions.grids import FramedMap
+from astar_planner.ros.conversions.poses import DEFAULT_FRAME, planar_pose
+from astar_planner.ros.costmap.map_buffer import MapBuffer
+from astar_planner.ros.costmap.observation_buffer import ObservationBuffer
 from astar_planner.ros.params.node_settings import MapSettings, NodeSettings
 
 
-class Square(NamedTuple):
+class ClearRegion(NamedTuple):
     """The inside or the outside of a square, in metres."""
 
     centre: Pose
@@ -27,7 +28,7 @@ class Square(NamedTuple):
 
 
 class CostmapUpdater:
-    """Callbacks feed `inbox` and `sensors`, and call `clear_marks`. The rest is the worker's.
+    """Callbacks feed `maps` and `sensors`, and call `clear_marks`. The rest is the worker's.
 
     Args:
         on_map: Called with the costmap and its frame, after each new map.
@@ -43,12 +44,15 @@ class CostmapUpdater:
     def __init__(
         self,
         frames: Frames,
-        health: Diagnostics,
+        diagnostics: Diagnostics,
         on_map: Callable[[Costmap, str], None],
         frame: str = "",
         auto_padding: float = 1.0,
     ) -> None:
-        self.inbox, self.sensors = MapInbox(frames.now, frame), Sensors(frames, health)
+        self.maps, self.observations = (
+            MapBuffer(frames.now, frame),
+            ObservationBuffer(frames, diagnostics),
+        )
         self.costmap: Costmap | None = None
         self.frame = frame or DEFAULT_FRAME
         self.keep_out: GridMap | None = None
@@ -57,9 +61,9 @@ class CostmapUpdater:
         self._key: tuple[object, ...] = ()
         self._missed_a_map = False
         self._mask: FramedMap | None = None
-        self._to_clear: deque[Square | None] = deque(maxlen=1000)
+        self._to_clear: deque[ClearRegion | None] = deque(maxlen=1000)
 
-    def clear_marks(self, where: Square | None = None) -> None:
+    def clear_marks(self, where: ClearRegion | None = None) -> None:
         """Has the next `refresh` forget what sensors have shown, there or everywhere."""
         self._to_clear.append(where)
 
@@ -72,7 +76,7 @@ class CostmapUpdater:
         if self.costmap and settings is not self._settings:
             self._missed_a_map |= costmap_key(self.costmap.grid, settings, MapSettings) != self._key
         self._settings = settings
-        news = self.inbox.take(whole=self._missed_a_map)
+        news = self.maps.take(whole=self._missed_a_map)
         self._missed_a_map = True  # if this fails, the next call takes all the map
         if isinstance(news, FramedMap):
             self.costmap = self._with_map(news, settings)
@@ -84,8 +88,8 @@ class CostmapUpdater:
             return None
         while self._to_clear:
             self._clear(costmap, self._to_clear.popleft())
-        self.sensors.apply(costmap, self.frame, settings)
-        self._apply_mask(costmap, self.inbox.mask if settings.mask_topic else None)
+        self.observations.apply(costmap, self.frame, settings)
+        self._apply_mask(costmap, self.maps.mask if settings.mask_topic else None)
         if isinstance(news, FramedMap):
             self._on_map(costmap, self.frame)
         return costmap
@@ -103,13 +107,13 @@ class CostmapUpdater:
         if old:
             costmap.inherit(old)
         else:
-            self.sensors.forget()
+            self.observations.forget()
             self._mask = self.keep_out = None
         self._key, self.frame = key, framed.frame
         return costmap
 
-    def _clear(self, costmap: Costmap, where: Square | None) -> None:
-        self.sensors.forget()
+    def _clear(self, costmap: Costmap, where: ClearRegion | None) -> None:
+        self.observations.forget()
         if where:
             box = costmap.grid.square_around(where.centre.x, where.centre.y, where.side)
             costmap.clear_marks(box, where.outside)
@@ -126,7 +130,7 @@ class CostmapUpdater:
         if mask.frame == self.frame:
             return mask.grid
         try:
-            placement = seen_from_above(self._frames.placement(mask.frame, self.frame))
+            transform = planar_pose(self._frames.lookup_matrix(mask.frame, self.frame))
         except TransformError as error:
             raise ValueError(f"the keep-out mask cannot be placed: {error}") from error
-        return GridMap(mask.grid.data, mask.grid.resolution, placement.compose(mask.grid.origin))
+        return GridMap(mask.grid.data, mask.grid.resolution, transform.compose(mask.grid.origin))

@@ -5,47 +5,36 @@ from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
-from rclpy.clock import Clock
 from rclpy.node import Node
 from rclpy.task import Future
 
+from astar_planner.ros.common.private_api import WallClockNode
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.nav2.error_codes import GoalError
-from astar_planner.ros.nav2.jobs import Answer, Job, JobQueue
+from astar_planner.ros.nav2.jobs import Job, JobQueue, PathResult
 
 _RESULT_SECONDS = 10  # Nav2's; rclpy would keep 900 paths
-
-
-class _OnWallTime:
-    """The node, but for its clock. On a paused simulation's, no result would ever be dropped."""
-
-    def __init__(self, node: Node) -> None:
-        self._node, self._clock = node, Clock()
-
-    def get_clock(self) -> Clock:
-        return self._clock
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._node, name)
 
 
 class PathAction:
     """As in Nav2, a new goal waits for the search under way, and replaces one that is waiting.
 
     Attributes:
-        is_open: Whether it accepts goals.
+        accepts_goals: Whether it accepts goals.
     """
 
     def __init__(self, node: Node, kind: Any, name: str, queue: JobQueue) -> None:
-        self.is_open = False
+        self.accepts_goals = False
         self._node, self._kind, self._queue = node, kind, queue
         self._jobs: dict[bytes, tuple[Job, Future]] = {}  # by goal id, until they are answered
         self._server = ActionServer(
-            _OnWallTime(node),
+            WallClockNode(node),
             kind,
             name,
             self._conclude,
-            goal_callback=lambda _: GoalResponse.ACCEPT if self.is_open else GoalResponse.REJECT,
+            goal_callback=lambda _: (
+                GoalResponse.ACCEPT if self.accepts_goals else GoalResponse.REJECT
+            ),
             handle_accepted_callback=self._on_accepted,
             cancel_callback=self._on_cancel,
             result_timeout=_RESULT_SECONDS,
@@ -65,7 +54,7 @@ class PathAction:
             start=request.start if request.use_start else None,
             goals=distros.goals_of(request),
             planner_id=request.planner_id,
-            may_end_early=hasattr(request, "goals"),
+            allows_partial_path=hasattr(request, "goals"),
             finish=partial(executor.create_task, outcome.set_result),  # which wakes the executor
         )
         self._jobs[_id_of(handle)] = job, outcome
@@ -78,7 +67,7 @@ class PathAction:
         return CancelResponse.ACCEPT
 
     async def _conclude(self, handle: ServerGoalHandle) -> Any:
-        outcome: Answer | GoalError = await self._jobs[_id_of(handle)][1]
+        outcome: PathResult | GoalError = await self._jobs[_id_of(handle)][1]
         del self._jobs[_id_of(handle)]
         result = self._kind.Result()
         if handle.is_cancel_requested:

@@ -18,8 +18,9 @@ from astar_planner.geometry import Pose
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
-from astar_planner.ros.conversions.messages import frame_of, poses_from_path, seen_from_above
-from astar_planner.ros.costmap.updater import Square
+from astar_planner.ros.conversions.paths import poses_from_path
+from astar_planner.ros.conversions.poses import frame_of, planar_pose
+from astar_planner.ros.costmap.updater import ClearRegion
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.nav2.costmap_topics import raw_message
 from astar_planner.ros.nav2.internal_costmap import InternalCostmap
@@ -32,12 +33,12 @@ class CostmapServices:
     """One that cannot answer says why in the log, and leaves its response as it was made.
 
     Attributes:
-        ground: None while the server is not configured.
+        costmap: None while the server is not configured.
     """
 
-    def __init__(self, node: Node, frames: Frames, health: Diagnostics) -> None:
-        self.ground: InternalCostmap | None = None
-        self._clock, self._frames, self._health = node.get_clock(), frames, health
+    def __init__(self, node: Node, frames: Frames, diagnostics: Diagnostics) -> None:
+        self.costmap: InternalCostmap | None = None
+        self._clock, self._frames, self._diagnostics = node.get_clock(), frames, diagnostics
         services: list[tuple[type | None, str, _Handler]] = [
             (srv.GetCostmap, "get_costmap", self._get_costmap),
             (distros.GetCosts, "get_cost_global_costmap", self._get_costs),
@@ -53,81 +54,91 @@ class CostmapServices:
 
     def _respond(self, name: str, handle: _Handler, request: Any, response: Any) -> Any:
         try:
-            if not self.ground:
+            if not self.costmap:
                 raise ValueError("the server is not configured")
-            handle(self.ground, request, response)
+            handle(self.costmap, request, response)
         except Exception as error:  # the client must still get its response
             reason = error if isinstance(error, TransformError) else reason_of(error)
-            self._health.report(WARN, f"{name} failed: {reason}", part=name)
+            self._diagnostics.report(WARN, f"{name} failed: {reason}", part=name)
             return response
-        self._health.report_recovery(name, f"{name} answers again")
+        self._diagnostics.report_recovery(name, f"{name} answers again")
         return distros.filled(response, success=True)
 
-    def _check(self, ground: InternalCostmap, request: Any, response: Any) -> None:
-        frame, path = ground.section.own.global_frame, poses_from_path(request.path)
-        if (source := frame_of(request.path.header)) not in ("", frame):
-            placement = seen_from_above(self._frames.placement(source, frame))
-            path = np.array([placement.compose(Pose(*pose)) for pose in path.tolist()])
+    def _check(self, costmap: InternalCostmap, request: Any, response: Any) -> None:
+        frame, path = costmap.section.own.global_frame, poses_from_path(request.path)
+        if (path_frame := frame_of(request.path.header)) not in ("", frame):
+            transform = planar_pose(self._frames.lookup_matrix(path_frame, frame))
+            path = np.array([transform.compose(Pose(*pose)) for pose in path.tolist()])
         robot = None
         with suppress(TransformError):  # then all of the path is checked
-            robot = self._robot(ground)
+            robot = self._robot(costmap)
         options = ValidityOptions(**distros.validity_options(request))
-        with ground.snapshot.held() as field:
-            blocked = blocked_poses(_present(field), path, robot, options)
+        with costmap.snapshot.held() as field:
+            blocked = blocked_poses(_required(field), path, robot, options)
         response.is_valid, response.invalid_pose_indices = not blocked, array.array("i", blocked)
 
-    def _get_costmap(self, ground: InternalCostmap, _: Any, response: Any) -> None:
-        header = Header(stamp=self._clock.now().to_msg(), frame_id=ground.section.own.global_frame)
-        with ground.snapshot.held() as field:
-            response.map = raw_message(_present(field), header)
+    def _get_costmap(self, costmap: InternalCostmap, _: Any, response: Any) -> None:
+        header = Header(stamp=self._clock.now().to_msg(), frame_id=costmap.section.own.global_frame)
+        with costmap.snapshot.held() as field:
+            response.map = raw_message(_required(field), header)
 
-    def _get_costs(self, ground: InternalCostmap, request: Any, response: Any) -> None:
-        poses = distros.poses_to_price(request, partial(self._placed, ground))
-        with ground.snapshot.held() as field:
-            costs = [_cost_at(_present(field), pose, request.use_footprint) for pose in poses]
+    def _get_costs(self, costmap: InternalCostmap, request: Any, response: Any) -> None:
+        poses = distros.cost_query_poses(request, partial(self._in_global_frame, costmap))
+        with costmap.snapshot.held() as field:
+            costs = [_cost_at(_required(field), pose, request.use_footprint) for pose in poses]
         distros.filled(response, cost=costs[0] if costs else 0.0, costs=array.array("f", costs))
 
-    def _clear_all(self, ground: InternalCostmap, request: Any, _: Any) -> None:
-        _clear(ground, request, None)
+    def _clear_all(self, costmap: InternalCostmap, request: Any, _: Any) -> None:
+        _clear(costmap, request, None)
 
-    def _clear_near(self, ground: InternalCostmap, request: Any, _: Any) -> None:
-        _clear(ground, request, Square(self._robot(ground), request.reset_distance))
+    def _clear_near(self, costmap: InternalCostmap, request: Any, _: Any) -> None:
+        _clear(costmap, request, ClearRegion(self._robot(costmap), request.reset_distance))
 
-    def _clear_far(self, ground: InternalCostmap, request: Any, _: Any) -> None:
-        _clear(ground, request, Square(self._robot(ground), request.reset_distance, outside=True))
+    def _clear_far(self, costmap: InternalCostmap, request: Any, _: Any) -> None:
+        _clear(
+            costmap,
+            request,
+            ClearRegion(self._robot(costmap), request.reset_distance, outside=True),
+        )
 
-    def _clear_at(self, ground: InternalCostmap, request: Any, _: Any) -> None:
-        _clear(ground, request, Square(self._placed(ground, request.pose), request.reset_distance))
+    def _clear_at(self, costmap: InternalCostmap, request: Any, _: Any) -> None:
+        _clear(
+            costmap,
+            request,
+            ClearRegion(self._in_global_frame(costmap, request.pose), request.reset_distance),
+        )
 
-    def _robot(self, ground: InternalCostmap) -> Pose:
-        section = ground.section
+    def _robot(self, costmap: InternalCostmap) -> Pose:
+        section = costmap.section
         return self._frames.robot_pose(section.own.global_frame, section.settings.robot_base_frame)
 
-    def _placed(self, ground: InternalCostmap, message: PoseStamped) -> Pose:
+    def _in_global_frame(self, costmap: InternalCostmap, message: PoseStamped) -> Pose:
         pose = FramedPose.from_message(message.header, message.pose)
-        return self._frames.pin(pose, ground.section.own.global_frame, may_be_ahead=True)
+        return self._frames.transform_pose(
+            pose, costmap.section.own.global_frame, may_be_ahead=True
+        )
 
 
-def _present(field: CostField | None) -> CostField:
+def _required(field: CostField | None) -> CostField:
     if not field:
         raise ValueError("no map has come yet")
     return field
 
 
-def _clear(ground: InternalCostmap, request: Any, where: Square | None) -> None:
+def _clear(costmap: InternalCostmap, request: Any, where: ClearRegion | None) -> None:
     if where and not where.side >= 0:
         raise ValueError(f"reset_distance must be 0 or more, got {where.side}")
-    if others := set(distros.layers_to_clear(request)) - set(ground.section.sensor_layers):
+    if others := set(distros.layers_to_clear(request)) - set(costmap.section.sensor_layers):
         raise ValueError(f"only obstacle layers can be cleared, not {', '.join(sorted(others))}")
-    ground.clear_marks(where)
+    costmap.clear_marks(where)
 
 
-def _cost_at(field: CostField, pose: Pose, with_body: bool) -> float:
+def _cost_at(field: CostField, pose: Pose, use_footprint: bool) -> float:
     """The cost under the centre, or the highest under the body. Off the map, as Nav2 has it."""
     grid, robot = field.grid, field.robot
     if not (cell := grid.cell_at(pose.x, pose.y)):
-        return float(LETHAL if with_body else -1)
-    if not with_body:
+        return float(LETHAL if use_footprint else -1)
+    if not use_footprint:
         return float(field.costs[cell[::-1]])
     box = grid.square_around(pose.x, pose.y, 2 * robot.circumscribed_radius)
     rows, columns = np.mgrid[box.slices].reshape(2, -1)

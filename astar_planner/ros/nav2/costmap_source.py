@@ -11,7 +11,7 @@ class CostmapSource(Protocol):
 
     section: CostmapSection
 
-    def follow(self, section: CostmapSection) -> None:
+    def configure(self, section: CostmapSection) -> None:
         """Takes on new parameters, or raises ValueError."""
 
     def refresh(self) -> Costmap | None:
@@ -20,7 +20,7 @@ class CostmapSource(Protocol):
     def publish(self) -> None:
         """Publishes the costs, if that is due."""
 
-    def what_is_missing(self) -> str:
+    def missing_input(self) -> str:
         """The input that a goal has to wait for, if any."""
 
     def close(self) -> None:

@@ -20,15 +20,11 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
 from astar_planner.robot import Robot
-from astar_planner.ros.common.throttle import Throttle
-from astar_planner.ros.conversions.messages import (
-    LATCHED,
-    costmap_message,
-    data_field,
-    polygon_message,
-    pose_message,
-    shown,
-)
+from astar_planner.ros.common.qos import TRANSIENT_LOCAL
+from astar_planner.ros.conversions.footprints import polygon_message
+from astar_planner.ros.conversions.grids import costmap_message, data_field, occupancy_from_costs
+from astar_planner.ros.conversions.poses import pose_message
+from astar_planner.ros.costmap.throttle import Throttle
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.params.costmap_section import CostmapSection
 
@@ -38,11 +34,11 @@ class CostmapTopics:
 
     def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()
-        self._channels = [
-            _Channel(
+        self._publishers = [
+            _CostmapPublisher(
                 node, "costmap", OccupancyGrid, costmap_message, OccupancyGridUpdate, _grid_update
             ),
-            _Channel(
+            _CostmapPublisher(
                 node, "costmap_raw", CostmapMessage, raw_message, distros.CostmapUpdate, _raw_update
             ),
         ]
@@ -53,16 +49,16 @@ class CostmapTopics:
     def publish(self, costmap: Costmap, section: CostmapSection) -> None:
         """Sends what is due. Only the thread that changes the costmap may call it."""
         header = Header(stamp=self._clock.now().to_msg(), frame_id=section.own.global_frame)
-        for channel in self._channels:
-            channel.publish(costmap, section, header)
+        for publisher in self._publishers:
+            publisher.publish(costmap, section, header)
 
     def publish_footprint(self, robot: Robot, pose: Pose, frame: str, stamp: Time) -> None:
-        """The padded outline, where the robot stood at `stamp`."""
+        """The padded footprint, where the robot stood at `stamp`."""
         header = Header(stamp=stamp.to_msg(), frame_id=frame)
-        self._footprint.publish(polygon_message(_padded_outline(robot), pose, header))
+        self._footprint.publish(polygon_message(_padded_footprint(robot), pose, header))
 
 
-class _Channel:
+class _CostmapPublisher:
     """A latched topic of whole costmaps, and another of updates."""
 
     def __init__(
@@ -76,24 +72,26 @@ class _Channel:
     ) -> None:
         topic = f"global_costmap/{name}"
         self._whole, self._update = whole, update
-        self._publisher = node.create_publisher(kind, topic, LATCHED)
+        self._publisher = node.create_publisher(kind, topic, TRANSIENT_LOCAL)
         self._updates = update_kind and node.create_publisher(
-            update_kind, f"{topic}_updates", LATCHED
+            update_kind, f"{topic}_updates", TRANSIENT_LOCAL
         )
         self._field: Callable[[], CostField | None] = lambda: None  # weak, for cleanup's sake
         self._throttle = Throttle()
-        self._listeners, self._is_latch_old = 0, False
+        self._subscribers, self._is_full_costmap_stale = 0, False
 
     def publish(self, costmap: Costmap, section: CostmapSection, header: Header) -> None:
-        field, listeners = costmap.field, self._publisher.get_subscription_count()
+        field, subscribers = costmap.field, self._publisher.get_subscription_count()
         needs_all = field is not self._field() or (
-            self._is_latch_old and listeners > self._listeners
+            self._is_full_costmap_stale and subscribers > self._subscribers
         )
-        self._listeners = listeners
+        self._subscribers = subscribers
         is_due = self._throttle.is_due(costmap.version, section.settings.publish_frequency)
         if not (needs_all or is_due):
             return
-        all_read_updates = self._updates and 0 < listeners <= self._updates.get_subscription_count()
+        all_read_updates = (
+            self._updates and 0 < subscribers <= self._updates.get_subscription_count()
+        )
         if (
             self._updates
             and all_read_updates
@@ -101,10 +99,10 @@ class _Channel:
         ):
             box = functools.reduce(Box.joined, costmap.changes_since(self._throttle.version))
             self._updates.publish(self._update(field, box, header))
-            self._is_latch_old = True
+            self._is_full_costmap_stale = True
         else:
             self._publisher.publish(self._whole(field, header))
-            self._is_latch_old = False
+            self._is_full_costmap_stale = False
         self._field = weakref.ref(field)
         self._throttle.note_sent(costmap.version)
 
@@ -131,11 +129,11 @@ def _raw_update(field: CostField, box: Box, header: Header) -> Any:
 def _grid_update(field: CostField, box: Box, header: Header) -> OccupancyGridUpdate:
     message = OccupancyGridUpdate(header=header, x=box.left, y=box.bottom)
     message.height, message.width = field.costs[box.slices].shape
-    message.data = data_field(shown(field.costs[box.slices]))
+    message.data = data_field(occupancy_from_costs(field.costs[box.slices]))
     return message
 
 
-def _padded_outline(robot: Robot) -> Floats:
+def _padded_footprint(robot: Robot) -> Floats:
     """As Nav2 draws it: 16 corners for a circle, and a polygon's pushed out along each axis."""
     if robot.footprint is not None:
         padded: Floats = robot.footprint + np.sign(robot.footprint) * robot.padding

@@ -58,7 +58,7 @@ def layers_to_clear(request: Any) -> list[str]:
     return list(getattr(request, "plugins", ()))
 
 
-def poses_to_price(request: Any, place: Callable[[PoseStamped], Pose]) -> list[Pose]:
+def cost_query_poses(request: Any, place: Callable[[PoseStamped], Pose]) -> list[Pose]:
     """Jazzy's `GetCost` has one, in the map's frame. Later releases have any number, in any."""
     if hasattr(request, "poses"):
         return [place(pose) for pose in request.poses]

@@ -18,13 +18,13 @@ class GoalError(Exception):
         self.code = code
 
 
-def code_for(error: PlanningError, start_is_given: bool, goal_is_hopeless: bool) -> str:
+def code_for(error: PlanningError, start_is_given: bool, goal_is_lethal: bool) -> str:
     """START_OCCUPIED and GOAL_OCCUPIED end a navigation, so they are kept as rare as with NavFn.
 
     Args:
         error: What the planner raised.
         start_is_given: It is not the robot's pose, which a recovery could change.
-        goal_is_hopeless: It lies on an obstacle itself, and there is no tolerance.
+        goal_is_lethal: It lies on an obstacle itself, and there is no tolerance.
     """
     if isinstance(error, OutsideMapError):
         return f"{error.end.upper()}_OUTSIDE_MAP"
@@ -32,6 +32,6 @@ def code_for(error: PlanningError, start_is_given: bool, goal_is_hopeless: bool)
         return "TIMEOUT"
     if isinstance(error, StartOccupiedError) and start_is_given:
         return "START_OCCUPIED"
-    if isinstance(error, GoalOccupiedError) and goal_is_hopeless:
+    if isinstance(error, GoalOccupiedError) and goal_is_lethal:
         return "GOAL_OCCUPIED"
     return "NO_VALID_PATH"

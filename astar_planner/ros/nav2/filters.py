@@ -13,8 +13,9 @@ from rclpy.publisher import Publisher
 from astar_planner.maps.grid_map import UNKNOWN
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames, TransformError
-from astar_planner.ros.common.subscriptions import Subscriptions, Wanted
-from astar_planner.ros.conversions.messages import LATCHED, FramedMap, map_from_message
+from astar_planner.ros.common.qos import TRANSIENT_LOCAL
+from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
+from astar_planner.ros.conversions.grids import FramedMap, map_from_message
 from astar_planner.ros.params.costmap_section import CostmapSection, Filter
 
 _PERCENT, _ABSOLUTE = 1, 2  # types of a speed filter's info
@@ -26,48 +27,50 @@ class FilterInfo:
 
     Attributes:
         message: None until it has come.
-        came_at: When it did, on the steady clock.
+        received_at: When it did, on the steady clock.
     """
 
-    def __init__(self, node: Node, health: Diagnostics, on_info: Callable[[], None]) -> None:
+    def __init__(self, node: Node, diagnostics: Diagnostics, on_info: Callable[[], None]) -> None:
         self.message: CostmapFilterInfo | None = None
-        self.came_at = -math.inf
+        self.received_at = -math.inf
         self._subscriptions, self._on_info = Subscriptions(node), on_info
-        self._callback = health.guarded("Filter info", self._receive)
+        self._callback = diagnostics.reporting_errors("Filter info", self._receive)
 
-    def follow(self, chosen: Filter | None) -> None:
+    def configure(self, chosen: Filter | None) -> None:
         """Listens for that filter's info, or for none."""
         wanted = {}
         if chosen:
-            topic = Wanted(CostmapFilterInfo, chosen.info_topic, LATCHED, self._callback)
+            topic = SubscriptionSpec(
+                CostmapFilterInfo, chosen.info_topic, TRANSIENT_LOCAL, self._callback
+            )
             wanted[f"{chosen.name}.filter_info_topic"] = topic
-        self._subscriptions.keep(wanted)
+        self._subscriptions.update(wanted)
 
     def _receive(self, message: CostmapFilterInfo) -> None:
-        self.message, self.came_at = message, time.monotonic()
+        self.message, self.received_at = message, time.monotonic()
         self._on_info()
 
 
 class SpeedFilter:
     """Tells the controller the speed limit under the robot, whenever that changes."""
 
-    def __init__(self, node: Node, frames: Frames, health: Diagnostics) -> None:
-        self._node, self._frames, self._health = node, frames, health
-        self._info = FilterInfo(node, health, self._follow_info)
+    def __init__(self, node: Node, frames: Frames, diagnostics: Diagnostics) -> None:
+        self._node, self._frames, self._diagnostics = node, frames, diagnostics
+        self._info = FilterInfo(node, diagnostics, self._follow_info)
         self._mask_input = Subscriptions(node)
         self._mask: FramedMap | None = None
         self._publisher: tuple[str, Publisher] | None = None
-        self._limit, self._listeners = _NO_LIMIT, 0
+        self._limit, self._subscribers = _NO_LIMIT, 0
 
-    def follow(self, chosen: Filter | None) -> None:
+    def configure(self, chosen: Filter | None) -> None:
         """Takes on the filter's topics, or drops them."""
-        self._info.follow(chosen)
+        self._info.configure(chosen)
         topic = chosen.speed_limit_topic if chosen else None
         if self._publisher and self._publisher[0] != topic:
             self._node.destroy_publisher(self._publisher[1])
             self._publisher = None
         if topic is None:
-            self._mask_input.keep({})
+            self._mask_input.update({})
         elif not self._publisher:
             try:
                 self._publisher = topic, self._node.create_publisher(SpeedLimit, topic, 10)
@@ -89,7 +92,7 @@ class SpeedFilter:
         limit = float(info.base + value * info.multiplier) if value else _NO_LIMIT
         if 0 <= limit <= (100 if info.type == _PERCENT else math.inf):
             return limit
-        self._health.report(
+        self._diagnostics.report(
             WARN, f"The speed mask's {value} gives {limit:g}: no limit", part="speed"
         )
         return _NO_LIMIT
@@ -97,14 +100,14 @@ class SpeedFilter:
     def _announce(
         self, publisher: Publisher, limit: float, info: CostmapFilterInfo, section: CostmapSection
     ) -> None:
-        listeners = publisher.get_subscription_count()
+        subscribers = publisher.get_subscription_count()
         # The topic is not latched, and a controller that starts within a zone must slow down too.
-        if limit != self._limit or (limit != _NO_LIMIT and listeners > self._listeners):
+        if limit != self._limit or (limit != _NO_LIMIT and subscribers > self._subscribers):
             message = SpeedLimit(percentage=info.type == _PERCENT, speed_limit=limit)
             message.header.stamp = self._node.get_clock().now().to_msg()
             message.header.frame_id = section.own.global_frame
             publisher.publish(message)
-        self._limit, self._listeners = limit, listeners
+        self._limit, self._subscribers = limit, subscribers
 
     def _follow_info(self) -> None:
         info = self._info.message
@@ -112,9 +115,9 @@ class SpeedFilter:
         if info.type not in (_PERCENT, _ABSOLUTE):
             self._info.message = None
             raise ValueError(f"its type is {info.type}, but a speed filter's is 1 or 2")
-        on_mask = self._health.guarded("Speed mask", self._receive_mask)
-        mask = Wanted(OccupancyGrid, info.filter_mask_topic, LATCHED, on_mask)
-        self._mask_input.keep({"filter_mask_topic": mask})
+        on_mask = self._diagnostics.reporting_errors("Speed mask", self._receive_mask)
+        mask = SubscriptionSpec(OccupancyGrid, info.filter_mask_topic, TRANSIENT_LOCAL, on_mask)
+        self._mask_input.update({"filter_mask_topic": mask})
 
     def _receive_mask(self, message: OccupancyGrid) -> None:
         self._mask = map_from_message(message)

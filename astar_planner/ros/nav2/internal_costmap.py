@@ -19,7 +19,7 @@ from astar_planner.navigation.multi_goal import LEAST_PADDING
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames, TransformError
 from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions
-from astar_planner.ros.costmap.updater import CostmapUpdater, Square
+from astar_planner.ros.costmap.updater import ClearRegion, CostmapUpdater
 from astar_planner.ros.nav2.costmap_topics import CostmapTopics
 from astar_planner.ros.nav2.filters import FilterInfo, SpeedFilter
 from astar_planner.ros.params.costmap_section import CostmapSection
@@ -36,48 +36,48 @@ class InternalCostmap:
         node: Node,
         section: CostmapSection,
         frames: Frames,
-        health: Diagnostics,
+        diagnostics: Diagnostics,
         topics: CostmapTopics,
         wake: Callable[[], None],
     ) -> None:
         self.section, self.snapshot = section, Snapshot()
-        self.speed_filter = SpeedFilter(node, frames, health)
-        self._node, self._frames, self._health = node, frames, health
+        self.speed_filter = SpeedFilter(node, frames, diagnostics)
+        self._node, self._frames, self._diagnostics = node, frames, diagnostics
         self._topics, self._wake = topics, wake
-        self._world = CostmapUpdater(
-            frames, health, self._on_map, section.own.global_frame, LEAST_PADDING
+        self._updater = CostmapUpdater(
+            frames, diagnostics, self._on_map, section.own.global_frame, LEAST_PADDING
         )
-        self._feeds = CostmapSubscriptions(node, self._world, health, wake)
-        self._keep_out = FilterInfo(node, health, lambda: self.follow(self.section))
+        self._subscriptions = CostmapSubscriptions(node, self._updater, diagnostics, wake)
+        self._keep_out = FilterInfo(node, diagnostics, lambda: self.configure(self.section))
         self._settings = section.settings  # with the mask's topic
         self._opened: tuple[GridMap, NDArray[np.bool_]] | None = None  # mask, and robot's zone
         self._refreshed = threading.Event()
 
-    def follow(self, section: CostmapSection) -> None:
+    def configure(self, section: CostmapSection) -> None:
         """Takes on new parameters, or raises ValueError."""
-        if section.own.global_frame != self._world.frame:
+        if section.own.global_frame != self._updater.frame:
             raise ValueError("global_frame can change only while the server is unconfigured")
-        self._keep_out.follow(section.keep_out)
-        self.speed_filter.follow(section.speed)
+        self._keep_out.configure(section.keep_out)
+        self.speed_filter.configure(section.speed)
         info, settings = self._keep_out.message, section.settings
         if info and section.keep_out and section.keep_out.is_enabled:
             settings = dataclasses.replace(settings, mask_topic=info.filter_mask_topic)
-        self._feeds.follow(settings, section.sources, section.map_topic)
+        self._subscriptions.configure(settings, section.sources, section.map_topic)
         if set(self.section.sources) - set(section.sources):
-            self._world.clear_marks()  # or those of a layer that is off would stay for ever
+            self._updater.clear_marks()  # or those of a layer that is off would stay for ever
         self.section, self._settings = section, settings
         self._wake()
 
-    def clear_marks(self, where: Square | None) -> None:
+    def clear_marks(self, where: ClearRegion | None) -> None:
         """The next plan sees it done. So do the services, unless the worker is busy."""
         self._refreshed.clear()
-        self._world.clear_marks(where)
+        self._updater.clear_marks(where)
         self._wake()
         self._refreshed.wait(_CLEARING_SECONDS)
 
     def refresh(self) -> Costmap | None:
         """Takes in all that has come. None until there is a map."""
-        if costmap := self._world.refresh(self._settings):
+        if costmap := self._updater.refresh(self._settings):
             self._let_the_robot_out(costmap)
             self.snapshot.catch_up(costmap)
         self._refreshed.set()
@@ -85,50 +85,52 @@ class InternalCostmap:
 
     def publish(self) -> None:
         """Publishes the costs, if that is due."""
-        if self._world.costmap:
-            self._topics.publish(self._world.costmap, self.section)
+        if self._updater.costmap:
+            self._topics.publish(self._updater.costmap, self.section)
 
-    def what_is_missing(self) -> str:
+    def missing_input(self) -> str:
         """The input that a goal has to wait for, if any."""
         section, resolve = self.section, self._node.resolve_topic_name
-        if not self._world.costmap:
+        if not self._updater.costmap:
             return f"no map has come on the topic '{resolve(section.map_topic)}'"
         for name, longest in section.longest_silences.items():
-            if self._world.sensors.silence_of(name) > longest:
+            if self._updater.observations.seconds_since_reading(name) > longest:
                 topic = resolve(section.sources[name].topic)
                 return f"no usable reading has come on '{topic}' within {name}.expected_update_rate"
-        if section.keep_out and section.keep_out.is_enabled and not self._world.keep_out:
+        if section.keep_out and section.keep_out.is_enabled and not self._updater.keep_out:
             topic = resolve(self._settings.mask_topic or section.keep_out.info_topic)
             missing = f"no keep-out mask: nothing has come on the topic '{topic}'"
-            if time.monotonic() - self._keep_out.came_at < _MASK_SECONDS:
+            if time.monotonic() - self._keep_out.received_at < _MASK_SECONDS:
                 return missing
             # Kilted's and Lyrical's stock files have the filter on, with or without a mask.
-            self._health.report(WARN, f"Planning with {missing}", part="keep-out")
+            self._diagnostics.report(WARN, f"Planning with {missing}", part="keep-out")
         else:
-            self._health.report_recovery("keep-out", "No keep-out mask is missing")
+            self._diagnostics.report_recovery("keep-out", "No keep-out mask is missing")
         return ""
 
     def close(self) -> None:
         """Ends its subscriptions."""
-        self._feeds.close()
-        self._keep_out.follow(None)
-        self.speed_filter.follow(None)
+        self._subscriptions.close()
+        self._keep_out.configure(None)
+        self.speed_filter.configure(None)
 
     def _on_map(self, costmap: Costmap, _: str) -> None:
         if abs(costmap.grid.origin.yaw) > 1e-3:
             text = (
                 "The map's origin has a yaw. Paths honour it, but AMCL and Nav2's costmaps do not"
             )
-            self._health.report(WARN, text, part="map origin")
+            self._diagnostics.report(WARN, text, part="map origin")
 
     def _let_the_robot_out(self, costmap: Costmap) -> None:
         """For `override_lethal_cost`: the one zone that the robot is in can be crossed."""
-        chosen, mask = self.section.keep_out, self._world.keep_out
+        chosen, mask = self.section.keep_out, self._updater.keep_out
         cost = chosen.way_out_cost if chosen else None
         cell = None
         if mask and cost is not None:
             with suppress(TransformError):
-                robot = self._frames.robot_pose(self._world.frame, self._settings.robot_base_frame)
+                robot = self._frames.robot_pose(
+                    self._updater.frame, self._settings.robot_base_frame
+                )
                 cell = mask.cell_at(robot.x, robot.y)
         if mask and cost is not None and cell and mask.data[cell[::-1]] == OCCUPIED:
             if not (self._opened and self._opened[0] is mask and self._opened[1][cell[::-1]]):

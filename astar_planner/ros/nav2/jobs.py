@@ -15,7 +15,7 @@ ALL_GOALS = -1
 
 
 @dataclass(frozen=True)
-class Answer:
+class PathResult:
     """A path, and the index of the last goal that it reaches."""
 
     path: Path
@@ -30,8 +30,8 @@ class Job:
     start: PoseStamped | None
     goals: list[PoseStamped]
     planner_id: str
-    may_end_early: bool
-    finish: Callable[[Answer | GoalError], None]
+    allows_partial_path: bool
+    finish: Callable[[PathResult | GoalError], None]
     stopped_by: GoalError | None = field(default=None, init=False)
 
 
@@ -42,7 +42,7 @@ class JobQueue:
         self.woken = threading.Event()
         self._lock = threading.Lock()
         self._waiting: deque[Job] = deque()
-        self._in_hand: Job | None = None
+        self._running: Job | None = None
 
     @property
     def has_more(self) -> bool:
@@ -58,8 +58,8 @@ class JobQueue:
     def take(self) -> Job | None:
         """The first, which the caller must finish."""
         with self._lock:
-            self._in_hand = self._waiting.popleft() if self._waiting else None
-            return self._in_hand
+            self._running = self._waiting.popleft() if self._waiting else None
+            return self._running
 
     def withdraw(self, job: Job, reason: GoalError) -> None:
         """Finishes a job, if it has not begun."""
@@ -77,6 +77,6 @@ class JobQueue:
     def stop_all(self, reason: GoalError) -> None:
         """Ends every job."""
         with self._lock:
-            jobs = [*self._waiting, self._in_hand]
+            jobs = [*self._waiting, self._running]
         for job in filter(None, jobs):
             self.stop(job, reason)

@@ -54,10 +54,10 @@ def _as_asked(field: CostField, options: ValidityOptions) -> CostField:
         robot = build_shape(ShapeSettings(footprint=options.footprint))
         if robot.footprint is None:
             raise ValueError("footprint has no corners")
-    is_dearer = options.max_cost < (INSCRIBED if robot.footprint is None else LETHAL)
-    if robot is field.robot and not (is_dearer or options.consider_unknown_as_obstacle):
+    is_stricter = options.max_cost < (INSCRIBED if robot.footprint is None else LETHAL)
+    if robot is field.robot and not (is_stricter or options.consider_unknown_as_obstacle):
         return field
-    solid = costs >= (options.max_cost if is_dearer else LETHAL)
+    lethal = costs >= (options.max_cost if is_stricter else LETHAL)
     if not options.consider_unknown_as_obstacle:
-        solid &= costs != NO_INFORMATION
-    return field.stricter(robot, solid)
+        lethal &= costs != NO_INFORMATION
+    return field.stricter(robot, lethal)

@@ -19,24 +19,25 @@ from rclpy.qos import QoSProfile
 
 from astar_planner.assembly import build_shape, planner_name
 from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
-from astar_planner.ros.common.error_reporting import survived
+from astar_planner.ros.common.error_reporting import logging_exceptions
 from astar_planner.ros.common.frames import Frames
-from astar_planner.ros.common.subscriptions import Subscriptions, Wanted
+from astar_planner.ros.common.private_api import parameter_overrides, wrap_service_callback
+from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.nav2.actions import PathAction
 from astar_planner.ros.nav2.costmap_source import CostmapSource
 from astar_planner.ros.nav2.error_codes import GoalError
 from astar_planner.ros.nav2.jobs import JobQueue
-from astar_planner.ros.nav2.worker import Worker
+from astar_planner.ros.nav2.worker import ActionWorker
 from astar_planner.ros.params.costmap_section import CostmapSection
-from astar_planner.ros.params.parameters import Parameters, given_to
+from astar_planner.ros.params.parameters import Parameters
 from astar_planner.ros.params.planner_section import PlannerSection
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
-_FAREWELL_SECONDS = 2.0  # at most, to answer the goals in hand before the process ends
+_SHUTDOWN_SECONDS = 2.0  # at most, to answer the goals in hand before the process ends
 _Value = TypeVar("_Value")
 
 
-class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where mypy runs
+class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where mypy runs
     """A subclass says where the parameters and the costmap come from.
 
     Actions, services and publishers last as long as the node, so that no client has to find them
@@ -47,11 +48,8 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
 
     def __init__(self, name: str, action_prefix: str = "", **options: Any) -> None:
         super().__init__(name, **options)
-        self.health, self.frames, self.queue = (
-            Diagnostics(self, "planning"),
-            Frames(self),
-            JobQueue(),
-        )
+        self.diagnostics = Diagnostics(self, "planning")
+        self.frames, self.queue = Frames(self), JobQueue()
         self._plan_topic = self.create_publisher(Path, "plan", 1)
         self._actions = [
             PathAction(self, kind, action_prefix + action, self.queue)
@@ -61,16 +59,14 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
             ]
         ]
         self.until_cleanup = ExitStack()
-        for service in self.services:
-            if service.srv_type is ChangeState:
-                service.callback = partial(self._change_state, service.callback)
-        self.health.report(OK, "Waiting to be configured")
+        wrap_service_callback(self, ChangeState, self._change_state)
+        self.diagnostics.report(OK, "Waiting to be configured")
 
     def read_sections(self) -> tuple[Parameters[PlannerSection], Parameters[CostmapSection]]:
         """Raises a ValueError that names the parameter at fault."""
         raise NotImplementedError
 
-    def make_ground(self, section: CostmapSection) -> CostmapSource:
+    def make_costmap_source(self, section: CostmapSection) -> CostmapSource:
         """The source of the costmap."""
         raise NotImplementedError
 
@@ -91,25 +87,25 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
         except Exception as error:  # rclpy would swallow it without a word
             if not isinstance(error, ValueError):
                 traceback.print_exc()
-            self.health.report(ERROR, f"Cannot configure: {error}")
+            self.diagnostics.report(ERROR, f"Cannot configure: {error}")
             self.until_cleanup.close()
             return FAILURE
-        self.health.report(OK, "Waiting to be activated")
+        self.diagnostics.report(OK, "Waiting to be activated")
         return SUCCESS
 
     def on_activate(self, state: State) -> TransitionCallbackReturn:
         """Accepts goals. It does not wait for the map or TF: each goal does, for a while."""
         for action in self._actions:
-            action.is_open = True
-        self.health.report(OK, "Serving goals")
+            action.accepts_goals = True
+        self.diagnostics.report(OK, "Serving goals")
         return SUCCESS
 
     def on_deactivate(self, state: State) -> TransitionCallbackReturn:
         """Rejects goals, and ends those that it has."""
         for action in self._actions:
-            action.is_open = False
+            action.accepts_goals = False
         self.queue.stop_all(GoalError("UNKNOWN", "the planner server has been deactivated"))
-        self.health.report(OK, "Inactive")
+        self.diagnostics.report(OK, "Inactive")
         return SUCCESS
 
     def on_cleanup(self, state: State) -> TransitionCallbackReturn:
@@ -126,7 +122,7 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
     def destroy_node(self) -> None:
         """Answers its goals, and stops the threads before the publishers that they use go."""
         if any(action.is_busy for action in self._actions):
-            with survived():
+            with logging_exceptions():
                 self._abort_goals()
         self.on_shutdown(None)
         super().destroy_node()
@@ -134,7 +130,7 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
     def _abort_goals(self) -> None:
         """Or their clients would wait for ever."""
         self.on_deactivate(None)
-        deadline = time.monotonic() + _FAREWELL_SECONDS
+        deadline = time.monotonic() + _SHUTDOWN_SECONDS
         while any(action.is_busy for action in self._actions) and time.monotonic() < deadline:
             self.executor.spin_once(timeout_sec=0.01)
         for _ in range(20):  # each result is sent by a further task
@@ -148,18 +144,18 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
             undo.callback(parameters.unfollow)
 
         planners, costmap = self.read_sections()
-        ground = self.make_ground(costmap.value)
-        undo.callback(ground.close)
-        follow(costmap, ground.follow)
-        outline = Subscriptions(self)
-        outline.keep({"footprint": self._wanted_outline(costmap.value)})
-        undo.callback(outline.keep, {})
-        worker = Worker(
+        source = self.make_costmap_source(costmap.value)
+        undo.callback(source.close)
+        follow(costmap, source.configure)
+        footprint = Subscriptions(self)
+        footprint.update({"footprint": self._footprint_subscription(costmap.value)})
+        undo.callback(footprint.update, {})
+        worker = ActionWorker(
             planners.value,
-            ground,
+            source,
             self.queue,
             self.frames,
-            self.health,
+            self.diagnostics,
             self.get_clock(),
             self._plan_topic,
         )
@@ -167,12 +163,12 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
         follow(planners, partial(setattr, worker, "planners"))
         self._log_mapping(planners, costmap)
 
-    def _wanted_outline(self, section: CostmapSection) -> Wanted:
+    def _footprint_subscription(self, section: CostmapSection) -> SubscriptionSpec:
         kind = PolygonStamped if section.own.subscribe_to_stamped_footprint else Polygon
-        callback = self.health.guarded("Footprint", self._on_outline)
-        return Wanted(kind, "global_costmap/footprint", QoSProfile(depth=1), callback)
+        callback = self.diagnostics.reporting_errors("Footprint", self._on_footprint)
+        return SubscriptionSpec(kind, "global_costmap/footprint", QoSProfile(depth=1), callback)
 
-    def _on_outline(self, message: Polygon | PolygonStamped) -> None:
+    def _on_footprint(self, message: Polygon | PolygonStamped) -> None:
         points = getattr(message, "polygon", message).points
         text = str([[round(point.x, 4), round(point.y, 4)] for point in points])
         [result] = self.costmap_node.set_parameters([Parameter("footprint", value=text)])
@@ -196,7 +192,7 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
             )
         if layers := costmap.value.plugins:
             lines.append(f"Layers and filters: {', '.join(layers)}")
-        given = {*given_to(self), *given_to(self.costmap_node)}
+        given = {*parameter_overrides(self), *parameter_overrides(self.costmap_node)}
         if unread := self.unused(given - planners.names - costmap.names):
             lines.append(f"Of no use here: {', '.join(sorted(unread))}")
         self.get_logger().info("\n  ".join(lines))
@@ -212,15 +208,3 @@ class Server(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where myp
         except RuntimeError as error:  # on Humble and Jazzy, it would end the process
             self.get_logger().error(f"Transition refused: {str(error).partition(', at ')[0]}")
             return response
-
-
-def node_called(name: str, namespace: str = "", **options: Any) -> Node:
-    """A further node in the process, which a launch file's `name` and `namespace` do not rename."""
-    remaps = ["-r", f"__node:={name}", *(("-r", f"__ns:={namespace}") if namespace else ())]
-    return Node(name, cli_args=["--ros-args", *remaps], enable_rosout=False, **options)
-
-
-def costmap_node_of(server: Node, **options: Any) -> Node:
-    """The node whose parameters stand under `global_costmap: global_costmap:` in Nav2's file."""
-    namespace = server.get_namespace().rstrip("/") + "/global_costmap"
-    return node_called("global_costmap", namespace, **options)

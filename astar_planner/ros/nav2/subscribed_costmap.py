@@ -15,9 +15,10 @@ from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.multi_goal import LEAST_PADDING
 from astar_planner.ros.common.diagnostics import Diagnostics
-from astar_planner.ros.common.subscriptions import Subscriptions, Wanted
-from astar_planner.ros.conversions.messages import LATCHED, cells_from, frame_of, geometry_from
-from astar_planner.ros.costmap.subscriptions import PATCHES
+from astar_planner.ros.common.qos import MAP_UPDATES, TRANSIENT_LOCAL
+from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
+from astar_planner.ros.conversions.grids import cells_from, geometry_from
+from astar_planner.ros.conversions.poses import frame_of
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.params.costmap_section import CostmapSection
 
@@ -28,7 +29,11 @@ class SubscribedCostmap:
     """A `CostmapSource`. Its costs are never below the stock ones, and it adds no inflation."""
 
     def __init__(
-        self, node: Node, section: CostmapSection, health: Diagnostics, wake: Callable[[], None]
+        self,
+        node: Node,
+        section: CostmapSection,
+        diagnostics: Diagnostics,
+        wake: Callable[[], None],
     ) -> None:
         self.section = section
         self._node, self._wake = node, wake
@@ -37,16 +42,18 @@ class SubscribedCostmap:
         self._changed: Box | None = None
         self._costmap: Costmap | None = None
         self._built_for: tuple[GridMap, object] | None = None
-        on_costs = health.guarded("Costmap", self._receive, wake)
-        wanted = {"costmap": Wanted(CostmapMessage, _TOPIC, LATCHED, on_costs)}
+        on_costs = diagnostics.reporting_errors("Costmap", self._receive, wake)
+        wanted = {"costmap": SubscriptionSpec(CostmapMessage, _TOPIC, TRANSIENT_LOCAL, on_costs)}
         if distros.CostmapUpdate:
-            on_update = health.guarded("Costmap update", self._receive_update, wake)
+            on_update = diagnostics.reporting_errors("Costmap update", self._receive_update, wake)
             topic = node.resolve_topic_name(_TOPIC) + "_updates"
-            wanted["updates"] = Wanted(distros.CostmapUpdate, topic, PATCHES, on_update)
+            wanted["updates"] = SubscriptionSpec(
+                distros.CostmapUpdate, topic, MAP_UPDATES, on_update
+            )
         self._subscriptions = Subscriptions(node)
-        self._subscriptions.keep(wanted)
+        self._subscriptions.update(wanted)
 
-    def follow(self, section: CostmapSection) -> None:
+    def configure(self, section: CostmapSection) -> None:
         """Takes on a new shape for the robot."""
         self.section = section
         self._wake()
@@ -72,7 +79,7 @@ class SubscribedCostmap:
     def publish(self) -> None:
         """The stock server does that."""
 
-    def what_is_missing(self) -> str:
+    def missing_input(self) -> str:
         """The input that a goal has to wait for, if any."""
         topic = self._node.resolve_topic_name(_TOPIC)
         if not self._costmap:
@@ -85,7 +92,7 @@ class SubscribedCostmap:
 
     def close(self) -> None:
         """Ends its subscriptions."""
-        self._subscriptions.keep({})
+        self._subscriptions.update({})
 
     def _receive(self, message: CostmapMessage) -> None:
         meta, frame = message.metadata, frame_of(message.header)

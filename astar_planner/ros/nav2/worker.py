@@ -19,13 +19,13 @@ from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose
 from astar_planner.navigation.multi_goal import PlannerCache, PlannerChoice
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
-from astar_planner.ros.common.error_reporting import reason_of, survived
+from astar_planner.ros.common.error_reporting import logging_exceptions, reason_of
 from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
-from astar_planner.ros.conversions.messages import frame_of
 from astar_planner.ros.conversions.paths import path_message
+from astar_planner.ros.conversions.poses import frame_of
 from astar_planner.ros.nav2.costmap_source import CostmapSource
 from astar_planner.ros.nav2.error_codes import GoalError, code_for
-from astar_planner.ros.nav2.jobs import ALL_GOALS, Answer, Job, JobQueue
+from astar_planner.ros.nav2.jobs import ALL_GOALS, Job, JobQueue, PathResult
 from astar_planner.ros.params.planner_section import PlannerSection
 
 MAX_GOALS = 10_000
@@ -35,22 +35,22 @@ _ATTEMPTS = 3  # at a path that the changes during its own search leave open
 _Awaited = TypeVar("_Awaited")
 
 
-class Worker:
+class ActionWorker:
     """Keeps the costmap up to date between goals, and takes the goals in the order they came."""
 
     def __init__(
         self,
         planners: PlannerSection,
-        ground: CostmapSource,
+        source: CostmapSource,
         queue: JobQueue,
         frames: Frames,
-        health: Diagnostics,
+        diagnostics: Diagnostics,
         clock: Clock,
         plan_topic: Publisher,
     ) -> None:
         self.planners = planners
-        self._ground, self._queue, self._frames = ground, queue, frames
-        self._health, self._clock, self._plan_topic = health, clock, plan_topic
+        self._source, self._queue, self._frames = source, queue, frames
+        self._diagnostics, self._clock, self._plan_topic = diagnostics, clock, plan_topic
         self._cache = PlannerCache()
         self._closing = False
         self._thread = threading.Thread(target=self._run, name="planner", daemon=True)
@@ -66,21 +66,21 @@ class Worker:
         while not self._closing:
             self._queue.woken.clear()
             if job := self._queue.take():
-                with survived():
+                with logging_exceptions():
                     self._serve(job)
-            with survived():
-                self._keep_up()
+            with logging_exceptions():
+                self._update_costmap()
             if not self._queue.has_more:
                 self._queue.woken.wait(_IDLE_SECONDS)
 
-    def _keep_up(self) -> None:
+    def _update_costmap(self) -> None:
         try:
-            self._ground.refresh()
+            self._source.refresh()
             if not self._queue.has_more:  # a large costmap takes longer than most plans
-                self._ground.publish()
-            self._health.report_recovery("costmap", "The costmap is up to date again")
+                self._source.publish()
+            self._diagnostics.report_recovery("costmap", "The costmap is up to date again")
         except Exception as error:  # new input may mend it
-            self._health.report(ERROR, f"No costmap: {reason_of(error)}", part="costmap")
+            self._diagnostics.report(ERROR, f"No costmap: {reason_of(error)}", part="costmap")
 
     def _serve(self, job: Job) -> None:
         try:
@@ -94,18 +94,18 @@ class Worker:
             self._fail(job, "UNKNOWN", reason_of(error))
         else:
             job.finish(answer)
-            self._health.report(OK, "Serving goals")
+            self._diagnostics.report(OK, "Serving goals")
             if self._plan_topic.get_subscription_count():
                 self._plan_topic.publish(answer.path)
 
     def _fail(self, job: Job, code: str, reason: str) -> None:
         try:
             if not job.stopped_by:
-                self._health.report(WARN, f"Cannot plan: {reason}", {"error": code})
+                self._diagnostics.report(WARN, f"Cannot plan: {reason}", {"error": code})
         finally:
             job.finish(job.stopped_by or GoalError(code, reason))
 
-    def _answer(self, job: Job) -> Answer:
+    def _answer(self, job: Job) -> PathResult:
         began, planners = self._clock.now(), self.planners
         if not (planner_id := planners.resolve(job.planner_id)):
             known = ", ".join(planners.planners)
@@ -116,19 +116,25 @@ class Worker:
             reason = f"it has {len(job.goals):,} goals, and the limit is {MAX_GOALS:,}"
             raise GoalError("UNKNOWN", reason)
 
-        section = self._ground.section
+        section = self._source.section
         await_costmap = partial(self._await, job, planners.server.costmap_update_timeout)
         await_tf = partial(self._await, job, section.settings.transform_tolerance)
         costmap = await_costmap(self._current_costmap)
-        goals = [await_tf(partial(self._placed, _framed(goal, "goal"))) for goal in job.goals]
-        locate = partial(self._placed, _framed(job.start, "start")) if job.start else self._robot
+        goals = [
+            await_tf(partial(self._in_global_frame, _framed(goal, "goal"))) for goal in job.goals
+        ]
+        locate = (
+            partial(self._in_global_frame, _framed(job.start, "start"))
+            if job.start
+            else self._robot
+        )
         for _ in range(_ATTEMPTS):
             poses, last_reached = self._route(job, planner_id, costmap, await_tf(locate), goals)
-            costmap = self._ground.refresh() or costmap
+            costmap = self._source.refresh() or costmap
             if costmap.is_path_valid(poses):
                 now = self._clock.now()
                 header = Header(stamp=now.to_msg(), frame_id=section.own.global_frame)
-                return Answer(path_message(poses, header), (now - began).to_msg(), last_reached)
+                return PathResult(path_message(poses, header), (now - began).to_msg(), last_reached)
         raise GoalError("NO_VALID_PATH", f"new obstacles blocked {_ATTEMPTS} paths in a row")
 
     def _route(
@@ -137,7 +143,7 @@ class Worker:
         """The path, and the index of the last goal on it."""
         planners = self.planners
         choice = planners.planners[planner_id]
-        planner = self._cache.get(planner_id, choice, costmap, self._ground.section.settings)
+        planner = self._cache.get(planner_id, choice, costmap, self._source.section.settings)
         now = self._clock.now().nanoseconds / 1e9
         pieces: list[Floats] = []
         try:
@@ -148,12 +154,14 @@ class Worker:
         except PlanningError as error:
             done = len(pieces)
             reason = f"goal {done + 1} of {len(goals)}: {error}" if len(goals) > 1 else str(error)
-            if done and job.may_end_early and planners.server.allow_partial_planning:
-                self._health.report(WARN, f"The path ends before {reason}", part="partial path")
+            if done and job.allows_partial_path and planners.server.allow_partial_planning:
+                self._diagnostics.report(
+                    WARN, f"The path ends before {reason}", part="partial path"
+                )
                 return np.vstack(pieces), done - 1
-            is_hopeless = _is_hopeless(goals[done], costmap, choice)
-            raise GoalError(code_for(error, bool(job.start), is_hopeless), reason) from None
-        self._health.report_recovery("partial path", "The path reaches all its goals")
+            is_lethal = _is_lethal_goal(goals[done], costmap, choice)
+            raise GoalError(code_for(error, bool(job.start), is_lethal), reason) from None
+        self._diagnostics.report_recovery("partial path", "The path reaches all its goals")
         return np.vstack(pieces), ALL_GOALS
 
     def _await(self, job: Job, seconds: float, attempt: Callable[[bool], _Awaited]) -> _Awaited:
@@ -173,18 +181,18 @@ class Worker:
         raise PlanningCancelledError
 
     def _current_costmap(self, _: bool) -> Costmap:
-        costmap, missing = self._ground.refresh(), self._ground.what_is_missing()
+        costmap, missing = self._source.refresh(), self._source.missing_input()
         if missing or not costmap:
             raise GoalError("TIMEOUT", missing)
         return costmap
 
     def _robot(self, _: bool) -> Pose:
-        section = self._ground.section
+        section = self._source.section
         base, max_age = section.settings.robot_base_frame, section.settings.max_pose_age
         return self._frames.robot_pose(section.own.global_frame, base, max_age, "max_pose_age")
 
-    def _placed(self, pose: FramedPose, is_late: bool) -> Pose:
-        return self._frames.pin(pose, self._ground.section.own.global_frame, is_late)
+    def _in_global_frame(self, pose: FramedPose, is_late: bool) -> Pose:
+        return self._frames.transform_pose(pose, self._source.section.own.global_frame, is_late)
 
 
 def _framed(message: PoseStamped, end: Literal["start", "goal"]) -> FramedPose:
@@ -198,6 +206,6 @@ def _framed(message: PoseStamped, end: Literal["start", "goal"]) -> FramedPose:
         raise GoalError(code, f"the {end} is malformed: {error}") from None
 
 
-def _is_hopeless(goal: Pose, costmap: Costmap, choice: PlannerChoice) -> bool:
+def _is_lethal_goal(goal: Pose, costmap: Costmap, choice: PlannerChoice) -> bool:
     cell = costmap.grid.cell_at(goal.x, goal.y)
     return bool(cell and not choice.settings.tolerance and costmap.costs[cell[::-1]] == LETHAL)

@@ -16,6 +16,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from astar_planner.ros.common.error_reporting import reason_of
+from astar_planner.ros.common.private_api import parameter_overrides
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.settings import Rule
 
@@ -51,7 +52,9 @@ class Parameters(Generic[_Value]):
 
     def _reader(self, changes: Mapping[str, object]) -> ParameterReader:
         """Reads the parameters as they will be after `changes`."""
-        return ParameterReader(partial(_look_up, self._node, changes), given_to(self._node))
+        return ParameterReader(
+            partial(_look_up, self._node, changes), parameter_overrides(self._node)
+        )
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         if self._is_reading:  # rclpy takes a declaration for a change
@@ -67,11 +70,6 @@ class Parameters(Generic[_Value]):
             self._is_reading = False
         self.value = changed
         return SetParametersResult(successful=True)
-
-
-def given_to(node: Node) -> dict[str, Parameter]:
-    """What files and the command line hold for the node, declared or not."""
-    return dict(node._parameter_overrides)  # rclpy has no public way to list them
 
 
 def _look_up(

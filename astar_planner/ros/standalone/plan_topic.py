@@ -4,7 +4,7 @@ import time
 
 from astar_planner.geometry import Floats
 from astar_planner.planners.planner import Plan
-from astar_planner.ros.standalone.outputs import NO_POSES, Outputs
+from astar_planner.ros.standalone.publishers import NO_POSES, Outputs
 
 
 class PlanTopic:

@@ -10,11 +10,11 @@ from sensor_msgs.msg import LaserScan
 
 from astar_planner.geometry import Floats
 from astar_planner.ros.common.frames import Frames, TransformError
-from astar_planner.ros.conversions.messages import frame_of
+from astar_planner.ros.conversions.poses import frame_of
 from astar_planner.ros.conversions.sensor_data import returns_from_scan
 
 
-class BlindError(Exception):
+class NoUsableScanError(Exception):
     """The robot cannot see, so it must not move."""
 
 
@@ -24,7 +24,7 @@ class ScanBuffer:
     def __init__(self, frames: Frames, clock: Clock) -> None:
         self._frames, self._clock = frames, clock
         self._scans: deque[tuple[float, LaserScan]] = deque(maxlen=20)
-        self._placed: tuple[LaserScan, str, Floats] | None = None
+        self._transformed: tuple[LaserScan, str, Floats] | None = None
 
     def receive(self, scan: LaserScan) -> None:
         """Keeps a scan."""
@@ -34,7 +34,7 @@ class ScanBuffer:
         """The returns in `frame`, (N, 2).
 
         Raises:
-            BlindError: No scan of the last `timeout` seconds is of use.
+            NoUsableScanError: No scan of the last `timeout` seconds is of use.
         """
         reason = f"no scan has come in the last {timeout:g} s (scan_timeout)"
         for arrived, scan in self._scans:
@@ -50,17 +50,19 @@ class ScanBuffer:
             try:
                 with suppress(TransformError):
                     # Held there, they stay where they are beside the robot if localisation jumps.
-                    to_frame = self._frames.placement(odom_frame, frame)
-                    points = self._place(scan, odom_frame, stamp)
+                    to_frame = self._frames.lookup_matrix(odom_frame, frame)
+                    points = self._returns_in(scan, odom_frame, stamp)
                     moved: Floats = points @ to_frame[:2, :2].T + to_frame[:2, 3]
                     return moved
-                return self._place(scan, frame, stamp)
+                return self._returns_in(scan, frame, stamp)
             except (TransformError, ValueError) as error:
                 reason = f"the scans are of no use: {error}"
-        raise BlindError(reason)
+        raise NoUsableScanError(reason)
 
-    def _place(self, scan: LaserScan, frame: str, stamp: Time) -> Floats:
-        if not (self._placed and self._placed[0] is scan and self._placed[1] == frame):
-            placement = self._frames.placement(frame_of(scan.header), frame, stamp)
-            self._placed = scan, frame, returns_from_scan(scan, placement)
-        return self._placed[2]
+    def _returns_in(self, scan: LaserScan, frame: str, stamp: Time) -> Floats:
+        if not (
+            self._transformed and self._transformed[0] is scan and self._transformed[1] == frame
+        ):
+            transform = self._frames.lookup_matrix(frame_of(scan.header), frame, stamp)
+            self._transformed = scan, frame, returns_from_scan(scan, transform)
+        return self._transformed[2]

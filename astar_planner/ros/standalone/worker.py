@@ -17,12 +17,12 @@ from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN
-from astar_planner.ros.common.error_reporting import reason_of, survived
+from astar_planner.ros.common.error_reporting import logging_exceptions, reason_of
 from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
 from astar_planner.ros.costmap.updater import CostmapUpdater
 from astar_planner.ros.params.node_settings import NodeSettings
-from astar_planner.ros.standalone.outputs import Outputs
 from astar_planner.ros.standalone.plan_topic import PlanTopic
+from astar_planner.ros.standalone.publishers import Outputs
 
 _TF_POLL_SECONDS = 0.02
 _ROBOT_POLL_SECONDS = 0.1
@@ -73,16 +73,16 @@ class _RefusedGoalError(Exception):
     """The goal is dropped for good."""
 
 
-class Worker:
+class SessionWorker:
     """Takes in what has come, then steps the navigator. Only a new goal cuts a search short.
 
     A new map or scan does not, or a stream of them would starve it.
     """
 
     def __init__(
-        self, settings: NodeSettings, world: CostmapUpdater, frames: Frames, outputs: Outputs
+        self, settings: NodeSettings, updater: CostmapUpdater, frames: Frames, outputs: Outputs
     ) -> None:
-        self._world, self._frames, self._outputs = world, frames, outputs
+        self._updater, self._frames, self._outputs = updater, frames, outputs
         self._inputs = Inputs(settings)
         self._errand = _Errand(self._inputs, None)
         self._planner: tuple[NodeSettings, Planner] | None = None
@@ -115,9 +115,9 @@ class Worker:
     def _run(self) -> None:
         while not self._closing:
             self._woken.clear()
-            with survived():
+            with logging_exceptions():
                 self._serve_or_fail()
-            awaits_tf = self._errand.costmap and self._world.sensors.awaits_tf
+            awaits_tf = self._errand.costmap and self._updater.observations.awaits_tf
             is_eager = awaits_tf or (self._topic.is_owed and not self._errand.is_late)
             self._woken.wait(_TF_POLL_SECONDS if is_eager else _ROBOT_POLL_SECONDS)
 
@@ -158,7 +158,7 @@ class Worker:
     def _serve(self, inputs: Inputs) -> None:
         if inputs is not self._errand.inputs:
             self._begin(inputs, self._errand.costmap)
-        costmap = self._world.refresh(inputs.settings)
+        costmap = self._updater.refresh(inputs.settings)
         if costmap is not self._errand.costmap:
             self._begin(inputs, costmap)
         errand, goal = self._errand, inputs.goal
@@ -169,7 +169,7 @@ class Worker:
                 self._report(WARN, "Waiting for a map on the topic 'map'")
                 if goal and goal.pose:
                     with suppress(TransformError):  # now, as TF may forget the stamp
-                        self._frames.pin(goal.pose, self._world.frame, errand.is_late)
+                        self._frames.transform_pose(goal.pose, self._updater.frame, errand.is_late)
             elif goal and (goal.pose or errand.navigator):
                 self._navigate(errand, costmap, goal)
             else:
@@ -177,9 +177,9 @@ class Worker:
                 name = planner_name(costmap.robot, inputs.settings, replans=True)
                 self._report(OK, f"Waiting for a goal, to plan with {name} as {costmap.robot}")
         finally:
-            if latest := self._world.costmap:
+            if latest := self._updater.costmap:
                 frequency = inputs.settings.publish_frequency
-                self._outputs.publish_costmap_if_due(latest, self._world.frame, frequency)
+                self._outputs.publish_costmap_if_due(latest, self._updater.frame, frequency)
 
     def _navigate(self, errand: _Errand, costmap: Costmap, goal: Goal) -> None:
         is_late = errand.is_late
@@ -211,7 +211,9 @@ class Worker:
         assert goal.pose
         settings = self._errand.inputs.settings
         try:
-            self._errand.target = self._frames.pin(goal.pose, self._world.frame, is_late)
+            self._errand.target = self._frames.transform_pose(
+                goal.pose, self._updater.frame, is_late
+            )
         except TransformError as error:
             if not is_late:
                 raise
@@ -228,13 +230,13 @@ class Worker:
     def _start(self, inputs: Inputs, is_late: bool) -> Pose:
         try:
             base, max_age = inputs.settings.robot_base_frame, inputs.settings.max_pose_age
-            return self._frames.robot_pose(self._world.frame, base, max_age, "max_pose_age")
+            return self._frames.robot_pose(self._updater.frame, base, max_age, "max_pose_age")
         except TransformError as error:
             if self._frames.has_seen_robot:
                 raise
             if inputs.initial_pose is None:
                 raise TransformError(f"{error}, and nothing has come on 'initialpose'") from error
-            return self._frames.pin(inputs.initial_pose, self._world.frame, is_late)
+            return self._frames.transform_pose(inputs.initial_pose, self._updater.frame, is_late)
 
     def _watch_without_a_pose(
         self, errand: _Errand, costmap: Costmap, error: TransformError
@@ -269,15 +271,15 @@ class Worker:
     def _is_near(self, goal: Goal) -> bool:
         if goal.pose:
             with suppress(TransformError):
-                there = self._frames.pin(copy.copy(goal.pose), self._world.frame, True)
+                there = self._frames.transform_pose(copy.copy(goal.pose), self._updater.frame, True)
                 return math.dist(there[:2], self._errand.target[:2]) <= _NEAR
         return False
 
     def _show(self, plan: Plan, poses: Floats) -> None:
         """Publishes the `poses` of a plan, unless what came during its search blocks it."""
-        frame = self._world.frame
-        latest = self._world.refresh(self._inputs.settings)
-        if not latest or frame != self._world.frame or self._is_superseded():
+        frame = self._updater.frame
+        latest = self._updater.refresh(self._inputs.settings)
+        if not latest or frame != self._updater.frame or self._is_superseded():
             self.wake()
         elif latest.is_path_valid(poses):
             self._topic.show(plan, poses, frame)
@@ -288,7 +290,7 @@ class Worker:
             self.wake()
 
     def _withdraw(self) -> None:
-        self._topic.withdraw(self._world.frame)
+        self._topic.withdraw(self._updater.frame)
 
     def _withdraw_if_blocked(self, costmap: Costmap) -> None:
         if self._topic.shown and not costmap.is_path_valid(self._topic.shown.poses):
@@ -296,7 +298,7 @@ class Worker:
 
     def _fail(self, reason: str, error: Exception) -> None:
         if self._errand.inputs.goal and not self._is_superseded():
-            self._topic.refuse(self._world.frame)
+            self._topic.refuse(self._updater.frame)
         self._report(ERROR, reason, error)
 
     def _report(self, level: bytes, text: str, error: Exception | None = None) -> None:

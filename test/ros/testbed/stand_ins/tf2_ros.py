@@ -97,10 +97,10 @@ def _rotated(vector, turn):
 
 class TransformListener:
     def __init__(self, buffer, node):
-        latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        transient_local = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self.buffer = buffer
         self.tf_sub = node.create_subscription(TFMessage, "/tf", self.callback, 100)
-        node.create_subscription(TFMessage, "/tf_static", self.static_callback, latched)
+        node.create_subscription(TFMessage, "/tf_static", self.static_callback, transient_local)
 
     def callback(self, data):
         for link in data.transforms:

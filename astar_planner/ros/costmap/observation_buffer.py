@@ -16,16 +16,16 @@ from astar_planner.geometry import Pose
 from astar_planner.perception.observations import Observation, cloud_observation
 from astar_planner.ros.common.diagnostics import OK, WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames, TransformError
-from astar_planner.ros.conversions.messages import frame_of, seen_from_above
+from astar_planner.ros.conversions.poses import frame_of, planar_pose
 from astar_planner.ros.conversions.sensor_data import observation_from_scan, points_from_cloud
 from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings
 
-_MOST_WAITING = 8  # readings of one source
-_STANDING_SECONDS = 2.0  # for which other sensors may not clear what a source saw last
+_MAX_WAITING = 8  # readings of one source
+_PERSISTENCE_SECONDS = 2.0  # for which other sensors may not clear what a source saw last
 _QUIET_SECONDS = 2.0  # without a dropped reading, before a source counts as well again
 
 _Message: TypeAlias = LaserScan | PointCloud2
-_Placed: TypeAlias = tuple[Observation, Pose | None]
+_Transformed: TypeAlias = tuple[Observation, Pose | None]
 
 
 class _Reading(NamedTuple):
@@ -37,17 +37,17 @@ class _Source:
     def __init__(self, settings: SourceSettings) -> None:
         self.settings = settings
         self.waiting: list[_Reading] = []  # the oldest first
-        self.standing: Observation | None = None
-        self.seen_at = 0.0
+        self.latest: Observation | None = None
+        self.applied_at = 0.0
         self.dropped_at: float | None = None
         self.reported_at = -math.inf
 
 
-class Sensors:
+class ObservationBuffer:
     """Callbacks `receive` readings; the worker applies the newest of each source."""
 
-    def __init__(self, frames: Frames, health: Diagnostics) -> None:
-        self._frames, self._health = frames, health
+    def __init__(self, frames: Frames, diagnostics: Diagnostics) -> None:
+        self._frames, self._diagnostics = frames, diagnostics
         self._sources: dict[str, _Source] = {}
         self._lock = threading.Lock()
 
@@ -69,36 +69,36 @@ class Sensors:
         with self._lock:
             waiting = self._sources[name].waiting
             waiting.append(_Reading(time.monotonic(), message))
-            if len(waiting) > _MOST_WAITING:
+            if len(waiting) > _MAX_WAITING:
                 del waiting[1]  # not the oldest, or a TF that lags would never reach one
 
-    def silence_of(self, name: str) -> float:
+    def seconds_since_reading(self, name: str) -> float:
         """Seconds since a reading of that source was last put on the costmap."""
         source = self._sources.get(name)
-        return time.monotonic() - source.seen_at if source and source.seen_at else math.inf
+        return time.monotonic() - source.applied_at if source and source.applied_at else math.inf
 
     def forget(self) -> None:
         """Keeps earlier readings from marking the costmap again."""
         for source in self._sources.values():
-            source.standing = None
+            source.latest = None
 
     def apply(self, costmap: Costmap, frame: str, settings: NodeSettings) -> None:
         """Adds each source's newest reading that TF can place, and drops those before it."""
         sources = self._sources
-        place = partial(self._place, frame, costmap.grid.resolution, settings)
+        transform = partial(self._transform, frame, costmap.grid.resolution, settings)
         for name, source in sources.items():
-            if found := self._take_newest(name, source, settings, place):
+            if found := self._take_newest(name, source, settings, transform):
                 observation, robot_pose = found
                 if robot_pose:
                     observation = observation.without_body(costmap.robot, robot_pose)
-                source.standing, source.seen_at = observation.without_rays(), time.monotonic()
+                source.latest, source.applied_at = observation.without_rays(), time.monotonic()
                 # Or a high lidar would clear, at every scan, what a low one has just marked.
                 others = [
-                    other.standing
+                    other.latest
                     for other in sources.values()
                     if other is not source
-                    and other.standing
-                    and source.seen_at - other.seen_at < _STANDING_SECONDS
+                    and other.latest
+                    and source.applied_at - other.applied_at < _PERSISTENCE_SECONDS
                 ]
                 costmap.observe([observation, *others], robot_pose)
 
@@ -107,14 +107,14 @@ class Sensors:
         name: str,
         source: _Source,
         settings: NodeSettings,
-        place: Callable[[_Message, SourceSettings], _Placed],
-    ) -> _Placed | None:
+        transform: Callable[[_Message, SourceSettings], _Transformed],
+    ) -> _Transformed | None:
         with self._lock:
             readings = list(source.waiting)
         now = time.monotonic()
         for reading in reversed(readings):
             try:
-                found = place(reading.message, source.settings)
+                found = transform(reading.message, source.settings)
             except (TransformError, ValueError) as error:
                 is_overdue = now - reading.arrived >= settings.transform_tolerance
                 if is_overdue or isinstance(error, ValueError):
@@ -127,7 +127,7 @@ class Sensors:
             self._discard(source, 0.0, reading.arrived)
             if source.dropped_at and now - source.dropped_at > _QUIET_SECONDS:
                 source.dropped_at = None
-                self._health.report(OK, f"Readings of '{name}' are in use again", part=name)
+                self._diagnostics.report(OK, f"Readings of '{name}' are in use again", part=name)
             return found
         return None
 
@@ -135,35 +135,35 @@ class Sensors:
         source.dropped_at = time.monotonic()
         if source.dropped_at - source.reported_at > _QUIET_SECONDS:  # not at the sensor's rate
             source.reported_at = source.dropped_at
-            self._health.report(WARN, f"Readings of '{name}' dropped: {error}", part=name)
+            self._diagnostics.report(WARN, f"Readings of '{name}' dropped: {error}", part=name)
 
     def _discard(self, source: _Source, first: float, last: float) -> None:
         with self._lock:
             source.waiting = [item for item in source.waiting if not first <= item.arrived <= last]
 
-    def _place(
+    def _transform(
         self,
         frame: str,
         cell_size: float,
         settings: NodeSettings,
         message: _Message,
         source: SourceSettings,
-    ) -> _Placed:
+    ) -> _Transformed:
         """The observation and, if it is wanted and known, the robot's pose at that moment."""
         stamp = Time.from_msg(message.header.stamp)
         if not frame_of(message.header):
             raise ValueError("its header has no frame_id")
-        placement = self._frames.placement(frame_of(message.header), frame, stamp)
+        transform = self._frames.lookup_matrix(frame_of(message.header), frame, stamp)
         if isinstance(message, LaserScan):
-            observation = observation_from_scan(message, placement, source, cell_size)
+            observation = observation_from_scan(message, transform, source, cell_size)
         else:
-            eye = source.sensor_frame or frame_of(message.header)
-            origin = self._frames.placement(eye, frame, stamp)[:3, 3]
+            sensor_frame = source.sensor_frame or frame_of(message.header)
+            origin = self._frames.lookup_matrix(sensor_frame, frame, stamp)[:3, 3]
             observation = cloud_observation(
-                origin, points_from_cloud(message, placement), source, cell_size
+                origin, points_from_cloud(message, transform), source, cell_size
             )
         if settings.footprint_clearing_enabled:
             with suppress(TransformError):
-                robot = self._frames.placement(settings.robot_base_frame, frame, stamp)
-                return observation, seen_from_above(robot)
+                robot = self._frames.lookup_matrix(settings.robot_base_frame, frame, stamp)
+                return observation, planar_pose(robot)
         return observation, None

@@ -12,17 +12,13 @@ from numpy.typing import NDArray
 from rclpy.time import Time
 
 from astar_planner.maps.box import Box
-from astar_planner.ros.conversions.messages import (
-    FramedMap,
-    frame_of,
-    map_from_message,
-    patch_from_message,
-)
+from astar_planner.ros.conversions.grids import FramedMap, map_from_message, patch_from_message
+from astar_planner.ros.conversions.poses import frame_of
 
 _OVERTAKING_SECONDS = 5.0  # by which a map can come before a patch that was sent first
 
 
-class Patch(NamedTuple):
+class GridPatch(NamedTuple):
     """The arguments of `Costmap.update`."""
 
     column: int
@@ -30,7 +26,7 @@ class Patch(NamedTuple):
     values: NDArray[np.int8]
 
 
-class MapInbox:
+class MapBuffer:
     """Patches are drawn on its own copy of the map, so none is lost and none piles up.
 
     A malformed message raises ValueError, and changes nothing.
@@ -48,7 +44,7 @@ class MapInbox:
         self._now, self._frame = now, frame
         self._lock = threading.Lock()
         self._map: FramedMap | None = None
-        self._stamp, self._came_on_clock, self._came = 0, 0, 0.0
+        self._stamp, self._received_ros_time, self._received_at = 0, 0, 0.0
         self._editable: NDArray[np.int8] | None = None  # its data, unless the worker shares that
         self._is_new = False
         self._patched: Box | None = None
@@ -58,7 +54,11 @@ class MapInbox:
         framed, stamp = map_from_message(message), Time.from_msg(message.header.stamp).nanoseconds
         with self._lock:
             self._map, self._editable, self._is_new = framed, None, True
-            self._stamp, self._came_on_clock, self._came = stamp, self._now(), time.monotonic()
+            self._stamp, self._received_ros_time, self._received_at = (
+                stamp,
+                self._now(),
+                time.monotonic(),
+            )
 
     def receive_patch(self, message: OccupancyGridUpdate) -> None:
         """Changes a block of the map."""
@@ -81,7 +81,7 @@ class MapInbox:
         """Replaces the keep-out mask."""
         self.mask = map_from_message(message)
 
-    def take(self, whole: bool) -> FramedMap | Patch | None:
+    def take(self, whole: bool) -> FramedMap | GridPatch | None:
         """What has changed since the last call: all the map if it is new, or if `whole`."""
         with self._lock:
             is_new, box, self._is_new, self._patched = self._is_new, self._patched, False, None
@@ -90,7 +90,11 @@ class MapInbox:
             if is_new or whole:
                 self._editable = None
                 return FramedMap(framed.grid, self._frame or framed.frame)
-            return Patch(box.left, box.bottom, framed.grid.data[box.slices].copy()) if box else None
+            return (
+                GridPatch(box.left, box.bottom, framed.grid.data[box.slices].copy())
+                if box
+                else None
+            )
 
     def _is_overtaken(self, stamp: int) -> bool:
         """Two topics keep no order, so a patch for the map before can come just after this one.
@@ -99,6 +103,6 @@ class MapInbox:
         """
         return (
             0 < stamp < self._stamp
-            and time.monotonic() - self._came < _OVERTAKING_SECONDS
-            and self._now() >= self._came_on_clock
+            and time.monotonic() - self._received_at < _OVERTAKING_SECONDS
+            and self._now() >= self._received_ros_time
         )

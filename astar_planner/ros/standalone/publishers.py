@@ -10,14 +10,11 @@ from astar_planner.geometry import Floats, Pose
 from astar_planner.planners.planner import Planner
 from astar_planner.robot import Robot
 from astar_planner.ros.common.diagnostics import Diagnostics
-from astar_planner.ros.common.throttle import Throttle
-from astar_planner.ros.conversions.messages import (
-    LATCHED,
-    costmap_message,
-    footprint_message,
-    grid_message,
-)
+from astar_planner.ros.common.qos import TRANSIENT_LOCAL
+from astar_planner.ros.conversions.footprints import footprint_message
+from astar_planner.ros.conversions.grids import costmap_message, grid_message
 from astar_planner.ros.conversions.paths import serialized_path
+from astar_planner.ros.costmap.throttle import Throttle
 
 NO_POSES = np.empty((0, 3))
 _EXPLORED = np.int8(30)  # a faint shade in RViz's costmap colours, where 0 is clear
@@ -28,8 +25,8 @@ class Outputs(Diagnostics):
 
     def __init__(self, node: Node) -> None:
         super().__init__(node, "planning")
-        self._plan = node.create_publisher(Path, "plan", LATCHED)
-        self._costmap = node.create_publisher(OccupancyGrid, "costmap", LATCHED)
+        self._plan = node.create_publisher(Path, "plan", TRANSIENT_LOCAL)
+        self._costmap = node.create_publisher(OccupancyGrid, "costmap", TRANSIENT_LOCAL)
         self._explored = node.create_publisher(OccupancyGrid, "explored", 1)
         self._footprint = node.create_publisher(PolygonStamped, "published_footprint", 1)
         self._throttle = Throttle()
@@ -60,5 +57,5 @@ class Outputs(Diagnostics):
             self._explored.publish(grid_message(planner.costmap.grid, cells, self._header(frame)))
 
     def publish_footprint(self, robot: Robot, pose: Pose, frame: str) -> None:
-        """The robot's outline where it stands."""
+        """The robot's footprint where it stands."""
         self._footprint.publish(footprint_message(robot, pose, self._header(frame)))

@@ -1,0 +1,48 @@
+"""Converts poses, transforms and frame names. A malformed message raises ValueError."""
+
+import math
+
+import numpy as np
+from geometry_msgs import msg as geometry
+from std_msgs.msg import Header
+
+from astar_planner.geometry import Floats, Pose
+
+DEFAULT_FRAME = "map"
+
+
+def frame_of(header: Header) -> str:
+    """The frame's name, without the leading slash that ROS 1 allowed."""
+    return str(header.frame_id).removeprefix("/")
+
+
+def matrix_from(position: geometry.Point | geometry.Vector3, turn: geometry.Quaternion) -> Floats:
+    """The 4 x 4 rigid transform. The quaternion need not have unit length."""
+    offset, quaternion = (position.x, position.y, position.z), (turn.x, turn.y, turn.z, turn.w)
+    if not all(abs(value) < 1e30 for value in offset + quaternion):
+        raise ValueError("its pose holds NaN or infinity")
+    norm = math.hypot(*quaternion)
+    if norm < 1e-6:
+        raise ValueError("its orientation is a zero quaternion; w = 1 means no rotation")
+    x, y, z, w = (value / norm for value in quaternion)
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), offset[0]],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), offset[1]],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), offset[2]],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )
+
+
+def planar_pose(matrix: Floats) -> Pose:
+    """The position, and the direction of the x axis, on the floor."""
+    return Pose(float(matrix[0, 3]), float(matrix[1, 3]), math.atan2(matrix[1, 0], matrix[0, 0]))
+
+
+def pose_message(x: float, y: float, yaw: float) -> geometry.Pose:
+    """On the floor."""
+    return geometry.Pose(
+        position=geometry.Point(x=x, y=y),
+        orientation=geometry.Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)),
+    )
