@@ -42,7 +42,9 @@ EVERY = 20  # of a scenario's queries, one in this many is run
 def moving_ai(shared: Path, name: str):
     grid = load_map(shared / "data" / "movingai" / f"{name}.map")
     queries = read_scenario(shared / "data" / "movingai" / f"{name}.map.scen", grid)
-    return Costmap(grid, Robot(0), inflation_radius=0), [q.ends_on(grid) for q in queries[::EVERY]]
+    return Costmap(grid, Robot(0), inflation_radius=0), [
+        q.endpoints_on(grid) for q in queries[::EVERY]
+    ]
 
 
 def run(entrant: str, costmap: Costmap, queries, **options) -> np.ndarray:

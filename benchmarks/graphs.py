@@ -27,9 +27,9 @@ def mean_time(find, pairs) -> float:
 
 def networkx_time(graph, pairs) -> float:
     """With the same heuristic, worked out as quickly as Python can."""
-    peer, places = (
+    peer, positions = (
         networkx.DiGraph(),
-        dict(zip(graph.ids, map(tuple, graph.places.tolist()), strict=True)),
+        dict(zip(graph.ids, map(tuple, graph.positions.tolist()), strict=True)),
     )
     ids = np.array(graph.ids)
     edges = zip(
@@ -38,7 +38,9 @@ def networkx_time(graph, pairs) -> float:
     peer.add_weighted_edges_from(edges)
 
     def find(start, goal):
-        return networkx.astar_path(peer, start, goal, lambda a, b: math.dist(places[a], places[b]))
+        return networkx.astar_path(
+            peer, start, goal, lambda a, b: math.dist(positions[a], positions[b])
+        )
 
     return mean_time(find, pairs)
 

@@ -55,7 +55,7 @@ def test_published_optima(scenario, name, options):
     costmap, queries = sample_of(scenario, 150 if name == "jps" else 15)
     planner = make_planner(name, costmap, smooth=False, **options)
     for query in queries:
-        plan = planner.plan(*query.ends_on(costmap.grid))
+        plan = planner.plan(*query.endpoints_on(costmap.grid))
         assert (plan.cost, plan.length, plan.bound) == pytest.approx(
             (query.optimum, query.optimum, 1), rel=1e-5
         )
@@ -65,7 +65,7 @@ def test_published_optima(scenario, name, options):
 def test_theta_is_no_longer_than_the_grid_optimum_in_the_mean(scenario):
     costmap, queries = sample_of(scenario, 25)
     planner = ap.ThetaStar(costmap, smooth=False)
-    lengths = [planner.plan(*query.ends_on(costmap.grid)).length for query in queries]
+    lengths = [planner.plan(*query.endpoints_on(costmap.grid)).length for query in queries]
     assert sum(lengths) <= sum(query.optimum + query.rounding for query in queries)
 
 

@@ -16,7 +16,7 @@ from shared_data import DATA, needs_data
 
 from astar_planner import NoPathError, SearchLimitError
 from astar_planner.graphs import astar, check_heuristic, ida_star, sma_star
-from astar_planner.graphs.sma_star import _Node
+from astar_planner.graphs.sma_star import _SMANode
 
 SEARCHES = [astar, ida_star, lambda *problem: sma_star(*problem, max_nodes=10)]
 
@@ -75,7 +75,7 @@ def test_a_weight_bounds_the_cost(seed):
 
 @repeatable(500)
 @given(seeds)
-def test_sma_star_finds_the_best_way_that_fits(seed):
+def test_sma_star_finds_the_best_path_that_fits(seed):
     space = RandomSpace(seed)
     budget = space.rng.integers(1, 7)
     ways = (
@@ -101,7 +101,7 @@ def test_sma_star_keeps_to_its_budget():
 
     def neighbours(number):
         if next(calls) % 200 == 100:
-            alive.append(sum(isinstance(item, _Node) for item in gc.get_objects()))
+            alive.append(sum(isinstance(item, _SMANode) for item in gc.get_objects()))
         return [(number + 1, 1), (2 * number, 1), (3 * number, 1)]
 
     assert sma_star(1, 95, neighbours, max_nodes=12).cost == astar(1, 95, neighbours).cost
@@ -151,7 +151,7 @@ def test_the_check_finds_every_fault_of_a_heuristic(seed):
     assert not check_heuristic(*space.problem).overestimates
 
 
-def test_the_check_refuses_a_space_without_end():
+def test_the_check_refuses_an_infinite_state_space():
     with pytest.raises(SearchLimitError):
         check_heuristic(0, 1, lambda n: [(n + 1, 1)], abs, max_states=100)
 

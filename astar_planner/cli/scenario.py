@@ -91,7 +91,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
 def _answer(planner: Planner, query: ScenarioQuery, timeout: float) -> _Result:
     grid = planner.costmap.grid
     try:
-        plan = planner.plan(*query.ends_on(grid), timeout=timeout)
+        plan = planner.plan(*query.endpoints_on(grid), timeout=timeout)
     except PlanningError as error:
         return _Result(None, None, None, None, f"no path: {error}")
     cost, mismatch = plan.cost / grid.resolution, ""

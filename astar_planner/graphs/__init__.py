@@ -1,4 +1,4 @@
-"""Search beyond the grid: on lanes and roads, and in any space of states."""
+"""GraphSearch on graphs of lanes and roads, and in any state space."""
 
 from astar_planner.graphs.heuristics import check_heuristic
 from astar_planner.graphs.loading import load_graph

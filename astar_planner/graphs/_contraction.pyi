@@ -8,6 +8,6 @@ from astar_planner.graphs.route_graph import Indices
 class Contraction:
     def __init__(self, nodes: int, tails: Indices, heads: Indices, costs: Floats) -> None: ...
     def advance(self, nodes: int) -> bool:
-        """Looks at up to that many nodes. True once all have been taken out."""
+        """Tries to contract up to that many nodes. Returns True once all are contracted."""
     def result(self) -> tuple[Indices, NDArray[Any]]:
         """Each node's rank, and the links: their `cost`, `ends` (head, tail) and `parts`."""

@@ -1,4 +1,4 @@
-"""Prepares a contraction hierarchy: takes out the nodes one by one, and bridges each gap.
+"""Prepares a contraction hierarchy: contracts the nodes one by one, and adds shortcuts.
 
 Geisberger, Sanders, Schultes and Delling, "Contraction Hierarchies: Faster and Simpler
 Hierarchical Routing in Road Networks", 2008.
@@ -9,7 +9,7 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int32_t
 
-from astar_planner.graphs._front cimport Front, g_of, least_key, pop, reach
+from astar_planner.graphs._frontier cimport GraphFrontier, g_of, least_key, pop, reach
 from astar_planner.search.indexed_heap cimport Item, heap_put
 
 cdef enum:
@@ -18,7 +18,7 @@ cdef enum:
     WITNESS_LIMIT = 200  # nodes; giving up sooner only adds a shortcut that is not needed
 
 # An edge of the graph, or a shortcut for two links.
-cdef struct Link:
+cdef struct HierarchyLink:
     double cost
     int32_t ends[2]  # the node that it leads to, and the one that it comes from
     int32_t next[2]  # in the list of those out of its tail, and of those into its head
@@ -30,12 +30,12 @@ LINK = np.dtype([("cost", "f8"), ("ends", "i4", 2), ("next", "i4", 2), ("parts",
 @cython.final
 cdef class Contraction:
     cdef object memory
-    cdef Link* links
+    cdef HierarchyLink* links
     cdef Py_ssize_t count
     cdef int32_t[:, ::1] lists  # for each node, its first link out and in
-    cdef int32_t[::1] ranks, depths  # a node's rank is NONE until it has been taken out
-    cdef int32_t taken
-    cdef Front witnesses, queue
+    cdef int32_t[::1] ranks, depths  # a node's rank is NONE until it has been contracted
+    cdef int32_t contracted
+    cdef GraphFrontier witnesses, queue
 
     def __cinit__(
         self, Py_ssize_t nodes, const int32_t[::1] tails, const int32_t[::1] heads,
@@ -44,7 +44,7 @@ cdef class Contraction:
         cdef int32_t edge, node
         self.memory, self.lists = np.empty(0, LINK), np.full((nodes, 2), NONE, np.int32)
         self.ranks, self.depths = np.full(nodes, NONE, np.int32), np.zeros(nodes, np.int32)
-        self.witnesses, self.queue = Front(nodes), Front(nodes)
+        self.witnesses, self.queue = GraphFrontier(nodes), GraphFrontier(nodes)
         for edge in range(tails.shape[0]):
             if tails[edge] != heads[edge]:
                 self.connect(tails[edge], heads[edge], costs[edge], edge, NONE)
@@ -56,11 +56,11 @@ cdef class Contraction:
         cdef int importance
         for _ in range(min(nodes, self.queue.heap.size)):
             node = pop(self.queue)
-            importance = self.importance(node)  # which its neighbours' going may have raised
+            importance = self.importance(node)  # contracting its neighbours may have raised it
             if self.queue.heap.size and importance > self.queue.heap.items[1].key:
                 self.enqueue(node, importance)
             else:
-                self.take_out(node)
+                self.contract(node)
         return not self.queue.heap.size
 
     def result(self):
@@ -69,25 +69,25 @@ cdef class Contraction:
     cdef void enqueue(self, int32_t node, int importance) noexcept:
         cdef Item item
         item.key, item.cell = importance, node
-        item.rhs = node * 2654435761U  # scatters ties, so that a chain is halved, not peeled
+        item.rhs = node * 2654435761U  # scatters ties, which keeps a chain's hierarchy shallow
         heap_put(&self.queue.heap, item)
 
     cdef int importance(self, int32_t node) except? -1:
-        """The links that its going would add, less those that go with it; and its depth."""
+        """The edge difference (shortcuts added less links removed), plus the node's depth."""
         cdef int links = 0, side
         cdef int32_t link
         for side in (OUT, IN):
             link = self.lists[node, side]
             while link != NONE:
                 link, links = self.links[link].next[side], links + 1
-        return 2 * (self.bridge(node, False) - links) + self.depths[node]
+        return 2 * (self.add_shortcuts(node, False) - links) + self.depths[node]
 
-    cdef int take_out(self, int32_t node) except -1:
+    cdef int contract(self, int32_t node) except -1:
         cdef int32_t link, other
         cdef int32_t* pointer
         cdef int side
-        self.bridge(node, True)
-        self.ranks[node], self.taken = self.taken, self.taken + 1
+        self.add_shortcuts(node, True)
+        self.ranks[node], self.contracted = self.contracted, self.contracted + 1
         for side in (OUT, IN):
             link = self.lists[node, side]
             while link != NONE:
@@ -100,8 +100,8 @@ cdef class Contraction:
                 link = self.links[link].next[side]
         return 0
 
-    cdef int bridge(self, int32_t node, bint for_real) except -1:
-        """Counts or adds a shortcut for each way through `node` that no way round it matches."""
+    cdef int add_shortcuts(self, int32_t node, bint commit) except -1:
+        """Counts the paths through `node` that have no witness. `commit` adds their shortcuts."""
         cdef int32_t inward = self.lists[node, IN], outward, tail, head
         cdef int needed = 0
         cdef double cost
@@ -114,14 +114,14 @@ cdef class Contraction:
                 cost = self.links[inward].cost + self.links[outward].cost
                 if not self.has_witness(node, head, cost):
                     needed += 1
-                    if for_real:
+                    if commit:
                         self.connect(tail, head, cost, inward, outward)
                 outward = self.links[outward].next[OUT]
             inward = self.links[inward].next[IN]
         return needed
 
     cdef bint has_witness(self, int32_t avoided, int32_t head, double cost) noexcept:
-        """Takes the search from the tail as far as it must go to tell."""
+        """Whether a path round `avoided` is as cheap. It resumes the search from the tail."""
         cdef int32_t node, link, other
         cdef double g
         while g_of(self.witnesses, head) > cost:
@@ -162,6 +162,6 @@ cdef class Contraction:
                 raise MemoryError
             self.memory = np.concatenate([self.memory, np.empty(self.count + 1024, LINK)])
             raw = self.memory.view(np.uint8)
-            self.links = <Link*>&raw[0]
+            self.links = <HierarchyLink*>&raw[0]
         self.count += 1
         return self.count - 1

@@ -1,4 +1,4 @@
-"""A query on a contraction hierarchy: a search upwards from each end, and its unpacking."""
+"""A query on a contraction hierarchy: searches upwards from each end, then unpacks shortcuts."""
 
 import numpy as np
 
@@ -6,19 +6,21 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from astar_planner.graphs._front cimport Adjacency, Arc, Arcs, Front, g_of, least_key, pop, reach
+from astar_planner.graphs._frontier cimport (
+    Adjacency, Arc, Arcs, GraphFrontier, g_of, least_key, pop, reach,
+)
 
 
 @cython.final
-cdef class Hierarchy:
-    cdef readonly Front forward, backward
+cdef class HierarchySearch:
+    cdef readonly GraphFrontier forward, backward
     cdef readonly Py_ssize_t expanded
     cdef Adjacency upward, downward
     cdef const int32_t[:, ::1] ends, parts
     cdef int32_t[::1] stack, unpacked
     cdef object edges  # `unpacked`, as an array
     cdef double best
-    cdef int32_t summit
+    cdef int32_t meeting_node
 
     def __cinit__(self, ranks, links):
         cdef Py_ssize_t nodes = len(ranks)
@@ -28,8 +30,8 @@ cdef class Hierarchy:
         up, down = np.flatnonzero(rises), np.flatnonzero(~rises)
         self.upward = Adjacency(nodes, tails[up], heads[up], links["cost"][up], up)
         self.downward = Adjacency(nodes, heads[down], tails[down], links["cost"][down], down)
-        self.forward, self.backward = Front(nodes), Front(nodes)
-        self.stack = np.empty(3 * nodes, np.int32)  # two climbs, and one descent into a shortcut
+        self.forward, self.backward = GraphFrontier(nodes), GraphFrontier(nodes)
+        self.stack = np.empty(3 * nodes, np.int32)  # two upward paths, and one shortcut's depth
         self.unpacked = self.edges = np.empty(nodes, np.int32)
 
     def route(self, int32_t start, int32_t goal):
@@ -40,37 +42,37 @@ cdef class Hierarchy:
         reach(self.backward, goal, -1, 0, 0)
         while min(least_key(self.forward), least_key(self.backward)) < self.best:
             if least_key(self.forward) <= least_key(self.backward):
-                self.climb(self.forward, self.upward.view, self.backward)
+                self.expand_upward(self.forward, self.upward.view, self.backward)
             else:
-                self.climb(self.backward, self.downward.view, self.forward)
+                self.expand_upward(self.backward, self.downward.view, self.forward)
         if self.best == INFINITY:
             return None
         cdef Py_ssize_t count = self.unpack()
         return self.edges[:count].copy(), self.best
 
-    cdef void climb(self, Front front, Arcs graph, Front other) noexcept:
-        cdef int32_t node = pop(front), i
+    cdef void expand_upward(self, GraphFrontier frontier, Arcs graph, GraphFrontier other) noexcept:
+        cdef int32_t node = pop(frontier), i
         cdef const Arc* arc
-        cdef double g = g_of(front, node)
+        cdef double g = g_of(frontier, node)
         self.expanded += 1
         if g + g_of(other, node) < self.best:
-            self.best, self.summit = g + g_of(other, node), node
+            self.best, self.meeting_node = g + g_of(other, node), node
         for i in range(graph.firsts[node], graph.firsts[node + 1]):
             arc = &graph.arcs[i]
-            if g + arc.cost < g_of(front, arc.head):
-                reach(front, arc.head, arc.edge, g + arc.cost, 0)
+            if g + arc.cost < g_of(frontier, arc.head):
+                reach(frontier, arc.head, arc.edge, g + arc.cost, 0)
 
     cdef Py_ssize_t unpack(self) except -1:
         """Stacks the links with the first on top, then splits each until it is an edge."""
         cdef int32_t* stack = &self.stack[0]
         cdef Py_ssize_t size = 0, count = 0, i
-        cdef int32_t link = self.backward.heap.vertices[self.summit].link
+        cdef int32_t link = self.backward.heap.vertices[self.meeting_node].link
         while link >= 0:
             stack[size], size = link, size + 1
             link = self.backward.heap.vertices[self.ends[link, 0]].link
         for i in range(size // 2):
             stack[i], stack[size - 1 - i] = stack[size - 1 - i], stack[i]
-        link = self.forward.heap.vertices[self.summit].link
+        link = self.forward.heap.vertices[self.meeting_node].link
         while link >= 0:
             stack[size], size = link, size + 1
             link = self.forward.heap.vertices[self.ends[link, 1]].link

@@ -21,7 +21,7 @@ _OVERRIDABLE = Rule("Whether an edge's length replaces its cost", bool)
 
 
 def read_geojson(path: Path) -> RouteGraph:
-    """In metres, in the map's frame."""
+    """Reads a graph whose coordinates are in metres, in the map's frame."""
     try:
         document = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -37,11 +37,11 @@ def read_geojson(path: Path) -> RouteGraph:
             geometry, properties = _members(members["geometry"]), _members(members["properties"])
             kind = _GEOMETRY.parse("its type", geometry["type"]) if geometry else None
             if kind == "Point":
-                ids.append(_whole(properties["id"]))
+                ids.append(_parse_id(properties["id"]))
                 points.append(_position(geometry["coordinates"]))
                 frames.add(str(properties.get("frame") or "map").strip().removeprefix("/"))
             elif kind in _LINES or (kind is None and properties.get("startid") is not None):
-                tail, head = _whole(properties["startid"]), _whole(properties["endid"])
+                tail, head = _parse_id(properties["startid"]), _parse_id(properties["endid"])
                 edges.append((tail, head, _cost_in(properties)))
         except KeyError as error:
             raise MapError(f"feature {number} has no {error}") from None
@@ -61,7 +61,7 @@ def read_geojson(path: Path) -> RouteGraph:
 
 
 def _members(value: Any) -> dict[str, Any]:
-    """Also by names in lower case, as some GIS programs save them in capitals."""
+    """An object's members, also by lower-case name: some GIS programs save names in capitals."""
     if not isinstance(members := value or {}, dict):
         raise ValueError(f"{value!r:.40} stands where an object in braces belongs")
     return {name.strip().lower(): member for name, member in members.items()} | members
@@ -73,7 +73,7 @@ def _position(coordinates: Any) -> tuple[float, float]:
     return float(coordinates[0]), float(coordinates[1])
 
 
-def _whole(value: Any) -> int:
+def _parse_id(value: Any) -> int:
     """GIS programs also save an id as 7.0 or "7"."""
     with suppress(TypeError, ValueError):
         if float(value).is_integer() and not isinstance(value, bool):
@@ -82,7 +82,7 @@ def _whole(value: Any) -> int:
 
 
 def _cost_in(properties: dict[str, Any]) -> float | None:
-    """None for its length, which is what Nav2's default scorer overrides a cost with."""
+    """An edge's cost, or None if its length counts instead, as with Nav2's default scorer."""
     cost, flag = float(properties.get("cost") or 0), properties.get("overridable") or 0
     if flag in (0, 1, "0", "1"):
         flag = bool(int(flag))

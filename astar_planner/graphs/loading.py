@@ -1,4 +1,4 @@
-"""`load_graph`: picks the reader, and puts the file's name on whatever goes wrong."""
+"""`load_graph`: picks the reader by the file's suffix, and names the file in any error."""
 
 import os
 from collections.abc import Callable
@@ -16,7 +16,7 @@ _FORMATS: dict[tuple[str, ...], tuple[Callable[[Path], RouteGraph], int]] = {
     (".graphml",): (read_graphml, 1 << 30),
     (".osm", ".osm.gz", ".osm.bz2", ".pbf"): (read_osm, 2 << 30),
 }
-_ENDINGS = sum(_FORMATS, ())
+_SUFFIXES = sum(_FORMATS, ())
 
 
 def load_graph(path: str | os.PathLike[str]) -> RouteGraph:
@@ -26,9 +26,9 @@ def load_graph(path: str | os.PathLike[str]) -> RouteGraph:
         MapError: With one line that names the file and the cause.
     """
     with reading(path) as file:
-        for endings, (read, most_bytes) in _FORMATS.items():
-            if file.name.lower().endswith(endings):
-                check_file(file, most_bytes)
+        for suffixes, (read, max_bytes) in _FORMATS.items():
+            if file.name.lower().endswith(suffixes):
+                check_file(file, max_bytes)
                 try:
                     return read(file)
                 except ImportError as error:
@@ -36,9 +36,9 @@ def load_graph(path: str | os.PathLike[str]) -> RouteGraph:
                         f"reading it needs {error.name}: pip install {error.name}, "
                         "or install astar_planner with its extra [roads]"
                     ) from error
-        raise MapError(f"a graph's name must end in {', '.join(_ENDINGS)}")
+        raise MapError(f"a graph's name must end in {', '.join(_SUFFIXES)}")
 
 
 def is_graph(file: Path) -> bool:
-    """Going by its name."""
-    return file.name.lower().endswith(_ENDINGS)
+    """Whether the file's suffix is that of a graph."""
+    return file.name.lower().endswith(_SUFFIXES)

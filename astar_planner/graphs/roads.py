@@ -9,11 +9,11 @@ from xml.etree.ElementTree import ParseError
 from astar_planner.errors import MapError
 from astar_planner.graphs.route_graph import RouteGraph
 
-_ONE_WAY_BY_NATURE = (("junction", "roundabout"), ("junction", "circular"), ("highway", "motorway"))
+_IMPLIES_ONE_WAY = (("junction", "roundabout"), ("junction", "circular"), ("highway", "motorway"))
 
 
 def read_graphml(path: Path) -> RouteGraph:
-    """Each edge costs its `length`. The nodes are on the globe, unless `crs` names a projection."""
+    """Each edge costs its `length`. Nodes are in degrees, unless `crs` names a projection."""
     import networkx
 
     try:
@@ -43,7 +43,7 @@ def read_osm(path: Path) -> RouteGraph:
     indices: dict[int, int] = {}
     points: list[tuple[float, float]] = []
     edges: list[tuple[int, int]] = []
-    # The library goes by the name's ending, but only in lower case.
+    # The library picks the format by suffix, but knows only lower-case ones.
     kind = (
         "pbf" if path.suffix.lower() == ".pbf" else "osm" + path.name.lower().rpartition(".osm")[2]
     )
@@ -52,7 +52,7 @@ def read_osm(path: Path) -> RouteGraph:
         ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
         way: Any
         for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
-            stops: list[int | None] = []
+            nodes: list[int | None] = []
             for node in way.nodes:
                 if node.ref < 0:
                     raise MapError(
@@ -61,9 +61,9 @@ def read_osm(path: Path) -> RouteGraph:
                 if node.location.valid() and node.ref not in indices:
                     indices[node.ref] = len(points)
                     points.append((node.lon, node.lat))
-                stops.append(indices.get(node.ref))  # None beyond the extract's border
+                nodes.append(indices.get(node.ref))  # None beyond the extract's border
             steps = [
-                (a, b) for a, b in itertools.pairwise(stops) if a is not None and b is not None
+                (a, b) for a, b in itertools.pairwise(nodes) if a is not None and b is not None
             ]
             forwards, backwards = _directions(way.tags)
             edges += steps * forwards + [step[::-1] for step in steps] * backwards
@@ -78,7 +78,7 @@ def read_osm(path: Path) -> RouteGraph:
 
 def _directions(tags: Any) -> tuple[bool, bool]:
     """https://wiki.openstreetmap.org/wiki/Key:oneway"""
-    implied = "yes" if any(tags.get(key) == value for key, value in _ONE_WAY_BY_NATURE) else "no"
+    implied = "yes" if any(tags.get(key) == value for key, value in _IMPLIES_ONE_WAY) else "no"
     oneway = tags.get("oneway", implied).lower()
     return oneway not in ("-1", "reverse"), oneway not in ("yes", "true", "1")
 

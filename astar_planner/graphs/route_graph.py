@@ -1,4 +1,4 @@
-"""Places joined by one-way edges, in metres or on the globe."""
+"""A directed graph whose nodes have positions, in metres or in longitude and latitude."""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
@@ -23,12 +23,12 @@ class RouteGraph:
         points: (N, 2): x and y in metres or, if `is_geographic`, longitude and latitude.
         edges: (M, 2): each edge's tail and head, as indices of nodes.
         costs: Each edge's cost, 0 or more. If left out, its length.
-        is_geographic: Whether it lies on the globe.
+        is_geographic: Whether the points are longitudes and latitudes.
 
     Attributes:
-        places: (N, 3): the nodes in space, in metres.
+        positions: (N, 3): the nodes' Cartesian coordinates, in metres.
         lengths: Of each edge, straight or along a great circle, in metres.
-        is_closed: For each edge. Every search heeds it.
+        is_closed: For each edge, whether searches must avoid it.
 
     >>> graph = RouteGraph("ab", [(0, 0), (3, 4)], [(0, 1)])
     >>> graph.costs.tolist(), graph.nearest(3, 3)
@@ -49,25 +49,32 @@ class RouteGraph:
         if not len(ids):
             raise MapError("the graph has no nodes")
         if len(self._indices) < len(ids):
-            twin = next(name for index, name in enumerate(ids) if self._indices[name] != index)
-            raise MapError(f"two nodes have the id {twin!r}")
+            repeated = next(name for index, name in enumerate(ids) if self._indices[name] != index)
+            raise MapError(f"two nodes have the id {repeated!r}")
         self._id_array = np.empty(len(ids), object)
         for name, index in self._indices.items():  # one by one, or NumPy would unpack a tuple
             self._id_array[index] = name
         if self.points.shape != (len(ids), 2):
             raise MapError(f"points must have the shape ({len(ids)}, 2), got {self.points.shape}")
-        if not (is_sound := self._is_sound(self.points)).all():
-            raise MapError(f"node {ids[int(is_sound.argmin())]!r} {self._unsound}")
+        if not (is_valid := self._is_valid(self.points)).all():
+            raise MapError(f"node {ids[int(is_valid.argmin())]!r} {self._invalid_reason}")
         self.tails, self.heads = _checked_ends(edges, len(ids))
-        self.places = self._in_space(self.points)
-        self.lengths = self._distances(self.places[self.tails], self.places[self.heads])
+        self.positions = self._to_3d(self.points)
+        self.lengths = self._distances(self.positions[self.tails], self.positions[self.heads])
         self.costs = self.lengths if costs is None else self._checked_costs(costs)
         self.is_closed = np.zeros(len(self.tails), bool)
-        for array in (self.points, self.tails, self.heads, self.places, self.lengths, self.costs):
+        for array in (
+            self.points,
+            self.tails,
+            self.heads,
+            self.positions,
+            self.lengths,
+            self.costs,
+        ):
             array.flags.writeable = False
 
     def index_of(self, node: Hashable) -> int:
-        """Its place in `ids`, or a ValueError."""
+        """The node's index in `ids`. Raises a ValueError if there is no such node."""
         try:
             return self._indices[node]
         except KeyError:
@@ -81,13 +88,13 @@ class RouteGraph:
     def nearest(self, x: float, y: float) -> tuple[Hashable, float]:
         """The node nearest a point, longitude first, and its distance in metres."""
         point = np.array([(x, y)], np.float64)
-        if not self._is_sound(point)[0]:
-            raise ValueError(f"the point ({x:g}, {y:g}) {self._unsound}")
-        distances = self._distances(self.places, self._in_space(point))
+        if not self._is_valid(point)[0]:
+            raise ValueError(f"the point ({x:g}, {y:g}) {self._invalid_reason}")
+        distances = self._distances(self.positions, self._to_3d(point))
         return self.ids[int(distances.argmin())], float(distances.min())
 
     def close(self, tail: Hashable, head: Hashable) -> None:
-        """Closes every edge from one node to the other. The way back stays as it is."""
+        """Closes every edge from one node to the other. The opposite direction is unchanged."""
         self.is_closed[self._edges_between(tail, head)] = True
 
     def reopen(self, tail: Hashable, head: Hashable) -> None:
@@ -102,19 +109,19 @@ class RouteGraph:
             raise ValueError(f"no edge leads from {tail!r} to {head!r}")
         return found
 
-    def _is_sound(self, points: Floats) -> NDArray[np.bool_]:
+    def _is_valid(self, points: Floats) -> NDArray[np.bool_]:
         limits = (360, 90) if self.is_geographic else _LARGEST_NUMBER
         return np.asarray((np.abs(points) <= limits).all(axis=1))
 
     @property
-    def _unsound(self) -> str:
+    def _invalid_reason(self) -> str:
         return (
             "is no longitude and latitude"
             if self.is_geographic
             else "is not finite, or too far out"
         )
 
-    def _in_space(self, points: Floats) -> Floats:
+    def _to_3d(self, points: Floats) -> Floats:
         if not self.is_geographic:
             return np.column_stack([points, np.zeros(len(points))])
         east, north = np.radians(points).T
@@ -133,8 +140,8 @@ class RouteGraph:
             raise MapError(
                 f"there are {len(self.lengths)} edges, but costs has the shape {costs.shape}"
             )
-        if not (is_sound := (costs >= 0) & (costs <= _LARGEST_NUMBER)).all():
-            edge = is_sound.argmin()
+        if not (is_valid := (costs >= 0) & (costs <= _LARGEST_NUMBER)).all():
+            edge = is_valid.argmin()
             raise MapError(
                 f"the edge from {self.ids[self.tails[edge]]!r} to {self.ids[self.heads[edge]]!r} "
                 f"must cost from 0 to {_LARGEST_NUMBER:g}, got {costs[edge]:g}"
@@ -143,13 +150,13 @@ class RouteGraph:
 
 
 class Route(NamedTuple):
-    """A way through a graph.
+    """A path through a graph.
 
     Attributes:
         graph: The graph.
         start: The index of its first node.
         edges: The indices of its edges, in order.
-        cost: The sum of theirs.
+        cost: The sum of the edges' costs.
         expanded: Nodes that the search expanded.
     """
 
@@ -166,7 +173,7 @@ class Route(NamedTuple):
 
     @property
     def points(self) -> Floats:
-        """Where they lie, (N, 2)."""
+        """The coordinates of its nodes, (N, 2)."""
         return self.graph.points[self._indices]
 
     @property

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Box(NamedTuple):
-    """Columns from `left` and rows from `bottom`, up to but without `right` and `top`."""
+    """Columns from `left` and rows from `bottom`, up to but excluding `right` and `top`."""
 
     left: int
     bottom: int
@@ -22,7 +22,7 @@ class Box(NamedTuple):
         return (self.right - self.left) * (self.top - self.bottom)
 
     def grown(self, margin: int, within: "Box") -> "Box":
-        """Larger by `margin` all round, as far as `within` allows."""
+        """The box enlarged by `margin` on every side, and clipped to `within`."""
         return Box(
             max(self.left - margin, within.left),
             max(self.bottom - margin, within.bottom),
@@ -31,15 +31,15 @@ class Box(NamedTuple):
         )
 
     def shifted(self, columns: int, rows: int) -> "Box":
-        """The same size, elsewhere."""
+        """The box moved by that many columns and rows."""
         return Box(self.left + columns, self.bottom + rows, self.right + columns, self.top + rows)
 
     def joined(self, other: "Box") -> "Box":
-        """The least box that holds both."""
+        """The bounding box of the two."""
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
     def bands(self, rows: int) -> list["Box"]:
-        """Cut into pieces of at most that many rows.
+        """The box split into horizontal bands of at most that many rows.
 
         >>> [band[1::2] for band in Box(0, 0, 9, 5).bands(2)]
         [(0, 2), (2, 4), (4, 5)]

@@ -1,4 +1,4 @@
-"""What every reader of a user's file needs: a guard before it, and one kind of error after."""
+"""What all file readers share: checks before reading, and errors that name the file."""
 
 import os
 import stat
@@ -10,14 +10,14 @@ from astar_planner.errors import MapError
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
-    """With `~` expanded, which no shell does in a parameter file or after `=`."""
+    """Expands `~`, which the shell does not do in a parameter file or after `=`."""
     try:
         return Path(os.path.expanduser(path))
     except ValueError:  # no user can have that name
         return Path(path)
 
 
-def check_file(file: Path, most_bytes: int, hint: str = "") -> None:
+def check_file(file: Path, max_bytes: int, hint: str = "") -> None:
     """Refuses a file that is too large, and a pipe or a device, which might never end."""
     try:
         status = file.stat()
@@ -27,12 +27,12 @@ def check_file(file: Path, most_bytes: int, hint: str = "") -> None:
         raise MapError("it is a folder, not a file")
     if not stat.S_ISREG(status.st_mode):
         raise MapError("it is a pipe or a device, not a file")
-    if status.st_size > most_bytes:
-        raise MapError(f"it is over the limit of {in_units(most_bytes)}{hint}")
+    if status.st_size > max_bytes:
+        raise MapError(f"it is over the limit of {in_units(max_bytes)}{hint}")
 
 
 def in_units(size: int) -> str:
-    """A round number of bytes.
+    """Formats a round number of bytes.
 
     >>> in_units(64 << 20)
     '64 MiB'
@@ -43,7 +43,7 @@ def in_units(size: int) -> str:
 
 @contextmanager
 def reading(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Gives the file, and turns what goes wrong into a MapError of one line that names it."""
+    """Yields the path, and turns a failure to read it into a one-line MapError that names it."""
     file = user_path(path)
     try:
         yield file

@@ -85,15 +85,15 @@ class GridMap:
         return Box(0, 0, self.width, self.height)
 
     def has_geometry_of(self, other: "GridMap") -> bool:
-        """Whether the two maps' cells lie in the same places."""
+        """Whether the two maps have the same size, resolution and origin."""
         mine, theirs = ((grid.bounds, grid.resolution, grid.origin) for grid in (self, other))
         return mine == theirs
 
     def editable_copy(self) -> tuple["GridMap", NDArray[np.int8]]:
         """A copy of the map, and an array through which its data can be changed."""
-        twin, data = copy.copy(self), self._data.copy()
-        twin._data = read_only(data)
-        return twin, data
+        clone, data = copy.copy(self), self._data.copy()
+        clone._data = read_only(data)
+        return clone, data
 
     def box_for(self, column: int, row: int, patch: NDArray[_Scalar]) -> Box:
         """The cells that `patch` covers with its first cell at (column, row).
@@ -113,7 +113,7 @@ class GridMap:
         return box
 
     def square_around(self, x: float, y: float, side: float) -> Box:
-        """The map's cells that meet a square of that side, in metres, about a point."""
+        """The map's cells that overlap a square centred on a point. All are in metres."""
         column, row = self.to_grid(x, y)
         half = side / 2 / self._resolution
         corners = [(column - half, row - half), (column + half + 1, row + half + 1)]
@@ -149,7 +149,7 @@ class GridMap:
 
 
 def check_size(width: int, height: int) -> None:
-    """Refuses a map that is empty or too large. Readers ask before they take any memory."""
+    """Refuses a map that is empty or too large. Readers call it before they allocate."""
     if width < 1 or height < 1:
         raise MapError(f"the map is empty: {width} x {height} cells")
     if width * height > MAX_CELLS:
@@ -160,14 +160,14 @@ def check_size(width: int, height: int) -> None:
 
 
 def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
-    """A view that follows `array`, and cannot change it."""
+    """A read-only view of `array`."""
     view = array.view()
     view.flags.writeable = False
     return view
 
 
 def checked_occupancy(values: ArrayLike) -> NDArray[np.int8]:
-    """A copy of `values` as a map holds them, or a MapError."""
+    """Copies `values` as int8 occupancy. Raises a MapError if they are not valid."""
     try:
         data = np.asarray(values)
     except ValueError:

@@ -1,4 +1,4 @@
-"""The image half of a map_server map, reduced to the grey levels that map_server sees."""
+"""Reads the image of a map_server map, as the grey levels that map_server computes."""
 
 import threading
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def read_image(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_] | None]
     except MapError as error:
         raise MapError(f"the image {path.name!r} cannot be read: {error}") from None
     try:
-        with _own_size_limit(), Image.open(path, formats=_FORMATS) as image:
+        with _without_pillow_size_limit(), Image.open(path, formats=_FORMATS) as image:
             check_size(*image.size)
             image.load()
             return _grey_and_transparent(image)
@@ -44,7 +44,7 @@ def read_image(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_] | None]
 
 
 @contextmanager
-def _own_size_limit() -> Iterator[None]:
+def _without_pillow_size_limit() -> Iterator[None]:
     """Lifts Pillow's limit on pixels, which is below ours and can only be set globally."""
     with _pillow_limit_lock:
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
@@ -58,9 +58,11 @@ def _grey_and_transparent(image: Image.Image) -> tuple[NDArray[np.uint8], NDArra
     if image.mode == "F":
         raise MapError("the image holds floating-point pixels; save it with 8 or 16 bits")
     if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale
-        deep = np.asarray(image)
-        keyed = deep == image.info["transparency"] if "transparency" in image.info else None
-        return (deep // 257).astype(np.uint8), keyed
+        levels = np.asarray(image)
+        transparent_level = (
+            levels == image.info["transparency"] if "transparency" in image.info else None
+        )
+        return (levels // 257).astype(np.uint8), transparent_level
 
     transparent = None
     if "A" in image.getbands() or "transparency" in image.info:

@@ -1,4 +1,4 @@
-"""`load_map`: picks the reader, and puts the file's name on whatever goes wrong."""
+"""`load_map`: picks the reader by the file's suffix, and names the file in any error."""
 
 import os
 from pathlib import Path
@@ -32,5 +32,5 @@ def files_of_map(path: str | os.PathLike[str]) -> list[Path]:
 
 
 def is_moving_ai(file: Path) -> bool:
-    """Going by its name."""
+    """Whether the file's suffix is that of a Moving AI map."""
     return file.suffix.lower() == ".map"

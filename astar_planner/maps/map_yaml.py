@@ -1,4 +1,4 @@
-"""The YAML half of a map_server map."""
+"""Reads the YAML file of a map_server map."""
 
 import math
 import os
@@ -32,7 +32,7 @@ class MapYaml:
 
 def read_map_yaml(path: Path) -> MapYaml:
     """The file's settings, checked."""
-    keys = _Keys(_parse(path))
+    keys = _MapYamlKeys(_parse(path))
     mode = keys.text("mode").lower() if keys.has("mode") else "trinary"
     if mode not in _MODES:
         raise MapError(f"mode must be trinary, scale or raw, got {mode!r}")
@@ -73,7 +73,7 @@ def _parse(path: Path) -> yaml.MappingNode:
     return root
 
 
-class _Keys:
+class _MapYamlKeys:
     """Converts each value from its text, as map_server does: `5e-2` and `"0.05"` are numbers."""
 
     def __init__(self, root: yaml.MappingNode) -> None:
@@ -131,10 +131,10 @@ def _number(key: str, node: yaml.Node) -> float:
 
 def _locate_image(name: str, folder: Path) -> Path:
     written = PureWindowsPath(name)  # understands both kinds of slash
-    from_elsewhere = bool(written.anchor) or name.startswith("~/")
-    beside = [written.name] if from_elsewhere else []
+    is_absolute = bool(written.anchor) or name.startswith("~/")
+    beside = [written.name] if is_absolute else []
     for spelling in (name, str(user_path(written.as_posix())), *beside):
         if os.path.exists(folder / spelling):
             return folder / spelling
-    nor_beside = f", nor is {written.name!r} beside the YAML file" if from_elsewhere else ""
+    nor_beside = f", nor is {written.name!r} beside the YAML file" if is_absolute else ""
     raise MapError(f"the image {name!r} is not found{nor_beside}")

@@ -15,8 +15,8 @@ _PASSABLE, _BLOCKED = ".GS", "@OTW"
 _TO_OCCUPANCY = str.maketrans(
     _PASSABLE + _BLOCKED, chr(FREE) * len(_PASSABLE) + chr(OCCUPIED) * len(_BLOCKED)
 )
-_WITHOUT_TERRAIN = str.maketrans("", "", _PASSABLE + _BLOCKED)
-_SLACK = 256  # characters that a line may hold besides its cells
+_DROP_VALID = str.maketrans("", "", _PASSABLE + _BLOCKED)
+_EXTRA_CHARACTERS = 256  # characters that a line may hold besides its cells
 _HEADER_LINES = 16
 
 
@@ -27,7 +27,7 @@ def read_moving_ai(path: Path) -> GridMap:
         width, height = _read_header(file)
         check_size(width, height)
         data = _read_rows(file, width, height)
-        if file.read(width + _SLACK).strip():
+        if file.read(width + _EXTRA_CHARACTERS).strip():
             raise MapError(f"the map has more rows than its height of {height}")
     return GridMap(data[::-1], resolution=1.0)
 
@@ -35,7 +35,7 @@ def read_moving_ai(path: Path) -> GridMap:
 def _read_header(file: TextIO) -> tuple[int, int]:
     header: dict[str, str] = {}
     for _ in range(_HEADER_LINES):
-        key, *values = file.readline(_SLACK).lower().split() or [""]
+        key, *values = file.readline(_EXTRA_CHARACTERS).lower().split() or [""]
         if key == "map":
             break
         header[key] = " ".join(values)
@@ -50,15 +50,15 @@ def _read_header(file: TextIO) -> tuple[int, int]:
 def _read_rows(file: TextIO, width: int, height: int) -> NDArray[np.int8]:
     cells = bytearray()
     for number in range(1, height + 1):
-        line = file.readline(width + _SLACK)
+        line = file.readline(width + _EXTRA_CHARACTERS)
         if not line:
             raise MapError(f"the map is truncated: it has {number - 1} of {height} rows")
         row = line.strip()
         if len(row) != width:
             raise MapError(f"row {number} has {len(row)} cells, but the width is {width}")
-        if strangers := row.translate(_WITHOUT_TERRAIN):
+        if invalid := row.translate(_DROP_VALID):
             raise MapError(
-                f"row {number} holds {strangers[0]!r}, which is none of {_PASSABLE + _BLOCKED}"
+                f"row {number} holds {invalid[0]!r}, which is none of {_PASSABLE + _BLOCKED}"
             )
         cells += row.translate(_TO_OCCUPANCY).encode()
     return np.frombuffer(cells, np.int8).reshape(height, width)

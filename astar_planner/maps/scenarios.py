@@ -17,7 +17,7 @@ _TWO_DECIMALS = re.compile(r"\d+\.\d\d")  # as every length is in the older ones
 
 
 class ScenarioQuery(NamedTuple):
-    """One line. Its x is a column, and its y a row from the top."""
+    """One line of a scenario. Each x is a column, and each y a row counted from the top."""
 
     line: int
     start_x: int
@@ -25,9 +25,9 @@ class ScenarioQuery(NamedTuple):
     goal_x: int
     goal_y: int
     optimum: float  # in cells
-    rounding: float  # by how much that may be off
+    rounding: float  # the most by which the file's rounding may have changed `optimum`
 
-    def ends_on(self, grid: GridMap) -> tuple[Pose, Pose]:
+    def endpoints_on(self, grid: GridMap) -> tuple[Pose, Pose]:
         """The centres of its start's and its goal's cell."""
         cells = (self.start_x, self.start_y), (self.goal_x, self.goal_y)
         start, goal = (Pose(*grid.centre_of((x, grid.height - 1 - y))) for x, y in cells)
@@ -35,7 +35,7 @@ class ScenarioQuery(NamedTuple):
 
 
 def read_scenario(path: Path, grid: GridMap) -> list[ScenarioQuery]:
-    """Raises a MapError that names the file and the line, if they are bad or not for `grid`."""
+    """Reads the queries. A bad line, or one for another map, raises a MapError that names it."""
     with reading(path) as file:
         check_file(file, MAX_BYTES)
         queries, is_coarse = [], True

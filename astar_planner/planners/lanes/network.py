@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from astar_planner.errors import MapError
 from astar_planner.geometry import Floats
-from astar_planner.graphs._search import Search
+from astar_planner.graphs.graph_search import GraphSearch
 from astar_planner.graphs.route_graph import Indices, RouteGraph
 
 MAX_STEPS = 5_000_000
@@ -74,7 +74,7 @@ class Network:
             [self._costs, _WRONG_WAY_RATE * (graph.lengths / counts)[self.lanes]]
         )
         self._is_barred = np.zeros((2, len(tails)), bool)  # forwards, and backwards
-        self._search = Search(
+        self._search = GraphSearch(
             len(self.points), self.tails, self.heads, costs, self._is_barred.ravel()
         )
         keys = _keys_of(self.points[tails], self.points[heads])
@@ -94,7 +94,7 @@ class Network:
         is_two_way = np.isin(graph.tails + 1j * graph.heads, graph.heads + 1j * graph.tails)
         no_way_back = is_closed | is_two_way[self.lanes] | is_junction[self.heads[: len(is_closed)]]
         self._is_barred[0], self._is_barred[1] = True, no_way_back
-        back = self._search.spread(on.points, _WRONG_WAY_RATE * on.distances)
+        back = self._search.costs_from(on.points, _WRONG_WAY_RATE * on.distances)
         behind = np.flatnonzero(np.isfinite(back) & is_junction).astype(np.int32)
         self._is_barred[0], self._is_barred[1] = is_closed, True
         if not (onward := self._cheapest(behind, back[behind], off)):
@@ -118,7 +118,7 @@ class Network:
         self, sources: Indices, head_starts: Floats, off: Ramps
     ) -> tuple[int, Indices, float] | None:
         """The source that it sets out from, its steps, and the length of its last ramp."""
-        totals = self._search.spread(sources, head_starts)[off.points]
+        totals = self._search.costs_from(sources, head_starts)[off.points]
         best = int((totals + OFF_LANE_RATE * off.distances).argmin())
         if not (found := self._search.edges_to(off.points[best])):
             return None

@@ -8,7 +8,7 @@ from libc.stdint cimport int32_t, int64_t
 from astar_planner.search.indexed_heap cimport Item, Vertex
 
 
-cdef class Front:
+cdef class GraphFrontier:
     def __cinit__(self, Py_ssize_t nodes):
         cdef int64_t[:, ::1] vertices = np.zeros((nodes, sizeof(Vertex) // 8), np.int64)
         cdef int64_t[:, ::1] items = np.empty((nodes + 1, sizeof(Item) // 8), np.int64)
@@ -20,11 +20,11 @@ cdef class Front:
     def costs(self):
         return np.asarray(self.memory[0])[:, 0].view(np.float64).copy()
 
-    def in_order(self):
+    def reached_in_order(self):
         return np.array(self.memory[2][:self.count])
 
     cdef void clear(self) noexcept nogil:
-        """It costs only as much as the last search did."""
+        """Resets only the nodes that the last search reached, so short queries stay fast."""
         cdef Py_ssize_t i
         for i in range(self.count):
             self.heap.vertices[self.reached[i]].g = bits_of(INFINITY)
