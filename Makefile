@@ -9,8 +9,10 @@ VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # ROS's messages are compiled against its own NumPy, so nothing may upgrade that.
-ROS_NUMPY = $(if $(ROS_DISTRO),numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)'))
-KERNELS := $(shell find astar_planner -name '*.pyx' -o -name '*.pxd')
+ROS_NUMPY = $(if $(ROS_DISTRO),$(shell $(PYTHON) -c 'import numpy; print("numpy==" + numpy.__version__)'))
+KERNELS := $(sort $(shell find astar_planner -name '*.pyx' -o -name '*.pxd'))
+# Every build shares this folder, so that a kernel is compiled once for each toolchain.
+export ASTAR_PLANNER_KERNEL_CACHE ?= $(abspath build/kernels)
 
 .PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize soak lint bench bench-nav2 trips clean
 
@@ -62,22 +64,32 @@ trips: $(VENV)/built
 
 clean:
 	rm -rf .venv .venv-* .testbed build dist *.egg-info demo.png demo.gif benchmarks.png
-	find astar_planner -name '*.so' -delete
+	find astar_planner \( -name '*.so' -o -name '*.pyc' -o -type d -empty \) -delete
 
+# setuptools prefers an installed `packaging` to its own copy, and Ubuntu 22.04's is too old for it.
 $(VENV)/build-tools:
 	tools/install-prerequisites $(PYTHON)
 	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) $(VENV)
-	$(PIP) 'pip>=25' 'setuptools>=64' wheel 'cython>=3.0.8'
+	$(PIP) 'pip>=25' 'setuptools>=70.1' 'packaging>=24.2' 'cython>=3.0.8'
 	@touch $@
 
-$(VENV)/built: $(VENV)/build-tools setup.py $(KERNELS)
-	@echo "Compiling the kernels takes about a minute."
-	PYTHONWARNINGS=ignore $(PIP) --no-build-isolation --editable .
+$(VENV)/installed: $(VENV)/build-tools setup.py
+	@echo "Compiling the kernels takes about a minute, the first time."
+	PYTHONWARNINGS=ignore $(PIP) $(ROS_NUMPY) --no-build-isolation --editable .
 	@touch $@
+
+# Moving or deleting a kernel makes no file newer, so this stamp also lists what was built.
+ifneq ($(KERNELS),$(shell cat $(VENV)/built 2>/dev/null))
+.PHONY: $(VENV)/built
+endif
+$(VENV)/built: $(VENV)/installed $(KERNELS)
+	@find astar_planner -name '*.so' | while read -r file; do [ -e "$${file%%.*}.pyx" ] || rm "$$file"; done
+	PYTHONWARNINGS=ignore $(BIN)/python setup.py --quiet build_ext --inplace --build-lib $(VENV)/kernels
+	@echo $(KERNELS) >$@
 
 $(VENV)/test-tools: $(VENV)/build-tools Makefile
-	$(PIP) $(ROS_NUMPY) hypothesis 'pytest>=7' pytest-timeout 'mujoco>=3.2,<4' networkx 'osmium>=4' scipy 'shapely>=2' \
-		'ompl>=2; python_version < "3.14"'
+	$(PIP) $(ROS_NUMPY) hypothesis 'pytest>=7' pytest-timeout pytest-xdist 'mujoco>=3.2,<4' networkx \
+		'osmium>=4' scipy 'shapely>=2' 'ompl>=2; python_version < "3.14"'
 	@touch $@
 
 # Pinned, so that a new release's new rules do not fail unchanged code.
