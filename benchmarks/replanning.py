@@ -14,7 +14,7 @@ from workloads import MAPS, benchmark_costmap, benchmark_grid, benchmark_queries
 from astar_planner import AStar, Costmap, DStarLite, GridMap, Plan, Pose
 from astar_planner.settings import Settings
 from astar_planner.sim.carmen import read_scans
-from astar_planner.sim.replay import Comparison, Step, empty_map, furthest_pose
+from astar_planner.sim.replay import ReplanComparison, ReplanResult, empty_map, furthest_pose
 
 ANGLES = np.linspace(-math.pi, math.pi, 360, endpoint=False)
 LIDAR_RANGE = 3.5
@@ -49,13 +49,13 @@ def pose_after(plan: Plan, metres: float) -> Pose:
     return Pose(*plan.poses[min(np.searchsorted(travelled, metres) + 1, len(travelled))].tolist())
 
 
-def drive(grid: GridMap, start: Pose, goal: Pose) -> Iterator[Step]:
+def drive(grid: GridMap, start: Pose, goal: Pose) -> Iterator[ReplanResult]:
     """The robot follows D* Lite's path. Boxes stand on the route that the map suggests."""
     costmap, world = benchmark_costmap(grid), benchmark_costmap(grid)
     intended = AStar(world).plan(start, goal)
     for metres in np.arange(5, intended.length - 2, BOX_SPACING):
         world.update(*box_at(grid, *pose_after(intended, metres)[:2]))
-    comparison, pose = Comparison(costmap, goal, SETTINGS), start
+    comparison, pose = ReplanComparison(costmap, goal, SETTINGS), start
     while math.dist(pose[:2], goal[:2]) > METRES_A_SCAN:
         costmap.add_scan(pose, ANGLES, lidar(world.grid, pose), LIDAR_RANGE)
         yield (step := comparison.step(pose))
@@ -64,18 +64,18 @@ def drive(grid: GridMap, start: Pose, goal: Pose) -> Iterator[Step]:
         pose = pose_after(step.plans[0], METRES_A_SCAN)
 
 
-def intel_log(shared: Path, unseen: int) -> Iterator[Step]:
+def intel_log(shared: Path, unseen: int) -> Iterator[ReplanResult]:
     scans = read_scans(shared / "data" / "logs" / "intel-corrected.log.gz")
     poses = [scan.pose for scan in scans]
     grid = empty_map(poses, LIDAR_RANGE, 0.05)
     costmap = benchmark_costmap(GridMap(np.full_like(grid.data, unseen), 0.05, grid.origin))
-    comparison = Comparison(costmap, furthest_pose(poses), SETTINGS)
+    comparison = ReplanComparison(costmap, furthest_pose(poses), SETTINGS)
     for scan in scans:
         costmap.add_scan(scan.pose, scan.angles, scan.ranges, LIDAR_RANGE)
         yield comparison.step(scan.pose)
 
 
-def quickest(run: Callable[[], Iterator[Step]]) -> Pairs:
+def quickest(run: Callable[[], Iterator[ReplanResult]]) -> Pairs:
     """Each step's better times of two runs, so that a pause of the machine is not a slow replan."""
 
     def better(a: Plan, b: Plan) -> Plan:
@@ -126,9 +126,9 @@ def change_beside_goal(shared: Path, name: str) -> Row:
     """A box across the route 1 m before the goal, while the robot is still at the start."""
     grid = benchmark_grid(shared, name)
 
-    def block(start: Pose, goal: Pose) -> Iterator[Step]:
+    def block(start: Pose, goal: Pose) -> Iterator[ReplanResult]:
         costmap = benchmark_costmap(grid)
-        comparison = Comparison(costmap, goal, SETTINGS)
+        comparison = ReplanComparison(costmap, goal, SETTINGS)
         yield (step := comparison.step(start))
         costmap.update(*box_at(grid, *pose_after(step.fresh, step.fresh.length - 1)[:2]))
         yield comparison.step(start)

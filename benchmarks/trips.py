@@ -1,4 +1,4 @@
-"""Drives seeded trips on four public maps with each planner, and lists every miss."""
+"""Drives seeded trips on four public maps with each planner and as under Nav2; lists every miss."""
 
 import argparse
 import multiprocessing
@@ -15,20 +15,22 @@ from astar_planner.sim.trips import TripMaker
 
 MAPS = ("nav2_tb3_sandbox", "nav2_depot", "aws_hospital", "willow_garage")
 SEED = 0
+NAV2 = "nav2"  # not a planner: the default one, asked for a whole path once a second
 
 
 def drive(shared: Path, name: str, planner: str, robot: str, trips: int) -> Row:
-    """As `astar-planner drive MAP --trips N --planner PLANNER --robot ROBOT` does."""
+    """The trips of `astar-planner drive MAP --trips N --planner PLANNER --robot ROBOT`."""
     warnings.simplefilter("ignore", MapWarning)
     grid, preset = load_map(*(shared / "data/ros_maps" / name).glob("*.yaml")), PRESETS[robot]
-    driver = Driver(grid, preset, DriveSettings(planner=planner, **preset.settings))
+    settings = DriveSettings(planner="auto" if planner == NAV2 else planner, **preset.settings)
+    driver = Driver(grid, preset, settings, like_nav2=planner == NAV2)
     maker = TripMaker(grid, driver.planner.costmap.robot.circumscribed_radius)
     outcomes = []
     for number in range(trips):
         outcomes.append(outcome := driver.drive(maker.make(SEED, number)))
         if outcome.problem:
             print(f"{name}, {planner}: trip {number + 1} {outcome.problem}", flush=True)
-    misses = [100 * outcome.miss for outcome in outcomes if not outcome.problem]
+    misses = [100 * outcome.goal_distance for outcome in outcomes if not outcome.problem]
     return {
         "map, planner": f"{name.removeprefix('nav2_')}, {planner}",
         "arrived": f"{sum(not outcome.problem for outcome in outcomes)} / {trips}",
@@ -47,7 +49,7 @@ def main() -> None:
     tasks = [
         (options.shared, name, planner, options.robot, options.trips)
         for name in MAPS
-        for planner in ("astar", "dstar_lite", "hybrid")
+        for planner in ("astar", "dstar_lite", "hybrid", NAV2)
     ]
     with multiprocessing.Pool() as pool:
         print_table(f"Trips of a {options.robot}", pool.starmap(drive, tasks, chunksize=1))

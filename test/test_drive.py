@@ -19,6 +19,7 @@ from astar_planner.cli.main import main
 from astar_planner.control.follower import Velocity
 from astar_planner.planners.registry import PLANNERS
 from astar_planner.sim.demo_scene import DEMO_MAP
+from astar_planner.sim.driving import Driver, DriveSettings
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.scene import Disc, Scene
 from astar_planner.sim.simulated_robot import SimulatedRobot
@@ -95,7 +96,7 @@ def test_trips_repeat_and_have_obstacles_of_both_kinds():
     trips = [maker.make(7, number) for number in range(6)]
     assert maker.make(7, 3) == trips[3] != maker.make(8, 3)
     assert all(trip.discs for trip in trips)
-    assert {bool(disc.ends) for trip in trips for disc in trip.discs} == {True, False}
+    assert {bool(disc.waypoints) for trip in trips for disc in trip.discs} == {True, False}
 
 
 def test_the_demo_goes_round_the_blocked_aisle(run, tmp_path):
@@ -126,11 +127,28 @@ def test_a_sample_of_trips_on_public_maps(run, name, robot, planner):
         assert (status, "2 of 2 arrived" in out) == (0, True), out
 
 
+@needs_data
+@pytest.mark.filterwarnings("ignore::astar_planner.MapWarning")
+@pytest.mark.parametrize(
+    ("name", "robot"),
+    [("nav2_tb3_sandbox", "waffle"), ("nav2_depot", "turtlebot4"), ("aws_hospital", "burger")],
+)
+def test_a_sample_of_trips_with_a_whole_path_requested_each_second_as_under_nav2(name, robot):
+    grid, preset = load_map(*(DATA / "ros_maps" / name).glob("*.yaml")), PRESETS[robot]
+    driver = Driver(grid, preset, DriveSettings(**preset.settings), like_nav2=True)
+    maker = TripMaker(grid, driver.planner.costmap.robot.circumscribed_radius)
+    for number in range(2):
+        result = driver.drive(maker.make(0, number))
+        assert (result.problem, result.has_collided) == ("", False)
+        assert result.goal_distance < 0.25
+        assert result.seconds - 10 < result.routes <= result.seconds + 1
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--obstacle 24.01 2.11 0.03 --robot burger", "no headway (Stopped: an obstacle"),
-        ("--obstacle 24 7 0.5", "it made no headway ("),
+        ("--obstacle 24.01 2.11 0.03 --robot burger", "no progress (Stopped: an obstacle"),
+        ("--obstacle 24 7 0.5", "it made no progress ("),
         ("--obstacle 24 4 0.3 --robot-radius 0 --inflation-radius 0", "it collided"),
     ],
 )

@@ -77,8 +77,8 @@ def test_it_reverses_between_cusps_and_only_there():
     costmap = Costmap(GridMap(floor(6, 6)), ROUND)
     plan = HybridAStar(costmap, 0.5, True, False).plan(Pose(3, 3, 0), Pose(3, 3, math.pi))
     _, poses, velocities = follow(plan.poses)
-    gears = np.sign(velocities[np.abs(velocities[:, 0]) > 0.03, 0])
-    assert np.count_nonzero(np.diff(gears)) == len(plan.cusps) == 2
+    directions = np.sign(velocities[np.abs(velocities[:, 0]) > 0.03, 0])
+    assert np.count_nonzero(np.diff(directions)) == len(plan.cusps) == 2
     assert_ends_on(poses, (3, 3, math.pi))
 
     backwards = LINE[::-1]
@@ -109,15 +109,15 @@ def test_it_slows_in_a_curve_and_beside_an_obstacle():
 
 @repeatable(60)
 @given(seeds)
-def test_it_stops_short_of_an_obstacle_whatever_its_shape_speed_and_gear(seed):
+def test_it_stops_short_of_an_obstacle_whatever_its_shape_speed_and_direction(seed):
     rng = np.random.default_rng(seed)
-    outline = random_footprint(rng, 0.3)
-    body = shapely.Polygon(outline)
+    footprint = random_footprint(rng, 0.3)
+    body = shapely.Polygon(footprint)
     path = LINE[:: rng.choice([1, -1])]
     point = shapely.Point(1.5, body.representative_point().y)
     follower, poses, velocities = follow(
         path,
-        Robot(footprint=outline),
+        Robot(footprint=footprint),
         obstacles=point.coords,
         ticks=400,
         delay=2,
@@ -151,9 +151,9 @@ def test_it_turns_first_if_the_arc_onto_the_path_is_blocked():
     assert follower.activity is Activity.ARRIVED
 
 
-def test_a_return_within_the_outline_stops_it_unless_that_is_said_to_be_the_robot():
-    for own_radius, speed in [(0, 0), (0.15, 0.025)]:
-        follower = Follower(ROUND, FollowerSettings(self_filter_radius=own_radius))
+def test_a_return_within_the_footprint_stops_it_unless_that_is_said_to_be_the_robot():
+    for radius, speed in [(0, 0), (0.15, 0.025)]:
+        follower = Follower(ROUND, FollowerSettings(self_filter_radius=radius))
         follower.set_path(LINE)
         assert follower.command(Pose(0, 0), PERIOD, np.array([(0.1, 0)])).linear == speed
 

@@ -53,7 +53,7 @@ class Scene:
     def widen_box(self, side, cells, value=100):
         self.costmap.update(90, 70 if side > 0 else 50 - cells, np.full((cells, 20), value))
 
-    def stir(self):
+    def change_far_cell(self):
         """Changes the costs far from any route."""
         self.costmap.update(0, 0, 100 - self.costmap.grid.data[:1, :1])
 
@@ -66,13 +66,13 @@ def scene(request):
 def sides_while_wobbling(scene):
     sides = set()
     for turn in range(20):
-        scene.stir()
+        scene.change_far_cell()
         scene.navigator.step(Pose(3.5, 3 + 0.04 * (-1) ** turn))
         sides.add(scene.side)
     return sides
 
 
-def test_it_keeps_its_side_of_a_box_where_the_planner_alone_would_dither(scene):
+def test_it_keeps_its_side_of_a_box_where_the_planner_alone_would_oscillate(scene):
     assert len(sides_while_wobbling(scene)) == 1
     assert scene.planner.plan.call_count == 20
     alone = (
@@ -83,7 +83,7 @@ def test_it_keeps_its_side_of_a_box_where_the_planner_alone_would_dither(scene):
 
 @pytest.mark.parametrize("name", PLANNERS)
 @pytest.mark.parametrize(("margin", "switches"), [(0.5, True), (3.0, False)])
-def test_an_open_route_gives_way_only_to_one_better_by_the_margin(name, margin, switches):
+def test_a_valid_route_gives_way_only_to_one_better_by_the_margin(name, margin, switches):
     scene = Scene(name, switch_margin=margin)
     scene.widen_box(1, 30)
     scene.widen_box(-1, 35)
@@ -140,9 +140,9 @@ def test_it_searches_only_when_that_could_help():
 
     assert searches(0)
     assert not searches(5)
-    scene.stir()
+    scene.change_far_cell()
     assert searches(6)
-    scene.stir()
+    scene.change_far_cell()
     assert not searches(6.5)
     assert searches(7)
     scene.costmap.update(100, 0, np.full((120, 1), 100))
@@ -194,7 +194,7 @@ def test_progress_does_not_skip_a_loop():
     assert len(progress.remaining) == 82 - 4
 
 
-def test_progress_follows_turns_on_the_spot_and_short_legs_between_cusps():
+def test_progress_follows_turns_on_the_spot_and_short_segments_between_cusps():
     data = floor(6, 1.2)
     data[[0, -1]] = 100
     costmap = Costmap(GridMap(data), Robot(0.4))
@@ -232,7 +232,7 @@ def test_a_route_that_ends_short_is_finished_when_the_goal_is_free(scene):
     assert navigator.plan.reached_goal
 
 
-def test_a_cancelled_step_is_taken_up_again_and_a_timeout_spares_an_open_route(scene):
+def test_a_cancelled_step_is_repeated_and_a_timeout_spares_a_valid_route(scene):
     navigator, cancel = scene.navigator, threading.Event()
     cancel.set()
     with pytest.raises(PlanningCancelledError):
@@ -240,7 +240,7 @@ def test_a_cancelled_step_is_taken_up_again_and_a_timeout_spares_an_open_route(s
     assert navigator.step(START) is State.FOLLOWING
 
     plan, scene.planner.plan.side_effect = navigator.plan, PlanningTimeoutError()
-    scene.stir()
+    scene.change_far_cell()
     assert (navigator.step(START), navigator.plan) == (State.FOLLOWING, plan)
 
 
@@ -253,7 +253,7 @@ def test_a_search_that_timed_out_is_tried_again(scene):
 
 @pytest.mark.parametrize(("beams", "noise"), [(180, 0.01), (360, 0), (360, 0.02), (1440, 0.01)])
 @pytest.mark.parametrize("face", [6.001, 6.025, 6.049])
-def test_a_long_wall_that_the_map_lacks_is_passed_without_dithering(beams, noise, face):
+def test_a_long_wall_that_the_map_lacks_is_passed_without_oscillating(beams, noise, face):
     # The part behind the robot is seen at a grazing angle, and too far off to be marked again.
     costmap = Costmap(GridMap(floor(12, 14)), Robot(0.22, padding=0.05))
     navigator, rng = Navigator(make_planner("dstar_lite", costmap)), np.random.default_rng(0)
@@ -281,7 +281,11 @@ def test_a_step_a_plan_and_a_change_from_three_threads_all_finish():
         thread.start()
         return thread
 
-    calls = scene.stir, lambda: scene.navigator.step(START), lambda: scene.planner.plan(START, GOAL)
+    calls = (
+        scene.change_far_cell,
+        lambda: scene.navigator.step(START),
+        lambda: scene.planner.plan(START, GOAL),
+    )
     for thread in [repeat(call) for call in calls]:
         thread.join(60)
         assert not thread.is_alive()

@@ -19,7 +19,7 @@ from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.settings import Rule, normalised
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
-from astar_planner.sim.driving import Driver, DriveSettings, Outcome
+from astar_planner.sim.driving import Driver, DriveSettings, TripResult
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.scene import disc_from
 from astar_planner.sim.trips import Trip, TripMaker
@@ -90,7 +90,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
     count = None if arguments.trips is None else _TRIPS.parse("--trips", arguments.trips)
     trips = _trips(arguments, count, grid, driver.planner.costmap.robot.circumscribed_radius)
 
-    outcomes: list[Outcome] = []
+    outcomes: list[TripResult] = []
     for trip in tqdm(trips, total=count, unit="trip", leave=False, disable=None):
         film = DriveFilm(driver.planner, trip.goal) if arguments.gif and not outcomes else None
         outcomes.append(driver.drive(trip, film.shoot if film else None))
@@ -122,7 +122,7 @@ def _trips(
     return [DEMO_TRIP._replace(discs=DEMO_TRIP.discs + discs)]
 
 
-def _summary(outcomes: list[Outcome]) -> str:
+def _summary(outcomes: list[TripResult]) -> str:
     problems, collisions, seconds, metres, routes, _ = zip(*outcomes, strict=True)
     lines = [
         f"{problems.count(''):,} of {len(outcomes):,} arrived, {sum(collisions):,} collided.",

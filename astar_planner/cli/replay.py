@@ -22,7 +22,7 @@ from astar_planner.planners.planner import Plan
 from astar_planner.planners.registry import planners_by_setting
 from astar_planner.settings import AlgorithmSettings, Rule, Settings
 from astar_planner.sim.carmen import NO_RETURN, read_scans
-from astar_planner.sim.replay import Comparison, Step, empty_map, furthest_pose
+from astar_planner.sim.replay import ReplanComparison, ReplanResult, empty_map, furthest_pose
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
@@ -76,7 +76,7 @@ def _run(arguments: argparse.Namespace) -> None:
     poses = [scan.pose for scan in scans]
     goal = as_pose(arguments.goal, "--goal") if arguments.goal else furthest_pose(poses)
     costmap = build_costmap(empty_map([*poses, goal], range_max, resolution), settings)
-    comparison = Comparison(costmap, goal, settings)
+    comparison = ReplanComparison(costmap, goal, settings)
     animation = Animation(comparison.repairing, goal)
 
     steps = []
@@ -102,7 +102,7 @@ def _run(arguments: argparse.Namespace) -> None:
     print(_verdict(steps, errors) + (f"\nAnimation: {arguments.gif}" if arguments.gif else ""))
 
 
-def _caption(step: Step) -> str:
+def _caption(step: ReplanResult) -> str:
     if not step.plans:
         return "no route"
     repair, fresh = (1e3 * plan.search_seconds for plan in step.plans)
@@ -125,7 +125,7 @@ def _table(pairs: list[tuple[Plan, Plan]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _verdict(steps: list[Step], errors: list[PlanningError]) -> str:
+def _verdict(steps: list[ReplanResult], errors: list[PlanningError]) -> str:
     decided = [step for step in steps if not isinstance(step.error, PlanningTimeoutError)]
     agreed = sum(step.agrees for step in decided)
     lines = [

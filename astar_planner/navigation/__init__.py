@@ -1,1 +1,1 @@
-"""When to plan again, and which route to keep. Needs no ROS."""
+"""When to replan, which route to keep, and paths through several goals. Needs no ROS."""

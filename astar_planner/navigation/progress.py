@@ -9,10 +9,10 @@ from astar_planner.geometry import Floats, Pose, distances_along
 
 
 class PathProgress:
-    """Moves along a path with the robot, never backwards."""
+    """Tracks the pose of a path that is nearest the robot. It never moves backwards."""
 
     def __init__(self, poses: Floats, cusps: Sequence[int] = ()) -> None:
-        self._poses, self._leg_ends = poses, (*cusps, len(poses) - 1)
+        self._poses, self._segment_ends = poses, (*cusps, len(poses) - 1)
         self._travelled = distances_along(poses)
         self._longest_step = np.diff(self._travelled).max(initial=0.0)
         self._index = 0
@@ -25,17 +25,18 @@ class PathProgress:
     def advance(self, robot: Pose) -> float:
         """Finds the robot on the path, and returns its distance from there."""
         # It looks only as far as the robot can have driven, as a path may pass one place twice.
-        reach = 2 * (math.dist(robot[:2], self.remaining[0, :2]) + self._longest_step)
-        last = self._last_within(self._travelled[self._index] + reach)
-        leg_end = next((end for end in self._leg_ends if end > self._index), self._index)
-        distance, index = self._nearest(robot, self._index, min(leg_end, last))
-        if leg_end < last:
-            # The legs at a cusp lie side by side, so the next one must be clearly nearer.
-            next_end = next(end for end in self._leg_ends if end > leg_end)
-            beyond = self._nearest(robot, leg_end, min(next_end, last))
+        window = 2 * (math.dist(robot[:2], self.remaining[0, :2]) + self._longest_step)
+        last = self._last_within(self._travelled[self._index] + window)
+        segment_end = next((end for end in self._segment_ends if end > self._index), self._index)
+        distance, index = self._nearest(robot, self._index, min(segment_end, last))
+        if segment_end < last:
+            # The segments at a cusp lie side by side, so the next must be clearly nearer.
+            next_end = next(end for end in self._segment_ends if end > segment_end)
+            beyond = self._nearest(robot, segment_end, min(next_end, last))
             if beyond[0] + self._longest_step < distance:
                 distance, index = beyond
 
+        # The poses of a turn on the spot share a position, so the heading picks among them.
         turning = self._poses[index : self._last_within(self._travelled[index]) + 1, 2]
         self._index = index + int(np.cos(turning - robot.yaw).argmax())
         return distance

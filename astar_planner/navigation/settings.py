@@ -12,11 +12,11 @@ class NavigationSettings(SettingGroup):
     """When a route is given up, and when the robot has arrived."""
 
     switch_margin: float = setting(
-        0.5, "Cost that another route must save to replace an open one", limits=(0, 1e6), unit="m"
+        0.5, "Cost that another route must save to replace a valid one", limits=(0, 1e6), unit="m"
     )
     replan_period: float = setting(
         0.2,
-        "Least time between searches for a better route; a blocked one never waits",
+        "Least time between searches for a better route; a blocked route is replaced at once",
         limits=(0, 1e6),
         unit="s",
     )

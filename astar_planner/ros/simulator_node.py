@@ -33,7 +33,7 @@ from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.scene import Disc, Scene, disc_from
 from astar_planner.sim.simulated_robot import SimulatedRobot
-from astar_planner.sim.trips import TripMaker, fresh_discs
+from astar_planner.sim.trips import TripMaker, copy_discs
 
 _PERIOD = 0.05  # seconds
 _COMMAND_SECONDS = 0.5  # after which the wheels stop, as a real base's do
@@ -137,13 +137,17 @@ def _build_robot(settings: SimulatorSettings) -> SimulatedRobot:
     if settings.start:
         start = as_pose(_list_in(settings.start, "start"), "start")
     elif settings.map:
-        start = TripMaker(scene.grid, preset.body.reach + 0.2).make(settings.seed, 0).start
+        start = (
+            TripMaker(scene.grid, preset.body.circumscribed_radius + 0.2)
+            .make(settings.seed, 0)
+            .start
+        )
     else:
         start = DEMO_TRIP.start
     if settings.obstacles:
         scene.discs = _discs_in(settings.obstacles)
     elif not settings.map:
-        scene.discs = fresh_discs(DEMO_TRIP)
+        scene.discs = copy_discs(DEMO_TRIP)
     return SimulatedRobot(preset, scene, start, settings.seed)
 
 

@@ -1,1 +1,1 @@
-"""Stand-ins for a robot: a simulated one, and recorded logs."""
+"""A simulated robot, and the replay of recorded laser logs."""

@@ -61,7 +61,7 @@ def read_scans(path: Path) -> list[Scan]:
 
 
 def _check_size(blocks: Iterable[bytes]) -> None:
-    """A pass of its own, as parsing up to a limit would take minutes and a gigabyte."""
+    """Checks the limits before parsing, which would take minutes and a gigabyte to reach them."""
     size = scans = beams = 0
     for block in blocks:
         counts = _BEAM_COUNT.findall(block.upper())

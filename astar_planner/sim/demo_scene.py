@@ -16,6 +16,6 @@ DEMO_TRIP = Trip(
     LOADING_DOCK,
     [
         *(Disc(complex(11 + 0.2 * (index % 2), 13.15 + 0.7 * index), 0.3) for index in range(3)),
-        Disc(24 + 8.8j, 0.25, ends=(28.5 + 8.8j, 24 + 8.8j)),
+        Disc(24 + 8.8j, 0.25, waypoints=(28.5 + 8.8j, 24 + 8.8j)),
     ],
 )

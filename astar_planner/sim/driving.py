@@ -3,97 +3,120 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from astar_planner.assembly import build_costmap, build_planner
+from astar_planner.assembly import build_costmap, build_planner, build_robot
 from astar_planner.control.collision_monitor import scan_points
 from astar_planner.control.follower import Activity, Follower, FollowerSettings
-from astar_planner.geometry import Floats, Pose, describe, turn_between
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.geometry import Floats, Pose, describe, distances_along, turn_between
 from astar_planner.maps.grid_map import GridMap
+from astar_planner.navigation.multi_goal import (
+    LEAST_PADDING,
+    MultiGoalPlanner,
+    PlannerChoice,
+    padding_views,
+)
 from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.settings import Settings
+from astar_planner.sim.periodic_replanning import PeriodicReplanner
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 from astar_planner.sim.simulated_robot import SimulatedRobot
-from astar_planner.sim.trips import Trip, fresh_discs
+from astar_planner.sim.trips import Trip, copy_discs
 
-_COMMANDS_A_SCAN = 2
-_PATIENCE, _HEADWAY = 60.0, 0.3  # it has given up after that many seconds within that many metres
-_LEAST_SECONDS, _SLOWNESS = 120.0, 20  # allowed: that, and this many times the first route's time
+_COMMANDS_PER_SCAN = 2
+_PROGRESS_TIMEOUT, _PROGRESS_RADIUS = 60.0, 0.3  # a trip fails after so many seconds within so far
+_BASE_DEADLINE, _DEADLINE_FACTOR = 120.0, 20  # seconds, plus this many times the first route's time
 _SENSOR = SensorSettings()
+
+RouteSource: TypeAlias = Navigator | PeriodicReplanner
 
 
 @dataclass(frozen=True)
 class DriveSettings(FollowerSettings, NavigationSettings, Settings):
-    """Those of the planner's node and the follower's."""
+    """The settings of the planner, the navigator and the follower together."""
 
 
-class Outcome(NamedTuple):
-    """How a trip ended, as the simulation judges it."""
+class TripResult(NamedTuple):
+    """How a trip ended, judged by the simulation's ground truth."""
 
     problem: str  # empty if it arrived
     has_collided: bool
     seconds: float
     metres: float
     routes: int
-    miss: float  # metres from the goal
+    goal_distance: float  # metres
 
 
 class Driver:
-    """Drives trips on one map, each with a new robot that has seen nothing yet."""
+    """Drives trips on one map, each with a new robot that has seen nothing yet.
 
-    def __init__(self, grid: GridMap, preset: Preset, settings: DriveSettings) -> None:
+    Args:
+        grid: The map.
+        preset: The robot.
+        settings: How it plans and drives.
+        like_nav2: Ask the Nav2 server's planner for a whole path once a second, in place of a
+            `Navigator` that validates its route after each scan.
+    """
+
+    def __init__(
+        self, grid: GridMap, preset: Preset, settings: DriveSettings, like_nav2: bool = False
+    ) -> None:
         self._preset, self._settings = preset, settings
         self.scene = Scene(grid)
         self.planner = build_planner(build_costmap(grid, settings), settings, replans=True)
+        self._nav2_costmaps: list[Costmap] = []
+        if like_nav2:
+            robot = build_robot(settings, LEAST_PADDING * grid.resolution)
+            tight = self.planner.costmap.seen_by(robot, allow_unknown=True)
+            self._nav2_costmaps = padding_views(tight, settings, settings.allow_unknown)
 
     def drive(
-        self, trip: Trip, on_scan: Callable[[SimulatedRobot, Navigator], object] | None = None
-    ) -> Outcome:
+        self, trip: Trip, on_scan: Callable[[SimulatedRobot, RouteSource], object] | None = None
+    ) -> TripResult:
         """Runs until the robot arrives, collides or gives up."""
         settings, period = self._settings, self._preset.lidar.period
         if not self.scene.grid.cell_at(trip.goal.x, trip.goal.y):
             raise ValueError(f"the goal {describe(trip.goal)} is off the map")
-        self.scene.discs = fresh_discs(trip)
+        self.scene.discs = copy_discs(trip)
         self.planner.costmap.clear_marks()
         robot = SimulatedRobot(self._preset, self.scene, trip.start)
         follower = Follower(self.planner.costmap.robot, settings)
-        navigator = Navigator(self.planner, settings)
-        navigator.set_goal(trip.goal, settings.tolerance, settings.timeout)
+        navigator = self._route_source(trip.goal)
 
         now, deadline, routes, followed = 0.0, math.inf, 0, None
-        last_place, last_headway, problem, end = trip.start, 0.0, "", trip.goal
+        progress_pose, progress_time, problem, end = trip.start, 0.0, "", trip.goal
         while not (problem or _is_over(navigator, follower)):
-            obstacles = self._look(robot)
+            obstacles = self._sense(robot)
             navigator.step(robot.pose, now)
             if navigator.plan is not followed:
                 followed, routes = navigator.plan, routes + bool(navigator.plan)
                 follower.set_path(navigator.remaining)
                 end = Pose(*followed.poses[-1].tolist()) if followed else end
             if followed and deadline == math.inf:
-                deadline = (
-                    _LEAST_SECONDS + _SLOWNESS * followed.length / settings.desired_linear_vel
-                )
+                expected = float(distances_along(followed.poses)[-1]) / settings.desired_linear_vel
+                deadline = _BASE_DEADLINE + _DEADLINE_FACTOR * expected
             if on_scan:
                 on_scan(robot, navigator)
-            for _ in range(_COMMANDS_A_SCAN):
-                seconds = period / _COMMANDS_A_SCAN
+            for _ in range(_COMMANDS_PER_SCAN):
+                seconds = period / _COMMANDS_PER_SCAN
                 robot.drive(follower.command(robot.pose, seconds, obstacles), seconds)
             now += period
 
-            if math.dist(robot.pose[:2], last_place[:2]) > _HEADWAY:
-                last_place, last_headway = robot.pose, now
+            if math.dist(robot.pose[:2], progress_pose[:2]) > _PROGRESS_RADIUS:
+                progress_pose, progress_time = robot.pose, now
             if robot.collisions:
                 problem = "it collided"
-            elif now - last_headway > _PATIENCE:
-                problem = f"it made no headway ({navigator.error or follower.activity.value})"
+            elif now - progress_time > _PROGRESS_TIMEOUT:
+                problem = f"it made no progress ({navigator.error or follower.activity.value})"
             elif now > deadline:
                 problem = f"it was still driving after {now:.0f} s"
-        problem = problem or self._shortfall(robot.pose, end)
+        problem = problem or self._arrival_problem(robot.pose, end)
         where = f"ended at {describe(robot.pose)}: {problem}" if problem else ""
-        return Outcome(
+        return TripResult(
             where,
             bool(robot.collisions),
             now,
@@ -102,7 +125,7 @@ class Driver:
             math.dist(robot.pose[:2], trip.goal[:2]),
         )
 
-    def _look(self, robot: SimulatedRobot) -> Floats:
+    def _sense(self, robot: SimulatedRobot) -> Floats:
         """Adds a scan to the costmap, as the node does, and returns its points."""
         costmap, lidar = self.planner.costmap, self._preset.lidar
         scan = (
@@ -116,14 +139,22 @@ class Driver:
         costmap.observe([observation.without_body(costmap.robot, robot.pose)], robot.pose)
         return scan_points(*scan)
 
-    def _shortfall(self, pose: Pose, end: Pose) -> str:
-        distance = math.dist(pose[:2], end[:2])
-        turn = turn_between(pose.yaw, end.yaw)
-        if distance > self._settings.xy_goal_tolerance or turn > self._settings.yaw_goal_tolerance:
-            return f"it stopped {distance:.2f} m and {turn:.2f} rad from its route's end"
-        return ""
+    def _route_source(self, goal: Pose) -> RouteSource:
+        settings = self._settings
+        if self._nav2_costmaps:
+            choice = PlannerChoice("", settings, settings, keeps_approach_heading=False)
+            return PeriodicReplanner(MultiGoalPlanner(self._nav2_costmaps, choice), goal)
+        navigator = Navigator(self.planner, settings)
+        navigator.set_goal(goal, settings.tolerance, settings.timeout)
+        return navigator
+
+    def _arrival_problem(self, pose: Pose, end: Pose) -> str:
+        if self._settings.is_within_goal_tolerance(pose, end):
+            return ""
+        distance, turn = math.dist(pose[:2], end[:2]), turn_between(pose.yaw, end.yaw)
+        return f"it stopped {distance:.2f} m and {turn:.2f} rad from its route's end"
 
 
-def _is_over(navigator: Navigator, follower: Follower) -> bool:
+def _is_over(navigator: RouteSource, follower: Follower) -> bool:
     is_idle = follower.activity is Activity.IDLE and navigator.state is State.ARRIVED
     return is_idle or follower.activity is Activity.ARRIVED

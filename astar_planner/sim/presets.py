@@ -14,13 +14,13 @@ class Body(NamedTuple):
     radius: float = 0.0
 
     @property
-    def reach(self) -> float:
-        """Of its furthest point."""
+    def circumscribed_radius(self) -> float:
+        """The distance to its furthest point."""
         return math.hypot(max(-self.back, self.front), self.half_width) + self.radius
 
 
 class Lidar(NamedTuple):
-    """It sees all round, and sits on the x axis."""
+    """A 360° lidar, `x` metres along the robot's x axis."""
 
     frame: str
     x: float
@@ -32,7 +32,7 @@ class Lidar(NamedTuple):
 
 
 class Preset(NamedTuple):
-    """What a robot is, and the settings that suit it."""
+    """A robot's body, lidar and speed limits, and the settings that suit it."""
 
     body: Body
     lidar: Lidar
@@ -41,7 +41,7 @@ class Preset(NamedTuple):
     settings: Mapping[str, object]
 
 
-# A sensor may show that the goal is a little too near something.
+# A goal tolerance, as a scan may show that the goal is slightly too near an obstacle.
 _SHARED: dict[str, object] = {"tolerance": 0.2}
 
 # The TurtleBot3 boxes hold the chassis and the wheels of ROBOTIS's models.

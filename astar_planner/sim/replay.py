@@ -1,4 +1,4 @@
-"""Plays scans into a costmap, and sets D* Lite's repairs beside fresh searches."""
+"""Compares D* Lite's incremental replanning with A* from scratch, as a log is replayed."""
 
 import dataclasses
 import math
@@ -18,7 +18,7 @@ from astar_planner.settings import Settings
 
 
 @dataclass(frozen=True)
-class Step:
+class ReplanResult:
     """Both planners' answers from one pose: a plan, or why there is none."""
 
     repaired: Plan | PlanningError
@@ -44,18 +44,18 @@ class Step:
             return math.isclose(plans[0].cost, plans[1].cost, rel_tol=1e-6)
         return type(self.repaired) is type(self.fresh)
 
-    def without_paths(self) -> "Step":
-        """Only the figures, which take little memory."""
+    def without_paths(self) -> "ReplanResult":
+        """A copy with the statistics but not the poses, to save memory."""
         repaired, fresh = (
             dataclasses.replace(answer, poses=np.empty((0, 3)))
             if isinstance(answer, Plan)
             else answer
             for answer in (self.repaired, self.fresh)
         )
-        return Step(repaired, fresh)
+        return ReplanResult(repaired, fresh)
 
 
-class Comparison:
+class ReplanComparison:
     """A D* Lite and an A* on one costmap, heading for one goal."""
 
     def __init__(self, costmap: Costmap, goal: Pose, settings: Settings) -> None:
@@ -63,15 +63,15 @@ class Comparison:
         self.repairing = DStarLite(costmap, settings.cost_weight, settings.smooth)
         self._fresh = AStar(costmap, settings.cost_weight, settings.smooth)
 
-    def step(self, pose: Pose) -> Step:
-        """Asks both."""
-        return Step(self._ask(self.repairing, pose), self._ask(self._fresh, pose))
+    def step(self, pose: Pose) -> ReplanResult:
+        """Plans from `pose` with both."""
+        return ReplanResult(self._ask(self.repairing, pose), self._ask(self._fresh, pose))
 
     def _ask(self, planner: Planner, pose: Pose) -> Plan | PlanningError:
         try:
             return planner.plan(pose, self._goal, self._settings.tolerance, self._settings.timeout)
         except PlanningError as error:
-            return error.with_traceback(None)  # whose frames hold arrays the size of the map
+            return error.with_traceback(None)  # frees the map-sized arrays in its frames
 
 
 def empty_map(poses: Sequence[Pose], margin: float, resolution: float) -> GridMap:
@@ -85,5 +85,5 @@ def empty_map(poses: Sequence[Pose], margin: float, resolution: float) -> GridMa
 
 
 def furthest_pose(poses: Sequence[Pose]) -> Pose:
-    """The one furthest from the first: a goal that the robot is known to have reached."""
+    """The pose furthest from the first: a goal that the robot is known to have reached."""
     return max(poses, key=lambda pose: math.dist(pose[:2], poses[0][:2]))

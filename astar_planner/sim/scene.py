@@ -1,4 +1,4 @@
-"""The true world of the simulation. It knows nothing of costmaps."""
+"""The ground truth of the simulation, which is independent of any costmap."""
 
 import cmath
 import math
@@ -15,28 +15,28 @@ from astar_planner.sim import _rays
 from astar_planner.sim.presets import Body
 
 WALKING_SPEED = 0.3  # m/s
-_PERSONAL_SPACE = 0.25  # metres that a walker leaves to the robot
+_WALKER_CLEARANCE = 0.25  # metres that a walker leaves to the robot
 
 
 @dataclass
 class Disc:
-    """An obstacle that the map lacks. With `ends`, it walks to the first, then the other."""
+    """An obstacle that the map lacks. With `waypoints`, it walks to and fro between them."""
 
     centre: complex
     radius: float
-    ends: tuple[complex, complex] | None = None
+    waypoints: tuple[complex, complex] | None = None
 
     def touches(self, body: Body, pose: Pose) -> bool:
         """Whether it overlaps the body."""
-        return _gap(body, pose, self.centre) < self.radius
+        return _distance_to_body(body, pose, self.centre) < self.radius
 
 
 def disc_from(numbers: Sequence[float], name: str) -> Disc:
-    """From x, y and radius and, for a walker, the x and y that it walks to and from."""
+    """A disc from x, y and radius. Two more numbers are a point that it walks to and back from."""
     try:
         x, y, radius, *other_end = values = [float(number) for number in numbers]
-        is_sound = radius > 0 and all(abs(value) < 1e12 for value in values)
-        if is_sound and len(other_end) in (0, 2) and isinstance(numbers, list | tuple):
+        is_valid = radius > 0 and all(abs(value) < 1e12 for value in values)
+        if is_valid and len(other_end) in (0, 2) and isinstance(numbers, list | tuple):
             centre = complex(x, y)
             return Disc(centre, radius, (complex(*other_end), centre) if other_end else None)
     except (TypeError, ValueError, OverflowError):
@@ -55,22 +55,28 @@ class Scene:
     def advance(self, seconds: float, body: Body, pose: Pose) -> None:
         """Moves the walkers. Like people, they turn back rather than walk into the robot."""
         for disc in self.discs:
-            if disc.ends:
-                way, stride = disc.ends[0] - disc.centre, WALKING_SPEED * seconds
-                ahead = disc.centre + way * min(stride / max(abs(way), 1e-9), 1)
-                gap, before = (_gap(body, pose, at) - disc.radius for at in (ahead, disc.centre))
-                is_in_the_way = gap < min(_PERSONAL_SPACE, before)
+            if disc.waypoints:
+                offset, stride = disc.waypoints[0] - disc.centre, WALKING_SPEED * seconds
+                ahead = disc.centre + offset * min(stride / max(abs(offset), 1e-9), 1)
+                gap, before = (
+                    _distance_to_body(body, pose, at) - disc.radius for at in (ahead, disc.centre)
+                )
+                is_in_the_way = gap < min(_WALKER_CLEARANCE, before)
                 if not is_in_the_way:
                     disc.centre = ahead
-                if is_in_the_way or abs(way) <= stride:
-                    disc.ends = disc.ends[::-1]
+                if is_in_the_way or abs(offset) <= stride:
+                    disc.waypoints = disc.waypoints[::-1]
 
-    def ranges(self, pose: Pose, angles: Floats, reach: float) -> Floats:
-        """From `pose` to the nearest thing at each angle; infinity beyond `reach`."""
+    def ranges(self, pose: Pose, angles: Floats, max_range: float) -> Floats:
+        """The range of a ray cast from `pose` at each angle; infinity beyond `max_range`."""
         grid, bearings = self.grid, angles + pose.yaw
         x, y = grid.to_grid(pose.x, pose.y)
         ranges = grid.resolution * _rays.cast(
-            self._walls.view(np.uint8), x, y, bearings - grid.origin.yaw, reach / grid.resolution
+            self._walls.view(np.uint8),
+            x,
+            y,
+            bearings - grid.origin.yaw,
+            max_range / grid.resolution,
         )
         turns = np.exp(-1j * bearings)
         for disc in self.discs:
@@ -78,7 +84,7 @@ class Scene:
             is_hit = (seen.real > 0) & (np.abs(seen.imag) < disc.radius)
             nearest = seen.real[is_hit] - np.sqrt(disc.radius**2 - seen.imag[is_hit] ** 2)
             ranges[is_hit] = np.minimum(ranges[is_hit], nearest)
-        ranges[ranges > reach] = math.inf
+        ranges[ranges > max_range] = math.inf
         return ranges
 
     def touches(self, body: Body, pose: Pose) -> bool:
@@ -91,7 +97,7 @@ class Scene:
         grid, half = self.grid, self.grid.resolution / 2
         x, y = grid.to_grid(pose.x, pose.y)
         cell = Box(0, 0, 1, 1).shifted(math.floor(x), math.floor(y))
-        window = cell.grown(math.ceil(body.reach / grid.resolution), grid.bounds)
+        window = cell.grown(math.ceil(body.circumscribed_radius / grid.resolution), grid.bounds)
         if window.right <= window.left or window.top <= window.bottom:
             return False
         rows, columns = np.nonzero(self._walls[window.slices])
@@ -104,7 +110,7 @@ class Scene:
         if body.radius:
             beyond = [np.maximum(np.abs(part) - half, 0) for part in (squares.real, squares.imag)]
             return bool((np.hypot(*beyond) < body.radius).any())
-        # Two boxes overlap unless one of their four axes separates them.
+        # Separating axis test: two boxes overlap unless one of their four axes parts them.
         heading = cmath.exp(1j * (pose.yaw - grid.origin.yaw))
         cos, sin, half_length = abs(heading.real), abs(heading.imag), (body.front - body.back) / 2
         squares -= heading * (body.front + body.back) / 2
@@ -118,7 +124,7 @@ class Scene:
         return bool(overlaps.any())
 
 
-def _gap(body: Body, pose: Pose, point: complex) -> float:
+def _distance_to_body(body: Body, pose: Pose, point: complex) -> float:
     local = (point - complex(pose.x, pose.y)) * cmath.exp(-1j * pose.yaw)
     along = max(body.back - local.real, local.real - body.front, 0)
     return math.hypot(along, max(abs(local.imag) - body.half_width, 0)) - body.radius

@@ -9,17 +9,17 @@ from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 
-_ACCELERATION, _TURN_ACCELERATION = 1.0, 3.2  # the most that its motors give
-_LONGEST_STEP = 0.05  # seconds between checks for contact
+_ACCELERATION, _ANGULAR_ACCELERATION = 1.0, 3.2  # the motors' limits, in m/s² and rad/s²
+_MAX_TIME_STEP = 0.05  # seconds between checks for contact
 
 
 class SimulatedRobot:
-    """It stops dead where it would touch something.
+    """A kinematic model with acceleration limits. It stops at once where it would collide.
 
     Attributes:
         collisions: How often it has run into something.
-        travelled: Metres.
-        angles: Of the lidar's beams.
+        travelled: Metres driven.
+        angles: The angles of the lidar's beams.
     """
 
     def __init__(self, preset: Preset, scene: Scene, pose: Pose, seed: int = 0) -> None:
@@ -32,11 +32,11 @@ class SimulatedRobot:
 
     @property
     def lidar_pose(self) -> Pose:
-        """In the map frame."""
+        """The lidar's pose in the map frame."""
         return self.pose.compose(Pose(self.preset.lidar.x, 0))
 
     def place(self, pose: Pose) -> None:
-        """Carries it there, or raises ValueError."""
+        """Moves the robot to `pose`. Raises ValueError if that is off the map or in collision."""
         if not self.scene.grid.cell_at(pose.x, pose.y):
             raise ValueError(f"the robot cannot stand at {describe(pose)}: that is off the map")
         if self.scene.touches(self.preset.body, pose):
@@ -44,8 +44,8 @@ class SimulatedRobot:
         self.pose = pose
 
     def drive(self, command: Velocity, seconds: float) -> None:
-        """Lets that much time pass, for the scene too."""
-        steps = math.ceil(seconds / _LONGEST_STEP)
+        """Applies `command` for that long, and moves the walkers too."""
+        steps = math.ceil(seconds / _MAX_TIME_STEP)
         for _ in range(steps):
             self._step(command, seconds / steps)
 
@@ -59,9 +59,11 @@ class SimulatedRobot:
 
     def _step(self, command: Velocity, seconds: float) -> None:
         preset, now = self.preset, self.velocity
-        linear = _follow(now.linear, command.linear, preset.top_speed, _ACCELERATION * seconds)
-        angular = _follow(
-            now.angular, command.angular, preset.top_turn_rate, _TURN_ACCELERATION * seconds
+        linear = _rate_limited(
+            now.linear, command.linear, preset.top_speed, _ACCELERATION * seconds
+        )
+        angular = _rate_limited(
+            now.angular, command.angular, preset.top_turn_rate, _ANGULAR_ACCELERATION * seconds
         )
         length, turn = linear * seconds, angular * seconds
         moved = self.pose.compose(
@@ -78,5 +80,5 @@ class SimulatedRobot:
             self.travelled += abs(length)
 
 
-def _follow(value: float, wanted: float, limit: float, most_change: float) -> float:
-    return min(max(wanted, -limit, value - most_change), limit, value + most_change)
+def _rate_limited(value: float, wanted: float, limit: float, max_change: float) -> float:
+    return min(max(wanted, -limit, value - max_change), limit, value + max_change)

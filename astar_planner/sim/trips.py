@@ -17,14 +17,14 @@ from astar_planner.robot import Robot
 from astar_planner.sim.scene import Disc
 
 SHORTEST, LONGEST = 3.0, 25.0  # metres of route
-SPARE_ROOM = 0.05  # metres all round the padded robot, on the way that is left for it
-_METRES_AN_OBSTACLE, _CLEAR_OF_ENDS = 5.0, 1.0
-_RADII, _WALKER_RADIUS, _WALK = (0.1, 0.3), 0.2, 1.5
-_MOST_TRIES = 500
+SPARE_CLEARANCE = 0.05  # metres all round the padded robot, along at least one route
+_OBSTACLE_SPACING, _ENDPOINT_CLEARANCE = 5.0, 1.0
+_RADII, _WALKER_RADIUS, _WALK_DISTANCE = (0.1, 0.3), 0.2, 1.5
+_MAX_ATTEMPTS = 500
 
 
 class Trip(NamedTuple):
-    """From one pose to another, among discs."""
+    """A start, a goal, and the obstacles that the map lacks."""
 
     start: Pose
     goal: Pose
@@ -32,29 +32,29 @@ class Trip(NamedTuple):
 
 
 class TripMaker:
-    """Draws trips at random. Each leaves a way that a circle of `radius` fits through."""
+    """Draws trips at random. Each has a route that a circle of `radius` fits through."""
 
     def __init__(self, grid: GridMap, radius: float) -> None:
         known = np.where(grid.data < 0, OCCUPIED, grid.data)
         known[[0, -1]] = known[:, [0, -1]] = OCCUPIED
         grid = GridMap(known, grid.resolution, grid.origin)
-        self._costmap = Costmap(grid, Robot(radius + SPARE_ROOM))
+        self._costmap = Costmap(grid, Robot(radius + SPARE_CLEARANCE))
         self._planner, self._grid = AStar(self._costmap), grid
         self._open = np.flatnonzero(self._costmap.costs < INSCRIBED)
 
     def make(self, seed: int, number: int) -> Trip:
-        """The same trip for the same two numbers.
+        """A trip, which is the same for the same `seed` and `number`.
 
         Raises:
             NoPathError: The map has no room for one.
         """
         random = np.random.default_rng([seed, number])
-        for _ in range(_MOST_TRIES if len(self._open) else 0):
+        for _ in range(_MAX_ATTEMPTS if len(self._open) else 0):
             start, goal = self._random_pose(random), self._random_pose(random)
             if math.dist(start[:2], goal[:2]) < LONGEST:
                 route = self._route(start, goal)
                 if route is not None and SHORTEST < distances_along(route)[-1] < LONGEST:
-                    return Trip(start, goal, self._surprises(start, goal, route, random))
+                    return Trip(start, goal, self._unmapped_obstacles(start, goal, route, random))
         raise NoPathError(
             f"found no trip of {SHORTEST:g} to {LONGEST:g} m that the robot fits through, "
             "on the map's known cells"
@@ -71,21 +71,21 @@ class TripMaker:
             return None
         return None if plan.escaped_start else plan.poses
 
-    def _surprises(
+    def _unmapped_obstacles(
         self, start: Pose, goal: Pose, route: Floats, random: np.random.Generator
     ) -> list[Disc]:
-        """Discs on the route, and one walker across it, as far as they leave a way round."""
+        """Discs on the route, and one walker across it. Any that leaves no route is left out."""
         along, discs = distances_along(route), list[Disc]()
-        count = math.ceil(along[-1] / _METRES_AN_OBSTACLE)
+        count = math.ceil(along[-1] / _OBSTACLE_SPACING)
         for attempt in range(4 * count):
             if len(discs) > count:
                 break
-            metres = random.uniform(_CLEAR_OF_ENDS, along[-1] - _CLEAR_OF_ENDS)
+            metres = random.uniform(_ENDPOINT_CLEARANCE, along[-1] - _ENDPOINT_CLEARANCE)
             x, y, yaw = route[np.searchsorted(along, metres)].tolist()
             disc = Disc(complex(x, y), random.uniform(*_RADII))
-            if attempt % 2 and not any(other.ends for other in discs):
-                disc = self._walker(disc.centre, cmath.rect(_WALK, yaw + math.pi / 2))
-            # A walker leaves a way round wherever it is.
+            if attempt % 2 and not any(other.waypoints for other in discs):
+                disc = self._walker(disc.centre, cmath.rect(_WALK_DISTANCE, yaw + math.pi / 2))
+            # A walker's whole track is drawn, so that a route exists wherever it is.
             self._draw([*discs, disc])
             if self._route(start, goal) is not None:
                 discs.append(disc)
@@ -93,31 +93,31 @@ class TripMaker:
         return discs
 
     def _walker(self, middle: complex, side: complex) -> Disc:
-        """As far to each side as the floor is open."""
+        """A walker that crosses `middle`, up to `side` each way or as far as the floor is free."""
         ends = []
         for way in (side, -side):
-            places = middle + way * np.linspace(0, 1, 30)
-            cells = [self._grid.cell_at(place.real, place.imag) for place in places.tolist()]
+            points = middle + way * np.linspace(0, 1, 30)
+            cells = [self._grid.cell_at(point.real, point.imag) for point in points.tolist()]
             is_open = [bool(cell and self._costmap.costs[cell[::-1]] < INSCRIBED) for cell in cells]
-            ends.append(complex(places[max([*is_open, False].index(False) - 1, 0)]))
+            ends.append(complex(points[max([*is_open, False].index(False) - 1, 0)]))
         return Disc(ends[1], _WALKER_RADIUS, (ends[0], ends[1]))
 
     def _draw(self, discs: list[Disc]) -> None:
-        """Puts the discs on the costmap, in place of those before."""
+        """Puts the discs on the costmap, in point of those before."""
         grid = self._grid
         data = grid.data.copy()
         for disc in discs:
-            first, last = disc.ends or (disc.centre, disc.centre)
-            reach = disc.radius / grid.resolution + 0.71
-            for place in np.linspace(first, last, 1 + int(abs(last - first) / grid.resolution)):
-                x, y = grid.to_grid(float(place.real), float(place.imag))
-                rows = slice(max(int(y - reach), 0), min(int(y + reach) + 1, grid.height))
-                columns = slice(max(int(x - reach), 0), min(int(x + reach) + 1, grid.width))
+            first, last = disc.waypoints or (disc.centre, disc.centre)
+            radius = disc.radius / grid.resolution + 0.71
+            for point in np.linspace(first, last, 1 + int(abs(last - first) / grid.resolution)):
+                x, y = grid.to_grid(float(point.real), float(point.imag))
+                rows = slice(max(int(y - radius), 0), min(int(y + radius) + 1, grid.height))
+                columns = slice(max(int(x - radius), 0), min(int(x + radius) + 1, grid.width))
                 ys, xs = np.ogrid[rows, columns]
-                data[rows, columns][np.hypot(xs + 0.5 - x, ys + 0.5 - y) < reach] = OCCUPIED
+                data[rows, columns][np.hypot(xs + 0.5 - x, ys + 0.5 - y) < radius] = OCCUPIED
         self._costmap.set_map(GridMap(data, grid.resolution, grid.origin))
 
 
-def fresh_discs(trip: Trip) -> list[Disc]:
-    """Copies, as walkers move."""
+def copy_discs(trip: Trip) -> list[Disc]:
+    """Copies of the trip's discs, so that moving the walkers does not change the trip."""
     return [dataclasses.replace(disc) for disc in trip.discs]

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from astar_planner.geometry import Pose
-from astar_planner.navigation.navigator import Navigator, State
+from astar_planner.navigation.navigator import State
 from astar_planner.planners.planner import Planner
+from astar_planner.sim.driving import RouteSource
 from astar_planner.sim.simulated_robot import SimulatedRobot
 from astar_planner.viz.animation import Animation
 
@@ -21,9 +22,9 @@ class DriveFilm:
         self._animation = Animation(planner, goal)
         self._trail: list[Pose] = []
         self._scans_a_frame = 1
-        self._last: tuple[SimulatedRobot, Navigator] | None = None
+        self._last: tuple[SimulatedRobot, RouteSource] | None = None
 
-    def shoot(self, robot: SimulatedRobot, navigator: Navigator) -> None:
+    def shoot(self, robot: SimulatedRobot, navigator: RouteSource) -> None:
         """Notes where the robot is, and now and then draws it."""
         self._last = robot, navigator
         self._trail.append(robot.pose)
@@ -39,7 +40,7 @@ class DriveFilm:
             self._draw(*self._last)
         self._animation.save(path)
 
-    def _draw(self, robot: SimulatedRobot, navigator: Navigator) -> None:
+    def _draw(self, robot: SimulatedRobot, navigator: RouteSource) -> None:
         seconds = (len(self._trail) - 1) * robot.preset.lidar.period
         words = "collided" if robot.collisions else _WORDS.get(navigator.state, "")
         self._animation.add_frame(

@@ -1,6 +1,7 @@
-"""The server's routes: as bold as NavFn's where that is safe, and steady."""
+"""The Nav2 server's paths: found wherever NavFn's are safe, and kept between requests."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,11 +9,19 @@ from hypothesis import given
 from scenes import floor, random_footprint, random_grid, random_pose, repeatable, seeds
 from scipy import ndimage
 
-from astar_planner import GridMap, NoPathError, PlanningError, Pose
+from astar_planner import (
+    GridMap,
+    NoPathError,
+    PlanningCancelledError,
+    PlanningError,
+    PlanningTimeoutError,
+    Pose,
+)
 from astar_planner.assembly import build_costmap
 from astar_planner.navigation.multi_goal import LEAST_PADDING, PlannerCache, PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.kinematic.motion_model import travels_of
+from astar_planner.planners.planner import Planner
 from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.ros.params.planner_section import read_planners
@@ -124,6 +133,46 @@ def test_a_route_keeps_its_side_until_that_is_blocked_or_much_costlier(settings,
     assert goes_left(server, starts[0]) != side
     server.costmap.update(70, 70 if side else 25, np.zeros((25, 20), int))
     assert goes_left(server, starts[0]) != side
+
+
+def test_it_backs_off_from_a_door_that_keeps_closing_and_takes_it_once_it_stays_open():
+    server = Server(wall_with_doors((15, 20), (90, 20)))
+
+    def takes_near_door(now, is_closed):
+        server.costmap.update(58, 15, np.full((20, 4), 100 * is_closed))
+        return server.path((1, 1.25), (5, 1.25), now=now)[:, 1].max() < 3
+
+    # The door is open for 40 of these requests.
+    assert 1 <= sum(takes_near_door(now, now % 3 == 0) for now in range(60)) <= 8
+    assert takes_near_door(60 + 64, False)
+
+
+def test_a_timeout_or_a_cancel_does_not_lose_a_valid_route():
+    server = Server(wall_with_doors((90, 20)))
+    first, plan = server.path((1, 1), (5, 1)), Planner.plan
+
+    def failing_to_the_goal(error):
+        def search(planner, start, goal, *rest):
+            if goal == Pose(5, 1):
+                raise error
+            return plan(planner, start, goal, *rest)
+
+        return mock.patch.object(Planner, "plan", search)
+
+    with failing_to_the_goal(PlanningCancelledError), pytest.raises(PlanningCancelledError):
+        server.path((1.1, 1), (5, 1))
+    with failing_to_the_goal(PlanningTimeoutError):
+        assert server.path((1.1, 1), (5, 1))[-50:].tolist() == first[-50:].tolist()
+        server.costmap.update(58, 90, np.full((20, 4), 100))
+        with pytest.raises(PlanningTimeoutError):
+            server.path((1.1, 1), (5, 1))
+
+
+def test_a_route_that_ends_short_gives_way_to_a_longer_one_that_reaches_the_goal():
+    server = Server(wall_with_doors(), tolerance=1)
+    assert server.path((1, 1), (3.5, 1))[-1, 0] < 3
+    server.costmap.update(58, 90, np.zeros((20, 4), int))
+    assert server.path((1, 1), (3.5, 1))[-1].tolist() == [3.5, 1, 0]
 
 
 def test_a_long_robot_goes_where_navfn_would_send_it():

@@ -1,0 +1,50 @@
+"""Asks for a whole path at a fixed rate, as Nav2's default behavior tree does."""
+
+import math
+
+import numpy as np
+
+from astar_planner.errors import PlanningError
+from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.multi_goal import MultiGoalPlanner
+from astar_planner.navigation.navigator import State
+from astar_planner.navigation.route_switching import Leg
+
+REQUEST_PERIOD = 1.0  # seconds
+
+
+class PeriodicReplanner:
+    """Takes a `Navigator`'s place in the simulation, and has the same attributes.
+
+    Nothing validates the path between requests, so only the collision monitor reacts sooner.
+    After a failed request the robot stands still until the next; there are no recoveries.
+    """
+
+    def __init__(self, planner: MultiGoalPlanner, goal: Pose) -> None:
+        self._planner, self._goal, self._requested_at = planner, goal, -math.inf
+        self.plan: Leg | None = None
+        self.error: PlanningError | None = None
+        self.state = State.STARTING
+
+    @property
+    def remaining(self) -> Floats:
+        """The poses of the last answer; none if that was a failure."""
+        return self.plan.poses if self.plan else np.empty((0, 3))
+
+    def step(self, pose: Pose, now: float) -> State:
+        """Asks for a path if one is due, until the robot is within `xy_goal_tolerance`."""
+        settings = self._planner.choice.route
+        end = Pose(*self.plan.poses[-1].tolist()) if self.plan else None
+        # This near, Nav2's controllers ignore new paths and turn to the goal's heading. Ours would
+        # break off that turn for each new path.
+        if end and math.dist(pose[:2], end[:2]) <= settings.xy_goal_tolerance:
+            if settings.is_within_goal_tolerance(pose, end):
+                self.state = State.ARRIVED
+        elif now - self._requested_at >= REQUEST_PERIOD - 1e-9:
+            self._requested_at = now
+            try:
+                [self.plan] = self._planner.legs(pose, [self._goal], now)
+                self.state, self.error = State.FOLLOWING, None
+            except PlanningError as error:
+                self.plan, self.state, self.error = None, State.LOST, error.with_traceback(None)
+        return self.state
