@@ -2,12 +2,10 @@
 
 import argparse
 import re
-from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from astar_planner.assembly import build_shape, planner_name
-from astar_planner.maps.files import user_path
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
 from astar_planner.settings import Rule, Settings
 
@@ -21,7 +19,6 @@ POINT_ROBOT: dict[str, Any] = {
     "footprint_padding": 0.0,
     "inflation_radius": 0.0,
 }
-_PICTURE_FORMATS = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
 
 class Parser(argparse.ArgumentParser):
@@ -37,7 +34,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def add_pose(parser: Parser, option: str, help: str, required: bool = True) -> None:
-    """An option that takes X Y [YAW]."""
+    """Adds an option that takes X Y [YAW]."""
     parser.add_argument(
         option, required=required, nargs="+", type=number, metavar=("X Y", "YAW"), help=help
     )
@@ -46,7 +43,7 @@ def add_pose(parser: Parser, option: str, help: str, required: bool = True) -> N
 def add_settings(
     parser: Parser, kind_of_settings: type[Settings] = Settings, leave_out: Collection[str] = ()
 ) -> None:
-    """One option for each field."""
+    """Adds an option for each setting but those in `leave_out`."""
     group = parser.add_argument_group("settings")
     for name, rule in kind_of_settings.rules().items():
         if name in leave_out:
@@ -95,35 +92,8 @@ def refuse_unused(chosen: Mapping[str, object], planners: Collection[str]) -> No
         raise ValueError(f"{next(iter(planners))} needs uniform cost, so --cost-weight must be 0")
 
 
-def picture_file(text: str) -> Path:
-    """The type of `--plot`."""
-    return _output_file(text, _PICTURE_FORMATS)
-
-
-def gif_file(text: str) -> Path:
-    """The type of `--gif`."""
-    return _output_file(text, (".gif",))
-
-
-def still_file(text: str) -> Path:
-    """The type of a `--plot` that is made of pixels."""
-    return _output_file(text, (".png", ".jpg", ".jpeg"))
-
-
-def csv_file(text: str) -> Path:
-    """The type of `--csv`."""
-    return _output_file(text, (".csv",))
-
-
-def refuse_to_overwrite(option: str, output: Path | None, inputs: Iterable[Path]) -> None:
-    """Raises ValueError if `output` is one of the files that have been read, by any name."""
-    for file in inputs:
-        if output and output.exists() and output.samefile(file):
-            raise ValueError(f"{option} {output} would overwrite the input {file}")
-
-
 def printable(name: str) -> str:
-    """A file's name for a picture's title: no font has a control character or a stray byte."""
+    """A file's name for a picture's title, with spaces for characters that no font can draw."""
     return "".join(letter if letter.isprintable() else " " for letter in name)
 
 
@@ -132,24 +102,12 @@ def option_for(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _output_file(text: str, suffixes: tuple[str, ...]) -> Path:
-    """Checked first, so that no work is done only to be lost."""
-    path = user_path(text)
-    if path.suffix.lower() not in suffixes:
-        raise argparse.ArgumentTypeError(f"{text} must end in {', '.join(suffixes)}")
-    if not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"the folder {path.parent} does not exist")
-    if path.is_dir():
-        raise argparse.ArgumentTypeError(f"{text} is a folder")
-    return path
-
-
 def _unit(rule: Rule, default: object) -> str:
     return f" {rule.unit}" if rule.unit and default not in rule.words else ""
 
 
 def number(text: str) -> float:
-    """The type of a coordinate."""
+    """The argparse type of a coordinate."""
     try:
         return float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:

@@ -8,15 +8,18 @@ from astar_planner.assembly import planner_name
 from astar_planner.cli.arguments import (
     add_pose,
     add_settings,
-    gif_file,
     number,
-    refuse_to_overwrite,
     settings_from,
+)
+from astar_planner.cli.files import (
+    CommandFiles,
+    gif_file,
+    planning_inputs,
 )
 from astar_planner.geometry import as_pose
 from astar_planner.maps.files import user_path
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.maps.loading import load_map
 from astar_planner.settings import Rule, normalised
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, DriveSettings, TripResult
@@ -73,29 +76,38 @@ def add_to(subcommands: "Subcommands") -> None:
     )
     parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the first trip")
     add_settings(parser, DriveSettings)
-    parser.set_defaults(run=_run)
+    parser.set_defaults(run=_run, files=_files)
+
+
+def _files(arguments: argparse.Namespace) -> CommandFiles:
+    return CommandFiles(
+        planning_inputs(arguments.map or DEMO_MAP, arguments), {"--gif": arguments.gif}
+    )
 
 
 def _run(arguments: argparse.Namespace) -> str | None:
-    from tqdm import tqdm  # the other commands need not wait for these
+    from tqdm import tqdm  # imported late, so that the other commands start faster
 
-    from astar_planner.viz.drive_film import DriveFilm
+    from astar_planner.viz.drive_animation import DriveAnimation
 
     preset, path = PRESETS[arguments.robot], arguments.map or DEMO_MAP
-    suited = dict(preset.settings) | ({} if arguments.robot_radius is None else {"footprint": ""})
-    settings = settings_from(arguments, DriveSettings, suited)
+    preset_settings = dict(preset.settings) | (
+        {} if arguments.robot_radius is None else {"footprint": ""}
+    )
+    settings = settings_from(arguments, DriveSettings, preset_settings)
     grid = load_map(path)
-    refuse_to_overwrite("--gif", arguments.gif, files_of_map(path))
     driver = Driver(grid, preset, settings)
     count = None if arguments.trips is None else _TRIPS.parse("--trips", arguments.trips)
     trips = _trips(arguments, count, grid, driver.planner.costmap.robot.circumscribed_radius)
 
     outcomes: list[TripResult] = []
     for trip in tqdm(trips, total=count, unit="trip", leave=False, disable=None):
-        film = DriveFilm(driver.planner, trip.goal) if arguments.gif and not outcomes else None
-        outcomes.append(driver.drive(trip, film.shoot if film else None))
-        if film:
-            film.save(arguments.gif)
+        animation = (
+            DriveAnimation(driver.planner, trip.goal) if arguments.gif and not outcomes else None
+        )
+        outcomes.append(driver.drive(trip, animation.record if animation else None))
+        if animation:
+            animation.save(arguments.gif)
 
     name = planner_name(driver.planner.costmap.robot, settings, replans=True)
     print(f"{arguments.robot} with {name}: {_summary(outcomes)}")

@@ -36,13 +36,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in (demo, drive, plan, race, replay, route, scenario):
         module.add_to(subcommands)
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # or a file's name could fail a finished job
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an unprintable file name must not raise
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Warnings wait for success, so that a failure is a single line.
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", MapWarning)
             arguments = parser.parse_args(argv)
+            arguments.files(arguments).check()
             failure = arguments.run(arguments)
             sys.stdout.flush()
     except PlanningError as error:

@@ -12,14 +12,17 @@ from astar_planner.cli.arguments import (
     Parser,
     add_pose,
     add_settings,
-    picture_file,
     printable,
-    refuse_to_overwrite,
     settings_from,
+)
+from astar_planner.cli.files import (
+    CommandFiles,
+    picture_file,
+    planning_inputs,
 )
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.files import user_path
-from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.maps.loading import load_map
 from astar_planner.planners.planner import Plan
 from astar_planner.settings import Settings
 
@@ -60,7 +63,7 @@ def add_to(subcommands: "Subcommands") -> None:
 
 
 def add_planning_options(parser: Parser, default_plot: str | None) -> None:
-    """Makes `parser` plan, given `map`, `start` and `goal`."""
+    """Adds what `plan` and `demo` share. The parser must also supply `map`, `start` and `goal`."""
     parser.add_argument("--json", action="store_true", help="print the plan as one JSON object")
     parser.add_argument(
         "--plot",
@@ -71,7 +74,11 @@ def add_planning_options(parser: Parser, default_plot: str | None) -> None:
         + (f" (default: {default_plot})" if default_plot else ""),
     )
     add_settings(parser)
-    parser.set_defaults(run=_run)
+    parser.set_defaults(run=_run, files=_files)
+
+
+def _files(arguments: argparse.Namespace) -> CommandFiles:
+    return CommandFiles(planning_inputs(arguments.map, arguments), {"--plot": arguments.plot})
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -79,7 +86,6 @@ def _run(arguments: argparse.Namespace) -> None:
     start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
     grid = load_map(arguments.map)
     picture: Path | None = arguments.plot
-    refuse_to_overwrite("--plot", picture, files_of_map(arguments.map))
 
     planner = build_planner(build_costmap(grid, settings), settings, replans=False)
     plan = planner.plan(start, goal, tolerance=settings.tolerance, timeout=settings.timeout)

@@ -11,9 +11,11 @@ from astar_planner.assembly import build_costmap
 from astar_planner.cli.arguments import (
     add_pose,
     add_settings,
-    gif_file,
-    refuse_to_overwrite,
     settings_from,
+)
+from astar_planner.cli.files import (
+    CommandFiles,
+    gif_file,
 )
 from astar_planner.errors import PlanningError, PlanningTimeoutError
 from astar_planner.geometry import as_pose, describe
@@ -27,7 +29,7 @@ from astar_planner.sim.replay import ReplanComparison, ReplanResult, empty_map, 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
 
-_MOST_FRAMES = 240
+_MAX_FRAMES = 240
 _UNUSED_SETTINGS = (*AlgorithmSettings.rules(), *planners_by_setting(), "lethal_cost_threshold")
 _RANGE_MAX = Rule("How far the laser is trusted", float, limits=(0.01, NO_RETURN), unit="m")
 _RESOLUTION = Rule("Side of a map cell", float, limits=(0.001, 10), unit="m")
@@ -60,11 +62,15 @@ def add_to(subcommands: "Subcommands") -> None:
         parser.add_argument(option, default=default, metavar="M", help=shown)
     parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the replay")
     add_settings(parser, leave_out=_UNUSED_SETTINGS)
-    parser.set_defaults(run=_run)
+    parser.set_defaults(run=_run, files=_files)
+
+
+def _files(arguments: argparse.Namespace) -> CommandFiles:
+    return CommandFiles([arguments.log], {"--gif": arguments.gif})
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from tqdm import tqdm  # the other commands need not wait for these
+    from tqdm import tqdm  # imported late, so that the other commands start faster
 
     from astar_planner.viz.animation import Animation
 
@@ -72,7 +78,6 @@ def _run(arguments: argparse.Namespace) -> None:
     range_max = _RANGE_MAX.parse("--range-max", arguments.range_max)
     resolution = _RESOLUTION.parse("--resolution", arguments.resolution)
     scans = read_scans(arguments.log)
-    refuse_to_overwrite("--gif", arguments.gif, [arguments.log])
     poses = [scan.pose for scan in scans]
     goal = as_pose(arguments.goal, "--goal") if arguments.goal else furthest_pose(poses)
     costmap = build_costmap(empty_map([*poses, goal], range_max, resolution), settings)
@@ -80,7 +85,7 @@ def _run(arguments: argparse.Namespace) -> None:
     animation = Animation(comparison.repairing, goal)
 
     steps = []
-    scans_a_frame = math.ceil(len(scans) / _MOST_FRAMES)
+    scans_a_frame = math.ceil(len(scans) / _MAX_FRAMES)
     for number, scan in enumerate(tqdm(scans, unit="scan", leave=False, disable=None), start=1):
         costmap.add_scan(scan.pose, scan.angles, scan.ranges, range_max)
         step = comparison.step(scan.pose)
@@ -99,7 +104,10 @@ def _run(arguments: argparse.Namespace) -> None:
     grid = costmap.grid
     print(f"{len(scans):,} scans on {grid.width} x {grid.height} cells, toward {describe(goal)}.\n")
     print(_table([plans for step in steps if (plans := step.plans)]))
-    print(_verdict(steps, errors) + (f"\nAnimation: {arguments.gif}" if arguments.gif else ""))
+    print(
+        _agreement_summary(steps, errors)
+        + (f"\nAnimation: {arguments.gif}" if arguments.gif else "")
+    )
 
 
 def _caption(step: ReplanResult) -> str:
@@ -125,7 +133,7 @@ def _table(pairs: list[tuple[Plan, Plan]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _verdict(steps: list[ReplanResult], errors: list[PlanningError]) -> str:
+def _agreement_summary(steps: list[ReplanResult], errors: list[PlanningError]) -> str:
     decided = [step for step in steps if not isinstance(step.error, PlanningTimeoutError)]
     agreed = sum(step.agrees for step in decided)
     lines = [

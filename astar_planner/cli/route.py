@@ -1,4 +1,4 @@
-"""`astar-planner route`: the cheapest way through a graph of lanes or roads."""
+"""`astar-planner route`: the cheapest route through a graph of lanes or roads."""
 
 import argparse
 import json
@@ -6,7 +6,11 @@ import time
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from astar_planner.cli.arguments import number, picture_file, printable
+from astar_planner.cli.arguments import number, printable
+from astar_planner.cli.files import (
+    CommandFiles,
+    picture_file,
+)
 from astar_planner.graphs.loading import load_graph
 from astar_planner.graphs.route_graph import Route, RouteGraph
 from astar_planner.graphs.routers import ROUTER_NAME, Router, make_router
@@ -15,7 +19,7 @@ from astar_planner.maps.files import user_path
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Parser, Subcommands
 
-_FAR_OFF = 100_000.0  # metres from the nearest road
+_MAX_SNAP_DISTANCE = 100_000.0  # metres from the nearest road
 
 _EXAMPLES = """\
 examples:
@@ -38,7 +42,7 @@ def add_to(subcommands: "Subcommands") -> None:
         metavar="GRAPH",
         help="Nav2 GeoJSON, OSMnx GraphML or OpenStreetMap extract",
     )
-    add_ends(parser, required=True)
+    add_endpoints(parser, required=True)
     parser.add_argument(
         "--planner",
         default="astar",
@@ -49,11 +53,11 @@ def add_to(subcommands: "Subcommands") -> None:
     parser.add_argument(
         "--plot", type=picture_file, metavar="FILE", help="draw it as PNG, JPEG, SVG or PDF"
     )
-    parser.set_defaults(run=_run)
+    parser.set_defaults(run=_run, files=_files)
 
 
-def add_ends(parser: "Parser", required: bool) -> None:
-    """The options that name a node of a graph, or a point near one."""
+def add_endpoints(parser: "Parser", required: bool) -> None:
+    """Adds the options that give the start and the goal, each as a node or as a point near one."""
     for end in ("from", "to"):
         either = parser.add_mutually_exclusive_group(required=required)
         either.add_argument(f"--{end}", metavar="ID", help="a node of the graph")
@@ -67,7 +71,7 @@ def add_ends(parser: "Parser", required: bool) -> None:
 
 
 def node_at(graph: RouteGraph, arguments: argparse.Namespace, end: str) -> Hashable | None:
-    """What the options for that end choose, if any was given."""
+    """The node that the options give for `end`, "from" or "to"; None if they give none."""
     if (name := getattr(arguments, end)) is not None:
         node = next((node for node in graph.ids if str(node) == name.strip()), None)
         if node is None:
@@ -80,7 +84,7 @@ def node_at(graph: RouteGraph, arguments: argparse.Namespace, end: str) -> Hasha
     except ValueError as error:
         hint = "; the longitude comes first" if graph.is_geographic else ""
         raise ValueError(f"--{end}-point: {error}{hint}") from None
-    if graph.is_geographic and distance > _FAR_OFF:
+    if graph.is_geographic and distance > _MAX_SNAP_DISTANCE:
         raise ValueError(
             f"--{end}-point is {distance / 1000:,.0f} km from any node; the longitude comes first"
         )
@@ -91,6 +95,10 @@ def timed_route(router: Router, start: Hashable, goal: Hashable) -> tuple[Route,
     """The route, and the seconds that it took."""
     began = time.perf_counter()
     return router.route(start, goal), time.perf_counter() - began
+
+
+def _files(arguments: argparse.Namespace) -> CommandFiles:
+    return CommandFiles([arguments.graph], {"--plot": arguments.plot})
 
 
 def _run(arguments: argparse.Namespace) -> None:

@@ -10,9 +10,11 @@ from astar_planner.assembly import build_costmap, build_planner, planner_name
 from astar_planner.cli.arguments import (
     POINT_ROBOT,
     add_settings,
-    csv_file,
-    refuse_to_overwrite,
     settings_from,
+)
+from astar_planner.cli.files import (
+    CommandFiles,
+    csv_file,
 )
 from astar_planner.errors import PlanningError
 from astar_planner.maps.files import user_path
@@ -24,8 +26,8 @@ from astar_planner.settings import Settings
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
 
-# Any other would change the question that the published lengths answer.
-_OFFERED = ("planner", "weight", "heuristic", "initial_weight", "timeout")
+# With any other setting, costs could not be compared with the published lengths.
+_OFFERED_SETTINGS = ("planner", "weight", "heuristic", "initial_weight", "timeout")
 _MISMATCHES_SHOWN = 10
 
 _EXAMPLES = """\
@@ -34,7 +36,7 @@ examples:
   astar-planner scenario arena.map arena.map.scen --weight 1.5 --csv weighted.csv"""
 
 
-class _Result(NamedTuple):
+class _QueryResult(NamedTuple):
     """The columns of the CSV file after the query's own."""
 
     cost: float | None
@@ -57,18 +59,23 @@ def add_to(subcommands: "Subcommands") -> None:
     parser.add_argument("map", type=user_path, metavar="MAP", help="Moving AI .map")
     parser.add_argument("scenario", type=user_path, metavar="SCEN", help="its .scen file")
     parser.add_argument("--csv", type=csv_file, metavar="FILE", help="write a row for each query")
-    add_settings(parser, leave_out=set(Settings.rules()) - set(_OFFERED))
-    parser.set_defaults(run=_run)
+    add_settings(parser, leave_out=set(Settings.rules()) - set(_OFFERED_SETTINGS))
+    parser.set_defaults(run=_run, files=_files)
+
+
+def _files(arguments: argparse.Namespace) -> CommandFiles:
+    return CommandFiles(
+        [arguments.scenario, *files_of_map(arguments.map)], {"--csv": arguments.csv}
+    )
 
 
 def _run(arguments: argparse.Namespace) -> str | None:
-    from tqdm import tqdm  # the other commands need not wait for it
+    from tqdm import tqdm  # imported late, so that the other commands start faster
 
     settings = settings_from(arguments, Settings, POINT_ROBOT | {"cost_weight": 0, "smooth": False})
     grid = load_map(arguments.map)
     queries = read_scenario(arguments.scenario, grid)
     table: Path | None = arguments.csv
-    refuse_to_overwrite("--csv", table, [arguments.scenario, *files_of_map(arguments.map)])
     planner = build_planner(build_costmap(grid, settings), settings, replans=False)
     results = [
         _answer(planner, query, settings.timeout)
@@ -78,7 +85,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
     if table:
         with table.open("w", newline="") as file:
             writer = csv.writer(file)
-            writer.writerow([*ScenarioQuery._fields[:-1], *_Result._fields])
+            writer.writerow([*ScenarioQuery._fields[:-1], *_QueryResult._fields])
             writer.writerows(
                 [*query[:-1], *result] for query, result in zip(queries, results, strict=True)
             )
@@ -88,21 +95,21 @@ def _run(arguments: argparse.Namespace) -> str | None:
     return f"{count:,} of {len(queries):,} queries do not match" if count else None
 
 
-def _answer(planner: Planner, query: ScenarioQuery, timeout: float) -> _Result:
+def _answer(planner: Planner, query: ScenarioQuery, timeout: float) -> _QueryResult:
     grid = planner.costmap.grid
     try:
         plan = planner.plan(*query.endpoints_on(grid), timeout=timeout)
     except PlanningError as error:
-        return _Result(None, None, None, None, f"no path: {error}")
+        return _QueryResult(None, None, None, None, f"no path: {error}")
     cost, mismatch = plan.cost / grid.resolution, ""
     if plan.bound and cost < query.optimum - query.rounding:
         mismatch = "shorter than published"
     elif plan.bound and cost > plan.bound * (query.optimum + query.rounding):
         mismatch = "longer than published" if plan.bound == 1 else "beyond its bound"
-    return _Result(cost, plan.bound, plan.expanded, round(1e3 * plan.seconds, 4), mismatch)
+    return _QueryResult(cost, plan.bound, plan.expanded, round(1e3 * plan.seconds, 4), mismatch)
 
 
-def _summary(name: str, queries: list[ScenarioQuery], results: list[_Result]) -> str:
+def _summary(name: str, queries: list[ScenarioQuery], results: list[_QueryResult]) -> str:
     pairs = list(zip(queries, results, strict=True))
     wrong = [(query, result) for query, result in pairs if result.mismatch]
     lines = [f"{name}: {len(queries):,} queries, {len(wrong):,} mismatches."]

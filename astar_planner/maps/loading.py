@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from astar_planner.maps.files import reading, user_path
+from astar_planner.maps.files import reading
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.moving_ai import read_moving_ai
 
@@ -24,11 +24,11 @@ def load_map(path: str | os.PathLike[str]) -> GridMap:
 
 
 def files_of_map(path: str | os.PathLike[str]) -> list[Path]:
-    """The files that `load_map` has read for `path`."""
+    """The files that `load_map` reads for `path`. Raises a MapError as it does."""
     from astar_planner.maps.map_yaml import read_map_yaml
 
-    file = user_path(path)
-    return [file] if is_moving_ai(file) else [file, read_map_yaml(file).image]
+    with reading(path) as file:
+        return [file] if is_moving_ai(file) else [file, read_map_yaml(file).image]
 
 
 def is_moving_ai(file: Path) -> bool:

@@ -1,4 +1,4 @@
-"""How costs and routes look, in every picture."""
+"""The colours of costs and paths, which all pictures share."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from astar_planner.costmap.costs import INSCRIBED, LETHAL, MAX_OPEN, NO_INFORMAT
 from astar_planner.planners.planner import Planner
 
 PATH, START, GOAL = "#0b63ce", "#128a4a", "#d1342f"
+TEXT, FRONTIER, TRAIL, UNMAPPED = "black", "#f2a93b", "#8fc7a6", "#8e44ad"
 AREAS = {
     "obstacle": (LETHAL, (38, 44, 56)),
     "too close": (INSCRIBED, (233, 178, 122)),
@@ -18,7 +19,7 @@ AREAS = {
 
 
 def palette() -> NDArray[np.uint8]:
-    """Red, green and blue by cost."""
+    """The RGB colour of each cost from 0 to 255."""
     colours = np.empty((256, 3), np.uint8)
     colours[: MAX_OPEN + 1] = np.linspace((255, 255, 255), AREAS["costly"][1], MAX_OPEN + 1)
     for cost, colour in AREAS.values():
@@ -27,16 +28,16 @@ def palette() -> NDArray[np.uint8]:
 
 
 def shown_costs(planner: Planner, block: int) -> NDArray[np.uint8]:
-    """The worst cost of each square of `block` cells a side, so that thin walls stay visible."""
+    """The highest cost in each square of `block` cells a side, so that thin walls stay visible."""
     costmap = planner.costmap
-    shown = worst_of_blocks(planner.terrain[1:-1, 1:-1], block)
-    obstacles = worst_of_blocks(costmap.costs == LETHAL, block)
-    shown[worst_of_blocks(costmap.costs == NO_INFORMATION, block) & ~obstacles] = NO_INFORMATION
+    shown = max_of_blocks(planner.terrain[1:-1, 1:-1], block)
+    obstacles = max_of_blocks(costmap.costs == LETHAL, block)
+    shown[max_of_blocks(costmap.costs == NO_INFORMATION, block) & ~obstacles] = NO_INFORMATION
     shown[(shown == LETHAL) & ~obstacles] = NO_INFORMATION
     return shown
 
 
-def worst_of_blocks(cells: NDArray[Any], block: int) -> NDArray[Any]:
+def max_of_blocks(cells: NDArray[Any], block: int) -> NDArray[Any]:
     """The highest value in each square of `block` cells a side."""
     for axis in (0, 1):
         cells = np.maximum.reduceat(cells, np.arange(0, cells.shape[axis], block), axis=axis)

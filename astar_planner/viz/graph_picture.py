@@ -12,10 +12,10 @@ from astar_planner.geometry import Floats
 from astar_planner.graphs.route_graph import Indices, Route, RouteGraph
 from astar_planner.viz.colours import GOAL, PATH, START
 from astar_planner.viz.plan_picture import set_plain_title
-from astar_planner.viz.race import Runner
+from astar_planner.viz.race import SearchPanel
 
 _ROAD = "#aab1ba"
-_RIM = 8  # pixels
+_MARGIN = 8  # pixels
 
 
 def draw_route(route: Route, name: str) -> Figure:
@@ -23,7 +23,7 @@ def draw_route(route: Route, name: str) -> Figure:
     graph, points = route.graph, route.points
     figure = Figure(figsize=(9, 7), dpi=130, constrained_layout=True)
     labels = ("longitude", "latitude") if graph.is_geographic else ("x (m)", "y (m)")
-    axes = figure.add_subplot(xlabel=labels[0], ylabel=labels[1], aspect=1 / _narrowing(graph))
+    axes = figure.add_subplot(xlabel=labels[0], ylabel=labels[1], aspect=1 / _x_scale(graph))
     edges = np.stack([graph.points[graph.tails], graph.points[graph.heads]], axis=1)
     axes.add_collection(LineCollection(list(edges), colors=_ROAD, linewidths=0.8))
     axes.plot(*points.T, color=PATH, linewidth=2.5, label="route")
@@ -35,18 +35,20 @@ def draw_route(route: Route, name: str) -> Figure:
     return figure
 
 
-def graph_runner(name: str, route: Route, explored: Indices, seconds: float, side: int) -> Runner:
-    """`explored` is from the router. The graph gets at most `side` pixels a side."""
+def graph_panel(
+    name: str, route: Route, explored: Indices, seconds: float, side: int
+) -> SearchPanel:
+    """Scales the graph to at most `side` pixels a side. `explored` is from `Router.explored`."""
     graph = route.graph
-    flat = graph.points * (_narrowing(graph), -1)
+    flat = graph.points * (_x_scale(graph), -1)
     low, extent = flat.min(axis=0), np.ptp(flat, axis=0)
-    scale = (side - 2 * _RIM) / (extent.max() or 1)
+    scale = (side - 2 * _MARGIN) / (extent.max() or 1)
 
     def pixels(points: Floats) -> Floats:
-        placed: Floats = (points * (_narrowing(graph), -1) - low) * scale + _RIM
+        placed: Floats = (points * (_x_scale(graph), -1) - low) * scale + _MARGIN
         return placed
 
-    size = round(extent[0] * scale) + 2 * _RIM, round(extent[1] * scale) + 2 * _RIM
+    size = round(extent[0] * scale) + 2 * _MARGIN, round(extent[1] * scale) + 2 * _MARGIN
     roads, reached = Image.new("L", size), Image.new("I", size, -1)
     road_pen, search_pen = ImageDraw.Draw(roads), ImageDraw.Draw(reached)
     # Nodes are reached at about the rate at which they are expanded.
@@ -62,12 +64,12 @@ def graph_runner(name: str, route: Route, explored: Indices, seconds: float, sid
         x, y = nodes[node]
         search_pen.ellipse((x - 2, y - 2, x + 2, y + 2), int(times[node]))
     result = f"cost {route.cost:,.1f}, in {1e3 * seconds:.3f} ms"
-    return Runner(
+    return SearchPanel(
         name, np.array(roads), np.array(reached), pixels(route.points), route.expanded, result
     )
 
 
-def _narrowing(graph: RouteGraph) -> float:
-    """A degree of longitude, in degrees of latitude."""
+def _x_scale(graph: RouteGraph) -> float:
+    """The length of a unit of x over that of a unit of y: below 1 for a geographic graph."""
     middle = float(graph.points[:, 1].mean()) if graph.is_geographic else 0.0
     return max(math.cos(math.radians(middle)), 0.01)

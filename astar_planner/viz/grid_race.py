@@ -1,4 +1,4 @@
-"""A grid planner's search, as a runner in a race."""
+"""Turns a grid planner's recorded search into a panel for `astar-planner race`."""
 
 import math
 from typing import Any
@@ -6,33 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap.costs import NO_INFORMATION
 from astar_planner.maps.box import Box
-from astar_planner.planners.grid.hierarchical.hierarchical_astar import HierarchicalAStar
-from astar_planner.planners.grid.jps import JumpPointSearch
 from astar_planner.planners.planner import Plan, Planner
-from astar_planner.viz.colours import shown_costs, worst_of_blocks
-from astar_planner.viz.race import Runner
-
-_REACH_SINGLE_CELLS = JumpPointSearch, HierarchicalAStar  # which must be drawn larger
+from astar_planner.viz.colours import max_of_blocks, shown_costs
+from astar_planner.viz.race import SearchPanel
 
 
-def view_of(planner: Planner, plans: list[Plan]) -> Box:
-    """The known cells and the paths, with a margin: SLAM maps are mostly unknown."""
-    grid, shown = planner.costmap.grid, planner.costmap.costs != NO_INFORMATION
-    for plan in plans:
-        columns, rows = grid.to_grid(plan.poses[:, 0], plan.poses[:, 1])
-        shown[rows.astype(int), columns.astype(int)] = True
-    (left, right), (bottom, top) = (
-        np.flatnonzero(shown.any(axis=axis))[[0, -1]].tolist() for axis in (0, 1)
-    )
-    return Box(left, bottom, right + 1, top + 1).grown(4, grid.bounds)
-
-
-def grid_runner(
+def grid_panel(
     name: str, planner: Planner, plan: Plan, reached_by: NDArray[np.int32], view: Box, side: int
-) -> Runner:
-    """`reached_by` is from `GridPlanner.record`. The view gets at most `side` pixels a side."""
+) -> SearchPanel:
+    """Scales `view` to at most `side` pixels a side. `reached_by` is from `GridPlanner.record`."""
     width, height = view.right - view.left, view.top - view.bottom
     scale = side / max(width, height)
     block = math.ceil(1 / scale)
@@ -46,11 +29,27 @@ def grid_runner(
         picked: NDArray[Any] = blocks[np.ix_(ys, xs)]
         return picked
 
-    shown = pixels(worst_of_blocks(reached_by, block))
-    if isinstance(planner, _REACH_SINGLE_CELLS) and scale < 3:
-        for axis in (0, 1):
-            shown = np.maximum(shown, np.maximum(np.roll(shown, 1, axis), np.roll(shown, -1, axis)))
+    shown = pixels(max_of_blocks(reached_by, block))
+    if scale < 3:  # a lone cell, such as a jump point, would be too small to see
+        lone = pixels(max_of_blocks(_lone_cells(reached_by), block))
+        shown = np.maximum(shown, _over_3_by_3(np.maximum, lone, -1))
     xs, ys = planner.costmap.grid.to_grid(plan.poses[:, 0], plan.poses[:, 1])
     path = np.column_stack([xs - view.left, view.top - ys]) * scale
     result = f"cost {plan.cost:,.2f}, in {1e3 * plan.search_seconds:.2f} ms"
-    return Runner(name, pixels(shown_costs(planner, block)), shown, path, plan.expanded, result)
+    return SearchPanel(
+        name, pixels(shown_costs(planner, block)), shown, path, plan.expanded, result
+    )
+
+
+def _lone_cells(reached_by: NDArray[np.int32]) -> NDArray[np.int32]:
+    """A copy with -1 for every cell that has more than one reached neighbour."""
+    counts = _over_3_by_3(np.add, (reached_by >= 0).astype(np.uint8), 0)
+    return np.where(counts <= 2, reached_by, -1)
+
+
+def _over_3_by_3(combine: np.ufunc, cells: NDArray[Any], beyond_edge: int) -> NDArray[Any]:
+    """Combines each cell with its eight neighbours."""
+    padded = np.pad(cells, 1, constant_values=beyond_edge)
+    rows = combine(combine(padded[:-2], padded[1:-1]), padded[2:])
+    combined: NDArray[Any] = combine(combine(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
+    return combined

@@ -15,6 +15,7 @@ from astar_planner.geometry import Pose
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.robot import Robot
 from astar_planner.viz.colours import AREAS, GOAL, PATH, START, palette, shown_costs
+from astar_planner.viz.view import view_of
 
 _MAX_PIXELS_A_SIDE = 1500
 _CUSP: dict[str, Any] = {"color": PATH, "marker": "D", "linestyle": "", "markerfacecolor": "white"}
@@ -27,7 +28,7 @@ def draw_plan(planner: Planner, plan: Plan, goal: Pose, name: str) -> Figure:
     figure = Figure(dpi=130, constrained_layout=True)
     axes = figure.add_subplot(xlabel="x (m)", ylabel="y (m)")
     _draw_costs(axes, planner)
-    (left, right), (bottom, top) = _view(costmap, plan)
+    (left, right), (bottom, top) = _axis_limits(costmap, plan)
     axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     longest = max(right - left, top - bottom)
     figure.set_size_inches(
@@ -47,7 +48,7 @@ def draw_plan(planner: Planner, plan: Plan, goal: Pose, name: str) -> Figure:
 
 
 def set_plain_title(axes: Axes, title: str) -> None:
-    """Shows it as typed, where Matplotlib would read dollar signs as mathematics."""
+    """Sets a title with its dollar signs escaped, which Matplotlib would read as mathematics."""
     axes.set_title(title.replace("$", r"\$"))
 
 
@@ -66,40 +67,36 @@ def _draw_costs(axes: Axes, planner: Planner) -> None:
     axes.set_facecolor("#e9ebee")
 
 
-def _view(costmap: Costmap, plan: Plan) -> list[tuple[float, float]]:
-    """Ranges of x and y that hold the path and the known cells: SLAM maps are mostly unknown."""
-    grid, known = costmap.grid, costmap.grid.data >= 0
-    points = [plan.poses[:, :2]]
-    if known.any():
-        columns, rows = (
-            np.flatnonzero(known.any(axis=axis))[[0, -1]] + (0, 1.0) for axis in (0, 1)
-        )
-        points.append(np.column_stack(grid.to_world(np.repeat(columns, 2), np.tile(rows, 2))))
-    low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
+def _axis_limits(costmap: Costmap, plan: Plan) -> list[tuple[float, float]]:
+    """The ranges of x and y to show, in metres, with room for the robot at the edges."""
+    grid = costmap.grid
+    box = np.array(view_of(grid, [plan]), float)
+    corners = np.column_stack(grid.to_world(np.repeat(box[::2], 2), np.tile(box[1::2], 2)))
+    low, high = corners.min(axis=0), corners.max(axis=0)
     margin = 0.01 * (high - low).max() + costmap.robot.circumscribed_radius + grid.resolution / 2
     return list(zip(low - margin, high + margin, strict=True))
 
 
 def _draw_footprints(axes: Axes, robot: Robot, plan: Plan, least_spacing: float) -> None:
-    """The body at each cusp, and each time that its outline has moved about its own size."""
+    """Draws the footprint at each cusp, and each time that it has moved about its own size."""
     size = robot.circumscribed_radius
     steps = np.hypot(*np.diff(plan.poses[:, :2], axis=0).T)
     if robot.footprint is not None:
         steps += size * np.abs(np.diff(np.unwrap(plan.poses[:, 2])))
     stages = steps.cumsum() // max(1.5 * size, least_spacing)
     for index in {*(np.flatnonzero(np.diff(stages)) + 2).tolist(), *plan.cusps}:
-        body = _add_body(axes, robot, Pose(*plan.poses[index].tolist()))
+        body = _add_footprint(axes, robot, Pose(*plan.poses[index].tolist()))
         body.set(facecolor=PATH + "14", edgecolor=PATH + "88", linewidth=0.6)
 
 
-def _add_body(axes: Axes, robot: Robot, pose: Pose) -> Patch:
+def _add_footprint(axes: Axes, robot: Robot, pose: Pose) -> Patch:
     body = Circle((0, 0), robot.radius) if robot.footprint is None else Polygon(robot.footprint)
     body.set(transform=Affine2D().rotate(pose.yaw).translate(pose.x, pose.y) + axes.transData)
     return axes.add_patch(body)
 
 
 def _draw_robot(axes: Axes, robot: Robot, pose: Pose, colour: str, arrow_length: float) -> None:
-    _add_body(axes, robot, pose).set(facecolor=colour + "55", edgecolor=colour, zorder=3)
+    _add_footprint(axes, robot, pose).set(facecolor=colour + "55", edgecolor=colour, zorder=3)
     axes.plot(pose.x, pose.y, "o", color=colour, markersize=5)
     axes.annotate(
         "",

@@ -11,12 +11,16 @@ from astar_planner.sim.driving import RouteSource
 from astar_planner.sim.simulated_robot import SimulatedRobot
 from astar_planner.viz.animation import Animation
 
-_MOST_FRAMES = 240
-_WORDS = {State.FOLLOWING: "following its route", State.LOST: "no route", State.ARRIVED: "arrived"}
+_MAX_FRAMES = 240
+_CAPTIONS = {
+    State.FOLLOWING: "following its route",
+    State.LOST: "no route",
+    State.ARRIVED: "arrived",
+}
 
 
-class DriveFilm:
-    """Give `shoot` to `Driver.drive`. The longer the drive, the faster the film runs."""
+class DriveAnimation:
+    """Pass `record` to `Driver.drive`. A longer drive plays faster, to keep the file small."""
 
     def __init__(self, planner: Planner, goal: Pose) -> None:
         self._animation = Animation(planner, goal)
@@ -24,25 +28,25 @@ class DriveFilm:
         self._scans_a_frame = 1
         self._last: tuple[SimulatedRobot, RouteSource] | None = None
 
-    def shoot(self, robot: SimulatedRobot, navigator: RouteSource) -> None:
-        """Notes where the robot is, and now and then draws it."""
+    def record(self, robot: SimulatedRobot, navigator: RouteSource) -> None:
+        """Adds the robot's pose to its trail, and draws a frame every so many calls."""
         self._last = robot, navigator
         self._trail.append(robot.pose)
         if (len(self._trail) - 1) % self._scans_a_frame == 0:
             self._draw(robot, navigator)
-        if len(self._trail) > _MOST_FRAMES * self._scans_a_frame:
+        if len(self._trail) > _MAX_FRAMES * self._scans_a_frame:
             self._animation.drop_every_other_frame()
             self._scans_a_frame *= 2
 
     def save(self, path: Path) -> None:
-        """With the last moment added."""
+        """Draws a frame of the final state, and writes the GIF."""
         if self._last:
             self._draw(*self._last)
         self._animation.save(path)
 
     def _draw(self, robot: SimulatedRobot, navigator: RouteSource) -> None:
         seconds = (len(self._trail) - 1) * robot.preset.lidar.period
-        words = "collided" if robot.collisions else _WORDS.get(navigator.state, "")
+        words = "collided" if robot.collisions else _CAPTIONS.get(navigator.state, "")
         self._animation.add_frame(
             robot.pose,
             navigator.remaining,
