@@ -119,6 +119,23 @@ def test_a_bad_planner_is_refused_by_name(plugin, given, words):
         planner(plugin, **given)
 
 
+def test_planner_ids_that_name_one_lane_graph_share_it(tmp_path):
+    nodes = [
+        {"properties": {"id": x}, "geometry": {"type": "Point", "coordinates": [x, 0]}}
+        for x in (0, 1)
+    ]
+    lane = {"properties": {"startid": 0, "endid": 1}, "geometry": None}
+    common, other = tmp_path / "common.geojson", tmp_path / "other.geojson"
+    for file in (common, other):
+        file.write_text(json.dumps({"features": [*nodes, lane]}))
+    navfn = {"plugin": "nav2_navfn_planner::NavfnPlanner"}
+    sections = {"A": navfn, "B": navfn | {"route_graph": str(other)}, "C": navfn}
+    server = {"planner_plugins": list(sections), "route_graph": str(common)}
+    a, b, c = (choice.lanes for choice in read_planners(reader(server, sections)).planners.values())
+    assert a is c
+    assert b not in (a, None)
+
+
 def test_the_stock_ids_are_always_served():
     section = SECTIONS["planner_server"]["ros__parameters"]
     ids = ["", "GridBased", "Car", "car"]

@@ -17,16 +17,25 @@ from astar_planner.sim.driving import DriveSettings
 INTRODUCTION = """\
 # Settings
 
-Each setting is a ROS parameter. Its option, if it has one, serves `astar-planner drive` and each
-other command that has a use for it. A true-or-false option is turned off with `--no-`, as in
-`--no-smooth`. `tools/write_settings_page.py` writes this page.
+Each setting is a ROS parameter. Those with an option can also be given to `astar-planner drive`,
+and to any other command that uses them. A true-or-false option is turned off with `--no-`, as in
+`--no-smooth`.
+
+A meaning that starts with a planner's name applies to that planner only. "Kinematic" marks the
+settings of planners that plan the robot's heading, which is [`hybrid`](hybrid.md).
+
+`tools/write_settings_page.py` generates this page from the definitions in the code.
 """
 HEADER = "| ROS parameter | Option | Default | Allowed | Meaning |\n|---|---|---|---|---|\n"
 SECTIONS = [
     ("`planner_node`", NodeSettings, ""),
-    ("Sensors\n\nEach `NAME` in `observation_sources` has these.", SourceSettings, "NAME."),
     (
-        "`planner_server`\n\n[Nav2](nav2.md) says which of those above it reads, and from where.",
+        "Sensors\n\nEach `NAME` in `observation_sources` has these parameters.",
+        SourceSettings,
+        "NAME.",
+    ),
+    (
+        "`planner_server`\n\nIt also reads many of the settings above; [Nav2](nav2.md) says which.",
         ServerSettings,
         "",
     ),

@@ -1,4 +1,4 @@
-"""The `global_costmap` section of Nav2's parameter file, as our costmap and its inputs."""
+"""Translates the `global_costmap` section of Nav2's parameter file into our costmap's settings."""
 
 import dataclasses
 import math
@@ -15,7 +15,7 @@ from astar_planner.ros.params.node_settings import (
     source_names,
 )
 from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.settings import Rule, Settings
+from astar_planner.settings import Rule
 
 _STOCK_LAYERS = {
     "static_layer": "nav2_costmap_2d::StaticLayer",
@@ -25,12 +25,20 @@ _STOCK_LAYERS = {
 _PLUGIN = Rule("Nav2's class for this layer or filter", str)
 _TOPIC = Rule("A topic, relative to the robot's namespace", str)
 # Kilted's and Lyrical's files hold these words, for their launch files to replace.
-_ENABLED = Rule("Whether it counts", bool, words=("KEEPOUT_ZONE_ENABLED", "SPEED_ZONE_ENABLED"))
+_ENABLED = Rule(
+    "Whether the layer or filter is in use",
+    bool,
+    words=("KEEPOUT_ZONE_ENABLED", "SPEED_ZONE_ENABLED"),
+)
 _HEIGHT = Rule("A height in the map's frame", float, limits=(-1e4, 1e4), unit="m")
 _VOXELS = Rule("Number of voxels in a column", int, limits=(0, 1000))
-_SILENCE = Rule("Longest gap between readings; 0 for any", float, limits=(0, 1e6), unit="s")
+_UPDATE_PERIOD = Rule(
+    "Longest time allowed between readings; 0 for any", float, limits=(0, 1e6), unit="s"
+)
 _OVERRIDE = Rule("Let a robot that is within a zone drive out", bool)
-_OVERRIDE_COST = Rule("Cost of the zones while it does", int, limits=(0, 255))
+_OVERRIDE_COST = Rule(
+    "Cost of keep-out cells while the robot drives out of them", int, limits=(0, 255)
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Filter:
 
 @dataclass
 class CostmapSection:
-    """All that the section says."""
+    """The section's settings, sensors, layers and filters."""
 
     own: GlobalCostmapSettings
     settings: NodeSettings
@@ -64,7 +72,7 @@ class CostmapSection:
 
 
 def read_robot(read: ParameterReader) -> CostmapSection:
-    """The section without its layers, which is all that counts beside the stock server."""
+    """Reads the section without its layers, for when the stock server keeps the costmap."""
     values = read.fields(
         NodeSettings,
         robot_radius=0.1 if read.is_given("plugins") else NodeSettings.robot_radius,
@@ -86,23 +94,20 @@ def read_costmap(read: ParameterReader) -> CostmapSection:
     _require(read, "rolling_window", False)
     _require(read, "trinary_costmap", True)
     tracks_unknown = not read.is_given("plugins")  # Nav2's default is false, but no stock file's
-    lethal = Settings.lethal_cost_threshold
     section.set(
-        **read.fields(
-            NodeSettings, track_unknown_space=tracks_unknown, lethal_cost_threshold=lethal
-        )
+        **read.fields(NodeSettings, "lethal_cost_threshold", track_unknown_space=tracks_unknown)
     )
     for name in (*section.own.plugins, *section.own.filters):
         layer = read.under(name)
         plugin = layer.value("plugin", _PLUGIN, _STOCK_LAYERS.get(name, ""))
-        take = _LAYERS.get(plugin.replace("/", "::"))
+        read_layer = _LAYERS.get(plugin.replace("/", "::"))
         # A filter that is off can be toggled on, so its topics must be known.
-        if _is_enabled(layer) or take in (_keep_out, _speed):
-            if not take:
+        if _is_enabled(layer) or read_layer in (_keep_out, _speed):
+            if not read_layer:
                 raise _cannot_reproduce(f"the layer '{name}' ({plugin or 'no plugin given'})")
-            if plugin in section.plugins.values() and take in (_static, _keep_out, _speed):
+            if plugin in section.plugins.values() and read_layer in (_static, _keep_out, _speed):
                 raise _cannot_reproduce(f"a second {plugin}, '{name}'")
-            take(section, layer, read)
+            read_layer(section, layer, read)
             section.plugins[name] = plugin
     if not section.map_topic:
         raise _cannot_reproduce("a costmap without a static layer")
@@ -123,7 +128,7 @@ def _inflation(section: CostmapSection, layer: ParameterReader, top: ParameterRe
     _require(layer, "custom_inscribed_radius", -1.0)
     scaling = 10.0 if top.is_given("plugins") else NodeSettings.cost_scaling_factor
     given = layer.fields(NodeSettings, inflation_radius=0.55, cost_scaling_factor=scaling)
-    # A second one is there to inflate the filters. Ours inflates all at once, as the wider does.
+    # Files add a second inflation layer for the filters. We inflate once, with the wider radius.
     if given["inflation_radius"] >= section.settings.inflation_radius:
         section.set(**given)
 
@@ -158,8 +163,8 @@ def _obstacles(
             min_obstacle_height=lowest,
             max_obstacle_height=max(min(source.max_obstacle_height, high), lowest),
         )
-        if silence := read.value("expected_update_rate", _SILENCE, 0.0):
-            section.longest_silences[key] = silence
+        if period := read.value("expected_update_rate", _UPDATE_PERIOD, 0.0):
+            section.longest_silences[key] = period
 
 
 def _voxels(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
@@ -170,8 +175,8 @@ def _voxels(section: CostmapSection, layer: ParameterReader, top: ParameterReade
 
 def _keep_out(section: CostmapSection, layer: ParameterReader, _: ParameterReader) -> None:
     cost = layer.value("lethal_override_cost", _OVERRIDE_COST, 252)
-    has_way_out = layer.value("override_lethal_cost", _OVERRIDE, False)
-    section.keep_out = _filter(layer, way_out_cost=cost if has_way_out else None)
+    overrides_lethal = layer.value("override_lethal_cost", _OVERRIDE, False)
+    section.keep_out = _filter(layer, way_out_cost=cost if overrides_lethal else None)
 
 
 def _speed(section: CostmapSection, layer: ParameterReader, _: ParameterReader) -> None:

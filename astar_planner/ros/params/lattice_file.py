@@ -1,4 +1,4 @@
-"""Smac Lattice's file of motion primitives. Hybrid A* needs only the vehicle that it describes."""
+"""Reads the motion model and the turning radius from a Smac Lattice primitives file."""
 
 import json
 from typing import NamedTuple
@@ -14,14 +14,14 @@ _RULES = {
 }
 
 
-class Lattice(NamedTuple):
+class LatticeMetadata(NamedTuple):
     """The defaults are those of the sample file that Nav2 falls back on."""
 
     motion_model: str = "ackermann"
     turning_radius: float = 0.5
 
 
-def read_lattice(path: str) -> Lattice:
+def read_lattice(path: str) -> LatticeMetadata:
     """Raises a MapError that names the file and the cause."""
     with reading(path) as file:
         check_file(file, MAX_BYTES)
@@ -31,7 +31,9 @@ def read_lattice(path: str) -> Lattice:
             raise MapError(f"it is not JSON: {error}") from None
         try:
             given = document["lattice_metadata"]
-            return Lattice(**{key: rule.parse(key, given[key]) for key, rule in _RULES.items()})
+            return LatticeMetadata(
+                **{key: rule.parse(key, given[key]) for key, rule in _RULES.items()}
+            )
         except (KeyError, TypeError):
             raise MapError("it needs lattice_metadata, with " + " and ".join(_RULES)) from None
         except ValueError as error:

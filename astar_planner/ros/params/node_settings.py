@@ -25,18 +25,23 @@ class NodeSettings(MapSettings, NavigationSettings, Settings):
         1.0, "How long to wait for a transform", limits=(0, 60), unit="s"
     )
     max_pose_age: float = setting(
-        5.0, "Oldest TF pose to plan from; 0 accepts any", limits=(0, 1e6), unit="s"
+        5.0,
+        "Greatest age of a TF pose that is still planned from; 0 accepts any",
+        limits=(0, 1e6),
+        unit="s",
     )
     map_subscribe_transient_local: bool = setting(
-        True, "Ask for the latched map; turn off for a map publisher that is volatile"
+        True, "Subscribe to the map as transient local; turn off if its publisher is volatile"
     )
-    subscribe_to_updates: bool = setting(True, "Read patches from the map topic's `_updates`")
+    subscribe_to_updates: bool = setting(
+        True, "Apply partial map updates, from the map's topic with `_updates` added"
+    )
     mask_topic: str = setting("keepout_filter_mask", "Topic of the keep-out mask; empty for none")
     observation_sources: str = setting(
         "scan", "Names of the sensors, with spaces between; empty for none"
     )
     footprint_clearing_enabled: bool = setting(
-        True, "Take what is sensed within the robot's outline for the robot itself"
+        True, "Clear sensed obstacles inside the footprint, which are the robot itself"
     )
     publish_frequency: float = setting(
         1.0,
@@ -50,13 +55,17 @@ class NodeSettings(MapSettings, NavigationSettings, Settings):
 class SourceSettings(SensorSettings):
     """The parameters `NAME.*` of each name in `observation_sources`."""
 
-    topic: str = setting("", "Its topic; empty for the source's name")
-    data_type: str = setting("LaserScan", "Its message type", words=("LaserScan", "PointCloud2"))
-    sensor_frame: str = setting("", "TF frame that a cloud is seen from; empty for the cloud's own")
+    topic: str = setting("", "The sensor's topic; empty to use the source's name")
+    data_type: str = setting(
+        "LaserScan", "The sensor's message type", words=("LaserScan", "PointCloud2")
+    )
+    sensor_frame: str = setting(
+        "", "TF frame of the sensor's origin; empty to use the cloud's frame"
+    )
 
 
 def source_names(observation_sources: str) -> list[str]:
-    """The names in that parameter."""
+    """Splits the parameter into names. Raises a ValueError for one that is not valid."""
     names = observation_sources.split()
     if bad := [name for name in names if not name.replace("-", "_").isidentifier()]:
         raise ValueError(f"observation_sources must be names with spaces between, got {bad}")
@@ -67,7 +76,9 @@ def source_names(observation_sources: str) -> list[str]:
 class ServerSettings(SettingGroup):
     """`planner_server`'s parameters, but for those of each planner."""
 
-    planner_plugins: tuple[str, ...] = setting(("GridBased",), "The planner ids")
+    planner_plugins: tuple[str, ...] = setting(
+        ("GridBased",), "The planner ids that goals can ask for"
+    )
     route_graph: str = setting("", "Lanes for each planner that has no `ID.route_graph` of its own")
     costmap_update_timeout: float = setting(
         1.0, "How long a goal waits for a missing map or sensor", limits=(0, 1e6), unit="s"
@@ -76,7 +87,10 @@ class ServerSettings(SettingGroup):
         False, "If a later goal of several fails, return the path to those before it"
     )
     bond_heartbeat_period: float = setting(
-        0.1, "Of the bond, on wall time; 0 or less for no bond", limits=(-1e6, 1e6), unit="s"
+        0.1,
+        "Wall time between heartbeats to the lifecycle manager; 0 or less for no bond",
+        limits=(-1e6, 1e6),
+        unit="s",
     )
     autostart_node: bool = setting(False, "Configure and activate without a lifecycle manager")
 
@@ -85,45 +99,55 @@ class ServerSettings(SettingGroup):
 class GlobalCostmapSettings(SettingGroup):
     """Those of `global_costmap`'s parameters that `planner_node` has no use for."""
 
-    global_frame: str = setting("map", "TF frame that the map lies in, and the paths")
+    global_frame: str = setting("map", "TF frame of the map and the paths")
     plugins: tuple[str, ...] = setting(
-        ("static_layer", "obstacle_layer", "inflation_layer"), "The layers"
+        ("static_layer", "obstacle_layer", "inflation_layer"), "Names of the costmap's layers"
     )
-    filters: tuple[str, ...] = setting((), "The filters")
+    filters: tuple[str, ...] = setting((), "Names of the keep-out and speed filters")
     always_send_full_costmap: bool = setting(False, "Publish whole costmaps, and no updates")
-    subscribe_to_stamped_footprint: bool = setting(False, "`footprint` is a PolygonStamped")
+    subscribe_to_stamped_footprint: bool = setting(
+        False, "The `footprint` topic is a PolygonStamped, not a Polygon"
+    )
 
 
 @dataclass(frozen=True)
-class _Wheels(SettingGroup):
+class _CmdVelSettings(SettingGroup):
     enable_stamped_cmd_vel: bool = setting(
         False, "`cmd_vel` is a TwistStamped, not a Twist; at start-up only"
     )
 
 
 @dataclass(frozen=True)
-class FollowerNodeSettings(_Wheels, ShapeSettings, FollowerSettings):
+class FollowerNodeSettings(_CmdVelSettings, ShapeSettings, FollowerSettings):
     """All of `follower_node`'s parameters."""
 
     robot_base_frame: str = setting("base_link", "TF frame of the robot")
-    odom_frame: str = setting("odom", "TF frame that does not jump, if there is one")
-    scan_topic: str = setting("scan", "The lidar that guards it; empty to drive blind")
+    odom_frame: str = setting(
+        "odom", "Odometry frame, which does not jump when localisation does; used if TF has it"
+    )
+    scan_topic: str = setting(
+        "scan", "Lidar topic for the collision monitor; empty to drive without one"
+    )
     scan_timeout: float = setting(
-        1.0, "Age of the latest scan at which it stops", limits=(0.01, 60), unit="s"
+        1.0, "The robot stops if the latest scan is older than this", limits=(0.01, 60), unit="s"
     )
     pose_timeout: float = setting(
-        0.5, "Age of TF's pose at which it stops", limits=(0.01, 60), unit="s"
+        0.5, "The robot stops if its TF pose is older than this", limits=(0.01, 60), unit="s"
     )
 
 
 @dataclass(frozen=True)
-class SimulatorSettings(_Wheels):
+class SimulatorSettings(_CmdVelSettings):
     """All of `simulator_node`'s parameters."""
 
-    robot: str = setting("turtlebot4", "Which robot", words=tuple(PRESETS))
+    robot: str = setting("turtlebot4", "The robot to simulate", words=tuple(PRESETS))
     map: str = setting("", "map_server YAML file; empty for the built-in warehouse")
-    start: str = setting("", "Its first pose, as '[x, y, yaw]'; empty for an open place")
+    start: str = setting("", "Initial pose, as '[x, y, yaw]'; empty to pick one in free space")
     obstacles: str = setting(
-        "", "Discs that the map lacks, as '[[x, y, radius], ...]'; one with a further x and y walks"
+        "",
+        "Round obstacles that are not on the map, as '[[x, y, radius], ...]'; add a second x and y "
+        "to make one walk to and fro",
     )
-    seed: int = setting(0, "Of the lidar's noise, and the open place", limits=(0, 2**31))
+    seed: int = setting(
+        0, "Random seed for the lidar's noise and the picked start", limits=(0, 2**31)
+    )

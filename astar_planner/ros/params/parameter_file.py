@@ -1,6 +1,6 @@
 """Reads and rewrites ROS parameter files for the launch files. It needs no ROS.
 
-PyYAML and ROS disagree on what is a number, a truth or a text: `1:30`, `"5e-2"`, `"y"`, `~`. So no
+PyYAML and ROS disagree on what is a number, a bool or a string: `1:30`, `"5e-2"`, `"y"`, `~`. So no
 value is interpreted here. Each keeps its spelling, and its quotes or its lack of them.
 """
 
@@ -17,33 +17,33 @@ from astar_planner.errors import MapError
 from astar_planner.maps.files import check_file, reading
 
 MAX_BYTES = 1 << 20
-MAX_VALUES = 200_000  # with each alias written out
+MAX_VALUES = 200_000  # with each alias expanded
 MAX_DEPTH = 50
 _TEXT = "tag:yaml.org,2002:str"
-_BODY = ("robot_radius", "footprint", "robot_base_frame")
+_ROBOT_PARAMETERS = ("robot_radius", "footprint", "robot_base_frame")
 
 
-class Bare(str):
+class PlainScalar(str):
     """A value without quotes, whose type is for ROS to decide."""
 
 
-class _Loader(yaml.BaseLoader):
+class _VerbatimLoader(yaml.BaseLoader):
     def resolve(self, kind: object, value: object, implicit: object) -> str:
         return "?"  # so that an explicit !!str shows
 
 
-class _Dumper(yaml.SafeDumper):
+class _VerbatimDumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True  # ROS refuses them
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        if isinstance(text, Bare):
+        if isinstance(text, PlainScalar):
             return yaml.ScalarNode(self.resolve(yaml.ScalarNode, text, (True, False)), text)  # type: ignore[no-untyped-call]
         return yaml.ScalarNode(_TEXT, text, style="'")
 
 
-_Dumper.add_representer(str, _Dumper.represent_text)
-_Dumper.add_representer(Bare, _Dumper.represent_text)
+_VerbatimDumper.add_representer(str, _VerbatimDumper.represent_text)
+_VerbatimDumper.add_representer(PlainScalar, _VerbatimDumper.represent_text)
 
 
 def read_sections(path: str | Path, join_repeats: bool = True) -> dict[str, Any]:
@@ -56,12 +56,12 @@ def read_sections(path: str | Path, join_repeats: bool = True) -> dict[str, Any]
         # ROS takes tabs after a word; PyYAML does not.
         content = re.sub(rb"(?<=\S)[ \t]+", lambda gap: b" " * len(gap[0]), file.read_bytes())
         sections: dict[str, Any] = {}
-        unfolding = _Unfolding(join_repeats)
+        expander = _AliasExpander(join_repeats)
         try:
-            for root in yaml.compose_all(content, _Loader):
-                if not isinstance(document := unfolding.value_of(root) or {}, dict):
+            for root in yaml.compose_all(content, _VerbatimLoader):
+                if not isinstance(document := expander.value_of(root) or {}, dict):
                     raise MapError("it holds no sections of parameters")
-                sections = _joined(sections, document)
+                sections = _merged(sections, document)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise MapError(f"not valid YAML at line {line}: {error.problem}") from None
@@ -79,23 +79,25 @@ def read_sections(path: str | Path, join_repeats: bool = True) -> dict[str, Any]
 
 
 def saved(sections: dict[str, Any]) -> Path:
-    """A parameter file that lasts as long as the process."""
+    """Writes a temporary parameter file, which is deleted when the process ends."""
     with tempfile.NamedTemporaryFile(prefix="params_", suffix=".yaml", delete=False) as file:
         # With no escapes and no folded lines: launch's substitutions would eat the backslashes.
         options: dict[str, Any] = {"allow_unicode": True, "width": MAX_BYTES, "sort_keys": False}
-        yaml.dump(sections, file, _Dumper, encoding="utf-8", **options)
+        yaml.dump(sections, file, _VerbatimDumper, encoding="utf-8", **options)
     atexit.register(os.remove, file.name)
     return Path(file.name)
 
 
 def parameters_for(sections: dict[str, Any], node: str) -> dict[str, Any]:
-    """Its section, over the planner's body: the follower must guard what is planned for."""
+    """A node's parameters. The robot's shape and frame default to those of `planner_node`."""
     planner = _section(sections, "planner_node")
-    return {name: planner[name] for name in _BODY if name in planner} | _section(sections, node)
+    return {name: planner[name] for name in _ROBOT_PARAMETERS if name in planner} | _section(
+        sections, node
+    )
 
 
 def parameters_in(section: object, node: str) -> dict[str, Any]:
-    """What stands under `ros__parameters`, or a ValueError."""
+    """The section's `ros__parameters`. Raises a ValueError if it has none."""
     found = section.get("ros__parameters") if isinstance(section, dict) else None
     if not isinstance(found, dict):
         raise ValueError(
@@ -109,12 +111,12 @@ def _section(sections: dict[str, Any], node: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, section in sections.items():
         if name in (node, f"/{node}"):
-            found = _joined(found, parameters_in(section, name))
+            found = _merged(found, parameters_in(section, name))
     return found
 
 
-class _Unfolding:
-    """Writes out aliases and merge keys, within the limits."""
+class _AliasExpander:
+    """Expands aliases and merge keys, within the limits."""
 
     def __init__(self, join_repeats: bool) -> None:
         self._join_repeats, self._values = join_repeats, 0
@@ -126,7 +128,7 @@ class _Unfolding:
         if depth > MAX_DEPTH:
             raise RecursionError
         if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style or node.tag == _TEXT else Bare(node.value)
+            return node.value if node.style or node.tag == _TEXT else PlainScalar(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self.value_of(item, depth + 1) for item in node.value]
         inherited: dict[str, Any] = {}
@@ -139,13 +141,13 @@ class _Unfolding:
             if name == "<<" and all(isinstance(base, dict) for base in bases):
                 inherited.update(item for base in reversed(bases) for item in base.items())
             else:
-                own[name] = _joined(own.get(name), value) if self._join_repeats else value
+                own[name] = _merged(own.get(name), value) if self._join_repeats else value
         return inherited | own
 
 
-def _joined(first: Any, second: Any) -> Any:
+def _merged(first: Any, second: Any) -> Any:
     """Adds to `first` if both are sections. Otherwise the second wins."""
     if not (isinstance(first, dict) and isinstance(second, dict)):
         return second
-    first.update({name: _joined(first.get(name), value) for name, value in second.items()})
+    first.update({name: _merged(first.get(name), value) for name, value in second.items()})
     return first

@@ -13,11 +13,11 @@ class ParameterReader:
     """Each read raises a ValueError that names the value at fault.
 
     Args:
-        look_up: Gives a value, or else the default.
+        look_up: Returns a name's value, or the default if it is not set.
         given: The names that the user has set.
 
     Attributes:
-        names: All that have been read.
+        names: The full names of all the values read so far.
     """
 
     def __init__(self, look_up: LookUp, given: Collection[str] = ()) -> None:
@@ -36,25 +36,23 @@ class ParameterReader:
         return self.prefix + name in self._given
 
     def value(self, name: str, rule: Rule, default: object) -> Any:
-        """One value, checked."""
+        """Reads one value, and checks it against `rule`."""
         self._refuse_misspelling(name)
         name = self.prefix + name
         self.names.add(name)
         return rule.parse(name, self._look_up(name, rule, default))
 
-    def fields(self, kind: type[SettingGroup], **defaults: object) -> dict[str, Any]:
-        """Those of a group's settings that `defaults` names."""
+    def fields(self, kind: type[SettingGroup], *names: str, **defaults: object) -> dict[str, Any]:
+        """Reads the settings in `names` and in `defaults`, which replace the group's own."""
         rules = kind.rules()
         return {
             name: self.value(rules[name].ros_name or name, rules[name], default)
-            for name, default in defaults.items()
+            for name, default in ({name: getattr(kind, name) for name in names} | defaults).items()
         }
 
     def group(self, kind: type[_Group], **defaults: object) -> _Group:
-        """All of a group's settings. `defaults` replace its own."""
-        values = self.fields(
-            kind, **{name: getattr(kind, name) for name in kind.rules()} | defaults
-        )
+        """Reads all of a group's settings. `defaults` replace its own."""
+        values = self.fields(kind, *kind.rules(), **defaults)
         try:
             return kind(**values)
         except ValueError as error:

@@ -24,11 +24,11 @@ _Value = TypeVar("_Value")
 
 
 class Parameters(Generic[_Value]):
-    """Refuses bad values by name, and reports good changes.
+    """Declares a node's parameters, refuses bad values by name, and passes valid changes on.
 
     Attributes:
-        value: What `read` makes of the parameters.
-        names: Those that it has read.
+        value: What `read` returned for the current parameters.
+        names: The names of the parameters that `read` asked for.
 
     Raises:
         ValueError: A value given at start-up is bad.
@@ -47,7 +47,7 @@ class Parameters(Generic[_Value]):
         self._node.add_on_set_parameters_callback(self._on_set)
 
     def unfollow(self) -> None:
-        """Ends what `follow` began."""
+        """Stops calling `apply` on changes."""
         self._node.remove_on_set_parameters_callback(self._on_set)
 
     def _reader(self, changes: Mapping[str, object]) -> ParameterReader:
@@ -75,7 +75,7 @@ class Parameters(Generic[_Value]):
 def _look_up(
     node: Node, changes: Mapping[str, object], name: str, rule: Rule, default: object
 ) -> object:
-    """It declares a parameter that is new."""
+    """A parameter's value after `changes`. Declares the parameter if it is new."""
     try:
         if not node.has_parameter(name):
             initial = list(default) or [""] if isinstance(default, tuple) else default

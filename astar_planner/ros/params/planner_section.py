@@ -1,6 +1,6 @@
-"""The `planner_server` section of Nav2's parameter file, as our planners."""
+"""Translates the `planner_server` section of Nav2's parameter file into our settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ from astar_planner.assembly import load_lanes
 from astar_planner.navigation.multi_goal import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
-from astar_planner.ros.params.lattice_file import Lattice, read_lattice
+from astar_planner.ros.params.lattice_file import LatticeMetadata, read_lattice
 from astar_planner.ros.params.node_settings import ServerSettings
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.settings import AlgorithmSettings, PathSettings, QuerySettings, Rule, Settings
@@ -24,10 +24,10 @@ _PLANNER_SETTINGS = (
 _RULES = Settings.rules()
 _PLUGIN = Rule("The Nav2 planner whose settings this section holds", str)
 _MOTION_MODEL = Rule("Whether the car reverses", str, words=("DUBIN", "REEDS_SHEPP"))
-_LATTICE = Rule("Lattice file, for its motion model and turning radius", str)
+_LATTICE = Rule("LatticeMetadata file, for its motion model and turning radius", str)
 _WEIGHT = Rule("A weight of Theta*", float, limits=(0, 1000))
-_APPROACH = Rule("End heading the way that the path arrives, not as the goal does", bool)
-_NAVFN_COST_WEIGHT = 4.0  # it prices a cell at 50 + 0.8 x cost
+_APPROACH = Rule("End facing along the path's last step, not on the goal's heading", bool)
+_NAVFN_COST_WEIGHT = 4.0  # NavFn's step costs 50 + 0.8 x the cell's cost
 
 
 class UnknownPluginError(ValueError):
@@ -42,7 +42,11 @@ class PlannerSection:
     planners: dict[str, PlannerChoice]
 
     def resolve(self, planner_id: str) -> str | None:
-        """The stock trees ask for `GridBased`, and the simple commander for no id at all."""
+        """The configured id that serves a request, or None.
+
+        Nav2's stock behavior trees ask for `GridBased`, and its simple commander for no id, so
+        those two fall back to a configured planner.
+        """
         if planner_id in self.planners:
             return planner_id
         if planner_id in ("", "GridBased") and planner_id not in self.server.planner_plugins:
@@ -53,10 +57,10 @@ class PlannerSection:
 def read_planners(read: ParameterReader, skip_unknown: bool = False) -> PlannerSection:
     """Raises a ValueError that names the parameter at fault."""
     server = read.group(ServerSettings)
-    planners = {}
+    planners: dict[str, PlannerChoice] = {}
     for name in server.planner_plugins:
         try:
-            planners[name] = _read_planner(read.under(name), server.route_graph)
+            planners[name] = _read_planner(read.under(name), server.route_graph, planners.values())
         except UnknownPluginError:
             if not skip_unknown:
                 raise
@@ -65,7 +69,9 @@ def read_planners(read: ParameterReader, skip_unknown: bool = False) -> PlannerS
     return PlannerSection(server, planners)
 
 
-def _read_planner(read: ParameterReader, route_graph: str) -> PlannerChoice:
+def _read_planner(
+    read: ParameterReader, route_graph: str, earlier: Iterable[PlannerChoice]
+) -> PlannerChoice:
     stock = "nav2_navfn_planner::NavfnPlanner" if read.prefix == "GridBased." else ""
     plugin = read.value("plugin", _PLUGIN, stock)
     translate = _PLUGINS.get(plugin.replace("/", "::"))  # Humble's spelling
@@ -75,8 +81,7 @@ def _read_planner(read: ParameterReader, route_graph: str) -> PlannerChoice:
             f"It knows {', '.join(_PLUGINS)}"
         )
     values = translate(read)
-    rest = {name: getattr(Settings, name) for name in _PLANNER_SETTINGS if name not in values}
-    values |= read.fields(Settings, **rest)
+    values |= read.fields(Settings, *(name for name in _PLANNER_SETTINGS if name not in values))
     values["route_graph"] = values["route_graph"] or route_graph
     entry = PLANNERS.get(values["planner"])  # None for "auto"
     plans_heading = entry is not None and entry.planner_class.uses_heading
@@ -86,28 +91,28 @@ def _read_planner(read: ParameterReader, route_graph: str) -> PlannerChoice:
     if keeps_heading:
         values["goal_heading_mode"] = "ALL_DIRECTION"
     settings = Settings(**values)
-    lanes = load_lanes(settings)  # refuses a bad graph now, not at the next goal
-    return PlannerChoice(plugin, settings, _route_settings(read), keeps_heading, lanes)
+    # Read now, so that a bad graph is refused before any goal. Ids that name one file share it.
+    graphs = {choice.settings.route_graph: choice.lanes for choice in earlier}
+    lanes = graphs.get(settings.route_graph) or load_lanes(settings)
+    # Only these two apply: the behavior tree decides when to plan, and when the robot has arrived.
+    switching = read.fields(NavigationSettings, "switch_margin", "max_route_deviation")
+    return PlannerChoice(plugin, settings, NavigationSettings(**switching), keeps_heading, lanes)
 
 
-def _route_settings(read: ParameterReader) -> NavigationSettings:
-    """Those that say when a route is given up. The tree decides when to plan, and when to stop."""
-    names = ("switch_margin", "max_route_deviation")
-    defaults = {name: getattr(NavigationSettings, name) for name in names}
-    return NavigationSettings(**read.fields(NavigationSettings, **defaults))
+def _grid_planner_defaults(read: ParameterReader, **defaults: object) -> dict[str, Any]:
+    """Defaults for a Nav2 planner that ignores heading, and so gets any robot out of a dead end.
 
-
-def _blind_to_heading(read: ParameterReader, **defaults: object) -> dict[str, Any]:
-    """Its paths lead a long robot out of a dead end. Hybrid A* must back out, but only there."""
+    To do the same, Hybrid A* must be able to reverse. The penalty makes that a last resort.
+    """
     return read.fields(Settings, allow_reverse=True, reverse_penalty=5.0, **defaults)
 
 
 def _navfn(read: ParameterReader) -> dict[str, Any]:
-    return _blind_to_heading(read, tolerance=0.5, cost_weight=_NAVFN_COST_WEIGHT)
+    return _grid_planner_defaults(read, tolerance=0.5, cost_weight=_NAVFN_COST_WEIGHT)
 
 
 def _smac_2d(read: ParameterReader) -> dict[str, Any]:
-    return _blind_to_heading(read, tolerance=0.125, cost_weight=1.0, timeout=2.0)
+    return _grid_planner_defaults(read, tolerance=0.125, cost_weight=1.0, timeout=2.0)
 
 
 def _theta_star(read: ParameterReader) -> dict[str, Any]:
@@ -115,7 +120,7 @@ def _theta_star(read: ParameterReader) -> dict[str, Any]:
         read.value("w_euc_cost", _WEIGHT, 1.0),
         read.value("w_traversal_cost", _WEIGHT, 2.0),
     )
-    return _blind_to_heading(read) | {"cost_weight": min(cost / max(length, 1e-3), 1000)}
+    return _grid_planner_defaults(read) | {"cost_weight": min(cost / max(length, 1e-3), 1000)}
 
 
 def _smac_hybrid(read: ParameterReader) -> dict[str, Any]:
@@ -130,7 +135,7 @@ def _smac_hybrid(read: ParameterReader) -> dict[str, Any]:
 def _smac_lattice(read: ParameterReader) -> dict[str, Any]:
     path = read.value("lattice_filepath", _LATTICE, "")
     try:
-        lattice = read_lattice(path) if path else Lattice()
+        lattice = read_lattice(path) if path else LatticeMetadata()
     except ValueError as error:
         raise ValueError(f"{read.prefix}lattice_filepath: {error}") from error
     return _smac_feasible(read) | {
