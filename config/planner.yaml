@@ -11,7 +11,7 @@
 
     # The robot. Set its real size: no other setting matters as much.
     robot_radius: 0.22  # m
-    # An outline replaces the radius. Keep the quotes:
+    # A footprint replaces the radius. Keep the quotes:
     # "[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]"
     footprint: ""
     footprint_padding: auto  # m all round; auto is one map cell
@@ -19,39 +19,39 @@
 
     # The costmap
     inflation_radius: 0.55  # m from an obstacle within which cells cost more
-    cost_scaling_factor: 3.0  # how fast that cost falls, per m
+    cost_scaling_factor: 3.0  # how fast that cost decays, per m
     lethal_cost_threshold: 65  # lowest map value that counts as an obstacle
-    track_unknown_space: true  # false takes the map's unknown cells for free
+    track_unknown_space: true  # false treats the map's unknown cells as free
     allow_unknown: true  # cross unknown cells, at the highest cost
     publish_frequency: 1.0  # Hz at most, for a costmap that has changed
 
     # The search
     cost_travel_multiplier: 2.0  # 0 gives the shortest path; more keeps further from walls
-    route_graph: ""  # a GeoJSON file of lanes to keep to
+    route_graph: ""  # a GeoJSON file of lanes that paths must follow
     smooth_path: true
     tolerance: 0.0  # m from a blocked or unreachable goal at which a path may end
     max_planning_time: 30.0  # s
 
     # astar only
-    weight: 1.0  # a path may cost this times the least; .inf is greedy
+    weight: 1.0  # a path may cost this times the optimum; .inf is greedy
     connectivity: 8  # or 4
     heuristic: auto  # or octile, manhattan, chebyshev, euclidean or zero
     # ara only
-    initial_weight: 3.0  # its first path costs at most this times the least
+    initial_weight: 3.0  # its first path costs at most this times the optimum
 
-    # Hybrid A* only
-    minimum_turning_radius: 0.4  # m; 0 for straights and turns on the spot only
+    # Kinematic planning (hybrid only)
+    minimum_turning_radius: 0.4  # m; 0 for straight lines and turns in place only
     turn_in_place: true  # false for a car
     allow_reverse: false
     goal_heading_mode: DEFAULT  # or BIDIRECTIONAL, or ALL_DIRECTION
-    reverse_penalty: 2.0  # factor on lengths in reverse
-    non_straight_penalty: 1.2  # factor on the lengths of arcs
-    change_penalty: 0.2  # m for a cusp, or for steering from one lock to the other
-    rotation_penalty: 5.0  # for 22.5 degrees on the spot, in units of 5 cm
+    reverse_penalty: 2.0  # factor on the cost of driving backwards
+    non_straight_penalty: 1.2  # factor on the cost of driving an arc
+    change_penalty: 0.2  # m for changing between forwards and backwards, or left and right turns
+    rotation_penalty: 5.0  # turning 22.5 degrees in place costs this times 5 cm
     memory_limit: 100.0  # MB for one search
 
     # Keeping a route
-    switch_margin: 0.5  # m of cost that another route must save to replace an open one
+    switch_margin: 0.5  # m of cost that another route must save to replace a valid one
     replan_period: 0.2  # s between searches for a better route; a blocked one never waits
     max_route_deviation: 0.5  # m from its route at which the robot gets a new one
     xy_goal_tolerance: 0.25  # m from the route's end that counts as arrived
@@ -61,21 +61,21 @@
     transform_tolerance: 1.0  # s to wait for a transform
     max_pose_age: 5.0  # s; no plan is made from an older TF pose. 0 accepts any
     map_subscribe_transient_local: true  # false for a map publisher that is volatile
-    subscribe_to_updates: true  # read patches on map_updates
+    subscribe_to_updates: true  # apply partial updates from map_updates
     mask_topic: keepout_filter_mask  # keep-out zones, if anything publishes them
 
     # Sensors. Each name gets a section like scan's: for example, "scan rear_scan camera".
     observation_sources: scan
-    footprint_clearing_enabled: true  # what is sensed within the robot's outline is the robot
+    footprint_clearing_enabled: true  # clear sensed obstacles inside the footprint
     scan:
       topic: ""  # empty for the source's name
       data_type: LaserScan  # or PointCloud2
-      sensor_frame: ""  # where a cloud is seen from, if not from its own frame
+      sensor_frame: ""  # the sensor's origin; empty for the cloud's frame
       marking: true
       clearing: true
       wall_tolerance: 0.03  # m from a mapped wall within which a return is that wall
-      layer: 0  # a source clears only the marks of its own layer: 0, 1 or 2
-      inf_is_valid: true  # a beam with no return clears
+      layer: 0  # a source clears only the obstacles of its own layer: 0, 1 or 2
+      inf_is_valid: true  # a beam with no return clears the cells along it
       obstacle_min_range: 0.0  # m
       obstacle_max_range: 2.5
       raytrace_min_range: 0.0

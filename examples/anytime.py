@@ -1,4 +1,4 @@
-"""Watches ARA* improve its path until it has the best, or its time is up."""
+"""Watches ARA* improve its path until it is optimal, or its time is up."""
 
 from astar_planner import ARAStar, Costmap, Plan, Pose, Robot, load_map
 from astar_planner.cli.demo import DEMO_MAP

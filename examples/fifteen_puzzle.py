@@ -33,7 +33,7 @@ def manhattan(state):
 
 
 def pattern_table(tiles):
-    """For each placing of those tiles, the least moves of theirs that bring them home.
+    """For each placement of those tiles, the fewest moves of theirs that reach the goal.
 
     Other tiles' moves are free, so the tables of patterns that share no tile may be added up
     (Korf and Felner, "Disjoint pattern database heuristics", 2002).

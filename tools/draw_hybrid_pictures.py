@@ -34,9 +34,9 @@ def main() -> None:
     planner = HybridAStar(Costmap(aisles, cart))
     draw("cart", planner, Pose(1, 0.82, math.pi), Pose(9, 0.8, 0), "A cart with default settings")
 
-    outline = [(1.0, 0.3), (-0.25, 0.3), (-0.25, -0.3), (1.0, -0.3)]
+    footprint = [(1.0, 0.3), (-0.25, 0.3), (-0.25, -0.3), (1.0, -0.3)]
     street = room(8, 3, [(0, 0, 3.2, 0.85), (5.2, 0, 8, 0.85)])
-    costmap = Costmap(street, Robot(footprint=outline, padding=CELL), inflation_radius=0.4)
+    costmap = Costmap(street, Robot(footprint=footprint, padding=CELL), inflation_radius=0.4)
     planner = HybridAStar(costmap, turning_radius=1.0, allow_reverse=True, turn_in_place=False)
     draw("car", planner, Pose(0.8, 1.7, 0), Pose(3.8, 0.5, 0), "A car that may reverse")
 
