@@ -45,3 +45,7 @@ class SearchLimitError(PlanningError):
 
 class PlanningCancelledError(PlanningError):
     """The caller cancelled the request."""
+
+
+class TransformError(Exception):
+    """TF has no transform between two frames, at least not yet."""

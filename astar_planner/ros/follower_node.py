@@ -14,8 +14,9 @@ from std_msgs.msg import Header
 
 from astar_planner.assembly import build_shape
 from astar_planner.control.follower import Activity, Follower, Velocity
+from astar_planner.errors import TransformError
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
-from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL, VOLATILE
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec

@@ -9,18 +9,21 @@ from rclpy.node import Node
 from std_srvs.srv import Empty
 
 from astar_planner.assembly import build_shape, load_lanes
-from astar_planner.ros.common.diagnostics import ERROR
+from astar_planner.errors import TransformError
+from astar_planner.navigation.session_interfaces import Goal
+from astar_planner.ros.common.diagnostics import ERROR, Diagnostics
 from astar_planner.ros.common.error_reporting import reason_of
-from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.timers import repeat
+from astar_planner.ros.conversions.poses import stamped_pose_from
 from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions, Sources
 from astar_planner.ros.costmap.updater import CostmapUpdater
 from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings, source_names
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.ros.params.parameters import Parameters
-from astar_planner.ros.standalone.publishers import Outputs
-from astar_planner.ros.standalone.worker import Goal, SessionWorker
+from astar_planner.ros.standalone.publishers import PlannerPublishers
+from astar_planner.ros.standalone.worker import SessionWorker
 
 
 class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
@@ -30,12 +33,15 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         super().__init__("planner_node")
         parameters = Parameters(self, _read)
         self._settings = parameters.value[0]
-        self._outputs = Outputs(self)
+        self._diagnostics = diagnostics = Diagnostics(self, "planning")
+        self._outputs = PlannerPublishers(self)
         self._frames = Frames(self)
-        self._updater = CostmapUpdater(self._frames, self._outputs, self._outputs.publish_costmap)
-        self._worker = SessionWorker(self._settings, self._updater, self._frames, self._outputs)
+        self._updater = CostmapUpdater(self._frames, diagnostics, self._outputs.publish_costmap)
+        self._worker = SessionWorker(
+            self._settings, self._updater, self._frames, self._outputs, diagnostics
+        )
         self._costmap_subscriptions = CostmapSubscriptions(
-            self, self._updater, self._outputs, self._worker.wake
+            self, self._updater, diagnostics, self._worker.wake
         )
         parameters.follow(self._on_settings)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 10)
@@ -43,7 +49,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
             PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 10
         )
         self.create_service(Empty, "~/clear_marks", self._on_clear_marks)
-        repeat(self, 0.1, self._show_footprint)
+        repeat(self, 0.1, self._publish_footprint)
         self._worker.start()
 
     def destroy_node(self) -> None:
@@ -58,8 +64,8 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
             self._settings = settings
             self._worker.submit(settings=settings)
 
-    def _show_footprint(self) -> None:
-        if self._outputs.is_footprint_watched:
+    def _publish_footprint(self) -> None:
+        if self._outputs.footprint_has_subscribers:
             settings, frame = self._settings, self._updater.frame
             with suppress(TransformError):
                 pose = self._frames.robot_pose(frame, settings.robot_base_frame)
@@ -72,17 +78,17 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
 
     def _on_goal(self, message: PoseStamped) -> None:
         try:
-            goal = Goal(FramedPose.from_message(message.header, message.pose))
+            goal = Goal(stamped_pose_from(message.header, message.pose))
         except Exception as error:  # whatever it is, the old goal must end
             goal = Goal(None, f"Goal refused: {reason_of(error)}")
-            self._outputs.report(ERROR, goal.refusal)  # now, in case the next goal overtakes it
+            self._diagnostics.report(ERROR, goal.refusal)  # now, in case the next goal overtakes it
         self._worker.submit(goal=goal)
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         try:
-            pose = FramedPose.from_message(message.header, message.pose.pose)
+            pose = stamped_pose_from(message.header, message.pose.pose)
         except ValueError as error:
-            self._outputs.report(ERROR, f"Initial pose ignored: {error}")
+            self._diagnostics.report(ERROR, f"Initial pose ignored: {error}")
             return
         if not self._frames.has_seen_robot:  # with a robot, it is meant for the localiser
             self._worker.submit(initial_pose=pose)

@@ -9,7 +9,7 @@ from rclpy.lifecycle import State, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
-from astar_planner.ros.common.frames import TransformError
+from astar_planner.errors import TransformError
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.nav2.bond import Heartbeat

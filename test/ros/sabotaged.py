@@ -8,7 +8,8 @@ import runpy
 import sys
 import time
 
-# The planner raises, and stays broken. It dawdles. Or all the node's reports raise for a while.
+# Goal yaws. The planner raises, and stays broken until it drops its kept state; its search is
+# slow; or all the node's diagnostics raise for a second.
 RAISES, SLOW, VERY_SLOW, MUTES = 1.0, 2.0, 2.5, 3.0
 DELAYS = {SLOW: 0.2, VERY_SLOW: 2.0}  # seconds
 BAD_FRAME = "sabotage"  # of a map or a scan, or of a goal: reading it raises
@@ -40,15 +41,24 @@ def sabotage():
 
     def build_sabotaged_planner(*arguments, **options):
         planner = build_planner(*arguments, **options)
-        plan, is_broken = planner.plan, False
+        plan, search, forget, is_broken = planner.plan, planner._plan, planner._forget, False
 
-        def sabotaged_plan(start, goal, tolerance=0.0, timeout=None, cancel=None):
-            nonlocal is_broken, muted_until
-            yaw = round(goal[2], 6)
+        def sabotaged_search(query):
+            nonlocal is_broken
             if is_broken:
                 raise SabotageError(USED_WHEN_BROKEN)
-            if is_broken := yaw == RAISES:
-                raise SabotageError(f"at {goal[0]:.6f}")
+            if is_broken := round(query.goal.yaw, 6) == RAISES:
+                raise SabotageError(f"at {query.goal.x:.6f}")
+            return search(query)
+
+        def forget_and_mend():
+            nonlocal is_broken
+            is_broken = False
+            forget()
+
+        def sabotaged_plan(start, goal, tolerance=0.0, timeout=None, cancel=None):
+            nonlocal muted_until
+            yaw = round(goal[2], 6)
             if yaw == MUTES and not muted_until:
                 muted_until = time.monotonic() + 1
             for _ in range(math.ceil(DELAYS.get(yaw, 0) / 0.02)):
@@ -58,6 +68,7 @@ def sabotage():
             return plan(start, goal, tolerance, timeout, cancel)
 
         planner.plan = sabotaged_plan
+        planner._plan, planner._forget = sabotaged_search, forget_and_mend
         return planner
 
     def make_sabotaged_diagnostics(self, node, job):

@@ -13,7 +13,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
-from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.errors import TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.costmap import map_buffer
 
 

@@ -78,9 +78,7 @@ class Diagnostics:
 
     def _publish_status(self) -> None:
         with self._status_lock:
+            header = Header(stamp=self._node.get_clock().now().to_msg())
             self._publisher.publish(
-                DiagnosticArray(header=self._header(""), status=list(self._statuses.values()))
+                DiagnosticArray(header=header, status=list(self._statuses.values()))
             )
-
-    def _header(self, frame: str) -> Header:
-        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)

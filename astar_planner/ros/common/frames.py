@@ -1,41 +1,18 @@
 """Where the robot is, and where a pose lies in the map's frame, according to TF."""
 
-from dataclasses import dataclass
-
-from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
 from rclpy.time import Time
-from std_msgs.msg import Header
 from tf2_ros import ExtrapolationException, TransformException
 
+from astar_planner.errors import TransformError
 from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.session_interfaces import StampedPose
 from astar_planner.ros.common.private_api import DrainingTransformListener
 from astar_planner.ros.common.tf_buffer import TfBuffer, stamp_of
-from astar_planner.ros.conversions.poses import frame_of, matrix_from, planar_pose
+from astar_planner.ros.conversions.poses import matrix_from, planar_pose
 
 _LATEST = Time()
-
-
-class TransformError(Exception):
-    """TF cannot say, at least not yet."""
-
-
-@dataclass(eq=False)
-class FramedPose:
-    """A pose as it was sent, until `Frames.transform_pose` moves it into the map's frame."""
-
-    matrix: Floats
-    frame: str
-    stamp: Time
-
-    @classmethod
-    def from_message(cls, header: Header, pose: PoseMessage) -> "FramedPose":
-        """Raises ValueError for a malformed one."""
-        matrix = matrix_from(pose.position, pose.orientation)
-        if not frame_of(header):
-            raise ValueError("its header has no frame_id; set it to the map's frame")
-        return cls(matrix, frame_of(header), Time.from_msg(header.stamp))
 
 
 class Frames:
@@ -78,19 +55,19 @@ class Frames:
             )
         return planar_pose(_matrix(found))
 
-    def transform_pose(self, pose: FramedPose, map_frame: str, may_be_ahead: bool) -> Pose:
-        """Moves `pose` into the map's frame for good, so that it stays put as the robot moves.
+    def transform_pose(self, pose: StampedPose, map_frame: str, may_be_ahead: bool) -> Pose:
+        """Transforms `pose` into the map's frame in place, so it stays fixed as the robot moves.
 
         With `may_be_ahead`, a stamp later than all of TF takes the latest transform: RViz
         stamps with wall time even when the robot runs on simulated time.
         """
         if pose.frame != map_frame:
             found = self._look_up(pose.frame, map_frame, _LATEST)
-            stamp = pose.stamp.nanoseconds
-            if stamp and not (may_be_ahead and stamp > stamp_of(found)):
-                found = self._look_up(pose.frame, map_frame, pose.stamp)
+            if pose.stamp and not (may_be_ahead and pose.stamp > stamp_of(found)):
+                stamp = Time(nanoseconds=pose.stamp)
+                found = self._look_up(pose.frame, map_frame, stamp)
             pose.matrix, pose.frame = _matrix(found) @ pose.matrix, map_frame
-        pose.stamp = _LATEST
+        pose.stamp = 0
         return planar_pose(pose.matrix)
 
     def lookup_matrix(self, frame: str, map_frame: str, stamp: Time = _LATEST) -> Floats:

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 from geometry_msgs import msg as geometry
+from rclpy.time import Time
 from std_msgs.msg import Header
 
 from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.session_interfaces import StampedPose
 
 DEFAULT_FRAME = "map"
 
@@ -33,6 +35,14 @@ def matrix_from(position: geometry.Point | geometry.Vector3, turn: geometry.Quat
             [0.0, 0.0, 0.0, 1.0],
         ]
     )
+
+
+def stamped_pose_from(header: Header, pose: geometry.Pose) -> StampedPose:
+    """The pose in its own frame, which the header must name."""
+    matrix = matrix_from(pose.position, pose.orientation)
+    if not frame_of(header):
+        raise ValueError("its header has no frame_id; set it to the map's frame")
+    return StampedPose(matrix, frame_of(header), Time.from_msg(header.stamp).nanoseconds)
 
 
 def planar_pose(matrix: Floats) -> Pose:

@@ -12,10 +12,11 @@ from rclpy.time import Time
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.errors import TransformError
 from astar_planner.geometry import Pose
 from astar_planner.perception.observations import Observation, cloud_observation
 from astar_planner.ros.common.diagnostics import OK, WARN, Diagnostics
-from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.poses import frame_of, planar_pose
 from astar_planner.ros.conversions.sensor_data import observation_from_scan, points_from_cloud
 from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings

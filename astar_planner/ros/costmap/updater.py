@@ -8,10 +8,11 @@ import numpy as np
 
 from astar_planner.assembly import build_costmap, costmap_key
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.errors import TransformError
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import FREE, GridMap
 from astar_planner.ros.common.diagnostics import Diagnostics
-from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.grids import FramedMap
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, planar_pose
 from astar_planner.ros.costmap.map_buffer import MapBuffer
@@ -39,6 +40,7 @@ class CostmapUpdater:
         costmap: As of the last `refresh`.
         frame: The map's TF frame.
         keep_out: The keep-out mask, in that frame.
+        is_complete: False if the last `refresh` failed, so that the costmap may lack an input.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class CostmapUpdater:
         self.costmap: Costmap | None = None
         self.frame = frame or DEFAULT_FRAME
         self.keep_out: GridMap | None = None
+        self.is_complete = False
         self._frames, self._on_map, self._auto_padding = frames, on_map, auto_padding
         self._settings: NodeSettings | None = None  # that the costmap is known to suit
         self._key: tuple[object, ...] = ()
@@ -73,6 +76,7 @@ class CostmapUpdater:
         Raises:
             ValueError: The settings do not suit the map, or the mask cannot be placed on it.
         """
+        self.is_complete = False
         if self.costmap and settings is not self._settings:
             self._missed_a_map |= costmap_key(self.costmap.grid, settings, MapSettings) != self._key
         self._settings = settings
@@ -92,6 +96,7 @@ class CostmapUpdater:
         self._apply_mask(costmap, self.maps.mask if settings.mask_topic else None)
         if isinstance(news, FramedMap):
             self._on_map(costmap, self.frame)
+        self.is_complete = True
         return costmap
 
     def _with_map(self, framed: FramedMap, settings: NodeSettings) -> Costmap:

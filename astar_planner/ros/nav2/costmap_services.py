@@ -14,12 +14,13 @@ from std_msgs.msg import Header
 
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import LETHAL
+from astar_planner.errors import TransformError
 from astar_planner.geometry import Pose
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.error_reporting import reason_of
-from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.paths import poses_from_path
-from astar_planner.ros.conversions.poses import frame_of, planar_pose
+from astar_planner.ros.conversions.poses import frame_of, planar_pose, stamped_pose_from
 from astar_planner.ros.costmap.updater import ClearRegion
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.nav2.costmap_topics import raw_message
@@ -113,7 +114,7 @@ class CostmapServices:
         return self._frames.robot_pose(section.own.global_frame, section.settings.robot_base_frame)
 
     def _in_global_frame(self, costmap: InternalCostmap, message: PoseStamped) -> Pose:
-        pose = FramedPose.from_message(message.header, message.pose)
+        pose = stamped_pose_from(message.header, message.pose)
         return self._frames.transform_pose(
             pose, costmap.section.own.global_frame, may_be_ahead=True
         )

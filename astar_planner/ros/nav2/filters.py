@@ -10,9 +10,10 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 
+from astar_planner.errors import TransformError
 from astar_planner.maps.grid_map import UNKNOWN
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
-from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.conversions.grids import FramedMap, map_from_message

@@ -14,10 +14,11 @@ from astar_planner.costmap._components import ComponentLabels
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.snapshot import Snapshot
+from astar_planner.errors import TransformError
 from astar_planner.maps.grid_map import OCCUPIED, GridMap
 from astar_planner.navigation.multi_goal import LEAST_PADDING
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
-from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions
 from astar_planner.ros.costmap.updater import ClearRegion, CostmapUpdater
 from astar_planner.ros.nav2.costmap_topics import CostmapTopics

@@ -15,14 +15,15 @@ from std_msgs.msg import Header
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
-from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.errors import PlanningCancelledError, PlanningError, TransformError
 from astar_planner.geometry import Floats, Pose
 from astar_planner.navigation.multi_goal import PlannerCache, PlannerChoice
+from astar_planner.navigation.session_interfaces import StampedPose
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.error_reporting import logging_exceptions, reason_of
-from astar_planner.ros.common.frames import FramedPose, Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.paths import path_message
-from astar_planner.ros.conversions.poses import frame_of
+from astar_planner.ros.conversions.poses import frame_of, stamped_pose_from
 from astar_planner.ros.nav2.costmap_source import CostmapSource
 from astar_planner.ros.nav2.error_codes import GoalError, code_for
 from astar_planner.ros.nav2.jobs import ALL_GOALS, Job, JobQueue, PathResult
@@ -90,7 +91,6 @@ class ActionWorker:
         except GoalError as error:
             self._fail(job, error.code, str(error))
         except Exception as error:
-            self._cache = PlannerCache()  # a planner may have been left halfway through a change
             self._fail(job, "UNKNOWN", reason_of(error))
         else:
             job.finish(answer)
@@ -191,16 +191,16 @@ class ActionWorker:
         base, max_age = section.settings.robot_base_frame, section.settings.max_pose_age
         return self._frames.robot_pose(section.own.global_frame, base, max_age, "max_pose_age")
 
-    def _in_global_frame(self, pose: FramedPose, is_late: bool) -> Pose:
+    def _in_global_frame(self, pose: StampedPose, is_late: bool) -> Pose:
         return self._frames.transform_pose(pose, self._source.section.own.global_frame, is_late)
 
 
-def _framed(message: PoseStamped, end: Literal["start", "goal"]) -> FramedPose:
+def _framed(message: PoseStamped, end: Literal["start", "goal"]) -> StampedPose:
     pose = copy.copy(message.pose)
     if pose.orientation == Quaternion(w=0.0):  # left unset; Nav2 drives to such a goal, at yaw 0
         pose.orientation = Quaternion(w=1.0)
     try:
-        return FramedPose.from_message(message.header, pose)
+        return stamped_pose_from(message.header, pose)
     except ValueError as error:
         code = f"{end.upper()}_OUTSIDE_MAP" if frame_of(message.header) else "TF_ERROR"
         raise GoalError(code, f"the {end} is malformed: {error}") from None

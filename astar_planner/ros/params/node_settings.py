@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from astar_planner.control.follower import FollowerSettings
-from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.session_interfaces import SessionSettings
 from astar_planner.perception.observations import SensorSettings
-from astar_planner.settings import SettingGroup, Settings, ShapeSettings, setting
+from astar_planner.settings import SettingGroup, ShapeSettings, setting
 from astar_planner.sim.presets import PRESETS
 
 
@@ -17,19 +17,9 @@ class MapSettings(SettingGroup):
 
 
 @dataclass(frozen=True)
-class NodeSettings(MapSettings, NavigationSettings, Settings):
+class NodeSettings(MapSettings, SessionSettings):
     """All of `planner_node`'s parameters but those of its sensors."""
 
-    robot_base_frame: str = setting("base_link", "TF frame of the robot, where paths start")
-    transform_tolerance: float = setting(
-        1.0, "How long to wait for a transform", limits=(0, 60), unit="s"
-    )
-    max_pose_age: float = setting(
-        5.0,
-        "Greatest age of a TF pose that is still planned from; 0 accepts any",
-        limits=(0, 1e6),
-        unit="s",
-    )
     map_subscribe_transient_local: bool = setting(
         True, "Subscribe to the map as transient local; turn off if its publisher is volatile"
     )

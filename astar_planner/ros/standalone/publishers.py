@@ -4,27 +4,26 @@ import numpy as np
 from geometry_msgs.msg import PolygonStamped
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
+from std_msgs.msg import Header
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats, Pose
 from astar_planner.planners.planner import Planner
 from astar_planner.robot import Robot
-from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.conversions.footprints import footprint_message
 from astar_planner.ros.conversions.grids import costmap_message, grid_message
 from astar_planner.ros.conversions.paths import serialized_path
 from astar_planner.ros.costmap.throttle import Throttle
 
-NO_POSES = np.empty((0, 3))
 _EXPLORED = np.int8(30)  # a faint shade in RViz's costmap colours, where 0 is clear
 
 
-class Outputs(Diagnostics):
-    """The node's publishers. Any thread may use them."""
+class PlannerPublishers:
+    """Only the worker's thread publishes paths, so that they cannot overtake each other."""
 
     def __init__(self, node: Node) -> None:
-        super().__init__(node, "planning")
+        self._clock = node.get_clock()
         self._plan = node.create_publisher(Path, "plan", TRANSIENT_LOCAL)
         self._costmap = node.create_publisher(OccupancyGrid, "costmap", TRANSIENT_LOCAL)
         self._explored = node.create_publisher(OccupancyGrid, "explored", 1)
@@ -32,16 +31,16 @@ class Outputs(Diagnostics):
         self._throttle = Throttle()
 
     @property
-    def is_footprint_watched(self) -> bool:
-        """Whether anything subscribes to it."""
+    def footprint_has_subscribers(self) -> bool:
+        """Whether anything subscribes to `published_footprint`."""
         return bool(self._footprint.get_subscription_count())
 
     def publish_path(self, poses: Floats, frame: str) -> None:
-        """Latches a path on `plan`."""
+        """Publishes on `plan`, which is transient local."""
         self._plan.publish(serialized_path(poses, self._header(frame)))
 
     def publish_costmap(self, costmap: Costmap, frame: str) -> None:
-        """Latches a costmap on `costmap`."""
+        """Publishes on `costmap`, which is transient local."""
         self._costmap.publish(costmap_message(costmap.field, self._header(frame)))
         self._throttle.note_sent(costmap.version)
 
@@ -59,3 +58,6 @@ class Outputs(Diagnostics):
     def publish_footprint(self, robot: Robot, pose: Pose, frame: str) -> None:
         """The robot's footprint where it stands."""
         self._footprint.publish(footprint_message(robot, pose, self._header(frame)))
+
+    def _header(self, frame: str) -> Header:
+        return Header(stamp=self._clock.now().to_msg(), frame_id=frame)

@@ -8,8 +8,9 @@ from rclpy.clock import Clock
 from rclpy.time import Time
 from sensor_msgs.msg import LaserScan
 
+from astar_planner.errors import TransformError
 from astar_planner.geometry import Floats
-from astar_planner.ros.common.frames import Frames, TransformError
+from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.poses import frame_of
 from astar_planner.ros.conversions.sensor_data import returns_from_scan
 

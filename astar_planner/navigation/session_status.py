@@ -1,0 +1,60 @@
+"""A goal session's status messages."""
+
+import enum
+from collections.abc import Callable, Mapping
+
+from astar_planner.errors import PlanningError
+from astar_planner.geometry import Pose, describe
+from astar_planner.planners.planner import Plan
+
+
+class StatusLevel(enum.IntEnum):
+    """The levels of `diagnostic_msgs/DiagnosticStatus`."""
+
+    OK = 0
+    WARN = 1
+    ERROR = 2
+
+
+class StatusReporter:
+    """Words the statuses, and sends each once, though the session finds it again at every step.
+
+    Args:
+        send: Takes a level, a message and key-value pairs.
+        explain: Gives the message for an exception that the session does not expect.
+    """
+
+    def __init__(
+        self,
+        send: Callable[[StatusLevel, str, Mapping[str, object]], None],
+        explain: Callable[[Exception], str] = str,
+    ) -> None:
+        self._send, self.explain = send, explain
+        self._last: object = None
+
+    def reset(self) -> None:
+        """Has the next status sent even if it repeats the last, as each request gets its own."""
+        self._last = None
+
+    def report(self, level: StatusLevel, text: str, error: Exception | None = None) -> None:
+        """Sends a status, unless it repeats the last."""
+        # A planning error's text names the start pose, which jitters, so only its type is compared.
+        key = type(error) if isinstance(error, PlanningError) else text
+        if key != self._last:
+            self._last = key
+            self._send(level, text, {"error": type(error).__name__.lstrip("_")} if error else {})
+
+    def report_plan(self, plan: Plan, goal: Pose) -> None:
+        """Sends a plan's figures, unless they were the last status."""
+        if self._last is plan:
+            return
+        self._last = plan
+        text = f"Planned {plan.length:.2f} m to {describe(goal)}"
+        if not plan.reached_goal:
+            text += ", but it is out of reach: the path ends within tolerance"
+        if plan.escaped_start:
+            text += "; the start is too near an obstacle, so it first gets clear"
+        level = StatusLevel.OK if plan.reached_goal and not plan.escaped_start else StatusLevel.WARN
+        self._send(
+            level, text, {name: item for name, item in vars(plan).items() if name != "poses"}
+        )
