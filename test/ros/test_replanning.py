@@ -94,9 +94,9 @@ def test_a_pallet_is_avoided_a_wall_stops_it_and_the_route_comes_back(start_robo
 
     lidar.publish(scan_message(wall_ahead(1.5, 0.6)))
     detour = poses_of(robot.next_path())
-    world = FLOOR.copy()
-    world[29:52, 50] = 100
-    assert Costmap(GridMap(world), Robot(0.22)).is_path_valid(detour)
+    occupancy = FLOOR.copy()
+    occupancy[29:52, 50] = 100
+    assert Costmap(GridMap(occupancy), Robot(0.22)).is_path_valid(detour)
 
     lidar.publish(scan_message(wall_ahead(1.0, 2.1)))
     assert not robot.next_path().poses
@@ -129,21 +129,21 @@ def test_the_route_holds_as_the_robot_wobbles_and_drives_until_it_arrives(start_
     assert robot.plan(2, 1)[[0, -1]].tolist() == [[1, 1, 0], [2, 1, 0]]
 
 
-def test_readings_follow_rep_117_and_marks_outlast_maps_and_parameters(start_robot):
+def test_readings_follow_rep_117_and_sensed_obstacles_outlast_maps_and_parameters(start_robot):
     data = FLOOR.copy()
     data[70, 20] = 100
     wall = {(20, 70)}
     robot = start_robot(data=data)
     lidar = robot.publisher(LaserScan, "scan")
-    marks = {(40, 40), (20, 60), (4, 40), (20, 20)}
-    show(robot, lidar, scan_message(beams(ahead=1, left=1, behind=0.8, right=1)), wall | marks)
+    obstacles = {(40, 40), (20, 60), (4, 40), (20, 20)}
+    show(robot, lidar, scan_message(beams(ahead=1, left=1, behind=0.8, right=1)), wall | obstacles)
     own_mast = 0.2
     odd = [math.nan, own_mast, math.inf, math.inf, 0.0, math.inf, -math.inf, math.inf]
-    marks.remove((20, 60))
-    show(robot, lidar, scan_message(odd), wall | marks)
+    obstacles.remove((20, 60))
+    show(robot, lidar, scan_message(odd), wall | obstacles)
 
     robot.set_map(np.zeros((100, 130), np.int8), origin=(-0.5, -1, 0))
-    moved = {(column + 10, row + 20) for column, row in marks}
+    moved = {(column + 10, row + 20) for column, row in obstacles}
     assert robot.obstacles() == moved
     published = len(robot.costmaps)
     assert robot.set_parameter("robot_radius", 0.3).successful
@@ -193,17 +193,19 @@ def test_two_lidars_one_upside_down_and_a_camera(start_robot):
 
 
 def test_a_scan_waits_for_its_own_transform_even_in_a_flood(start_planner):
-    robot = start_planner("-p", "publish_frequency:=20", "-p", "transform_tolerance:=3")
+    # The flood takes seconds, and longer on a busy computer. The first scan must outwait it.
+    robot = start_planner("-p", "publish_frequency:=20", "-p", "transform_tolerance:=60")
     robot.set_map(FLOOR)
     lidar = robot.publisher(LaserScan, "scan")
     robot.tf.publish(transform_message("map", "base_link", (3, 3, 0), seconds=99))
     lidar.publish(scan_message(beams(ahead=1), seconds=100))
     robot.spin_for(0.3)
-    for count in range(20):  # more than it keeps
+    for count in range(100):
         lidar.publish(scan_message(beams(left=1), seconds=200 + count))
         robot.spin_for(0.002)
     assert not robot.obstacles()
     show(robot, robot.tf, transform_message("map", "base_link", HOME, seconds=100), {(40, 40)})
+    assert robot.set_parameter("transform_tolerance", 1.0).successful  # so the flood's scans expire
     assert robot.status_with("'scan' dropped: TF has no").level == DiagnosticStatus.WARN
 
     broken = scan_message(NOTHING, seconds=100)
