@@ -1,6 +1,5 @@
 """Builds the robot, the costmap and the planner from `Settings`, for the nodes and the shell."""
 
-import ast
 import dataclasses
 from typing import Any
 
@@ -20,6 +19,7 @@ from astar_planner.settings import (
     Settings,
     ShapeSettings,
 )
+from astar_planner.settings.rules import parse_list
 
 
 def build_robot(settings: RobotSettings, auto_padding: float) -> Robot:
@@ -31,10 +31,7 @@ def build_robot(settings: RobotSettings, auto_padding: float) -> Robot:
 def build_shape(settings: ShapeSettings, padding: float = 0.0) -> Robot:
     """The robot. As in Nav2, a footprint replaces the radius unless it is empty or `[]`."""
     text = settings.footprint.strip() or "[]"
-    try:
-        corners = ast.literal_eval(" ".join(text.split()))
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        raise ValueError(f"footprint must look like '[[x, y], ...]', got {text[:80]!r}") from None
+    corners = parse_list(text, "footprint must look like '[[x, y], ...]'")
     if corners == []:
         return Robot(radius=settings.robot_radius, padding=padding)
     return Robot(footprint=corners, padding=padding)

@@ -23,9 +23,9 @@ def generate_launch_description() -> LaunchDescription:
 
 def _nodes(context: LaunchContext) -> list[Node]:
     robot, path = text_of(context, "robot"), file_of(context, "map")
-    world = {"map": ParameterValue(path, value_type=str)} if path else {}
+    overrides = {"map": ParameterValue(path, value_type=str)} if path else {}
     return [
-        own_node(context, "simulator_node", robot, world),
+        own_node(context, "simulator_node", robot, overrides),
         own_node(context, "planner_node", robot, {}),
         own_node(context, "follower_node", robot, {}),
         *rviz(context, use_sim_time=False),

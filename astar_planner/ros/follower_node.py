@@ -15,10 +15,10 @@ from std_msgs.msg import Header
 from astar_planner.assembly import build_shape
 from astar_planner.control.follower import Activity, Follower, Velocity
 from astar_planner.errors import TransformError
+from astar_planner.robot import Robot
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.process import run
-from astar_planner.ros.common.qos import TRANSIENT_LOCAL, VOLATILE
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.conversions import velocity_topic
@@ -27,10 +27,11 @@ from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of
 from astar_planner.ros.params.node_settings import FollowerNodeSettings
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.ros.params.parameters import Parameters
+from astar_planner.ros.standalone.plan_subscription import PlanSubscription
 from astar_planner.ros.standalone.scan_buffer import NoUsableScanError, ScanBuffer
 
 _PERIOD = 0.05  # seconds
-_ZEROS_SECONDS = 1.0  # after that, an idle follower leaves `cmd_vel` to a joystick
+_ZEROS_SECONDS = 1.0  # of zero velocity; then an idle follower leaves `cmd_vel` to a joystick
 
 
 class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
@@ -39,17 +40,16 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
     def __init__(self) -> None:
         super().__init__("follower_node")
         parameters = Parameters(self, _read)
-        self._settings = settings = parameters.value
-        self._follower = Follower(build_shape(settings), settings)
+        settings, robot = parameters.value
+        self._settings, self._follower = settings, Follower(robot, settings)
         self._diagnostics, self._frames = Diagnostics(self, "following"), Frames(self)
-        self._scans, self._inputs = (
-            ScanBuffer(self._frames, self.get_clock()),
-            Subscriptions(self),
-        )
+        self._scans = ScanBuffer(self._frames, self.get_clock())
+        self._inputs = Subscriptions(self)
         kind = velocity_topic.message_type(settings.enable_stamped_cmd_vel)
         self._cmd_vel = self.create_publisher(kind, velocity_topic.TOPIC, 10)
         self._path: Path | None = None
-        self._busy_until, self._last_tick = 0.0, self.get_clock().now()
+        self._send_zeros_until, self._last_tick = 0.0, self.get_clock().now()
+        PlanSubscription(self, self._on_path)
         parameters.follow(self._on_settings)
         repeat(self, _PERIOD, self._tick)
 
@@ -61,14 +61,11 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         time.sleep(2 * _PERIOD)  # a best-effort reader acknowledges nothing
         super().destroy_node()
 
-    def _on_settings(self, settings: FollowerNodeSettings) -> None:
+    def _on_settings(self, changed: tuple[FollowerNodeSettings, Robot]) -> None:
+        settings, robot = changed
         if settings.enable_stamped_cmd_vel != self._settings.enable_stamped_cmd_vel:
             raise ValueError("enable_stamped_cmd_vel can only be set at start-up")
-        # A latched subscription cannot hear a volatile publisher, such as Nav2's planner.
-        wanted = {
-            name: SubscriptionSpec(Path, "plan", qos, self._on_path)
-            for name, qos in (("latched plan", TRANSIENT_LOCAL), ("plan", VOLATILE))
-        }
+        wanted = {}
         if topic := settings.scan_topic:
             receive = self._scans.receive
             wanted["scan_topic"] = SubscriptionSpec(
@@ -76,14 +73,13 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             )
         self._inputs.update(wanted)
         self._settings = self._follower.settings = settings
-        self._follower.robot = build_shape(settings)
+        self._follower.robot = robot
 
     def _on_path(self, path: Path) -> None:
-        self._path, self._busy_until = path, time.monotonic() + _ZEROS_SECONDS
+        self._path, self._send_zeros_until = path, time.monotonic() + _ZEROS_SECONDS
         try:
             self._follower.set_path(poses_from_path(path))
-        except ValueError as error:
-            self._follower.set_path([])
+        except ValueError as error:  # the follower has dropped its old path too
             self._diagnostics.report(ERROR, f"Path ignored: {error}", part="path")
         else:
             self._diagnostics.report_recovery("path", "Path taken")
@@ -94,12 +90,12 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         before, self._last_tick = self._last_tick, self.get_clock().now()
         seconds = (self._last_tick.nanoseconds - before.nanoseconds) / 1e9
         if self._path and self._follower.activity not in (Activity.IDLE, Activity.ARRIVED):
-            self._busy_until = time.monotonic() + _ZEROS_SECONDS
+            self._send_zeros_until = time.monotonic() + _ZEROS_SECONDS
             frame = frame_of(self._path.header) or DEFAULT_FRAME
             self._send(self._command(frame, min(max(seconds, 0.0), 4 * _PERIOD)))
             return
         self._diagnostics.report(OK, self._follower.activity.value)
-        if time.monotonic() < self._busy_until:
+        if time.monotonic() < self._send_zeros_until:
             self._send(self._follower.halt())
 
     def _command(self, frame: str, seconds: float) -> Velocity:
@@ -117,8 +113,8 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             self._diagnostics.report(ERROR, f"Stopped: {error}")
             return follower.halt()
         velocity = follower.command(pose, seconds, obstacles)
-        is_held_up = follower.activity in (Activity.BLOCKED, Activity.OFF_PATH)
-        self._diagnostics.report(WARN if is_held_up else OK, follower.activity.value)
+        is_stopped = follower.activity in (Activity.BLOCKED, Activity.OFF_PATH)
+        self._diagnostics.report(WARN if is_stopped else OK, follower.activity.value)
         return velocity
 
     def _send(self, velocity: Velocity) -> None:
@@ -129,10 +125,9 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         self._cmd_vel.publish(velocity_topic.velocity_message(velocity, header))
 
 
-def _read(read: ParameterReader) -> FollowerNodeSettings:
+def _read(read: ParameterReader) -> tuple[FollowerNodeSettings, Robot]:
     settings = read.group(FollowerNodeSettings)
-    build_shape(settings)  # refuses a bad footprint
-    return settings
+    return settings, build_shape(settings)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

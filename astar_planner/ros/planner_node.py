@@ -79,9 +79,9 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
     def _on_goal(self, message: PoseStamped) -> None:
         try:
             goal = Goal(stamped_pose_from(message.header, message.pose))
-        except Exception as error:  # whatever it is, the old goal must end
+        except Exception as error:  # whatever the error, the old goal must end
             goal = Goal(None, f"Goal refused: {reason_of(error)}")
-            self._diagnostics.report(ERROR, goal.refusal)  # now, in case the next goal overtakes it
+            self._diagnostics.report(ERROR, goal.refusal)  # the next goal may replace it unread
         self._worker.submit(goal=goal)
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
@@ -90,7 +90,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         except ValueError as error:
             self._diagnostics.report(ERROR, f"Initial pose ignored: {error}")
             return
-        if not self._frames.has_seen_robot:  # with a robot, it is meant for the localiser
+        if not self._frames.has_seen_robot:  # otherwise it is meant for localisation
             self._worker.submit(initial_pose=pose)
 
 

@@ -41,11 +41,11 @@ class PlannerServer(PlannerServerBase):
             self.start_unmanaged()
 
     def read_sections(self) -> tuple[Parameters[PlannerSection], Parameters[CostmapSection]]:
-        """Raises a ValueError that names the parameter at fault."""
+        """Reads the planners' and the costmap's parameters. A ValueError names a bad one."""
         return Parameters(self, read_planners), Parameters(self.costmap_node, read_costmap)
 
     def make_costmap_source(self, section: CostmapSection) -> InternalCostmap:
-        """A costmap of our own."""
+        """The internal costmap, with a `toggle_filter` service for each filter."""
         for name in {chosen.name for chosen in (section.keep_out, section.speed) if chosen}:
             if name not in self._toggles:
                 service = f"global_costmap/{name}/toggle_filter"
@@ -69,7 +69,7 @@ class PlannerServer(PlannerServerBase):
         return SUCCESS
 
     def destroy_node(self) -> None:
-        """With the node that it hosts."""
+        """Destroys the `global_costmap` node too."""
         super().destroy_node()
         self.costmap_node.destroy_node()
 

@@ -41,12 +41,12 @@ class SidePlannerServer(PlannerServerBase):
         return SubscribedCostmap(self, section, self.diagnostics, self.queue.woken.set)
 
     def unused(self, names: set[str]) -> set[str]:
-        """The stock server has a use for them."""
+        """None, as the stock server uses them."""
         return set()
 
 
 def _stock_parameters() -> list[Parameter]:
-    """ROS shows a file's section only to a node of its name, so it makes the two for a moment."""
+    """The stock server's parameters. ROS gives them only to nodes of its names, made briefly."""
     server = named_node("planner_server", start_parameter_services=False)
     costmap = costmap_node_of(server, start_parameter_services=False)
     parameters = parameter_overrides(costmap) | parameter_overrides(server)

@@ -1,12 +1,10 @@
 """`simulator_node`: the built-in robot. `cmd_vel` in; `scan`, `odom`, TF and `map` out."""
 
-import ast
 import math
 import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
@@ -23,12 +21,13 @@ from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.timers import repeat
-from astar_planner.ros.conversions import simulator_messages as made
+from astar_planner.ros.conversions import simulator_messages as messages
 from astar_planner.ros.conversions import velocity_topic
 from astar_planner.ros.conversions.grids import grid_message
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of, matrix_from, planar_pose
 from astar_planner.ros.params.node_settings import SimulatorSettings
 from astar_planner.ros.params.parameters import Parameters
+from astar_planner.settings.rules import parse_list
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.scene import Disc, Scene, disc_from
@@ -38,6 +37,7 @@ from astar_planner.sim.trips import TripMaker, copy_discs
 _PERIOD = 0.05  # seconds
 _COMMAND_SECONDS = 0.5  # after which the wheels stop, as a real base's do
 _CLICKED_RADIUS = 0.3
+_LIST = "must be a list in square brackets"
 
 
 class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
@@ -57,9 +57,12 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
         self._markers = self.create_publisher(MarkerArray, "obstacles", 1)
 
         stamp, lidar = self.get_clock().now().to_msg(), robot.preset.lidar
-        fixed = (DEFAULT_FRAME, made.ODOM, Pose(0, 0)), (made.BASE, lidar.frame, Pose(lidar.x, 0))
+        fixed = (
+            (DEFAULT_FRAME, messages.ODOM, Pose(0, 0)),
+            (messages.BASE, lidar.frame, Pose(lidar.x, 0)),
+        )
         self.create_publisher(TFMessage, "/tf_static", TRANSIENT_LOCAL).publish(
-            made.transforms_message(stamp, *fixed)
+            messages.transforms_message(stamp, *fixed)
         )
         grid, header = robot.scene.grid, Header(stamp=stamp, frame_id=DEFAULT_FRAME)
         self.create_publisher(OccupancyGrid, "map", TRANSIENT_LOCAL).publish(
@@ -122,20 +125,22 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
             self._diagnostics.report(ERROR, text, {"collisions": robot.collisions})
 
         stamp = self.get_clock().now().to_msg()
-        self._tf.publish(made.transforms_message(stamp, (made.ODOM, made.BASE, robot.pose)))
-        self._odometry.publish(made.odometry_message(robot, stamp))
+        self._tf.publish(
+            messages.transforms_message(stamp, (messages.ODOM, messages.BASE, robot.pose))
+        )
+        self._odometry.publish(messages.odometry_message(robot, stamp))
         self._ticks += 1
         if self._ticks % round(robot.preset.lidar.period / _PERIOD) == 0:
-            self._scan.publish(made.scan_message(robot, stamp))
+            self._scan.publish(messages.scan_message(robot, stamp))
             if self._markers.get_subscription_count():
-                self._markers.publish(made.markers_message(robot.scene.discs, stamp))
+                self._markers.publish(messages.markers_message(robot.scene.discs, stamp))
 
 
 def _build_robot(settings: SimulatorSettings) -> SimulatedRobot:
     preset = PRESETS[settings.robot]
     scene = Scene(load_map(Path(settings.map).expanduser() if settings.map else DEMO_MAP))
     if settings.start:
-        start = as_pose(_list_in(settings.start, "start"), "start")
+        start = as_pose(parse_list(settings.start, f"start {_LIST}"), "start")
     elif settings.map:
         start = (
             TripMaker(scene.grid, preset.body.circumscribed_radius + 0.2)
@@ -152,18 +157,14 @@ def _build_robot(settings: SimulatorSettings) -> SimulatedRobot:
 
 
 def _discs_in(text: str) -> list[Disc]:
-    return [disc_from(numbers, "each of obstacles") for numbers in _list_in(text, "obstacles")]
-
-
-def _list_in(text: str, name: str) -> list[Any]:
-    try:
-        return list(ast.literal_eval(" ".join(text.split())))
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        raise ValueError(f"{name} must be a list in square brackets, got {text[:80]!r}") from None
+    return [
+        disc_from(numbers, "each of obstacles")
+        for numbers in parse_list(text, f"obstacles {_LIST}")
+    ]
 
 
 def _check_frame(header: Header) -> None:
-    if frame_of(header) not in (DEFAULT_FRAME, made.ODOM):
+    if frame_of(header) not in (DEFAULT_FRAME, messages.ODOM):
         raise ValueError(f"its frame is '{frame_of(header)}'; set RViz's fixed frame to 'map'")
 
 

@@ -1,5 +1,6 @@
 """How a setting is declared, and how its value is checked."""
 
+import ast
 import dataclasses
 import numbers
 from contextlib import suppress
@@ -82,6 +83,14 @@ class Rule:
 def normalised(word: str) -> str:
     """Lower case with underscores, so that `DStar-Lite` matches `dstar_lite`."""
     return word.strip().lower().replace("-", "_")
+
+
+def parse_list(text: str, requirement: str) -> list[Any]:
+    """A list written as text, as ROS has no nested lists. The error begins with `requirement`."""
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        if isinstance(value := ast.literal_eval(" ".join(text.split())), list | tuple):
+            return list(value)
+    raise ValueError(f"{requirement}, got {text[:80]!r}")
 
 
 def setting(default: _T, help: str, kind: type | None = None, **rule: Any) -> _T:

@@ -45,7 +45,7 @@ class SoakRobot:
     Attributes:
         x: Where it is. It differs after each fault, so that a pose from before shows.
         known_map: The number of the latest map that the planner's costmap has shown.
-        has_shown_screen: Whether that costmap has had the lidar's marks.
+        has_shown_screen: Whether that costmap has had the lidar's obstacles.
     """
 
     def __init__(self, client, costmap_topic, wall_x, epoch):

@@ -52,7 +52,7 @@ class Site:
         between = poses[:-1, :2] + shares * np.diff(poses[:, :2], axis=0)
         points = np.vstack([poses[:, :2], *between])
         screen = SCREEN_X, SCREEN_YS[0] + 0.15, SCREEN_X, SCREEN_YS[1] - 0.15
-        # Marks lie anywhere in their cells, and are rounded again when the map shifts.
+        # Sensed obstacles lie anywhere in their cells, and are rounded again when the map shifts.
         return (
             np.hypot(*np.diff(poses[:, :2], axis=0).T).max(initial=0) < 2 * CELL
             and _gap(points, [screen]) > min(RADII) - 1.5 * CELL

@@ -157,7 +157,7 @@ def test_the_server_outlives_exceptions(server):
     assert server.route((4, 3)).size
 
 
-def test_a_node_that_can_hear_no_more_ends(tmp_path):
+def test_a_node_that_can_receive_no_more_ends(tmp_path):
     planner = SabotagedNode(tmp_path)
     try:
         planner.publisher(Empty, BAD_TAKE).publish(Empty())
@@ -167,7 +167,7 @@ def test_a_node_that_can_hear_no_more_ends(tmp_path):
         planner.node.destroy_node()
 
 
-def test_goals_in_hand_are_answered_when_the_server_is_stopped(start_planner):
+def test_open_goals_are_answered_when_the_server_is_stopped(start_planner):
     server = start_planner(kind=SabotagedServer).bring_up(floor(3, 3))
     handles = server.send([(2, 1, VERY_SLOW)] * 30), server.send((2, 2))
     results = [handle.get_result_async() for handle in handles]

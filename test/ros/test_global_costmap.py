@@ -36,7 +36,7 @@ def start_server(start_planner):
     return lambda kind=RunningServer, **options: start_planner(kind=kind, **options)
 
 
-def marks(costs):
+def obstacles(costs):
     return {(column, row) for row, column in np.argwhere(costs == 254).tolist()}
 
 
@@ -72,19 +72,19 @@ def test_services_and_topics(start_server):
 
     wall, near, far = (0, 0), (80, 60), (20, 60)
 
-    def mark():
+    def sense_obstacles():
         def is_marked(costs):
             lidar.publish(scan_message([1.0, math.nan, 2.0, math.nan]))
-            return marks(costs) == {wall, near, far}
+            return obstacles(costs) == {wall, near, far}
 
         server.wait_for_costs(is_marked)
         server.spin_for(0.5)
 
     ahead = [(x, 3.025, 0) for x in (1.025, 2, 3, 5)]
     assert server.validity(ahead).is_valid
-    mark()
+    sense_obstacles()
     assert not server.validity(ahead).is_valid
-    assert server.validity(ahead[:3]).is_valid  # the mark at its start lies behind the robot
+    assert server.validity(ahead[:3]).is_valid  # the obstacle at its start lies behind the robot
     assert not server.validity([]).is_valid
     server.wait_for(lambda: raw_updates and updates)
     patched = np.array(raw[-1].data).reshape(120, 120)
@@ -110,13 +110,13 @@ def test_services_and_topics(start_server):
         ),
         ("ClearEntireCostmap", "entirely", {}, set()),
     ]:
-        mark()
+        sense_obstacles()
         server.ask(kind, f"global_costmap/clear_{name}_global_costmap", **fields)
-        server.wait_for_costs(lambda costs, left=left: marks(costs) == {wall, *left})
+        server.wait_for_costs(lambda costs, left=left: obstacles(costs) == {wall, *left})
 
-    mark()
+    sense_obstacles()
     assert server.set("lidar.enabled", False, COSTMAP).successful
-    server.wait_for_costs(lambda costs: marks(costs) == {wall})
+    server.wait_for_costs(lambda costs: obstacles(costs) == {wall})
     assert server.set("lidar.enabled", True, COSTMAP).successful
     assert server.set("lidar.front.expected_update_rate", 0.2, COSTMAP).successful
     code, reason = server.failure((5, 5))

@@ -301,12 +301,12 @@ def test_parameters_change_at_run_time(desk):
 
 
 def test_a_footprint_gets_hybrid_astar_with_smacs_parameters(start_planner):
-    outline = [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]
-    planner = start_planner("-p", f"footprint:='{outline}'")
+    footprint = [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]
+    planner = start_planner("-p", f"footprint:='{footprint}'")
     planner.set_initial_pose(1, 1, 3)
     planner.set_map(room())
     planner.status_with("to plan with hybrid")
-    costmap = Costmap(GridMap(room()), Robot(footprint=outline, padding=0.05))
+    costmap = Costmap(GridMap(room()), Robot(footprint=footprint, padding=0.05))
 
     def assert_next_path_is(**options):
         poses = poses_of(planner.next_path())

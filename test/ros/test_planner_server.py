@@ -86,7 +86,7 @@ def test_the_manager_can_run_the_lifecycle_again_and_again(start_server):
     )
 
 
-def test_the_default_trees_calls_take_a_robot_past_a_surprise(start_server):
+def test_the_default_trees_calls_take_a_robot_past_an_unmapped_obstacle(start_server):
     """Simulated time, which stands still at first. A plan a second; on a failure, a clear."""
     server = start_server("-p", "use_sim_time:=true")
     data = floor(8, 3)

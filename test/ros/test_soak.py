@@ -150,7 +150,7 @@ def test_soak_of_two_robots(start_planner):
         assert soak.growth < MOST_GROWTH
 
 
-def test_the_judge_of_paths_sees_the_screen_and_each_maps_door():
+def test_the_path_checker_sees_the_screen_and_each_maps_door():
     site = Site(wall_x=4)
     site.next_map()  # with a door from y = 0.3 to 1.5
     site.next_map()  # and from 2.9 to 4.1

@@ -64,7 +64,7 @@ def test_the_pose_ages_and_comes_back_after_a_step_back_of_the_system_clock(tf):
     assert tf.x(max_age=harness.PATIENCE) == 2
 
 
-def test_a_straggler_drops_nothing(tf):
+def test_a_delayed_transform_drops_nothing(tf):
     tf.send((1, 100), (2, 105), (3, 102))
     tf.spin()
     assert tf.x() == 2

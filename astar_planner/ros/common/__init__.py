@@ -1,1 +1,1 @@
-"""What every node needs: TF, diagnostics, timers, and starting and stopping."""
+"""What every node needs: TF, diagnostics, QoS, timers, and starting and stopping."""

@@ -1,4 +1,8 @@
-"""A node's state of health, on `/diagnostics` and in the log."""
+"""A node's statuses, on `/diagnostics` and in the log.
+
+Not `diagnostic_updater`: its timer runs on ROS time, so it falls silent while a simulation is
+paused, and by default its status names lack the namespace, so two robots' would be the same.
+"""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -15,7 +19,7 @@ OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.E
 
 
 class Diagnostics:
-    """One status for the node's `job`, and one for each part that has had trouble."""
+    """One status for the node's `job`, and one for each `part` (an input, say) that fails."""
 
     def __init__(self, node: Node, job: str) -> None:
         self._node, self._job = node, job
@@ -31,7 +35,7 @@ class Diagnostics:
         values: Mapping[str, object] | None = None,
         part: str = "",
     ) -> None:
-        """Sets the status of one `part` on `/diagnostics`, and logs it, if it is news."""
+        """Sets the status of one `part` on `/diagnostics`, and logs it if it has changed."""
         status = DiagnosticStatus(
             level=level,
             name=f"{self._node.get_fully_qualified_name().lstrip('/')}: {part or self._job}",
@@ -47,14 +51,14 @@ class Diagnostics:
                 self._publish_status()
 
     def report_recovery(self, part: str, text: str) -> None:
-        """Ends the trouble of a `part`, if it has had any."""
+        """Sets a `part` back to OK, if it has ever been reported."""
         if part in self._statuses:
             self.report(OK, text, part=part)
 
     def reporting_errors(
         self, what: str, receive: Callable[[Any], None], then: Callable[[], None] = lambda: None
     ) -> Callable[[Any], None]:
-        """A subscription's callback, which reports a message that `receive` finds malformed."""
+        """Wraps a subscription's callback: its exception is reported, and `then` always runs."""
 
         def callback(message: object) -> None:
             try:

@@ -1,4 +1,4 @@
-"""Exceptions that nothing expects. They must not end a thread, or flood the log."""
+"""Logs unexpected exceptions, so that they neither end a thread nor flood the log."""
 
 import time
 import traceback
@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 _QUIET_SECONDS = 10.0
-_printed_at: dict[tuple[object, ...], float] = {}  # by type and place, of which there are few
+_printed_at: dict[tuple[object, ...], float] = {}  # by exception type and code location
 
 
 def reason_of(error: Exception) -> str:
-    """What to tell the user. Any but a ValueError is a surprise, whose traceback is printed."""
+    """The message for the user. Any error but a ValueError is a bug, and prints a traceback."""
     if isinstance(error, ValueError):
         return str(error)
     print_traceback(error)
@@ -18,9 +18,9 @@ def reason_of(error: Exception) -> str:
 
 
 def print_traceback(error: Exception) -> None:
-    """Unless the same one has just been printed."""
-    places = ((frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__))
-    key, now = (type(error), *places), time.monotonic()
+    """Prints it, unless the same one was printed in the last ten seconds."""
+    locations = ((frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__))
+    key, now = (type(error), *locations), time.monotonic()
     if key not in _printed_at or now - _printed_at[key] > _QUIET_SECONDS:
         _printed_at[key] = now
         with suppress(OSError):  # the disk is full, or the log's reader has gone
@@ -29,7 +29,7 @@ def print_traceback(error: Exception) -> None:
 
 @contextmanager
 def logging_exceptions() -> Iterator[None]:
-    """The last resort, for when even reporting a failure fails."""
+    """Logs an exception and carries on. It keeps a thread alive if error reporting fails."""
     try:
         yield
     except Exception as error:

@@ -16,7 +16,7 @@ _LATEST = Time()
 
 
 class Frames:
-    """Listens to TF. No call waits."""
+    """Listens to TF. No call waits: each raises TransformError if TF has no answer yet."""
 
     def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()
@@ -31,18 +31,18 @@ class Frames:
 
     @property
     def robot_stamp(self) -> Time:
-        """The time of the pose that `robot_pose` last gave; now, if all its links are static."""
+        """The time of the pose that `robot_pose` last gave; now, if that pose is static."""
         return Time(nanoseconds=self._robot_stamp or self.now())
 
     def robot_pose(
         self, map_frame: str, robot_frame: str, max_age: float = 0.0, age_setting: str = ""
     ) -> Pose:
-        """The robot's latest pose, unless that is older than `max_age` and that is not 0."""
+        """The robot's latest pose. If `max_age` is not 0, an older one raises TransformError."""
         robot_frame = robot_frame.removeprefix("/")
         try:
             found = self._look_up(robot_frame, map_frame, _LATEST)
         except TransformError as error:
-            # Extrapolation means that the frames are joined, but one link has gone quiet.
+            # Extrapolation means that the frames are connected, but one transform has stopped.
             self.has_seen_robot |= isinstance(error.__cause__, ExtrapolationException)
             raise
         self.has_seen_robot = True
@@ -71,7 +71,7 @@ class Frames:
         return planar_pose(pose.matrix)
 
     def lookup_matrix(self, frame: str, map_frame: str, stamp: Time = _LATEST) -> Floats:
-        """Where `frame` lay in the map's frame at `stamp`, as a 4 x 4 matrix."""
+        """The transform from `frame` to the map's frame at `stamp`, as a 4 x 4 matrix."""
         try:
             return _matrix(self._look_up(frame.removeprefix("/"), map_frame, stamp))
         except TransformError as error:

@@ -1,4 +1,4 @@
-"""The life of a node's process."""
+"""Runs a node's process: start-up, signals, spinning and shutdown."""
 
 import gc
 import signal
@@ -15,7 +15,7 @@ from astar_planner.errors import PlanningError
 from astar_planner.ros.common.error_reporting import print_traceback
 from astar_planner.ros.common.private_api import has_stuck_callback_group
 
-_MAX_FAILURES_IN_A_ROW = 100  # beyond which it is ROS that fails, not a callback
+_MAX_FAILURES_IN_A_ROW = 100  # beyond this, ROS itself is taken to have failed
 
 
 def run(
@@ -27,9 +27,9 @@ def run(
     """Spins the node until it is stopped or loses its terminal, and returns the exit status.
 
     An exception in a callback ends it too, unless it `survives_exceptions`. A node that drives
-    must not, as it stops the wheels by ending.
+    the robot must end, as its shutdown commands zero velocity.
     """
-    # rclpy's own handlers would shut ROS down before the node has said its last.
+    # rclpy's own handlers would shut ROS down before the node has sent its last messages.
     stop_signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP):
         if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:

@@ -1,4 +1,4 @@
-"""Subscriptions that follow the parameters."""
+"""Subscriptions whose topics can change with the parameters."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,14 +20,14 @@ class SubscriptionSpec:
 
 
 class Subscriptions:
-    """Keeps a node subscribed to just what is wanted."""
+    """A set of subscriptions that is replaced as a whole."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
         self._open: dict[str, tuple[SubscriptionSpec, Subscription]] = {}
 
     def update(self, wanted: Mapping[str, SubscriptionSpec]) -> None:
-        """`wanted` is keyed by the parameter to blame.
+        """Keeps, creates and destroys subscriptions to match. Errors name the key of `wanted`.
 
         Raises:
             ValueError: ROS refuses a topic's name, or knows it with another type.
@@ -40,7 +40,7 @@ class Subscriptions:
                     made = self._node.create_subscription(
                         new.kind, new.topic, new.callback, new.qos
                     )
-                except Exception as error:  # rclpy's share no base class
+                except Exception as error:  # rclpy's exceptions share no base class
                     reason = str(error).partition("\n")[0].rstrip(":")
                     raise ValueError(f"{name}: cannot read {new.topic!r}: {reason}") from error
                 self._open[name] = new, made

@@ -1,4 +1,4 @@
-"""tf2's buffer and listener, made to outlast a jump back in time and a busy computer."""
+"""A tf2 buffer that recovers from a jump back in time."""
 
 import time
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from rclpy.node import Node
 from tf2_ros import Buffer
 
 _MIN_JUMP = 1_000_000_000  # nanoseconds; as tf2's for the clock
-_STUCK_SECONDS = 0.5  # a link that still advances has only had a straggler
+_STUCK_SECONDS = 0.5  # if newer stamps came more recently, the old one was merely delayed
 
 
 class _Newest(NamedTuple):
@@ -18,10 +18,10 @@ class _Newest(NamedTuple):
 
 
 class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy runs
-    """Starts afresh when a link's stamps go back, and knows how long each has been quiet.
+    """Clears itself when a transform's stamps go back, and tracks the age of each.
 
-    tf2 does so only when `/clock` goes back. After a step of the system's clock, or if one old
-    transform comes after that jump, it gives the same pose until time has caught up.
+    tf2 clears its buffer only when `/clock` goes back. After a step of the system clock, or if
+    one old transform comes after that jump, it gives the same pose until time has caught up.
     """
 
     def __init__(self, node: Node) -> None:
@@ -30,7 +30,7 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
         super().__init__(node=node)
 
     def set_transform(self, transform: TransformStamped, authority: str) -> None:
-        """The listener calls it for each link that is not static."""
+        """Stores a transform that is not static. The listener calls it."""
         child, stamp, now = transform.child_frame_id, stamp_of(transform), time.monotonic()
         newest = self._newest.get(child)
         if (
@@ -46,12 +46,12 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
         super().set_transform(transform, authority)
 
     def clear(self) -> None:
-        """Forgets all but the static links."""
+        """Drops all but the static transforms."""
         super().clear()
         self._newest = {}
 
     def age_of(self, stamp: int) -> float:
-        """Seconds since a chain's latest `stamp`, or since that came, if its clock is ahead."""
+        """Seconds since `stamp`, or since it was received if its publisher's clock runs ahead."""
         now = self._node_clock.now().nanoseconds
         ages = [(now - stamp) / 1e9]
         for link in list(self._newest.values()):
@@ -65,5 +65,5 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
 
 
 def stamp_of(transform: TransformStamped) -> int:
-    """In nanoseconds. That of a chain is 0 if every link is static."""
+    """The stamp in nanoseconds. A lookup through static transforms only gives 0."""
     return int(transform.header.stamp.sec * 1_000_000_000 + transform.header.stamp.nanosec)

@@ -11,7 +11,7 @@ from astar_planner.robot import Robot
 
 
 def footprint_message(robot: Robot, pose: Pose, header: Header) -> geometry.PolygonStamped:
-    """A circle becomes a polygon, with a line from its centre to its nose."""
+    """The footprint at `pose`. A circle becomes a polygon, with a line that shows the heading."""
     corners = robot.footprint
     if corners is None:
         angles = np.linspace(0, math.tau, 25)
@@ -22,7 +22,7 @@ def footprint_message(robot: Robot, pose: Pose, header: Header) -> geometry.Poly
 
 
 def polygon_message(corners: Floats, pose: Pose, header: Header) -> geometry.PolygonStamped:
-    """An footprint, moved to `pose`."""
+    """The polygon with those corners, moved to `pose`."""
     placed = (pose.compose(Pose(x, y)) for x, y in corners.tolist())
     points = [geometry.Point32(x=corner.x, y=corner.y) for corner in placed]
     return geometry.PolygonStamped(header=header, polygon=geometry.Polygon(points=points))

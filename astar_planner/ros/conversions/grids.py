@@ -76,7 +76,7 @@ def occupancy_from_costs(costs: NDArray[np.uint8]) -> NDArray[np.int8]:
 
 
 def data_field(cells: NDArray[np.int8 | np.uint8]) -> "array.array[int]":
-    """rclpy takes an array of the right type as it is, and copies anything else cell by cell."""
+    """The cells as an `array.array`, the one type that rclpy does not copy cell by cell."""
     data = array.array(cells.dtype.char)
     for row in np.array_split(cells, 1 + cells.size // _BYTES_AT_A_TIME):
         data.frombytes(np.ascontiguousarray(row).data)

@@ -37,7 +37,7 @@ def serialized_path(poses: Floats, header: Header) -> bytes:
 
 
 def path_message(poses: Floats, header: Header) -> Path:
-    """For an action's result, which cannot be sent as bytes. Every pose repeats the header."""
+    """The message for an action's result, which cannot be bytes. Each pose repeats the header."""
     path = Path(header=header)
     for x, y, yaw in poses.tolist():
         point, turn = uninitialised_message(Point), uninitialised_message(Quaternion)
@@ -59,6 +59,6 @@ def poses_from_path(path: Path) -> Floats:
 
 
 def _forward(turn: Quaternion) -> tuple[float, float]:
-    """The y and x of its x axis, whatever its length."""
+    """The sine and cosine of the yaw, both scaled by the quaternion's squared length."""
     x, y, z, w = turn.x, turn.y, turn.z, turn.w
     return 2 * (x * y + z * w), w * w + x * x - y * y - z * z

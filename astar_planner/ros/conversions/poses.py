@@ -46,12 +46,12 @@ def stamped_pose_from(header: Header, pose: geometry.Pose) -> StampedPose:
 
 
 def planar_pose(matrix: Floats) -> Pose:
-    """The position, and the direction of the x axis, on the floor."""
+    """The transform's x, y and yaw."""
     return Pose(float(matrix[0, 3]), float(matrix[1, 3]), math.atan2(matrix[1, 0], matrix[0, 0]))
 
 
 def pose_message(x: float, y: float, yaw: float) -> geometry.Pose:
-    """On the floor."""
+    """A planar pose as a message, at z = 0."""
     return geometry.Pose(
         position=geometry.Point(x=x, y=y),
         orientation=geometry.Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)),

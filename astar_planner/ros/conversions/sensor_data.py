@@ -20,14 +20,14 @@ _FLOAT_TYPES = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 def observation_from_scan(
     scan: LaserScan, transform: Floats, sensor: SensorSettings, cell_size: float
 ) -> Observation:
-    """`transform` is the scan's frame in the map's."""
+    """`transform` takes the scan's frame to the map's."""
     return scan_observation(
         transform, *_beams(scan), scan.range_min, scan.range_max, sensor, cell_size
     )
 
 
 def returns_from_scan(scan: LaserScan, transform: Floats) -> Floats:
-    """Its returns, (N, 2), unless it is blind."""
+    """The points that the beams hit, (N, 2). A scan without any reading raises ValueError."""
     angles, ranges = _beams(scan)
     if not (scan.range_max > scan.range_min and (ranges > 0).any()):
         raise ValueError("no beam has a reading")
@@ -43,6 +43,8 @@ def _beams(scan: LaserScan) -> tuple[Floats, Floats]:
 
 def points_from_cloud(cloud: PointCloud2, transform: Floats) -> Floats:
     """The points that are neither NaN nor zero, (N, 3), moved by `transform`."""
+    # Not sensor_msgs_py's `read_points`: it ignores row_step, so it misreads padded rows, and it
+    # byte-swaps the message in place.
     if not cloud.width * cloud.height:
         return np.empty((0, 3))
     row_length = cloud.width * cloud.point_step

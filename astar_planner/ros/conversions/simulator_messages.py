@@ -34,7 +34,7 @@ def transforms_message(stamp: Time, *links: tuple[str, str, Pose]) -> TFMessage:
 
 
 def odometry_message(robot: SimulatedRobot, stamp: Time) -> Odometry:
-    """Without drift."""
+    """The robot's true pose and velocity, without drift."""
     message = Odometry(header=Header(stamp=stamp, frame_id=ODOM), child_frame_id=BASE)
     message.pose.pose = pose_message(*robot.pose)
     message.twist.twist = velocity_message(robot.velocity, None)
@@ -56,7 +56,7 @@ def scan_message(robot: SimulatedRobot, stamp: Time) -> LaserScan:
 
 
 def markers_message(discs: Iterable[Disc], stamp: Time) -> MarkerArray:
-    """Cylinders, in place of all before."""
+    """The obstacles as cylinders, which replace all earlier markers."""
     header = Header(stamp=stamp, frame_id=DEFAULT_FRAME)
     cylinders = [
         Marker(

@@ -9,19 +9,19 @@ TOPIC = "cmd_vel"
 
 
 def message_type(is_stamped: bool) -> type:
-    """As `enable_stamped_cmd_vel` says."""
+    """The type that `enable_stamped_cmd_vel` chooses."""
     kind: type = TwistStamped if is_stamped else Twist
     return kind
 
 
 def velocity_message(velocity: Velocity, header: Header | None) -> Twist | TwistStamped:
-    """Stamped if there is a header."""
+    """A TwistStamped if there is a header, else a Twist."""
     linear, angular = map(float, velocity)
     twist = Twist(linear=Vector3(x=linear), angular=Vector3(z=angular))
     return twist if header is None else TwistStamped(header=header, twist=twist)
 
 
 def velocity_from(message: Twist | TwistStamped) -> Velocity:
-    """Of either type."""
+    """The velocity in a message of either type."""
     twist = getattr(message, "twist", message)
     return Velocity(twist.linear.x, twist.angular.z)

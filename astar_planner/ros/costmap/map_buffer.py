@@ -1,9 +1,8 @@
-"""Maps, patches and masks, from their arrival until the worker takes them."""
+"""Holds the map, its updates and the keep-out mask until the worker takes them."""
 
 import threading
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from map_msgs.msg import OccupancyGridUpdate
@@ -11,23 +10,15 @@ from nav_msgs.msg import OccupancyGrid
 from numpy.typing import NDArray
 from rclpy.time import Time
 
-from astar_planner.maps.box import Box
 from astar_planner.ros.conversions.grids import FramedMap, map_from_message, patch_from_message
 from astar_planner.ros.conversions.poses import frame_of
+from astar_planner.ros.costmap.patches import GridPatch, PendingPatch
 
-_OVERTAKING_SECONDS = 5.0  # by which a map can come before a patch that was sent first
-
-
-class GridPatch(NamedTuple):
-    """The arguments of `Costmap.update`."""
-
-    column: int
-    row: int
-    values: NDArray[np.int8]
+_OVERTAKING_SECONDS = 5.0  # the longest by which a map can overtake an update sent before it
 
 
 class MapBuffer:
-    """Patches are drawn on its own copy of the map, so none is lost and none piles up.
+    """Applies updates to its own copy of the map, which it makes only when the first one comes.
 
     A malformed message raises ValueError, and changes nothing.
 
@@ -45,9 +36,9 @@ class MapBuffer:
         self._lock = threading.Lock()
         self._map: FramedMap | None = None
         self._stamp, self._received_ros_time, self._received_at = 0, 0, 0.0
-        self._editable: NDArray[np.int8] | None = None  # its data, unless the worker shares that
+        self._editable: NDArray[np.int8] | None = None  # None while the worker shares the data
         self._is_new = False
-        self._patched: Box | None = None
+        self._pending = PendingPatch()
 
     def receive_map(self, message: OccupancyGrid) -> None:
         """Replaces the map, and all its patches."""
@@ -74,8 +65,7 @@ class MapBuffer:
             if self._editable is None:
                 grid, self._editable = framed.grid.editable_copy()
                 self._map = FramedMap(grid, framed.frame)
-            self._editable[box.slices] = values
-            self._patched = box.joined(self._patched or box)
+            self._pending.write(self._editable, box, values)
 
     def receive_mask(self, message: OccupancyGrid) -> None:
         """Replaces the keep-out mask."""
@@ -84,22 +74,19 @@ class MapBuffer:
     def take(self, whole: bool) -> FramedMap | GridPatch | None:
         """What has changed since the last call: all the map if it is new, or if `whole`."""
         with self._lock:
-            is_new, box, self._is_new, self._patched = self._is_new, self._patched, False, None
+            is_new, self._is_new = self._is_new, False
             if not (framed := self._map):
                 return None
             if is_new or whole:
                 self._editable = None
+                self._pending.clear()
                 return FramedMap(framed.grid, self._frame or framed.frame)
-            return (
-                GridPatch(box.left, box.bottom, framed.grid.data[box.slices].copy())
-                if box
-                else None
-            )
+            return self._pending.take(framed.grid.data)
 
     def _is_overtaken(self, stamp: int) -> bool:
-        """Two topics keep no order, so a patch for the map before can come just after this one.
+        """Whether an update is meant for the previous map, as two topics keep no common order.
 
-        At any other time, an older stamp means that a clock has gone back.
+        That happens only just after a new map. Later, an older stamp means a clock has gone back.
         """
         return (
             0 < stamp < self._stamp

@@ -1,4 +1,4 @@
-"""SensorSettings readings, from their arrival until TF can place them on the costmap."""
+"""Holds sensor readings until TF can transform them, then applies them to the costmap."""
 
 import math
 import threading
@@ -22,8 +22,8 @@ from astar_planner.ros.conversions.sensor_data import observation_from_scan, poi
 from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings
 
 _MAX_WAITING = 8  # readings of one source
-_PERSISTENCE_SECONDS = 2.0  # for which other sensors may not clear what a source saw last
-_QUIET_SECONDS = 2.0  # without a dropped reading, before a source counts as well again
+_PERSISTENCE_SECONDS = 2.0  # for which no other source may clear what one saw last
+_QUIET_SECONDS = 2.0  # without a dropped reading, before a source is reported as OK again
 
 _Message: TypeAlias = LaserScan | PointCloud2
 _Transformed: TypeAlias = tuple[Observation, Pose | None]
@@ -66,7 +66,7 @@ class ObservationBuffer:
         }
 
     def receive(self, name: str, message: _Message) -> None:
-        """Keeps a reading, in bounded room."""
+        """Queues a reading. A full queue drops its second oldest."""
         with self._lock:
             waiting = self._sources[name].waiting
             waiting.append(_Reading(time.monotonic(), message))
@@ -79,12 +79,12 @@ class ObservationBuffer:
         return time.monotonic() - source.applied_at if source and source.applied_at else math.inf
 
     def forget(self) -> None:
-        """Keeps earlier readings from marking the costmap again."""
+        """Drops each source's last observation, so that cleared obstacles do not come back."""
         for source in self._sources.values():
             source.latest = None
 
     def apply(self, costmap: Costmap, frame: str, settings: NodeSettings) -> None:
-        """Adds each source's newest reading that TF can place, and drops those before it."""
+        """Adds each source's newest reading that TF can transform, and drops those before it."""
         sources = self._sources
         transform = partial(self._transform, frame, costmap.grid.resolution, settings)
         for name, source in sources.items():
@@ -93,7 +93,7 @@ class ObservationBuffer:
                 if robot_pose:
                     observation = observation.without_body(costmap.robot, robot_pose)
                 source.latest, source.applied_at = observation.without_rays(), time.monotonic()
-                # Or a high lidar would clear, at every scan, what a low one has just marked.
+                # Applied again, or a high lidar would clear what a low one has just seen.
                 others = [
                     other.latest
                     for other in sources.values()
@@ -122,7 +122,7 @@ class ObservationBuffer:
                     self._discard(source, reading.arrived, reading.arrived)
                     self._report_drop(name, source, error)
                 continue
-            except Exception:  # kept, it would fail every request
+            except Exception:  # if it were kept, it would fail every request
                 self._discard(source, reading.arrived, reading.arrived)
                 raise
             self._discard(source, 0.0, reading.arrived)

@@ -1,4 +1,4 @@
-"""The subscriptions that feed a `CostmapUpdater`: maps, patches, the keep-out mask and sensors."""
+"""A `CostmapUpdater`'s subscriptions: the map, its updates, the keep-out mask and the sensors."""
 
 from collections.abc import Callable, Mapping
 from functools import partial

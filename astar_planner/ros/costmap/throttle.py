@@ -1,4 +1,4 @@
-"""When a costmap that has changed may be published again."""
+"""Limits how often a changed costmap is published."""
 
 import math
 import time
@@ -11,7 +11,7 @@ class Throttle:
         self.version, self._sent_at = 0, -math.inf
 
     def is_due(self, version: int, frequency: float) -> bool:
-        """Whether that version is news, and `frequency` allows it."""
+        """Whether that version is not yet sent, and `frequency` allows it."""
         return version != self.version and (time.monotonic() - self._sent_at) * frequency >= 1
 
     def note_sent(self, version: int) -> None:

@@ -29,7 +29,7 @@ class ClearRegion(NamedTuple):
 
 
 class CostmapUpdater:
-    """Callbacks feed `maps` and `sensors`, and call `clear_marks`. The rest is the worker's.
+    """Callbacks fill `maps` and `observations`, and call `clear_marks`. The worker refreshes.
 
     Args:
         on_map: Called with the costmap and its frame, after each new map.
@@ -51,50 +51,52 @@ class CostmapUpdater:
         frame: str = "",
         auto_padding: float = 1.0,
     ) -> None:
-        self.maps, self.observations = (
-            MapBuffer(frames.now, frame),
-            ObservationBuffer(frames, diagnostics),
-        )
+        self.maps = MapBuffer(frames.now, frame)
+        self.observations = ObservationBuffer(frames, diagnostics)
         self.costmap: Costmap | None = None
         self.frame = frame or DEFAULT_FRAME
         self.keep_out: GridMap | None = None
         self.is_complete = False
         self._frames, self._on_map, self._auto_padding = frames, on_map, auto_padding
-        self._settings: NodeSettings | None = None  # that the costmap is known to suit
+        self._settings: NodeSettings | None = None  # that `_key` was last checked against
         self._key: tuple[object, ...] = ()
-        self._missed_a_map = False
+        self._needs_whole_map = False
         self._mask: FramedMap | None = None
         self._to_clear: deque[ClearRegion | None] = deque(maxlen=1000)
 
     def clear_marks(self, where: ClearRegion | None = None) -> None:
-        """Has the next `refresh` forget what sensors have shown, there or everywhere."""
+        """Has the next `refresh` clear the sensed obstacles, in that region or everywhere."""
         self._to_clear.append(where)
 
     def refresh(self, settings: NodeSettings) -> Costmap | None:
-        """Takes in all that has come. None until there is a map.
+        """Applies the maps, readings and mask that have come. None until there is a map.
 
         Raises:
             ValueError: The settings do not suit the map, or the mask cannot be placed on it.
         """
         self.is_complete = False
         if self.costmap and settings is not self._settings:
-            self._missed_a_map |= costmap_key(self.costmap.grid, settings, MapSettings) != self._key
+            self._needs_whole_map |= (
+                costmap_key(self.costmap.grid, settings, MapSettings) != self._key
+            )
         self._settings = settings
-        news = self.maps.take(whole=self._missed_a_map)
-        self._missed_a_map = True  # if this fails, the next call takes all the map
-        if isinstance(news, FramedMap):
-            self.costmap = self._with_map(news, settings)
-        elif news and self.costmap:
-            values = news.values if settings.track_unknown_space else np.maximum(news.values, FREE)
-            self.costmap.update(news.column, news.row, values)
-        self._missed_a_map = False
+        change = self.maps.take(whole=self._needs_whole_map)
+        self._needs_whole_map = True  # if this fails, the next call takes all the map
+        if isinstance(change, FramedMap):
+            self.costmap = self._with_map(change, settings)
+        elif change and self.costmap:
+            values = (
+                change.values if settings.track_unknown_space else np.maximum(change.values, FREE)
+            )
+            self.costmap.update(change.column, change.row, values)
+        self._needs_whole_map = False
         if not (costmap := self.costmap):
             return None
         while self._to_clear:
             self._clear(costmap, self._to_clear.popleft())
         self.observations.apply(costmap, self.frame, settings)
         self._apply_mask(costmap, self.maps.mask if settings.mask_topic else None)
-        if isinstance(news, FramedMap):
+        if isinstance(change, FramedMap):
             self._on_map(costmap, self.frame)
         self.is_complete = True
         return costmap
@@ -102,7 +104,8 @@ class CostmapUpdater:
     def _with_map(self, framed: FramedMap, settings: NodeSettings) -> Costmap:
         grid = framed.grid
         if not settings.track_unknown_space:
-            grid = GridMap(np.maximum(grid.data, FREE), grid.resolution, grid.origin)
+            grid, cells = grid.editable_copy()
+            np.maximum(cells, FREE, out=cells)
         old = self.costmap if framed.frame == self.frame else None
         key = costmap_key(grid, settings, MapSettings)
         if old and key == self._key:

@@ -1,4 +1,4 @@
-"""What the launch files share."""
+"""The launch arguments, nodes and checks that the launch files share."""
 
 import os
 from collections.abc import Iterable, Mapping

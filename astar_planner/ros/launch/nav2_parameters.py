@@ -1,4 +1,8 @@
-"""The few changes that `nav2.launch.py` makes to its own copy of Nav2's parameter file."""
+"""The few changes that `nav2.launch.py` makes to its own copy of Nav2's parameter file.
+
+Not Nav2's `RewrittenYaml`: it cannot make a change depend on the value that it replaces, and on
+Humble it cannot add a parameter that the file lacks.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +23,7 @@ def allow_more_time(sections: dict[str, Any]) -> None:
 
 
 def fill_in(sections: dict[str, Any], words: Mapping[str, bool]) -> None:
-    """Replaces Nav2's placeholders, which Kilted does by itself only for composed nodes."""
+    """Replaces placeholders such as KEEPOUT_ZONE_ENABLED. Kilted does so only if composed."""
     for name, value in sections.items():
         if isinstance(value, dict):
             fill_in(value, words)
@@ -28,7 +32,7 @@ def fill_in(sections: dict[str, Any], words: Mapping[str, bool]) -> None:
 
 
 def use_trees(sections: dict[str, Any], trees: Mapping[str, str]) -> list[str]:
-    """Sets each parameter in `trees` unless it names the user's own tree. Returns those left."""
+    """Sets each parameter in `trees` unless it names the user's own tree. Returns those names."""
     navigator = parameters_of(sections, "bt_navigator")
     own = [name for name in trees if "nav2_bt_navigator" not in _tree_in(navigator, name)]
     navigator.update({name: path for name, path in trees.items() if name not in own})

@@ -13,7 +13,7 @@ from astar_planner.ros.nav2 import distros
 from astar_planner.ros.nav2.error_codes import GoalError
 from astar_planner.ros.nav2.jobs import Job, JobQueue, PathResult
 
-_RESULT_SECONDS = 10  # Nav2's; rclpy would keep 900 paths
+_RESULT_SECONDS = 10  # as in Nav2; rclpy would keep each path for 900 s
 
 
 class PathAction:
@@ -31,7 +31,7 @@ class PathAction:
             WallClockNode(node),
             kind,
             name,
-            self._conclude,
+            self._execute,
             goal_callback=lambda _: (
                 GoalResponse.ACCEPT if self.accepts_goals else GoalResponse.REJECT
             ),
@@ -66,7 +66,7 @@ class PathAction:
             self._queue.stop(unanswered[0], GoalError("NONE", "the goal was cancelled"))
         return CancelResponse.ACCEPT
 
-    async def _conclude(self, handle: ServerGoalHandle) -> Any:
+    async def _execute(self, handle: ServerGoalHandle) -> Any:
         outcome: PathResult | GoalError = await self._jobs[_id_of(handle)][1]
         del self._jobs[_id_of(handle)]
         result = self._kind.Result()

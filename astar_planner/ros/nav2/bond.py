@@ -10,7 +10,7 @@ _TIMEOUT = 4.0  # seconds, as Nav2's servers state it
 
 
 class Heartbeat:
-    """Our half of a bond. Like Nav2's servers, it does not mind if the other half goes quiet.
+    """Publishes the bond's heartbeat. Like Nav2's servers, it ignores the loss of the manager's.
 
     It has a thread of its own, so neither a paused simulation nor a slow callback can stop it.
     """

@@ -31,7 +31,7 @@ _Handler = Callable[[InternalCostmap, Any, Any], None]
 
 
 class CostmapServices:
-    """One that cannot answer says why in the log, and leaves its response as it was made.
+    """A service that cannot answer logs why, and returns the default response.
 
     Attributes:
         costmap: None while the server is not configured.
@@ -135,7 +135,7 @@ def _clear(costmap: InternalCostmap, request: Any, where: ClearRegion | None) ->
 
 
 def _cost_at(field: CostField, pose: Pose, use_footprint: bool) -> float:
-    """The cost under the centre, or the highest under the body. Off the map, as Nav2 has it."""
+    """The cost at the centre, or the highest in the footprint. Off the map, Nav2's -1 or 254."""
     grid, robot = field.grid, field.robot
     if not (cell := grid.cell_at(pose.x, pose.y)):
         return float(LETHAL if use_footprint else -1)

@@ -7,15 +7,15 @@ from astar_planner.ros.params.costmap_section import CostmapSection
 
 
 class CostmapSource(Protocol):
-    """It lives from configure to cleanup. Callbacks may `follow`; the rest is the worker's."""
+    """Exists from configure to cleanup. Callbacks call `configure`; the worker calls the rest."""
 
     section: CostmapSection
 
     def configure(self, section: CostmapSection) -> None:
-        """Takes on new parameters, or raises ValueError."""
+        """Applies new parameters, or raises ValueError."""
 
     def refresh(self) -> Costmap | None:
-        """Takes in all that has come. None until there is a map."""
+        """Applies the inputs that have come. None until there is a map."""
 
     def publish(self) -> None:
         """Publishes the costs, if that is due."""

@@ -59,7 +59,7 @@ class CostmapTopics:
 
 
 class _CostmapPublisher:
-    """A latched topic of whole costmaps, and another of updates."""
+    """A transient local topic of full costmaps, and another of updates."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class _CostmapPublisher:
         self._updates = update_kind and node.create_publisher(
             update_kind, f"{topic}_updates", TRANSIENT_LOCAL
         )
-        self._field: Callable[[], CostField | None] = lambda: None  # weak, for cleanup's sake
+        self._field: Callable[[], CostField | None] = lambda: None  # weak, so cleanup frees it
         self._throttle = Throttle()
         self._subscribers, self._is_full_costmap_stale = 0, False
 
@@ -108,7 +108,7 @@ class _CostmapPublisher:
 
 
 def raw_message(field: CostField, header: Header) -> CostmapMessage:
-    """The costs as they are."""
+    """The costs from 0 to 255, for `costmap_raw` and `get_costmap`."""
     message, grid = CostmapMessage(header=header), field.grid
     meta = message.metadata
     meta.map_load_time = meta.update_time = header.stamp

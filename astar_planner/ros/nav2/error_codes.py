@@ -1,4 +1,4 @@
-"""Which of Nav2's error codes a failure gets. Only some of them make a tree try to recover."""
+"""Which of Nav2's error codes a failure gets. Only some make a behavior tree try recoveries."""
 
 from astar_planner.errors import (
     GoalOccupiedError,
@@ -19,12 +19,12 @@ class GoalError(Exception):
 
 
 def code_for(error: PlanningError, start_is_given: bool, goal_is_lethal: bool) -> str:
-    """START_OCCUPIED and GOAL_OCCUPIED end a navigation, so they are kept as rare as with NavFn.
+    """The code's name. The two OCCUPIED codes end a navigation, so they are as rare as in NavFn.
 
     Args:
         error: What the planner raised.
-        start_is_given: It is not the robot's pose, which a recovery could change.
-        goal_is_lethal: It lies on an obstacle itself, and there is no tolerance.
+        start_is_given: The request gave the start, so no recovery could move it.
+        goal_is_lethal: The goal's own cell is lethal, and the tolerance is 0.
     """
     if isinstance(error, OutsideMapError):
         return f"{error.end.upper()}_OUTSIDE_MAP"

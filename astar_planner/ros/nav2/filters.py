@@ -57,14 +57,14 @@ class SpeedFilter:
 
     def __init__(self, node: Node, frames: Frames, diagnostics: Diagnostics) -> None:
         self._node, self._frames, self._diagnostics = node, frames, diagnostics
-        self._info = FilterInfo(node, diagnostics, self._follow_info)
+        self._info = FilterInfo(node, diagnostics, self._subscribe_to_mask)
         self._mask_input = Subscriptions(node)
         self._mask: FramedMap | None = None
         self._publisher: tuple[str, Publisher] | None = None
         self._limit, self._subscribers = _NO_LIMIT, 0
 
     def configure(self, chosen: Filter | None) -> None:
-        """Takes on the filter's topics, or drops them."""
+        """Opens that filter's topics, or closes them for None."""
         self._info.configure(chosen)
         topic = chosen.speed_limit_topic if chosen else None
         if self._publisher and self._publisher[0] != topic:
@@ -75,11 +75,11 @@ class SpeedFilter:
         elif not self._publisher:
             try:
                 self._publisher = topic, self._node.create_publisher(SpeedLimit, topic, 10)
-            except Exception as error:  # rclpy's share no base class
+            except Exception as error:  # rclpy's exceptions share no base class
                 raise ValueError(f"speed_limit_topic: cannot publish on {topic!r}") from error
 
     def tick(self, section: CostmapSection) -> None:
-        """Looks where the robot is."""
+        """Publishes the limit at the robot's pose, if it has changed."""
         info, mask, chosen = self._info.message, self._mask, section.speed
         if not (chosen and chosen.is_enabled and info and mask and self._publisher):
             return
@@ -102,7 +102,7 @@ class SpeedFilter:
         self, publisher: Publisher, limit: float, info: CostmapFilterInfo, section: CostmapSection
     ) -> None:
         subscribers = publisher.get_subscription_count()
-        # The topic is not latched, and a controller that starts within a zone must slow down too.
+        # The topic is volatile, and a controller that starts within a zone must slow down too.
         if limit != self._limit or (limit != _NO_LIMIT and subscribers > self._subscribers):
             message = SpeedLimit(percentage=info.type == _PERCENT, speed_limit=limit)
             message.header.stamp = self._node.get_clock().now().to_msg()
@@ -110,7 +110,7 @@ class SpeedFilter:
             publisher.publish(message)
         self._limit, self._subscribers = limit, subscribers
 
-    def _follow_info(self) -> None:
+    def _subscribe_to_mask(self) -> None:
         info = self._info.message
         assert info
         if info.type not in (_PERCENT, _ABSOLUTE):

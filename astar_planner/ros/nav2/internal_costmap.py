@@ -4,18 +4,11 @@ import dataclasses
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-import numpy as np
-from numpy.typing import NDArray
 from rclpy.node import Node
 
-from astar_planner.costmap._components import ComponentLabels
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.snapshot import Snapshot
-from astar_planner.errors import TransformError
-from astar_planner.maps.grid_map import OCCUPIED, GridMap
 from astar_planner.navigation.multi_goal import LEAST_PADDING
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
@@ -23,10 +16,11 @@ from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions
 from astar_planner.ros.costmap.updater import ClearRegion, CostmapUpdater
 from astar_planner.ros.nav2.costmap_topics import CostmapTopics
 from astar_planner.ros.nav2.filters import FilterInfo, SpeedFilter
+from astar_planner.ros.nav2.keep_out_override import KeepOutOverride
 from astar_planner.ros.params.costmap_section import CostmapSection
 
 _MASK_SECONDS = 3.0  # for which goals wait for a keep-out mask that has been announced
-_CLEARING_SECONDS = 0.004  # of the 20 ms that a tree allows
+_CLEARING_SECONDS = 0.004  # of the 20 ms that a behavior tree allows a service
 
 
 class InternalCostmap:
@@ -51,11 +45,11 @@ class InternalCostmap:
         self._subscriptions = CostmapSubscriptions(node, self._updater, diagnostics, wake)
         self._keep_out = FilterInfo(node, diagnostics, lambda: self.configure(self.section))
         self._settings = section.settings  # with the mask's topic
-        self._opened: tuple[GridMap, NDArray[np.bool_]] | None = None  # mask, and robot's zone
+        self._override = KeepOutOverride(frames)
         self._refreshed = threading.Event()
 
     def configure(self, section: CostmapSection) -> None:
-        """Takes on new parameters, or raises ValueError."""
+        """Applies new parameters, or raises ValueError."""
         if section.own.global_frame != self._updater.frame:
             raise ValueError("global_frame can change only while the server is unconfigured")
         self._keep_out.configure(section.keep_out)
@@ -65,21 +59,21 @@ class InternalCostmap:
             settings = dataclasses.replace(settings, mask_topic=info.filter_mask_topic)
         self._subscriptions.configure(settings, section.sources, section.map_topic)
         if set(self.section.sources) - set(section.sources):
-            self._updater.clear_marks()  # or those of a layer that is off would stay for ever
+            self._updater.clear_marks()  # or a disabled layer's obstacles would stay for ever
         self.section, self._settings = section, settings
         self._wake()
 
     def clear_marks(self, where: ClearRegion | None) -> None:
-        """The next plan sees it done. So do the services, unless the worker is busy."""
+        """Clears sensed obstacles before the next plan, and at once unless the worker is busy."""
         self._refreshed.clear()
         self._updater.clear_marks(where)
         self._wake()
         self._refreshed.wait(_CLEARING_SECONDS)
 
     def refresh(self) -> Costmap | None:
-        """Takes in all that has come. None until there is a map."""
+        """Applies the inputs that have come. None until there is a map."""
         if costmap := self._updater.refresh(self._settings):
-            self._let_the_robot_out(costmap)
+            self._override.apply(costmap, self._updater.keep_out, self.section)
             self.snapshot.catch_up(costmap)
         self._refreshed.set()
         return costmap
@@ -121,26 +115,3 @@ class InternalCostmap:
                 "The map's origin has a yaw. Paths honour it, but AMCL and Nav2's costmaps do not"
             )
             self._diagnostics.report(WARN, text, part="map origin")
-
-    def _let_the_robot_out(self, costmap: Costmap) -> None:
-        """For `override_lethal_cost`: the one zone that the robot is in can be crossed."""
-        chosen, mask = self.section.keep_out, self._updater.keep_out
-        cost = chosen.way_out_cost if chosen else None
-        cell = None
-        if mask and cost is not None:
-            with suppress(TransformError):
-                robot = self._frames.robot_pose(
-                    self._updater.frame, self._settings.robot_base_frame
-                )
-                cell = mask.cell_at(robot.x, robot.y)
-        if mask and cost is not None and cell and mask.data[cell[::-1]] == OCCUPIED:
-            if not (self._opened and self._opened[0] is mask and self._opened[1][cell[::-1]]):
-                is_outside = np.pad(mask.data != OCCUPIED, 1, constant_values=True)
-                zones = ComponentLabels(is_outside * np.uint8(LETHAL))
-                zone = zones.cells(zones.of(cell))
-                data = np.where(zone, min(round(cost * OCCUPIED / LETHAL), OCCUPIED - 1), mask.data)
-                costmap.set_keep_out(GridMap(data, mask.resolution, mask.origin))
-                self._opened = mask, zone
-        elif self._opened:
-            costmap.set_keep_out(mask)
-            self._opened = None

@@ -1,4 +1,4 @@
-"""What passes between the actions and the worker."""
+"""The queue that takes action goals to the worker, and the results that it gives."""
 
 import threading
 from collections import deque
@@ -36,7 +36,7 @@ class Job:
 
 
 class JobQueue:
-    """The jobs that wait, and the one in hand."""
+    """The waiting jobs, and the running one."""
 
     def __init__(self) -> None:
         self.woken = threading.Event()
@@ -50,13 +50,13 @@ class JobQueue:
         return bool(self._waiting)
 
     def add(self, job: Job) -> None:
-        """Puts it last."""
+        """Queues a job, and wakes the worker."""
         with self._lock:
             self._waiting.append(job)
         self.woken.set()
 
     def take(self) -> Job | None:
-        """The first, which the caller must finish."""
+        """The oldest waiting job, if any. The caller must finish it."""
         with self._lock:
             self._running = self._waiting.popleft() if self._waiting else None
             return self._running

@@ -33,15 +33,15 @@ from astar_planner.ros.params.parameters import Parameters
 from astar_planner.ros.params.planner_section import PlannerSection
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
-_SHUTDOWN_SECONDS = 2.0  # at most, to answer the goals in hand before the process ends
+_SHUTDOWN_SECONDS = 2.0  # at most, to answer the open goals before the process ends
 _Value = TypeVar("_Value")
 
 
 class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where mypy runs
-    """A subclass says where the parameters and the costmap come from.
+    """The base of both servers. A subclass says where the parameters and the costmap come from.
 
-    Actions, services and publishers last as long as the node, so that no client has to find them
-    again. All that configuring makes, cleaning up drops.
+    Actions, services and publishers last as long as the node, so that no client has to discover
+    them again. Everything that `on_configure` creates is destroyed by `on_cleanup`.
     """
 
     costmap_node: Node  # which has the parameters of the `global_costmap` section
@@ -63,7 +63,7 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
         self.diagnostics.report(OK, "Waiting to be configured")
 
     def read_sections(self) -> tuple[Parameters[PlannerSection], Parameters[CostmapSection]]:
-        """Raises a ValueError that names the parameter at fault."""
+        """Reads the planners' and the costmap's parameters. A ValueError names a bad one."""
         raise NotImplementedError
 
     def make_costmap_source(self, section: CostmapSection) -> CostmapSource:
@@ -111,11 +111,11 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
     def on_cleanup(self, state: State) -> TransitionCallbackReturn:
         """Drops the costmap and the planners."""
         self.until_cleanup.close()
-        gc.collect()  # callbacks tie them in cycles, and Python does not know how large they are
+        gc.collect()  # now, as callbacks hold the large arrays in reference cycles
         return SUCCESS
 
     def on_shutdown(self, state: State) -> TransitionCallbackReturn:
-        """From any state."""
+        """Deactivates and cleans up, whatever the state."""
         self.on_deactivate(state)
         return self.on_cleanup(state)
 
@@ -128,7 +128,7 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
         super().destroy_node()
 
     def _abort_goals(self) -> None:
-        """Or their clients would wait for ever."""
+        """Aborts the open goals, so that their clients get a result."""
         self.on_deactivate(None)
         deadline = time.monotonic() + _SHUTDOWN_SECONDS
         while any(action.is_busy for action in self._actions) and time.monotonic() < deadline:

@@ -11,7 +11,6 @@ from rclpy.node import Node
 
 from astar_planner.assembly import build_costmap
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.multi_goal import LEAST_PADDING
 from astar_planner.ros.common.diagnostics import Diagnostics
@@ -19,6 +18,7 @@ from astar_planner.ros.common.qos import MAP_UPDATES, TRANSIENT_LOCAL
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.conversions.grids import cells_from, geometry_from
 from astar_planner.ros.conversions.poses import frame_of
+from astar_planner.ros.costmap.patches import PendingPatch
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.params.costmap_section import CostmapSection
 
@@ -39,7 +39,7 @@ class SubscribedCostmap:
         self._node, self._wake = node, wake
         self._lock = threading.Lock()
         self._latest: tuple[GridMap, NDArray[np.uint8]] | None = None  # the geometry, and the costs
-        self._changed: Box | None = None
+        self._pending = PendingPatch()
         self._costmap: Costmap | None = None
         self._built_for: tuple[GridMap, object] | None = None
         on_costs = diagnostics.reporting_errors("Costmap", self._receive, wake)
@@ -59,20 +59,21 @@ class SubscribedCostmap:
         self._wake()
 
     def refresh(self) -> Costmap | None:
-        """Takes in all that has come. None until there is a costmap."""
+        """Applies the costs that have come. None until there is a costmap."""
         settings = self.section.settings
         with self._lock:
             if not self._latest:
                 return None
             grid, costs = self._latest
             is_built = self._built_for == (grid, settings)
-            box, self._changed = self._changed if is_built else grid.bounds, None
-            patch = costs[box.slices].copy() if box else None
+            if not is_built:
+                self._pending.add(grid.bounds)
+            patch = self._pending.take(costs)
         if not (is_built and self._costmap):
             self._costmap = build_costmap(grid, settings, LEAST_PADDING)
-        self._built_for = None  # until it is whole
-        if box and patch is not None:
-            self._costmap.update_costs(box.left, box.bottom, patch)
+        self._built_for = None  # so that a failure here forces a rebuild
+        if patch:
+            self._costmap.update_costs(*patch)
         self._built_for = grid, settings
         return self._costmap
 
@@ -104,7 +105,9 @@ class SubscribedCostmap:
         if not grid or (grid.data.shape, grid.resolution, grid.origin) != (costs.shape, *geometry):
             grid = GridMap(np.zeros(costs.shape, np.int8), *geometry)
         with self._lock:
-            self._latest, self._changed = (grid, costs), grid.bounds
+            self._latest = grid, costs
+            self._pending.clear()
+            self._pending.add(grid.bounds)
 
     def _receive_update(self, message: Any) -> None:
         values = cells_from(message.data, message.size_x, message.size_y).view(np.uint8)
@@ -112,6 +115,4 @@ class SubscribedCostmap:
             if not self._latest:
                 raise ValueError("no costmap has come yet")
             grid, costs = self._latest
-            box = grid.box_for(message.x, message.y, values)
-            costs[box.slices] = values
-            self._changed = box.joined(self._changed or box)
+            self._pending.write(costs, grid.box_for(message.x, message.y, values), values)

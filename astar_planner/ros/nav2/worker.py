@@ -32,7 +32,7 @@ from astar_planner.ros.params.planner_section import PlannerSection
 MAX_GOALS = 10_000
 _POLL_SECONDS = 0.02
 _IDLE_SECONDS = 0.1
-_ATTEMPTS = 3  # at a path that the changes during its own search leave open
+_ATTEMPTS = 3  # to find a path that is not blocked by obstacles sensed during its search
 _Awaited = TypeVar("_Awaited")
 
 
@@ -77,7 +77,7 @@ class ActionWorker:
     def _update_costmap(self) -> None:
         try:
             self._source.refresh()
-            if not self._queue.has_more:  # a large costmap takes longer than most plans
+            if not self._queue.has_more:  # publishing a large costmap takes longer than a plan
                 self._source.publish()
             self._diagnostics.report_recovery("costmap", "The costmap is up to date again")
         except Exception as error:  # new input may mend it
@@ -121,10 +121,10 @@ class ActionWorker:
         await_tf = partial(self._await, job, section.settings.transform_tolerance)
         costmap = await_costmap(self._current_costmap)
         goals = [
-            await_tf(partial(self._in_global_frame, _framed(goal, "goal"))) for goal in job.goals
+            await_tf(partial(self._in_global_frame, _stamped(goal, "goal"))) for goal in job.goals
         ]
         locate = (
-            partial(self._in_global_frame, _framed(job.start, "start"))
+            partial(self._in_global_frame, _stamped(job.start, "start"))
             if job.start
             else self._robot
         )
@@ -165,17 +165,17 @@ class ActionWorker:
         return np.vstack(pieces), ALL_GOALS
 
     def _await(self, job: Job, seconds: float, attempt: Callable[[bool], _Awaited]) -> _Awaited:
-        """Tries until that time is up. `attempt` is told when it has its last chance."""
+        """Retries `attempt` for that many seconds. Its argument is True on the last try."""
         deadline = time.monotonic() + seconds
         while not job.stopped_by:
-            is_late = time.monotonic() >= deadline
+            is_last_try = time.monotonic() >= deadline
             try:
-                return attempt(is_late)
+                return attempt(is_last_try)
             except TransformError as error:
-                if is_late:
+                if is_last_try:
                     raise GoalError("TF_ERROR", str(error)) from None
             except GoalError:
-                if is_late:
+                if is_last_try:
                     raise
             time.sleep(_POLL_SECONDS)
         raise PlanningCancelledError
@@ -191,11 +191,11 @@ class ActionWorker:
         base, max_age = section.settings.robot_base_frame, section.settings.max_pose_age
         return self._frames.robot_pose(section.own.global_frame, base, max_age, "max_pose_age")
 
-    def _in_global_frame(self, pose: StampedPose, is_late: bool) -> Pose:
-        return self._frames.transform_pose(pose, self._source.section.own.global_frame, is_late)
+    def _in_global_frame(self, pose: StampedPose, is_last_try: bool) -> Pose:
+        return self._frames.transform_pose(pose, self._source.section.own.global_frame, is_last_try)
 
 
-def _framed(message: PoseStamped, end: Literal["start", "goal"]) -> StampedPose:
+def _stamped(message: PoseStamped, end: Literal["start", "goal"]) -> StampedPose:
     pose = copy.copy(message.pose)
     if pose.orientation == Quaternion(w=0.0):  # left unset; Nav2 drives to such a goal, at yaw 0
         pose.orientation = Quaternion(w=1.0)

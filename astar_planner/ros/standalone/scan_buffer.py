@@ -1,4 +1,4 @@
-"""The follower's lidar: the latest scan that TF can place, unless that is too old."""
+"""The follower's lidar: the latest scan that TF can transform, unless that is too old."""
 
 import time
 from collections import deque
@@ -16,7 +16,7 @@ from astar_planner.ros.conversions.sensor_data import returns_from_scan
 
 
 class NoUsableScanError(Exception):
-    """The robot cannot see, so it must not move."""
+    """No recent scan can be used, so the robot must not move."""
 
 
 class ScanBuffer:
@@ -50,7 +50,7 @@ class ScanBuffer:
                 break
             try:
                 with suppress(TransformError):
-                    # Held there, they stay where they are beside the robot if localisation jumps.
+                    # Through the odom frame, so that a localisation jump does not shift them.
                     to_frame = self._frames.lookup_matrix(odom_frame, frame)
                     points = self._returns_in(scan, odom_frame, stamp)
                     moved: Floats = points @ to_frame[:2, :2].T + to_frame[:2, 3]
