@@ -15,6 +15,7 @@ from astar_planner.cli.files import (
     CommandFiles,
     gif_file,
     planning_inputs,
+    writing,
 )
 from astar_planner.geometry import as_pose
 from astar_planner.maps.files import user_path
@@ -107,7 +108,8 @@ def _run(arguments: argparse.Namespace) -> str | None:
         )
         outcomes.append(driver.drive(trip, animation.record if animation else None))
         if animation:
-            animation.save(arguments.gif)
+            with writing(arguments.gif):
+                animation.save(arguments.gif)
 
     name = planner_name(driver.planner.costmap.robot, settings, replans=True)
     print(f"{arguments.robot} with {name}: {_summary(outcomes)}")

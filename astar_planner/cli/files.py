@@ -1,12 +1,17 @@
 """The files that a command reads and writes. Outputs are checked before any work is done."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map
+
+_PROBE_BYTES = 4096  # a whole block, since some file systems keep smaller files in their index
 
 
 class CommandFiles(NamedTuple):
@@ -16,11 +21,33 @@ class CommandFiles(NamedTuple):
     outputs: Mapping[str, Path | None]  # by option; None if that was not given
 
     def check(self) -> None:
-        """Raises a ValueError if an output is one of the inputs, by any name or link."""
+        """Raises a ValueError if an output cannot be written, or is an input under any name."""
         for option, output in self.outputs.items():
+            if not output:
+                continue
             for file in self.inputs:
-                if output and output.exists() and file.exists() and output.samefile(file):
+                if output.exists() and file.exists() and output.samefile(file):
                     raise ValueError(f"{option} {output} would overwrite the input {file}")
+            with writing(output):
+                _check_writable(output)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns a failure to write `path` into a ValueError that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise ValueError(f"{path} cannot be written: {error.strerror or error}") from error
+
+
+def _check_writable(path: Path) -> None:
+    """Raises an OSError for a read-only file or folder, or a full disk. It changes no file."""
+    if path.is_file():
+        path.open("ab").close()
+    elif not path.exists():
+        with tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))) as probe:
+            probe.write(bytes(_PROBE_BYTES))
 
 
 def planning_inputs(map_path: Path, arguments: argparse.Namespace) -> list[Path]:

@@ -19,6 +19,7 @@ from astar_planner.cli.files import (
     CommandFiles,
     picture_file,
     planning_inputs,
+    writing,
 )
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.files import user_path
@@ -93,7 +94,8 @@ def _run(arguments: argparse.Namespace) -> None:
     if picture:
         from astar_planner.viz.plan_picture import draw_plan  # Matplotlib is slow to import
 
-        draw_plan(planner, plan, goal, name=printable(arguments.map.stem)).savefig(picture)
+        with writing(picture):
+            draw_plan(planner, plan, goal, name=printable(arguments.map.stem)).savefig(picture)
     if arguments.json:
         print(json.dumps(dataclasses.asdict(plan) | {"poses": plan.poses.tolist()}))
     else:

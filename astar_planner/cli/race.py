@@ -19,6 +19,7 @@ from astar_planner.cli.files import (
     CommandFiles,
     gif_file,
     raster_file,
+    writing,
 )
 from astar_planner.cli.route import add_endpoints
 from astar_planner.errors import PlanningError
@@ -111,10 +112,12 @@ def _run(arguments: argparse.Namespace) -> None:
     for panel in panels:
         print(f"{panel.name:{widest}}  {panel.expanded:>10,} expansions, {panel.result}")
     if gif := _gif_of(arguments):
-        save_gif(race_frames(panels), gif)
+        with writing(gif):
+            save_gif(race_frames(panels), gif)
         print(f"Animation: {gif}")
     if arguments.plot:
-        race_frame(panels).convert("RGB").save(arguments.plot)
+        with writing(arguments.plot):
+            race_frame(panels).convert("RGB").save(arguments.plot)
         print(f"Picture: {arguments.plot}")
 
 

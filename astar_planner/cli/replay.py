@@ -16,6 +16,7 @@ from astar_planner.cli.arguments import (
 from astar_planner.cli.files import (
     CommandFiles,
     gif_file,
+    writing,
 )
 from astar_planner.errors import PlanningError, PlanningTimeoutError
 from astar_planner.geometry import as_pose, describe
@@ -97,7 +98,8 @@ def _run(arguments: argparse.Namespace) -> None:
         steps.append(step.without_paths())
 
     if arguments.gif:
-        animation.save(arguments.gif)
+        with writing(arguments.gif):
+            animation.save(arguments.gif)
     errors = [step.error for step in steps if step.error]
     if len(errors) == len(steps):
         raise errors[-1]

@@ -10,6 +10,7 @@ from astar_planner.cli.arguments import number, printable
 from astar_planner.cli.files import (
     CommandFiles,
     picture_file,
+    writing,
 )
 from astar_planner.graphs.loading import load_graph
 from astar_planner.graphs.route_graph import Route, RouteGraph
@@ -109,7 +110,8 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.plot:
         from astar_planner.viz.graph_picture import draw_route  # Matplotlib is slow to import
 
-        draw_route(route, printable(arguments.graph.name)).savefig(arguments.plot)
+        with writing(arguments.plot):
+            draw_route(route, printable(arguments.graph.name)).savefig(arguments.plot)
     if arguments.json:
         length = float(graph.lengths[route.edges].sum())
         fields = {"nodes": route.nodes, "points": route.points.tolist(), "cost": route.cost}

@@ -15,6 +15,7 @@ from astar_planner.cli.arguments import (
 from astar_planner.cli.files import (
     CommandFiles,
     csv_file,
+    writing,
 )
 from astar_planner.errors import PlanningError
 from astar_planner.maps.files import user_path
@@ -83,7 +84,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
     ]
 
     if table:
-        with table.open("w", newline="") as file:
+        with writing(table), table.open("w", newline="") as file:
             writer = csv.writer(file)
             writer.writerow([*ScenarioQuery._fields[:-1], *_QueryResult._fields])
             writer.writerows(
