@@ -69,8 +69,17 @@ def _members(value: Any) -> dict[str, Any]:
 
 def _position(coordinates: Any) -> tuple[float, float]:
     if not isinstance(coordinates, list) or len(coordinates) < 2:
-        raise ValueError(f"a point's coordinates must be [x, y], got {coordinates!r:.40}")
-    return float(coordinates[0]), float(coordinates[1])
+        raise ValueError(f"a point's coordinates must be [x, y], got {json.dumps(coordinates):.40}")
+    return _parse_number("its x coordinate", coordinates[0]), _parse_number(
+        "its y coordinate", coordinates[1]
+    )
+
+
+def _parse_number(name: str, value: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, bool):
+            return float(value)
+    raise ValueError(f"{name} must be a number, got {json.dumps(value):.40}")
 
 
 def _parse_id(value: Any) -> int:
@@ -83,7 +92,8 @@ def _parse_id(value: Any) -> int:
 
 def _cost_in(properties: dict[str, Any]) -> float | None:
     """An edge's cost, or None if its length counts instead, as with Nav2's default scorer."""
-    cost, flag = float(properties.get("cost") or 0), properties.get("overridable") or 0
+    cost = _parse_number("its cost", properties.get("cost") or 0)
+    flag = properties.get("overridable") or 0
     if flag in (0, 1, "0", "1"):
         flag = bool(int(flag))
     return None if cost == 0 or _OVERRIDABLE.parse("overridable", flag) else cost
