@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from PIL import Image, ImageColor
+from scipy.ndimage import binary_opening
 from shared_data import DATA, needs_data
 
 from astar_planner.cli.demo import DEMO_MAP
@@ -57,6 +58,20 @@ def test_every_grid_planner_races_to_a_still(run, tmp_path):
     assert (status, out.count("cost 10.00")) == (0, 8)
     assert has_path(Image.open("a.png"))
     assert not (tmp_path / "race.gif").exists()
+
+
+def test_each_planner_in_a_race_is_drawn_as_itself(run, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("astar_planner.viz.race.race_frames", drawn.append)
+    monkeypatch.setattr("astar_planner.viz.gif.save_gif", lambda frames, path: None)
+    for names in (["jps", "astar"], ["astar", "jps"]):
+        assert run("race", DEMO_MAP, "--planners", *names)[0] == 0
+    for first, second in zip(drawn[0], reversed(drawn[1]), strict=True):
+        assert np.array_equal(first.reached_by, second.reached_by), first.name
+        assert np.array_equal(first.background, second.background), first.name
+    jump_points = drawn[0][0].reached_by >= 0
+    assert (jump_points == binary_opening(jump_points, np.ones((3, 3)))).all()  # enlarged
+    assert jump_points.any()
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,7 @@ def _race_on_grid(arguments: argparse.Namespace, names: list[str]) -> list["Sear
     if not (start and goal):
         start, goal = default_endpoints(costmap, start, goal)
 
-    plans, orders = [], []
+    planners, plans, orders = [], [], []
     for settings in all_settings:
         timed = build_planner(costmap, settings, replans=False)
         recorded = cast(GridPlanner, build_planner(costmap, settings, replans=False))
@@ -146,6 +146,7 @@ def _race_on_grid(arguments: argparse.Namespace, names: list[str]) -> list["Sear
         run_query()  # a warm-up, so that the time leaves out allocation
         with suppress(PlanningError):  # another goal, so that D* Lite cannot reuse its search
             timed.plan(goal, start, timeout=settings.timeout)
+        planners.append(timed)
         plans.append(run_query())
         orders.append(
             recorded.record(start, goal, plans[-1].expanded // _SNAPSHOTS, settings.tolerance)[1]
@@ -153,8 +154,8 @@ def _race_on_grid(arguments: argparse.Namespace, names: list[str]) -> list["Sear
     print(f"From {describe(start)} to {describe(goal)}:")
     view = view_of(costmap.grid, plans).grown(_VIEW_MARGIN, costmap.grid.bounds)
     side = panel_side(len(names))
-    runs = zip(names, plans, orders, strict=True)
-    return [grid_panel(name, timed, plan, order, view, side) for name, plan, order in runs]
+    runs = zip(names, planners, plans, orders, strict=True)
+    return [grid_panel(*run, view, side) for run in runs]
 
 
 def _settings_in(text: str) -> dict[str, Any]:

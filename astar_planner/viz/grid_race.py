@@ -42,9 +42,10 @@ def grid_panel(
 
 
 def _lone_cells(reached_by: NDArray[np.int32]) -> NDArray[np.int32]:
-    """A copy with -1 for every cell that has more than one reached neighbour."""
-    counts = _over_3_by_3(np.add, (reached_by >= 0).astype(np.uint8), 0)
-    return np.where(counts <= 2, reached_by, -1)
+    """A copy that keeps only the cells that were reached alone or as a pair, with -1 elsewhere."""
+    is_reached = (reached_by >= 0).astype(np.uint8)
+    counts = is_reached * _over_3_by_3(np.add, is_reached, 0)
+    return np.where(_over_3_by_3(np.maximum, counts, 0) <= 2, reached_by, -1)
 
 
 def _over_3_by_3(combine: np.ufunc, cells: NDArray[Any], beyond_edge: int) -> NDArray[Any]:
