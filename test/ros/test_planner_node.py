@@ -350,13 +350,21 @@ def test_bad_parameters_are_refused_by_name(desk):
     )
 
 
-@pytest.mark.parametrize("setting", ["robot_radius:=-1.0", "planner:=rrt", "scan.topic:=/a//b"])
+@pytest.mark.parametrize(
+    "setting", ["robot_radius:=-1.0", "planner:=rrt", "scan.topic:=/a//b", "robot_raduis:=0.5"]
+)
 def test_a_bad_parameter_at_start_up_is_one_line(tmp_path, setting):
     planner = harness.RunningPlanner(tmp_path, "-p", setting)
     assert planner.processes[0].wait(harness.PATIENCE) == 2
     assert planner.log.splitlines()[-1].startswith(f"planner_node: error: {setting.split(':')[0]}")
     assert "Traceback" not in planner.log
     planner.node.destroy_node()
+
+
+def test_a_parameter_with_a_similar_name_gets_a_warning(start_planner):
+    planner = start_planner("-p", "robot_rad:=0.5", "-p", "desired_linear_vel:=0.5")
+    assert "robot_rad is ignored. Did you mean robot_radius?" in planner.log
+    assert "desired_linear_vel" not in planner.log
 
 
 def test_the_config_file_holds_every_parameter_and_each_is_described(start_planner):

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import Any, TypeAlias, TypeVar
 
-from astar_planner.settings import Rule, SettingGroup, normalised
+from astar_planner.ros.params.spelling import is_misspelling
+from astar_planner.settings import Rule, SettingGroup
 
 _Group = TypeVar("_Group", bound=SettingGroup)
 LookUp: TypeAlias = Callable[[str, Rule, object], object]  # name, rule and default
@@ -59,8 +60,7 @@ class ParameterReader:
             raise ValueError(f"{self.prefix}{error}") from None
 
     def _refuse_misspelling(self, name: str) -> None:
-        """ROS would pass over `Robot_Radius` without a word, and the default would count."""
-        if not self.is_given(name):
-            for given in self._given:
-                if given.startswith(self.prefix) and normalised(given[len(self.prefix) :]) == name:
-                    raise ValueError(f"{given} must be spelt {self.prefix}{name}")
+        """Also if the right name is given, since that may come from a file that this overrides."""
+        for given in self._given:
+            if given.startswith(self.prefix) and is_misspelling(given[len(self.prefix) :], name):
+                raise ValueError(f"{given} must be spelt {self.prefix}{name}")

@@ -18,6 +18,7 @@ from rclpy.parameter import Parameter
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.common.private_api import parameter_overrides
 from astar_planner.ros.params.parameter_reader import ParameterReader
+from astar_planner.ros.params.spelling import similar_names
 from astar_planner.settings import Rule
 
 _Value = TypeVar("_Value")
@@ -39,6 +40,8 @@ class Parameters(Generic[_Value]):
         self._is_reading = False
         reader = self._reader({})
         self.value, self.names = read(reader), reader.names
+        for given, nearest in similar_names(parameter_overrides(node), self.names).items():
+            node.get_logger().warning(f"The parameter {given} is ignored. Did you mean {nearest}?")
 
     def follow(self, apply: Callable[[_Value], None]) -> None:
         """Calls `apply` now and on each change, which it may refuse with a ValueError."""
