@@ -169,7 +169,7 @@ def test_layers_become_settings_and_sources():
     assert (lidar.topic, lidar.clearing, lidar.inf_is_valid) == ("scan", True, False)
     assert (camera.topic, camera.clearing, camera.max_obstacle_height) == ("/points", False, 0.8)
     assert (lidar.layer, camera.layer) == (0, 1)
-    assert (section.keep_out.is_enabled, section.keep_out.way_out_cost) == (True, 200)
+    assert (section.keep_out.is_enabled, section.keep_out.lethal_override_cost) == (True, 200)
     wider = {"plugin": "nav2_costmap_2d::InflationLayer", "inflation_radius": 1.0}
     twice = read_costmap(reader(COSTMAP, {"filters": ["keepout_filter", "wider"], "wider": wider}))
     assert twice.settings.inflation_radius == 1

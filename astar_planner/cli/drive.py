@@ -5,18 +5,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import planner_name
-from astar_planner.cli.arguments import (
-    add_pose,
-    add_settings,
-    number,
-    settings_from,
-)
-from astar_planner.cli.files import (
-    CommandFiles,
-    gif_file,
-    planning_inputs,
-    writing,
-)
+from astar_planner.cli.arguments import add_pose, add_settings, number, settings_from
+from astar_planner.cli.files import CommandFiles, gif_file, planning_inputs, writing
 from astar_planner.geometry import as_pose
 from astar_planner.maps.files import user_path
 from astar_planner.maps.grid_map import GridMap
@@ -92,9 +82,9 @@ def _run(arguments: argparse.Namespace) -> str | None:
     from astar_planner.viz.drive_animation import DriveAnimation
 
     preset, path = PRESETS[arguments.robot], arguments.map or DEMO_MAP
-    preset_settings = dict(preset.settings) | (
-        {} if arguments.robot_radius is None else {"footprint": ""}
-    )
+    preset_settings = dict(preset.settings)
+    if arguments.robot_radius is not None:  # the preset's footprint would override it
+        preset_settings["footprint"] = ""
     settings = settings_from(arguments, DriveSettings, preset_settings)
     grid = load_map(path)
     driver = Driver(grid, preset, settings)

@@ -8,19 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import build_costmap, build_planner
-from astar_planner.cli.arguments import (
-    Parser,
-    add_pose,
-    add_settings,
-    printable,
-    settings_from,
-)
-from astar_planner.cli.files import (
-    CommandFiles,
-    picture_file,
-    planning_inputs,
-    writing,
-)
+from astar_planner.cli.arguments import Parser, add_pose, add_settings, printable, settings_from
+from astar_planner.cli.files import CommandFiles, picture_file, planning_inputs, writing
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import load_map

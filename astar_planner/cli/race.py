@@ -15,12 +15,7 @@ from astar_planner.cli.arguments import (
     refuse_unused,
 )
 from astar_planner.cli.default_endpoints import default_endpoints
-from astar_planner.cli.files import (
-    CommandFiles,
-    gif_file,
-    raster_file,
-    writing,
-)
+from astar_planner.cli.files import CommandFiles, gif_file, raster_file, writing
 from astar_planner.cli.route import add_endpoints
 from astar_planner.errors import PlanningError
 from astar_planner.geometry import as_pose, describe

@@ -8,16 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from astar_planner.assembly import build_costmap
-from astar_planner.cli.arguments import (
-    add_pose,
-    add_settings,
-    settings_from,
-)
-from astar_planner.cli.files import (
-    CommandFiles,
-    gif_file,
-    writing,
-)
+from astar_planner.cli.arguments import add_pose, add_settings, settings_from
+from astar_planner.cli.files import CommandFiles, gif_file, writing
 from astar_planner.errors import PlanningError, PlanningTimeoutError
 from astar_planner.geometry import as_pose, describe
 from astar_planner.maps.files import user_path

@@ -7,11 +7,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from astar_planner.cli.arguments import number, printable
-from astar_planner.cli.files import (
-    CommandFiles,
-    picture_file,
-    writing,
-)
+from astar_planner.cli.files import CommandFiles, picture_file, writing
 from astar_planner.graphs.loading import load_graph
 from astar_planner.graphs.route_graph import Route, RouteGraph
 from astar_planner.graphs.routers import ROUTER_NAME, Router, make_router

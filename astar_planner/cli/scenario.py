@@ -7,16 +7,8 @@ from statistics import fmean, median
 from typing import TYPE_CHECKING, NamedTuple
 
 from astar_planner.assembly import build_costmap, build_planner, planner_name
-from astar_planner.cli.arguments import (
-    POINT_ROBOT,
-    add_settings,
-    settings_from,
-)
-from astar_planner.cli.files import (
-    CommandFiles,
-    csv_file,
-    writing,
-)
+from astar_planner.cli.arguments import POINT_ROBOT, add_settings, settings_from
+from astar_planner.cli.files import CommandFiles, csv_file, writing
 from astar_planner.errors import PlanningError
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, load_map

@@ -76,7 +76,7 @@ class PlannerServer(PlannerServerBase):
     def _publish_at_robot_pose(self) -> None:
         if not (costmap := self._costmap_services.costmap):
             return
-        section, frame = costmap.section, costmap.section.own.global_frame
+        section, frame = costmap.section, costmap.section.global_frame
         costmap.speed_filter.tick(section)
         with costmap.snapshot.held() as field:
             robot = field.robot if field else None

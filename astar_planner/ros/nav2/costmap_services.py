@@ -66,7 +66,7 @@ class CostmapServices:
         return distros.filled(response, success=True)
 
     def _check(self, costmap: InternalCostmap, request: Any, response: Any) -> None:
-        frame, path = costmap.section.own.global_frame, poses_from_path(request.path)
+        frame, path = costmap.section.global_frame, poses_from_path(request.path)
         if (path_frame := frame_of(request.path.header)) not in ("", frame):
             transform = planar_pose(self._frames.lookup_matrix(path_frame, frame))
             path = np.array([transform.compose(Pose(*pose)) for pose in path.tolist()])
@@ -79,7 +79,7 @@ class CostmapServices:
         response.is_valid, response.invalid_pose_indices = not blocked, array.array("i", blocked)
 
     def _get_costmap(self, costmap: InternalCostmap, _: Any, response: Any) -> None:
-        header = Header(stamp=self._clock.now().to_msg(), frame_id=costmap.section.own.global_frame)
+        header = Header(stamp=self._clock.now().to_msg(), frame_id=costmap.section.global_frame)
         with costmap.snapshot.held() as field:
             response.map = raw_message(_required(field), header)
 
@@ -111,13 +111,11 @@ class CostmapServices:
 
     def _robot(self, costmap: InternalCostmap) -> Pose:
         section = costmap.section
-        return self._frames.robot_pose(section.own.global_frame, section.settings.robot_base_frame)
+        return self._frames.robot_pose(section.global_frame, section.settings.robot_base_frame)
 
     def _in_global_frame(self, costmap: InternalCostmap, message: PoseStamped) -> Pose:
         pose = stamped_pose_from(message.header, message.pose)
-        return self._frames.transform_pose(
-            pose, costmap.section.own.global_frame, may_be_ahead=True
-        )
+        return self._frames.transform_pose(pose, costmap.section.global_frame, may_be_ahead=True)
 
 
 def _required(field: CostField | None) -> CostField:

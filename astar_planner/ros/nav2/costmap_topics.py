@@ -48,7 +48,7 @@ class CostmapTopics:
 
     def publish(self, costmap: Costmap, section: CostmapSection) -> None:
         """Sends what is due. Only the thread that changes the costmap may call it."""
-        header = Header(stamp=self._clock.now().to_msg(), frame_id=section.own.global_frame)
+        header = Header(stamp=self._clock.now().to_msg(), frame_id=section.global_frame)
         for publisher in self._publishers:
             publisher.publish(costmap, section, header)
 
@@ -95,7 +95,7 @@ class _CostmapPublisher:
         if (
             self._updates
             and all_read_updates
-            and not (needs_all or section.own.always_send_full_costmap)
+            and not (needs_all or section.global_costmap.always_send_full_costmap)
         ):
             box = functools.reduce(Box.joined, costmap.changes_since(self._throttle.version))
             self._updates.publish(self._update(field, box, header))

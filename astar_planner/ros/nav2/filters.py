@@ -106,7 +106,7 @@ class SpeedFilter:
         if limit != self._limit or (limit != _NO_LIMIT and subscribers > self._subscribers):
             message = SpeedLimit(percentage=info.type == _PERCENT, speed_limit=limit)
             message.header.stamp = self._node.get_clock().now().to_msg()
-            message.header.frame_id = section.own.global_frame
+            message.header.frame_id = section.global_frame
             publisher.publish(message)
         self._limit, self._subscribers = limit, subscribers
 

@@ -40,7 +40,7 @@ class InternalCostmap:
         self._node, self._frames, self._diagnostics = node, frames, diagnostics
         self._topics, self._wake = topics, wake
         self._updater = CostmapUpdater(
-            frames, diagnostics, self._on_map, section.own.global_frame, LEAST_PADDING
+            frames, diagnostics, self._on_map, section.global_frame, LEAST_PADDING
         )
         self._subscriptions = CostmapSubscriptions(node, self._updater, diagnostics, wake)
         self._keep_out = FilterInfo(node, diagnostics, lambda: self.configure(self.section))
@@ -50,7 +50,7 @@ class InternalCostmap:
 
     def configure(self, section: CostmapSection) -> None:
         """Applies new parameters, or raises ValueError."""
-        if section.own.global_frame != self._updater.frame:
+        if section.global_frame != self._updater.frame:
             raise ValueError("global_frame can change only while the server is unconfigured")
         self._keep_out.configure(section.keep_out)
         self.speed_filter.configure(section.speed)
@@ -88,7 +88,7 @@ class InternalCostmap:
         section, resolve = self.section, self._node.resolve_topic_name
         if not self._updater.costmap:
             return f"no map has come on the topic '{resolve(section.map_topic)}'"
-        for name, longest in section.longest_silences.items():
+        for name, longest in section.expected_update_periods.items():
             if self._updater.observations.seconds_since_reading(name) > longest:
                 topic = resolve(section.sources[name].topic)
                 return f"no usable reading has come on '{topic}' within {name}.expected_update_rate"

@@ -23,7 +23,7 @@ class KeepOutOverride:
 
     def apply(self, costmap: Costmap, mask: GridMap | None, section: CostmapSection) -> None:
         """Opens the robot's zone of `mask` on the costmap, or closes the one that it has left."""
-        cost = section.keep_out.way_out_cost if section.keep_out else None
+        cost = section.keep_out.lethal_override_cost if section.keep_out else None
         if mask and cost is not None and (cell := self._robot_cell_in_zone(mask, section)):
             if not (self._opened and self._opened[0] is mask and self._opened[1][cell[::-1]]):
                 is_outside = np.pad(mask.data != OCCUPIED, 1, constant_values=True)
@@ -38,7 +38,7 @@ class KeepOutOverride:
 
     def _robot_cell_in_zone(self, mask: GridMap, section: CostmapSection) -> Cell | None:
         with suppress(TransformError):
-            frames = section.own.global_frame, section.settings.robot_base_frame
+            frames = section.global_frame, section.settings.robot_base_frame
             cell = mask.cell_at(*self._frames.robot_pose(*frames)[:2])
             if cell and mask.data[cell[::-1]] == OCCUPIED:
                 return cell

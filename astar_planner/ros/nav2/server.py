@@ -164,7 +164,7 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
         self._log_mapping(planners, costmap)
 
     def _footprint_subscription(self, section: CostmapSection) -> SubscriptionSpec:
-        kind = PolygonStamped if section.own.subscribe_to_stamped_footprint else Polygon
+        kind = PolygonStamped if section.global_costmap.subscribe_to_stamped_footprint else Polygon
         callback = self.diagnostics.reporting_errors("Footprint", self._on_footprint)
         return SubscriptionSpec(kind, "global_costmap/footprint", QoSProfile(depth=1), callback)
 

@@ -97,7 +97,7 @@ class SubscribedCostmap:
 
     def _receive(self, message: CostmapMessage) -> None:
         meta, frame = message.metadata, frame_of(message.header)
-        if frame != self.section.own.global_frame:
+        if frame != self.section.global_frame:
             raise ValueError(f"it is in frame '{frame}', which is not global_frame")
         costs = cells_from(message.data, meta.size_x, meta.size_y).view(np.uint8)
         geometry = geometry_from(meta.resolution, meta.origin)

@@ -133,7 +133,7 @@ class ActionWorker:
             costmap = self._source.refresh() or costmap
             if costmap.is_path_valid(poses):
                 now = self._clock.now()
-                header = Header(stamp=now.to_msg(), frame_id=section.own.global_frame)
+                header = Header(stamp=now.to_msg(), frame_id=section.global_frame)
                 return PathResult(path_message(poses, header), (now - began).to_msg(), last_reached)
         raise GoalError("NO_VALID_PATH", f"new obstacles blocked {_ATTEMPTS} paths in a row")
 
@@ -189,10 +189,10 @@ class ActionWorker:
     def _robot(self, _: bool) -> Pose:
         section = self._source.section
         base, max_age = section.settings.robot_base_frame, section.settings.max_pose_age
-        return self._frames.robot_pose(section.own.global_frame, base, max_age, "max_pose_age")
+        return self._frames.robot_pose(section.global_frame, base, max_age, "max_pose_age")
 
     def _in_global_frame(self, pose: StampedPose, is_last_try: bool) -> Pose:
-        return self._frames.transform_pose(pose, self._source.section.own.global_frame, is_last_try)
+        return self._frames.transform_pose(pose, self._source.section.global_frame, is_last_try)
 
 
 def _stamped(message: PoseStamped, end: Literal["start", "goal"]) -> StampedPose:

@@ -49,22 +49,27 @@ class Filter:
     is_enabled: bool
     info_topic: str
     speed_limit_topic: str = ""
-    way_out_cost: int | None = None
+    lethal_override_cost: int | None = None
 
 
 @dataclass
 class CostmapSection:
     """The section's settings, sensors, layers and filters."""
 
-    own: GlobalCostmapSettings
+    global_costmap: GlobalCostmapSettings
     settings: NodeSettings
     map_topic: str = ""
     sources: dict[str, SourceSettings] = field(default_factory=dict)
-    longest_silences: dict[str, float] = field(default_factory=dict)  # by source
+    expected_update_periods: dict[str, float] = field(default_factory=dict)  # by source
     keep_out: Filter | None = None
     speed: Filter | None = None
     plugins: dict[str, str] = field(default_factory=dict)  # each layer in use: its class
     sensor_layers: list[str] = field(default_factory=list)
+
+    @property
+    def global_frame(self) -> str:
+        """The TF frame of the map and the paths."""
+        return self.global_costmap.global_frame
 
     def set(self, **changes: Any) -> None:
         """Replaces fields of `settings`."""
@@ -97,7 +102,7 @@ def read_costmap(read: ParameterReader) -> CostmapSection:
     section.set(
         **read.fields(NodeSettings, "lethal_cost_threshold", track_unknown_space=tracks_unknown)
     )
-    for name in (*section.own.plugins, *section.own.filters):
+    for name in (*section.global_costmap.plugins, *section.global_costmap.filters):
         layer = read.under(name)
         plugin = layer.value("plugin", _PLUGIN, _STOCK_LAYERS.get(name, ""))
         read_layer = _LAYERS.get(plugin.replace("/", "::"))
@@ -164,7 +169,7 @@ def _obstacles(
             max_obstacle_height=max(min(source.max_obstacle_height, high), lowest),
         )
         if period := read.value("expected_update_rate", _UPDATE_PERIOD, 0.0):
-            section.longest_silences[key] = period
+            section.expected_update_periods[key] = period
 
 
 def _voxels(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
@@ -176,7 +181,7 @@ def _voxels(section: CostmapSection, layer: ParameterReader, top: ParameterReade
 def _keep_out(section: CostmapSection, layer: ParameterReader, _: ParameterReader) -> None:
     cost = layer.value("lethal_override_cost", _OVERRIDE_COST, 252)
     overrides_lethal = layer.value("override_lethal_cost", _OVERRIDE, False)
-    section.keep_out = _filter(layer, way_out_cost=cost if overrides_lethal else None)
+    section.keep_out = _filter(layer, lethal_override_cost=cost if overrides_lethal else None)
 
 
 def _speed(section: CostmapSection, layer: ParameterReader, _: ParameterReader) -> None:
