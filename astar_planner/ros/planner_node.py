@@ -34,11 +34,11 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         parameters = Parameters(self, _read)
         self._settings = parameters.value[0]
         self._diagnostics = diagnostics = Diagnostics(self, "planning")
-        self._outputs = PlannerPublishers(self)
+        self._topics = PlannerPublishers(self)
         self._frames = Frames(self)
-        self._updater = CostmapUpdater(self._frames, diagnostics, self._outputs.publish_costmap)
+        self._updater = CostmapUpdater(self._frames, diagnostics, self._topics.publish_costmap)
         self._worker = SessionWorker(
-            self._settings, self._updater, self._frames, self._outputs, diagnostics
+            self._settings, self._updater, self._frames, self._topics, diagnostics
         )
         self._costmap_subscriptions = CostmapSubscriptions(
             self, self._updater, diagnostics, self._worker.wake
@@ -65,11 +65,11 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
             self._worker.submit(settings=settings)
 
     def _publish_footprint(self) -> None:
-        if self._outputs.footprint_has_subscribers:
+        if self._topics.footprint_has_subscribers:
             settings, frame = self._settings, self._updater.frame
             with suppress(TransformError):
                 pose = self._frames.robot_pose(frame, settings.robot_base_frame)
-                self._outputs.publish_footprint(build_shape(settings), pose, frame)
+                self._topics.publish_footprint(build_shape(settings), pose, frame)
 
     def _on_clear_marks(self, _: Empty.Request, response: Empty.Response) -> Empty.Response:
         self._updater.clear_marks()

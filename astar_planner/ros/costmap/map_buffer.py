@@ -45,11 +45,8 @@ class MapBuffer:
         framed, stamp = map_from_message(message), Time.from_msg(message.header.stamp).nanoseconds
         with self._lock:
             self._map, self._editable, self._is_new = framed, None, True
-            self._stamp, self._received_ros_time, self._received_at = (
-                stamp,
-                self._now(),
-                time.monotonic(),
-            )
+            self._stamp = stamp
+            self._received_ros_time, self._received_at = self._now(), time.monotonic()
 
     def receive_patch(self, message: OccupancyGridUpdate) -> None:
         """Changes a block of the map."""

@@ -35,10 +35,8 @@ class CostmapSubscriptions:
 
     def configure(self, settings: NodeSettings, sources: Sources, map_topic: str = "map") -> None:
         """Subscribes to just what the settings ask for, or raises ValueError."""
-        maps, reporting_errors = (
-            self._updater.maps,
-            partial(self._diagnostics.reporting_errors, then=self._wake),
-        )
+        maps = self._updater.maps
+        reporting_errors = partial(self._diagnostics.reporting_errors, then=self._wake)
         map_qos = TRANSIENT_LOCAL if settings.map_subscribe_transient_local else VOLATILE
         wanted = {
             "map": SubscriptionSpec(
