@@ -66,11 +66,19 @@ def test_it_keeps_to_any_planners_path_within_its_limits_and_ends_on_the_goal(se
 
     assert follower.activity is Activity.ARRIVED
     assert_ends_on(poses, goal)
-    # Within the default padding, on a map of the usual resolution.
-    assert shapely.distance(shapely.points(poses[:, :2]), reference.centre_line(path)).max() < 0.05
+    assert shapely.distance(shapely.points(poses[:, :2]), reference.centre_line(path)).max() < 0.035
     assert (np.abs(velocities) <= (speed + 1e-9, 1 + 1e-9)).all()
     assert (np.abs(np.diff(velocities, axis=0)) <= (0.5 * PERIOD + 1e-9, 2 * PERIOD + 1e-9)).all()
     assert tuple(velocities[-1]) == (0, 0)
+
+
+@pytest.mark.parametrize("speed", [0.22, 0.5])
+@pytest.mark.parametrize("error", [0.2, 0.4, 0.55, 0.58])
+def test_it_keeps_to_the_path_from_a_heading_error_too_small_to_turn_on_the_spot(speed, error):
+    # The worst case for tracking, which random starts seldom draw.
+    _, poses, _ = follow(LINE, start=(0, 0, error), desired_linear_vel=speed, ticks=120)
+    assert poses[-1, 0] > 0.5
+    assert np.abs(poses[:, 1]).max() < 0.035
 
 
 def test_it_reverses_between_cusps_and_only_there():

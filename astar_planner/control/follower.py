@@ -20,7 +20,7 @@ from astar_planner.robot import Robot
 from astar_planner.settings import SettingGroup, setting
 
 _MIN_LOOKAHEAD, _MIN_STOPPING_DISTANCE = 0.1, 0.15  # metres
-_MAX_LATERAL_OFFSET = 0.06  # metres from the robot's heading line to the lookahead point
+_MAX_LATERAL_OFFSET = 0.04  # metres from the robot's heading line to the lookahead point
 _REACTION_SECONDS = 0.3  # from when an obstacle appears until the wheels brake
 _BRAKING_FRACTION = 0.5  # of the acceleration limit, so that a robot that lags still stops in time
 _CREEP_SPEED = 0.02  # m/s
@@ -244,8 +244,9 @@ class Follower:
         self, segment: DriveSegment, position: complex, heading: complex
     ) -> float:
         projection, distance = segment.point_at(0), segment.max_lookahead(self._max_lookahead)
-        # With a heading error, a long lookahead would make the robot swing wide of the path.
-        swing = abs(((segment.point_at(distance) - projection) / heading).imag)
+        # With a heading error, a long lookahead would make the robot swing wide of the path. The
+        # offset is taken from the robot, so that the lookahead stays short while it drifts out.
+        swing = abs(((segment.point_at(distance) - position) / heading).imag)
         distance *= _MAX_LATERAL_OFFSET / max(swing, _MAX_LATERAL_OFFSET)
         # A robot beside the path, as after a jump of localisation, joins it at a shallow angle.
         return max(
