@@ -1,4 +1,4 @@
-"""How far rays go before they meet a wall. Everything is in cells."""
+"""Ray casting for the simulated lidar. All lengths are in cells."""
 
 import numpy as np
 
@@ -8,7 +8,11 @@ from astar_planner.costmap.terrain cimport Point, Walk, point, start_walk_on, st
 
 
 def cast(
-    const unsigned char[:, ::1] walls, double x, double y, const double[::1] angles, double reach
+    const unsigned char[:, ::1] walls,
+    double x,
+    double y,
+    const double[::1] angles,
+    double max_range,
 ):
     ranges = np.full(angles.shape[0], INFINITY)
     cdef double[::1] out = ranges
@@ -22,8 +26,8 @@ def cast(
     with nogil:
         for i in range(angles.shape[0]):
             dx, dy = cos(angles[i]), sin(angles[i])
-            length = min(reach, _to_edge(x, dx, width), _to_edge(y, dy, height)) * (1 - 1e-9)
-            end = point(_held(x + length * dx, width), _held(y + length * dy, height))
+            length = min(max_range, _to_edge(x, dx, width), _to_edge(y, dy, height)) * (1 - 1e-9)
+            end = point(_clamp(x + length * dx, width), _clamp(y + length * dy, height))
             walk = start_walk_on(width, <Py_ssize_t>y * width + <Py_ssize_t>x, point(x, y), end)
             while not cells[walk.index] and step(&walk):
                 pass
@@ -36,5 +40,5 @@ cdef inline double _to_edge(double position, double rate, double size) noexcept 
     return ((size if rate > 0 else 0) - position) / rate if rate else INFINITY
 
 
-cdef inline double _held(double position, double size) noexcept nogil:
+cdef inline double _clamp(double position, double size) noexcept nogil:
     return min(max(position, 0.0), size - 1e-6)
