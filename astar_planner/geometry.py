@@ -63,6 +63,27 @@ def distances_along(poses: Floats) -> Floats:
     return np.concatenate([[0.0], steps.cumsum()])
 
 
+def wrap(angles: Floats) -> Floats:
+    """Into -pi to pi."""
+    wrapped: Floats = angles - math.tau * np.rint(angles / math.tau)
+    return wrapped
+
+
+def travels_of(poses: Floats) -> Floats:
+    """The length of each step, negative where the body moves backwards."""
+    dx, dy = np.diff(poses[:, 0]), np.diff(poses[:, 1])
+    ahead = dx * np.cos(poses[1:, 2]) + dy * np.sin(poses[1:, 2])
+    travels: Floats = np.copysign(np.hypot(dx, dy), ahead)
+    return travels
+
+
+def cusps_of(poses: Floats) -> tuple[int, ...]:
+    """The poses from which the robot drives the other way."""
+    travels = travels_of(poses)
+    moving = np.flatnonzero(travels)
+    return tuple(moving[1:][np.diff(np.sign(travels[moving])) != 0].tolist())
+
+
 def describe(pose: Pose) -> str:
     """A position as messages show it."""
     return f"({round(pose.x, 3):.12g}, {round(pose.y, 3):.12g})"

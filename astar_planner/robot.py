@@ -16,7 +16,7 @@ class Robot:
 
     Args:
         radius: Radius of a round robot; 0 is a point.
-        footprint: Corners of the outline, in order, convex or not. Give this or `radius`.
+        footprint: Corners of the polygon, in order, convex or not. Give this or `radius`.
         padding: Margin added all round.
 
     >>> robot = Robot(footprint=[(0.4, 0.3), (-0.4, 0.3), (-0.4, -0.3), (0.4, -0.3)])
@@ -33,7 +33,7 @@ class Robot:
         if (radius is None) == (footprint is None):
             raise ValueError("a robot needs either a radius or a footprint")
         self._padding = float(_LENGTH.check("padding", padding))
-        self._footprint = None if footprint is None else _checked_outline(footprint)
+        self._footprint = None if footprint is None else _checked_footprint(footprint)
         if self._footprint is None:
             self._inner = self._outer = float(_LENGTH.check("radius", radius))
         else:
@@ -81,13 +81,19 @@ class Robot:
         gaps = np.abs(points) - self._outer if outline is None else _signed_gaps(outline, points)
         return np.where(gaps > 0, gaps, 0.0)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Robot) and repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
     def __repr__(self) -> str:
         if self._footprint is None:
             return f"Robot(radius={self._inner}, padding={self._padding})"
         return f"Robot(footprint={self._footprint.tolist()}, padding={self._padding})"
 
 
-def _checked_outline(footprint: ArrayLike) -> Floats:
+def _checked_footprint(footprint: ArrayLike) -> Floats:
     try:
         corners = np.array(footprint, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError):

@@ -89,23 +89,23 @@ def random_change(rng, costmap):
         costmap.set_map(GridMap(np.pad(grid.data, 3), grid.resolution, grid.origin.compose(shift)))
 
 
-ERRAND = Pose(0.5, 0.5), Pose(7.5, 0.5)
+TRIP = Pose(0.5, 0.5), Pose(7.5, 0.5)
 
 
-def errand_costmap():
+def walled_costmap():
     """A wall to go round, and a closed room in the far corner."""
     data = floor(8, 4)
     data[:55, 70] = data[65:, 140] = data[65, 140:] = 100
     return Costmap(GridMap(data), Robot(0.1))
 
 
-def run_errand(planner):
+def plan_through_changes(planner):
     """A plan, another after each kind of change, and one that ends short of the closed room."""
     costmap = planner.costmap
-    planner.plan(*ERRAND)
+    planner.plan(*TRIP)
     costmap.update(30, 0, np.full((45, 2), 100))
     costmap.add_scan(Pose(5, 1), np.linspace(-0.5, 0.5, 30), np.ones(30))
-    planner.plan(*ERRAND)
+    planner.plan(*TRIP)
     costmap.set_keep_out(GridMap(np.full((5, 5), 100), 0.1, Pose(4.5, 2)))
     costmap.set_map(GridMap(np.pad(costmap.grid.data, ((0, 0), (0, 3)), "edge")))
-    planner.plan(ERRAND[0], Pose(7.6, 3.7), tolerance=1)
+    planner.plan(TRIP[0], Pose(7.6, 3.7), tolerance=1)

@@ -168,7 +168,7 @@ def test_a_start_that_is_walled_in_fails_without_a_search_of_the_whole_map(monke
     planner = DStarLite(point_robot(data))
     with pytest.raises(NoPathError):
         planner.plan(Pose(5, 5), Pose(900, 900))
-    assert planner._tree.expanded < data.size / 10
+    assert planner._tree_tracker.current.expanded < data.size / 10
 
 
 def test_a_cancelled_search_leaves_the_tree_sound(hall):
@@ -187,12 +187,12 @@ def test_its_counters_may_run_out(hall, counter, value):
     costmap, start, goal = hall
     planner = DStarLite(costmap)
     planner.plan(start, goal)
-    setattr(planner._tree, counter, value)
+    setattr(planner._tree_tracker.current, counter, value)
     goal = Pose(15, 3) if counter == "zero" else goal
     assert planner.plan(Pose(3, 9), goal).cost == pytest.approx(
         AStar(costmap).plan(Pose(3, 9), goal).cost
     )
-    assert abs(getattr(planner._tree, counter)) < 2**59
+    assert abs(getattr(planner._tree_tracker.current, counter)) < 2**59
 
 
 def test_an_idle_planner_does_not_make_memory_grow(hall):

@@ -37,7 +37,7 @@ from astar_planner import (
     SearchLimitError,
     StartOccupiedError,
 )
-from astar_planner.planners.kinematic.hybrid.bidirectional import ObstacleHeuristic
+from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic
 
 DUBINS = {"turn_in_place": False}
 REEDS_SHEPP = {"turn_in_place": False, "allow_reverse": True}
@@ -155,7 +155,9 @@ def test_it_prefers_arcs_and_turns_on_the_spot_only_where_they_do_not_fit():
     corridor = floor(6, 1)
     corridor[[0, -1]] = 100
     assert spins(plan_on(corridor, (1, 0.5, math.pi), (5, 0.5, 0))) > 2
-    with pytest.raises(NoPathError, match=r"can drive.*start's side, and allow_reverse is off"):
+    with pytest.raises(
+        NoPathError, match=r"no room to manoeuvre.*start's side, and allow_reverse is off"
+    ):
         plan_on(corridor, (1, 0.5, math.pi), (5, 0.5, 0), **DUBINS)
 
 
@@ -219,7 +221,7 @@ def test_the_filled_footprint_and_what_it_sweeps_are_checked():
     long_nose = Robot(footprint=[(1, 0.4), (-0.2, 0.4), (-0.2, -0.4), (1, -0.4)])
     data = floor(8, 8)
     data[80, 92] = 100  # 0.6 m ahead of the goal
-    with pytest.raises(GoalOccupiedError, match="outline"):
+    with pytest.raises(GoalOccupiedError, match="footprint"):
         plan_on(data, (2, 2, 0), (4, 4, 0), long_nose)
 
     data = floor(8, 8)
@@ -247,7 +249,7 @@ def test_a_box_passes_a_pillar(model, radius, smooth):
 
 @MODELS
 def test_nothing_slips_between_cells_that_touch_at_corners(model):
-    with pytest.raises(NoPathError, match="fits through"):
+    with pytest.raises(NoPathError, match="too narrow"):
         plan_on(100 * np.eye(20), (0.2, 0.8, -0.8), (0.8, 0.2, -0.8), Robot(0), **model)
 
 
@@ -361,7 +363,7 @@ def test_a_goal_that_a_car_cannot_enter_fails_early_or_is_neared():
     data = floor(40, 40)
     data[:, 700] = 100
     trip = data, (2, 2, 0), (34.6, 20, math.pi)  # its back to the wall
-    with pytest.raises(NoPathError, match="can drive"):
+    with pytest.raises(NoPathError, match="no room to manoeuvre"):
         plan_on(*trip, memory_limit=2, **DUBINS)
     assert 0.1 < 34.6 - plan_on(*trip, tolerance=0.5, **DUBINS).poses[-1, 0] < 0.35
 
@@ -372,9 +374,9 @@ def test_an_end_that_is_walled_in_fails_without_expanding_a_pose(end):
     data[60, :61] = data[:61, 60] = 100
     trip = [(1.5, 1.5, 0), (90, 90, 0)]
     planner = HybridAStar(Costmap(GridMap(data), ROUND), memory_limit=0.1, **DUBINS)
-    with pytest.raises(NoPathError, match="fits through"):
+    with pytest.raises(NoPathError, match="too narrow"):
         planner.plan(trip[end], trip[1 - end])
-    assert planner._heuristics[0]._field.expanded < data.size / 5
+    assert planner._heuristic._tracker.current.expanded < data.size / 5
 
 
 @pytest.fixture
@@ -435,7 +437,7 @@ def test_a_navigators_replans_reuse_the_heuristic():
     navigator = Navigator(planner)
     navigator.set_goal(Pose(38, 28))
     navigator.step(Pose(2, 2, 1))
-    field, first = planner._heuristics[0]._field, navigator.plan
+    field, first = planner._heuristic._tracker.current, navigator.plan
     work = field.expanded
 
     costmap.update(*costmap.grid.cell_at(*first.poses[60, :2]), [[100]])

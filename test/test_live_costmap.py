@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from astar_planner import (
     Pose,
     Robot,
 )
+from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.snapshot import Snapshot
 from astar_planner.perception.observations import (
     SensorSettings,
@@ -46,7 +48,7 @@ def obstacles(costmap):
 def rebuilt(costmap, **options):
     """From scratch, on a map that has the same obstacles and unknown cells."""
     grid = costmap.grid
-    seen = costmap._layers.sensed > 0
+    seen = costmap._shared.layers.obstacles.sensed > 0
     data = np.where(costmap.costs == 254, 100, np.where(seen, 0, grid.data))
     return Costmap(GridMap(data, grid.resolution, grid.origin), costmap.robot, **options)
 
@@ -72,6 +74,37 @@ def test_other_robots_views_and_snapshots_follow_every_change(seed):
                 (field.costs, field.terrain, field.squared_clearance), before, strict=True
             ):
                 assert np.array_equal(kept, old)
+
+
+def test_identical_robots_share_one_inflation_for_as_long_as_any_needs_it():
+    costmap = Costmap(GridMap(floor(2, 2)), Robot(0.1))
+    assert costmap.seen_by(Robot(0.1), True).costs is costmap.costs
+    assert costmap.seen_by(Robot(0.1), False).costs is not costmap.costs
+    first, second = (costmap.seen_by(Robot(0.3, padding=0.05), True) for _ in range(2))
+    assert first.costs is second.costs is not costmap.costs
+    arrays = weakref.ref(first.field)
+    del first
+    costmap.update(20, 20, [[100]])
+    assert second.costs[20, 26] == 253 > costmap.costs[20, 26]
+    del second
+    assert arrays() is None
+    with pytest.raises(ValueError, match="allow_unknown"):
+        costmap.seen_by(Robot(0.1), "false")
+
+
+def test_a_change_tracker_reports_each_change_once_and_rebuilds_for_a_new_geometry():
+    costmap = bare(floor(2, 2))
+    tracker = ChangeTracker(costmap)
+    kept = tracker.get(object)
+    costmap.update(20, 10, [[100]])
+    assert tracker.get(object) is kept
+    assert next(tracker.changes()) == (19, 9, 22, 12)  # left unfinished, so it comes again
+    assert list(tracker.changes()) == [(19, 9, 22, 12)]
+    assert list(tracker.changes()) == []
+    costmap.set_map(GridMap(floor(3, 2)))
+    assert tracker.current is None
+    assert tracker.get(object) is not kept
+    assert list(tracker.changes()) == []
 
 
 @pytest.mark.parametrize("is_3d", [False, True])

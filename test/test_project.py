@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from astar_planner.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "astar_planner"
+SOURCES = [path for path in PACKAGE.rglob("*.p*") if path.suffix in (".py", ".pyx", ".pxd")]
 LAYERS = [
     *("__main__", "ros", "cli", "viz", "sim", "__init__", "navigation"),
     *("assembly", "control", "planners", "graphs", "costmap", "perception", "search"),
@@ -45,15 +47,37 @@ def imports_of(path):
 
 
 def test_imports_point_down_and_only_ros_imports_ros():
-    sources = [path for path in PACKAGE.rglob("*.p*") if path.suffix in (".py", ".pyx", ".pxd")]
-    assert len(sources) > 30
-    for path in sources:
+    assert len(SOURCES) > 30
+    for path in SOURCES:
         layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for name in imports_of(path):
             top, below, *_ = [*name.split("."), "__init__"]
             assert layer == "ros" or top in LIBRARIES, f"{path} imports {name}"
             if top == "astar_planner":
                 assert LAYERS.index(below) >= LAYERS.index(layer), f"{path} imports {name}"
+
+
+def test_a_private_module_is_imported_only_from_its_own_folder_or_beneath():
+    private = []
+    for path in SOURCES:
+        importer = ".".join(path.relative_to(ROOT).parts[:-1]) + "."
+        pattern = r"^ *from (astar_planner\S*) c?import (?:\(([^)]*)\)|(.*))"
+        for module, wrapped, plain in re.findall(pattern, path.read_text(), re.MULTILINE):
+            for name in re.findall(r"\w+", wrapped or plain):
+                folder, is_private, _ = f"{module}.{name}".partition("._")
+                private += [(importer, folder + ".")] * bool(is_private)
+    assert len(private) > 30
+    assert [pair for pair in private if not pair[0].startswith(pair[1])] == []
+
+
+def test_no_two_types_share_a_name():
+    places = defaultdict(set)
+    pattern = r"^ *(?:c?p?def )?(?:class|struct|enum) _?(\w+) ?[(:]|^_?(\w+): TypeAlias"
+    for path in SOURCES:
+        for names in re.findall(pattern, path.read_text(), re.MULTILINE):
+            places["".join(names)].add(path.with_suffix(""))  # a .pxd declares its .pyx's classes
+    assert len(places) > 150
+    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
 
 
 @pytest.mark.parametrize(

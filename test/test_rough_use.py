@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from scenes import ERRAND, errand_costmap, random_change, random_pose, run_errand
+from scenes import TRIP, plan_through_changes, random_change, random_pose, walled_costmap
 
 import astar_planner as ap
 from astar_planner import Costmap, GridMap, Pose, Robot, make_planner
@@ -50,7 +50,7 @@ def disguises(array, dtypes):
 
 
 def test_arrays_of_any_type_and_stride():
-    data = errand_costmap().grid.data
+    data = walled_costmap().grid.data
     outline = np.array([(2, 1), (-1, 1), (-1, -1), (2, -1)]) / 16
     angles, ranges = np.arange(-8, 8) / 16, np.ones(16)
     costs = np.arange(12).reshape(3, 4) * 8
@@ -61,7 +61,7 @@ def test_arrays_of_any_type_and_stride():
         costmap.update_costs(40, 60, np.asarray(costs))
         costmap.set_keep_out(GridMap(costs, 0.1, Pose(1, 1)))
         costmap.add_scan(Pose(5, 1), angles, ranges)
-        return costmap.costs.tobytes(), ap.HybridAStar(costmap).plan(*ERRAND).poses.tobytes()
+        return costmap.costs.tobytes(), ap.HybridAStar(costmap).plan(*TRIP).poses.tobytes()
 
     expected, floats = outcome(), ["f2", "f4", ">f8", np.longdouble]
     whole = ["i1", "u1", ">i2", "u4", "i8", *floats]
@@ -75,7 +75,7 @@ def test_arrays_of_any_type_and_stride():
         assert all(outcome(**{name: other}) == expected for other in disguises(value, dtypes)), name
     assert all(outcome(other) == expected for other in disguises(data > 0, [bool]))
 
-    costmap = errand_costmap()
+    costmap = walled_costmap()
     for poses, is_valid in (([(1, 1, 0), (3, 1, 0)], True), ([(1, 1, 0), (5, 1, 0)], False)):
         assert {costmap.is_path_valid(other) for other in disguises(poses, whole)} == {is_valid}
 
@@ -94,7 +94,7 @@ def test_answers_stay_when_the_stamps_wrap_round(name):
 
 @EVERY_PLANNER
 def test_threads_may_share_a_planner_and_change_its_costmap(name):
-    costmap = errand_costmap()
+    costmap = walled_costmap()
     shared, own = make_planner(name, costmap), make_planner(name, costmap)
 
     def plan(planner, seed):
@@ -121,13 +121,13 @@ def test_threads_may_share_a_planner_and_change_its_costmap(name):
 
 
 def test_a_search_cannot_be_entered_or_changed_from_within():
-    planner = ap.AStar(costmap := errand_costmap())
+    planner = ap.AStar(costmap := walled_costmap())
     with pytest.raises(RuntimeError, match="cannot be changed"):
-        planner.plan(*ERRAND, cancel=costmap.clear_marks)
-    anytime = ap.ARAStar(costmap, on_path=lambda _: anytime.plan(*ERRAND))
+        planner.plan(*TRIP, cancel=costmap.clear_marks)
+    anytime = ap.ARAStar(costmap, on_path=lambda _: anytime.plan(*TRIP))
     with pytest.raises(RuntimeError, match="within its own search"):
-        anytime.plan(*ERRAND)
-    assert planner.plan(*ERRAND).reached_goal
+        anytime.plan(*TRIP)
+    assert planner.plan(*TRIP).reached_goal
 
 
 def interrupted(work, lines):
@@ -137,7 +137,7 @@ def interrupted(work, lines):
     def trace(frame, event, _):
         module = frame.f_globals.get("__name__", "")
         # No code can guard the instant between taking a lock and the `try` that gives it back.
-        if not module.startswith("astar_planner") or module.endswith((".turns", ".planner")):
+        if not module.startswith("astar_planner") or module.endswith(("_lock", ".planner")):
             return None
         if event == "line" and frame.f_code.co_name != "__exit__" and not next(left):
             raise KeyboardInterrupt
@@ -156,15 +156,15 @@ def interrupted(work, lines):
 @pytest.mark.parametrize("name", ["astar", "jps", "hierarchical", "dstar_lite", "hybrid"])
 def test_a_plan_or_a_change_that_is_cut_short_anywhere_leaves_all_sound(name):
     for lines in itertools.count(0, 7):
-        costmap = errand_costmap()
+        costmap = walled_costmap()
         planner = make_planner(name, costmap)
-        if not interrupted(lambda planner=planner: run_errand(planner), lines):
+        if not interrupted(lambda planner=planner: plan_through_changes(planner), lines):
             break
-        plan = planner.plan(*ERRAND)
+        plan = planner.plan(*TRIP)
         rebuilt = Costmap(costmap.grid, costmap.robot)
         rebuilt.inherit(costmap)
         assert np.array_equal(costmap.terrain, rebuilt.terrain)
-        expected = make_planner(name, rebuilt).plan(*ERRAND).cost
+        expected = make_planner(name, rebuilt).plan(*TRIP).cost
         assert plan.cost == pytest.approx(expected, rel=0.05 if name == "hybrid" else 1e-9)
     assert lines > 500
 

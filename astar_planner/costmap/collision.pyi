@@ -21,4 +21,4 @@ def polygon_is_clear(
     ys: Floats,
     yaws: Floats,
 ) -> bool:
-    """Whether the filled polygon keeps `padding` from solid cells, once it has got that far."""
+    """Whether the filled polygon keeps `padding` from lethal cells, once it has got that far."""

@@ -195,7 +195,7 @@ cdef void _place(Footprint* body, Point at, double yaw) noexcept nogil:
 cdef double _gap_to_obstacles(
     const Terrain* terrain, const Footprint* body, double limit
 ) noexcept nogil:
-    """Distance from the placed body to the nearest solid cell, up to `limit`."""
+    """Distance from the placed body to the nearest lethal cell, up to `limit`."""
     cdef Point low = body.placed[0], high = low
     cdef double nearest = limit, left, right
     cdef const uint8_t* cells

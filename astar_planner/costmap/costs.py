@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FREE_SPACE = 0
-MAX_OPEN = 252  # the dearest cell that a robot may enter
+MAX_OPEN = 252  # the most expensive cell that a robot may enter
 INSCRIBED = 253  # the robot's centre here puts its body on an obstacle
 LETHAL = 254
 NO_INFORMATION = 255

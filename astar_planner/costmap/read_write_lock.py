@@ -8,19 +8,19 @@ from contextlib import contextmanager
 class ReadWriteLock:
     """A readers-writer lock. A writer waits only for those who were reading when it came.
 
-    Ctrl-C or a lack of memory can stop a change halfway. Whoever comes next calls `mend` first.
+    Ctrl-C or a lack of memory can stop a change halfway. Whoever comes next calls `repair` first.
     """
 
     def __init__(self) -> None:
         self._changed = threading.Condition(threading.Lock())
-        self._writing, self._mending = threading.Lock(), threading.Lock()
+        self._writing, self._repairing = threading.Lock(), threading.Lock()
         self._readers: set[int] = set()
         self._writers = 0  # the one at work, and those who wait
-        self._is_torn = False
+        self._needs_repair = False
 
     @contextmanager
     def reading(
-        self, mend: Callable[[], None], while_waiting: Callable[[], object] | None
+        self, repair: Callable[[], None], while_waiting: Callable[[], object] | None
     ) -> Iterator[None]:
         """Keeps writers out. It may be nested; `while_waiting` may raise to give up."""
         reader = threading.get_ident()
@@ -31,9 +31,9 @@ class ReadWriteLock:
             while not self._begin_reading(reader):
                 if while_waiting:
                     while_waiting()
-            if self._is_torn:
-                with self._mending:  # other readers wait here, so none sees it half done
-                    self._mend_if_torn(mend)
+            if self._needs_repair:
+                with self._repairing:  # other readers wait here, so none sees it half done
+                    self._repair_if_needed(repair)
             yield
         finally:
             with self._changed:
@@ -42,7 +42,7 @@ class ReadWriteLock:
                     self._changed.notify_all()
 
     @contextmanager
-    def writing(self, mend: Callable[[], None]) -> Iterator[None]:
+    def writing(self, repair: Callable[[], None]) -> Iterator[None]:
         """Keeps everyone else out."""
         if threading.get_ident() in self._readers:
             raise RuntimeError("a costmap cannot be changed by a thread that is planning on it")
@@ -52,23 +52,23 @@ class ReadWriteLock:
             with self._writing:
                 with self._changed:
                     self._changed.wait_for(lambda: not self._readers)
-                self._mend_if_torn(mend)
-                self._is_torn = True
+                self._repair_if_needed(repair)
+                self._needs_repair = True
                 try:
                     yield
                 except ValueError:  # refused before anything had changed
-                    self._is_torn = False
+                    self._needs_repair = False
                     raise
-                self._is_torn = False
+                self._needs_repair = False
         finally:
             with self._changed:
                 self._writers -= 1
                 self._changed.notify_all()
 
-    def _mend_if_torn(self, mend: Callable[[], None]) -> None:
-        if self._is_torn:
-            mend()
-            self._is_torn = False
+    def _repair_if_needed(self, repair: Callable[[], None]) -> None:
+        if self._needs_repair:
+            repair()
+            self._needs_repair = False
 
     def _begin_reading(self, reader: int) -> bool:
         with self._changed:

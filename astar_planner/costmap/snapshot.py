@@ -1,9 +1,10 @@
-"""A costmap as it last stood whole, for threads that must not wait while it changes."""
+"""A copy of a costmap between changes, for threads that must not wait while it changes."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costmap import Costmap
 
@@ -16,21 +17,21 @@ class Snapshot:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._copy: CostField | None = None
-        self._source: CostField | None = None
-        self._version = 0
+        self._tracker: ChangeTracker[CostField] | None = None
 
     def catch_up(self, costmap: Costmap) -> None:
-        """Copies a small change in place, and makes a new copy aside for a large one."""
-        source = costmap.field
-        boxes = costmap.changes_since(self._version) if source is self._source else []
-        is_small = source is self._source and sum(box.area for box in boxes) < _MOST_CELLS_IN_PLACE
-        if self._copy and is_small:
+        """Copies a small change in place. A large one gets a new copy, so readers do not wait."""
+        if not (self._tracker and self._tracker.costmap is costmap):
+            self._tracker = ChangeTracker(costmap)
+        boxes = list(self._tracker.changes()) if self._tracker.current else []
+        if sum(box.area for box in boxes) >= _MOST_CELLS_IN_PLACE:
+            self._tracker.reset()
+        if copy := self._tracker.current:
             with self._lock:
                 for box in boxes:
-                    source.copy_to(self._copy, box)
+                    copy.update_from(costmap.field, box)
         else:
-            self._copy = source.frozen()
-        self._source, self._version = source, costmap.version
+            self._copy = self._tracker.get(costmap.field.copy)
 
     @contextmanager
     def held(self) -> Iterator[CostField | None]:

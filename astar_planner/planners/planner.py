@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
-from astar_planner.errors import OutsideMapError, PlanningError
+from astar_planner.errors import NoPathError, OutsideMapError, PlanningError
 from astar_planner.geometry import Floats, Pose, as_pose, describe
 from astar_planner.maps.grid_map import Cell, GridMap
 from astar_planner.search.termination import Cancel, TerminationCondition
@@ -58,6 +58,12 @@ class Query(NamedTuple):
     tolerance: float
     termination: TerminationCondition
 
+    def no_path(self, reason: str = "every way is closed or too narrow") -> NoPathError:
+        """The error to raise when there is none."""
+        near = f"within {self.tolerance:g} m of " if self.tolerance else ""
+        trip = f"from {describe(self.start)} to {near}{describe(self.goal)}"
+        return NoPathError(f"the robot cannot get {trip}: {reason}")
+
 
 class Planner(ABC):
     """Plans on one costmap. Threads that share a planner take turns.
@@ -83,8 +89,8 @@ class Planner(ABC):
 
     @property
     def terrain(self) -> NDArray[np.uint8]:
-        """The cells as this planner sees them: see `Costmap.terrain`."""
-        return self._costmap.terrain
+        """The cells as this planner sees them: `Costmap.terrain`, or its `centre_terrain`."""
+        return self._costmap.centre_terrain if self.uses_heading else self._costmap.terrain
 
     @property
     def min_turning_radius(self) -> float:
@@ -145,7 +151,7 @@ class Planner(ABC):
             self._is_planning = False
 
     def path_cost(self, poses: Floats) -> float:
-        """What it would pay to follow a valid path today: its length, weighted by its cells."""
+        """The cost of a valid path on the present costmap: its length, weighted by its cells."""
         with self._costmap.read_lock():
             columns, rows = self._costmap.grid.to_grid(poses[:, 0], poses[:, 1])
             costs = self.terrain[rows.astype(int) + 1, columns.astype(int) + 1]

@@ -1,4 +1,4 @@
-"""Lets the caller end a search: by a deadline, or from another thread."""
+"""The termination condition lets the caller end a search: by a deadline, or from another thread."""
 
 import math
 import time
@@ -17,10 +17,10 @@ Cancel: TypeAlias = _Event | Callable[[], bool]
 
 
 class TerminationCondition:
-    """Times one request, and ends it when its time is up or its caller has cancelled it."""
+    """Times one query, and ends it when its time is up or its caller has cancelled it."""
 
     expansions_between_checks = 1 << 16  # of A*'s, which take about a millisecond
-    on_pause: Callable[[], object] | None = None  # a planner's own reason to stop, which raises
+    on_check: Callable[[], object] | None = None  # a planner's own reason to stop, which raises
 
     def __init__(self, timeout: float | None, cancel: Cancel | None) -> None:
         self._started = time.perf_counter()
@@ -33,19 +33,19 @@ class TerminationCondition:
 
     @property
     def seconds(self) -> float:
-        """Time since the request began."""
+        """Time since the query began."""
         return time.perf_counter() - self._started
 
     def is_over(self) -> bool:
-        """`check`, as the `cancel` of a search that is only a part of this request."""
+        """`check`, as the `cancel` of a search that is only a part of this query."""
         self.check()
         return False
 
     def check(self) -> None:
-        """Raises if the request should stop. Long work calls this every few milliseconds."""
+        """Raises if the query should stop. Long work calls this every few milliseconds."""
         if callable(self._cancelled) and self._cancelled():
             raise PlanningCancelledError("planning was cancelled")
         if self.seconds >= self._timeout:
             raise PlanningTimeoutError(f"no path was found within the {self._timeout:g} s allowed")
-        if self.on_pause:
-            self.on_pause()
+        if self.on_check:
+            self.on_check()

@@ -155,7 +155,7 @@ def test_every_error_code_comes_with_its_reason(start_server):
         # As with NavFn, these leave the tree its recoveries.
         (8, "the goal (4, 3) is on an obstacle", (4, 3), {}),
         (8, "too near an obstacle", (3.1, 3), {"planner_id": "Exact"}),
-        (8, "no way that the robot fits through", (7, 5), {}),
+        (8, "every way is closed or too narrow", (7, 5), {}),
     ]
     for offset, words, goal, options in cases:
         for base, goals in ((200, goal), (300, [goal])):

@@ -5,7 +5,7 @@ import itertools
 from pathlib import Path
 
 import pytest
-from scenes import ERRAND, errand_costmap, run_errand
+from scenes import TRIP, plan_through_changes, walled_costmap
 
 from astar_planner import SearchLimitError, make_planner
 from astar_planner.planners.registry import PLANNERS
@@ -20,19 +20,19 @@ allocations_left = ctypes.c_long.in_dll(ctypes.CDLL(str(LIBRARY)), "allocations_
 def test_it_is_an_error_and_the_planner_goes_on(name):
     failures = 0
     for allowed in itertools.count():
-        costmap, planner = errand_costmap(), None
+        costmap, planner = walled_costmap(), None
         allocations_left.value = allowed
         try:
             planner = make_planner(name, costmap)
-            run_errand(planner)
+            plan_through_changes(planner)
         except (MemoryError, SearchLimitError):
             failures += 1
         finally:
             has_failed, allocations_left.value = allocations_left.value < 0, -1
         if not has_failed:
             break
-        expected = make_planner(name, costmap).plan(*ERRAND).cost
-        plan = (planner or make_planner(name, costmap)).plan(*ERRAND)
+        expected = make_planner(name, costmap).plan(*TRIP).cost
+        plan = (planner or make_planner(name, costmap)).plan(*TRIP)
         assert costmap.is_path_valid(plan.poses)
         assert plan.cost == pytest.approx(expected, rel=0.05 if name == "hybrid" else 1e-9)
     assert failures >= 3

@@ -2,7 +2,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats
-from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.grid._kernel import Kernel
 
 class AStarSearch(Kernel):
@@ -13,7 +12,5 @@ class AStarSearch(Kernel):
     ) -> None: ...
     def least_f(self) -> float:
         """In cells. No cell that it has yet to expand has a lower g + h."""
-    def cost_to(self, cell: Cell) -> float:
-        """In cells, to one on its route."""
     def costs_at(self, cells: NDArray[np.intp]) -> Floats:
         """The g in cells of those flat indices of the terrain; infinite where it has not been."""

@@ -6,14 +6,14 @@ cheaply and expanded twice, and the search ends only when no bucket left can bea
 
 import numpy as np
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 
-from astar_planner.costmap.terrain cimport index_of
 from astar_planner.planners.grid._kernel cimport (
     FINISHED, OUT_OF_MEMORY, UNFINISHED, Kernel, KernelStatus,
 )
 from astar_planner.planners.grid.frontier cimport (
-    BUCKET_BITS, Frontier, expand_entry, frontier_init, to_goal,
+    BUCKET_BITS, Frontier, expand_entry, frontier_init, least_queued, to_goal,
 )
 from astar_planner.planners.grid.steps cimport FREE_STRAIGHT
 from astar_planner.search.bucket_queue cimport (
@@ -31,21 +31,23 @@ cdef class AStarSearch(Kernel):
         queue_free(&self.frontier.queue)
 
     def least_f(self):
-        return (self.frontier.queue.lowest * (1 << BUCKET_BITS) - self.zero) / <double>FREE_STRAIGHT
+        return (least_queued(&self.frontier) - self.zero) / <double>FREE_STRAIGHT
 
-    def cost_to(self, cell):
-        cdef int64_t g = self.frontier.g[index_of(&self.terrain, cell[0], cell[1])]
-        return (g - self.zero) / <double>FREE_STRAIGHT
-
-    def costs_at(self, cells):
-        g = np.asarray(self.records)[cells, 0] - self.zero
-        return np.where(g < self.span, g / FREE_STRAIGHT, np.inf)
+    def costs_at(self, const Py_ssize_t[::1] cells):
+        costs = np.empty(cells.shape[0])
+        cdef double[::1] out = costs
+        cdef Py_ssize_t i
+        cdef int64_t g
+        for i in range(cells.shape[0]):
+            g = self.frontier.g[cells[i]] - self.zero
+            out[i] = g / <double>FREE_STRAIGHT if g < self.span else INFINITY
+        return costs
 
     cdef int64_t settled_below(self) noexcept nogil:
         """A cell whose g + h is less than this has been expanded at its least cost."""
         cdef int64_t limit = min(self.frontier.g[self.goal_cell], self.zero + self.span)
         if self.frontier.queue.size:
-            limit = min(limit, self.frontier.queue.lowest * (1 << BUCKET_BITS))
+            limit = min(limit, least_queued(&self.frontier))
         return limit
 
     cdef int open_start(self) except -1:

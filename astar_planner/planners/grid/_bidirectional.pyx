@@ -16,7 +16,7 @@ from astar_planner.planners.grid._kernel cimport (
     FINISHED, OUT_OF_MEMORY, UNFINISHED, Kernel, KernelStatus,
 )
 from astar_planner.planners.grid.frontier cimport (
-    ALL_NEIGHBOURS, BUCKET_BITS, Frontier, relax, to_goal,
+    ALL_NEIGHBOURS, Frontier, least_queued, relax, to_goal,
 )
 from astar_planner.search.bucket_queue cimport Entry, queue_pop, queue_reserve
 
@@ -80,4 +80,4 @@ cdef class BidirectionalSearch(Kernel):
             self.expanded += 1
 
     cdef inline int64_t least_f(self, const Frontier* side) noexcept nogil:
-        return side.queue.lowest * (1 << BUCKET_BITS) - self.zero
+        return least_queued(side) - self.zero

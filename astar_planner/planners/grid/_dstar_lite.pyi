@@ -8,13 +8,12 @@ from astar_planner.maps.grid_map import Cell
 class DStarLiteSearch:
     """Least costs to one goal, on a copy of the terrain that is updated when it is told."""
 
-    source: NDArray[np.uint8]  # the terrain
     expanded: int  # since the start last moved
     zero: int
     km: int
 
     def __init__(self, bordered: NDArray[np.uint8], cost_weight: float) -> None: ...
-    def aim_at(self, goal: Cell) -> None:
+    def set_goal(self, goal: Cell) -> None:
         """Drops the tree, and roots a new one. This comes before any other call."""
     def move_start(self, start: Cell) -> None:
         """Says which open cell's cost is wanted."""

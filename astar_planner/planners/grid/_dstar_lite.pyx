@@ -9,7 +9,7 @@ It departs from the paper in five ways, all for speed:
 - When the start has moved so that many keys are old, one pass renews them all.
 - It starts afresh when a repair has torn down much of the tree, or when changes that never came
   to matter clog the queue.
-- As in `_astar.pyx`, g counts up from a `zero` that falls with each fresh start, so that what
+- As in `_kernel.pyx`, g counts up from a `zero` that falls with each fresh start, so that what
   the last tree left behind looks infinite.
 """
 
@@ -27,7 +27,7 @@ from astar_planner.planners.grid._last_route cimport (
 )
 from astar_planner.planners.grid.frontier cimport to_goal
 from astar_planner.planners.grid.steps cimport (
-    Edges, Steps, blocked, edges_of, exact_cost, fill_step_costs, octile,
+    Edges, Steps, blocked, edges_of, exact_cost, fill_step_costs, next_zero, octile, span_of,
 )
 from astar_planner.search.indexed_heap cimport (
     IndexedHeap, Item, Vertex, heap_clear, heap_put, heap_remove, heap_reorder, heap_reserve,
@@ -50,7 +50,6 @@ cdef enum TreeStage:
 
 @cython.final
 cdef class DStarLiteSearch:
-    cdef readonly object source
     cdef const uint8_t[:, ::1] live  # the costmap's terrain
     cdef uint8_t[:, ::1] known  # that terrain as the tree last saw it
     cdef uint8_t[::1] is_stale  # which cells `copy_terrain` has listed
@@ -76,12 +75,12 @@ cdef class DStarLiteSearch:
     cdef readonly int64_t expanded
 
     def __cinit__(self, bordered, double cost_weight):
-        self.source, self.live, self.known = bordered, bordered, bordered.copy()
+        self.live, self.known = bordered, bordered.copy()
         self.is_stale = np.zeros(bordered.size, np.uint8)
         self.terrain = terrain_of(self.known)
         self.first_search = AStarSearch(self.known.base, cost_weight)
         fill_step_costs(&self.steps, cost_weight)
-        self.span = self.steps.largest_rise * (self.terrain.width * self.terrain.height + 1)
+        self.span = span_of(&self.terrain, &self.steps)
         self.memory = np.zeros((bordered.size, sizeof(Vertex) // sizeof(int64_t)), np.int64)
         self.vertices = self.queue.vertices = <Vertex*>&self.memory[0, 0]
         self.centre_rows = self.centres = np.empty((1, 2))
@@ -92,7 +91,7 @@ cdef class DStarLiteSearch:
         free(self.queue.items)
         free(self.last_route.steps)
 
-    def aim_at(self, goal):
+    def set_goal(self, goal):
         self.goal = index_of(&self.terrain, goal[0], goal[1])
         self.initialize()
 
@@ -263,13 +262,11 @@ cdef class DStarLiteSearch:
             self.update_vertex(cell, self.best_rhs(cell))
 
     cdef void initialize(self) noexcept nogil:
-        cdef Py_ssize_t cell
         heap_clear(&self.queue)
-        if self.zero - self.span < -blocked():
-            for cell in range(self.memory.shape[0]):
-                self.vertices[cell].g = 0
-            self.zero = 0
-        self.infinity, self.zero = self.zero, self.zero - self.span
+        self.zero = next_zero(
+            self.zero, self.span, &self.memory[0, 0], self.memory.shape[0], self.memory.shape[1]
+        )
+        self.infinity = self.zero + self.span
         self.km = self.size = self.undone = self.backlog = self.last_route.length = 0
         self.stage = EMPTY
         self.update_vertex(self.goal, self.zero)

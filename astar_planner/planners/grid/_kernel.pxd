@@ -11,7 +11,7 @@ cdef enum KernelStatus:
 
 
 cdef class Kernel:
-    cdef readonly object source
+    cdef object source
     cdef readonly int64_t expanded
     cdef public int64_t zero
     cdef Terrain terrain

@@ -7,7 +7,6 @@ from astar_planner.maps.grid_map import Cell
 class Kernel:
     """One search at a time, on memory that is kept between them."""
 
-    source: NDArray[np.uint8]  # the terrain, which it reads in place
     expanded: int
     zero: int
 

@@ -10,7 +10,9 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 
 from astar_planner.costmap.terrain cimport MAX_OPEN, index_of, terrain_of
-from astar_planner.planners.grid.steps cimport FREE_STRAIGHT, blocked, exact_cost, fill_step_costs
+from astar_planner.planners.grid.steps cimport (
+    FREE_STRAIGHT, exact_cost, fill_step_costs, next_zero, span_of,
+)
 from astar_planner.search.indexed_heap cimport Vertex, heap_clear, heap_reserve
 
 
@@ -18,17 +20,16 @@ cdef class Kernel:
     cdef int prepare(self, bordered, double cost_weight, Py_ssize_t words_a_cell) except -1:
         self.source, self.terrain, self.has_diagonals = bordered, terrain_of(bordered), True
         fill_step_costs(&self.steps, cost_weight)
-        self.span = self.steps.largest_rise * (self.terrain.width * self.terrain.height + 1)
+        self.span = span_of(&self.terrain, &self.steps)
         # In whole steps, or each search would cut its buckets elsewhere, and break ties otherwise.
         self.span += FREE_STRAIGHT - self.span % FREE_STRAIGHT
         self.records = np.zeros((bordered.size, words_a_cell), np.int64)
         return 0
 
     def begin(self, start, goal):
-        if self.zero - self.span < -blocked():
-            self.records[:, 0] = 0
-            self.zero = 0
-        self.zero -= self.span
+        self.zero = next_zero(
+            self.zero, self.span, &self.records[0, 0], self.records.shape[0], self.records.shape[1]
+        )
         self.expanded = 0
         self.start_cell = index_of(&self.terrain, start[0], start[1])
         self.goal_cell = index_of(&self.terrain, goal[0], goal[1])

@@ -8,10 +8,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
-from astar_planner.planners.grid import _dstar_lite
 from astar_planner.planners.grid._astar import AStarSearch
+from astar_planner.planners.grid._dstar_lite import DStarLiteSearch
 from astar_planner.planners.grid.grid_planner import GridRoute
 from astar_planner.planners.grid.kernel_planner import KernelPlanner
 from astar_planner.planners.planner import Plan, Query
@@ -46,31 +47,34 @@ class DStarLite(KernelPlanner[AStarSearch]):
         smooth: bool = Settings.smooth,
     ) -> None:
         super().__init__(costmap, cost_weight, smooth)
-        self._tree: _dstar_lite.DStarLiteSearch | None = None
-        self._version = costmap.version  # that the tree has seen
+        self._tree_tracker: ChangeTracker[DStarLiteSearch] = ChangeTracker(costmap)
         self._root: Cell | None = None
         self._goal: Cell | None = None  # as it was asked for; the root may be a cell near it
         self._is_new_goal = True
         self._fresh_work = 0  # the last fresh A* took this much, or more; at first, the tree did
-        self._borrowed: tuple[object, GridRoute] | None = None  # the last question that it answered
+        self._fresh_answer: tuple[object, GridRoute] | None = None  # and its question
 
     def _new_kernel(self) -> AStarSearch:
         return AStarSearch(self.terrain, self._cost_weight)
 
     def _forget(self) -> None:
-        self._kept = self._tree = self._root = self._goal = self._borrowed = None
+        super()._forget()
+        self._tree_tracker.reset()
+        self._goal = self._fresh_answer = None
 
     def _expanded_so_far(self) -> int:
-        return self._tree.expanded if self._tree else 0
+        tree = self._tree_tracker.current
+        return tree.expanded if tree else 0
 
     def _reached(self) -> NDArray[np.bool_] | None:
-        return self._tree.reached() if self._tree and self._tree.source is self.terrain else None
+        tree = self._tree_tracker.current
+        return tree.reached() if tree else None
 
     def _plan(self, query: Query) -> Plan:
         self._is_new_goal, self._goal = query.goal_cell != self._goal, query.goal_cell
         return super()._plan(query)
 
-    def _search_stand_in(
+    def _search_to_candidate(
         self, start: Cell, goal: Cell, termination: TerminationCondition
     ) -> GridRoute | None:
         return super()._search(start, goal, termination)  # the tree stays, for when the way opens
@@ -80,9 +84,9 @@ class DStarLite(KernelPlanner[AStarSearch]):
     ) -> GridRoute | None:
         tree = self._updated_tree(start, goal)
         # Routes of equal cost abound, and the same question should get the same one.
-        question = start, goal, self._version
-        if self._borrowed and self._borrowed[0] == question:
-            return self._borrowed[1]
+        question = start, goal, self._costmap.version
+        if self._fresh_answer and self._fresh_answer[0] == question:
+            return self._fresh_answer[1]
 
         # The tree for a new goal is grown in full, so that the next call is a repair.
         head_start = math.inf if self._is_new_goal else _LEAST_WORK + _HEAD_START * self._fresh_work
@@ -94,29 +98,26 @@ class DStarLite(KernelPlanner[AStarSearch]):
         found = tree.route() if repaired else self._kernel().route()
         route = GridRoute(*found) if found else None
         if route and not repaired:
-            self._borrowed = question, route
+            self._fresh_answer = question, route
         return route
 
-    def _updated_tree(self, start: Cell, goal: Cell) -> _dstar_lite.DStarLiteSearch:
-        costmap = self._costmap
-        if not (self._tree and self._tree.source is costmap.terrain):
-            self._tree = self._root = None  # frees the old one first
-            self._tree = _dstar_lite.DStarLiteSearch(costmap.terrain, self._cost_weight)
-            self._version = costmap.version
-        tree = self._tree
+    def _new_tree(self) -> DStarLiteSearch:
+        self._root = None
+        return DStarLiteSearch(self.terrain, self._cost_weight)
+
+    def _updated_tree(self, start: Cell, goal: Cell) -> DStarLiteSearch:
+        tree = self._tree_tracker.get(self._new_tree)
         if goal != self._root:
-            tree.aim_at(goal)
+            tree.set_goal(goal)
             self._root, self._fresh_work = goal, 0
         tree.move_start(start)
-        if self._version != costmap.version:
-            for box in costmap.changes_since(self._version):
-                tree.take_changes(box)
-            self._version = costmap.version
+        for box in self._tree_tracker.changes():
+            tree.take_changes(box)
         return tree
 
     def _outrun_fresh_search(
         self,
-        tree: _dstar_lite.DStarLiteSearch,
+        tree: DStarLiteSearch,
         start: Cell,
         goal: Cell,
         termination: TerminationCondition,
@@ -137,9 +138,7 @@ class DStarLite(KernelPlanner[AStarSearch]):
         return repaired
 
 
-def _grow(
-    tree: _dstar_lite.DStarLiteSearch, work: float, termination: TerminationCondition
-) -> bool:
+def _grow(tree: DStarLiteSearch, work: float, termination: TerminationCondition) -> bool:
     """Whether the tree reaches the start within that much work."""
     while work > termination.expansions_between_checks:
         if tree.advance(termination.expansions_between_checks):

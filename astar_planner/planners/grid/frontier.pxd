@@ -1,8 +1,8 @@
 """The inner loop of A* on the bordered terrain.
 
-Most of a map is flat: a cell costs what its eight neighbours cost. Routes that differ only in the
-order of their steps tie there, so just the one that takes its diagonals first is followed
-(Sturtevant and Rabin, "Canonical Orderings on Grids", 2016). A flat cell that was entered straight
+Most of a map has uniform cost: a cell costs what its eight neighbours cost. Routes that differ only
+in the order of their steps tie there, so just the one that takes its diagonals first is followed
+(Sturtevant and Rabin, "Canonical Orderings on Grids", 2016). Such a cell that was entered straight
 then has one successor, and a whole run of them is filled in without the queue.
 """
 
@@ -47,6 +47,11 @@ cdef inline int frontier_init(
 
 cdef inline int64_t to_goal(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
     return octile(x - frontier.goal_x, y - frontier.goal_y) & frontier.heuristic_mask
+
+
+cdef inline int64_t least_queued(const Frontier* frontier) noexcept nogil:
+    """No entry in the queue has a lower g + h."""
+    return frontier.queue.lowest * (1 << BUCKET_BITS)
 
 
 cdef inline int64_t expand_entry(
@@ -104,7 +109,7 @@ cdef inline void relax(
 
 
 cdef inline int64_t _run(Frontier* frontier, Entry entry, int64_t x, int64_t y) noexcept nogil:
-    """Goes straight on while the ground stays flat, and queues the cell where it stops."""
+    """Goes straight on while the cost stays uniform, and queues the cell where it stops."""
     cdef Py_ssize_t cell = entry.cell, step = entry.dx + entry.dy * frontier.stride
     cdef Py_ssize_t side = frontier.stride if entry.dx else 1
     cdef int cost = frontier.cells[cell]

@@ -9,22 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap import _components
-from astar_planner.costmap.connected_components import ConnectedComponents
+from astar_planner.costmap.component_cache import ComponentCache
+from astar_planner.costmap.connected_components import nearest_open
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
-from astar_planner.errors import GoalOccupiedError, NoPathError
+from astar_planner.errors import GoalOccupiedError
 from astar_planner.geometry import Floats, Pose, describe, same_heading
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners._polyline import length_of
 from astar_planner.planners.grid import _smoothing
 from astar_planner.planners.grid.poses import poses_through
-from astar_planner.planners.grid.start_escape import GridEscape, departures
+from astar_planner.planners.grid.start_escape import GridEscape, start_escapes
 from astar_planner.planners.planner import Plan, Planner, Query
 from astar_planner.search.termination import TerminationCondition
 from astar_planner.settings import Settings
 
-# In units of the time that it takes to learn which cells are joined:
+# In units of the time that it takes to label the connected components:
 _PATIENCE = 4  # a search that has run this long asks whether it can succeed
 _EXPENSIVE_FAILURE = 0.05  # one that took this long to fail is not repeated
 
@@ -34,7 +34,7 @@ class _CutOffError(Exception):
 
 
 class GridRoute(NamedTuple):
-    """Cells from a start to a goal, with an open line from each to the next."""
+    """Cells from a start to a goal, with line of sight from each to the next."""
 
     centres: Floats  # (N, 2), in cells
     cost: float  # in cells
@@ -58,7 +58,7 @@ class GridPlanner(Planner):
     ) -> None:
         super().__init__(costmap, cost_weight, smooth)
         self._expanded, self._search_seconds, self._is_searching = 0, 0.0, False
-        self._reach = ConnectedComponents(costmap)
+        self._components = ComponentCache(costmap)
 
     def record(
         self, start: Pose, goal: Pose, every: int, tolerance: float = Settings.tolerance
@@ -85,7 +85,7 @@ class GridPlanner(Planner):
 
     @abstractmethod
     def _expanded_so_far(self) -> int:
-        """In the midst of a search."""
+        """The cells expanded up to now, during a search."""
 
     @abstractmethod
     def _search(
@@ -110,10 +110,10 @@ class GridPlanner(Planner):
         grid = self._costmap.grid
         reached_goal = last_cell == query.goal_cell
         end = query.goal if reached_goal else Pose(*grid.centre_of(last_cell), query.goal.yaw)
-        poses = self._lay_path(escape, route, end)
+        poses = self._poses_along(escape, route, end)
 
         cost = route.cost * grid.resolution
-        if escape.escapes:
+        if escape.moves:
             cost += length_of(escape.poses) * (1 + self._cost_weight)
         return Plan(
             poses=poses,
@@ -123,9 +123,9 @@ class GridPlanner(Planner):
             seconds=query.termination.seconds,
             search_seconds=self._search_seconds,
             reached_goal=reached_goal,
-            escaped_start=escape.escapes,
+            escaped_start=escape.moves,
             cusps=(len(escape.poses) - 1,)
-            if escape.escapes and escape.reverses and len(route.centres) > 1
+            if escape.moves and escape.reverses and len(route.centres) > 1
             else (),
             bound=route.bound,
         )
@@ -137,56 +137,56 @@ class GridPlanner(Planner):
         goal = costmap.grid.to_grid(query.goal.x, query.goal.y)
         tolerance = query.tolerance / costmap.grid.resolution
         target: Cell | None = None  # found late, so that a blocked start is reported first
-        regions_tried: set[int] = set()
-        stand_ins: list[tuple[GridEscape, Cell]] = []
+        components_tried: set[int] = set()
+        candidates: list[tuple[GridEscape, Cell]] = []
 
-        for escape in departures(costmap, query):
-            if regions_tried and self._reach.regions().of(escape.cell) in regions_tried:
+        for escape in start_escapes(costmap, query):
+            if (
+                components_tried
+                and self._components.get(self.terrain).of(escape.cell) in components_tried
+            ):
                 continue
             target = target or self._target(query, goal, tolerance)
-            if route := self._timed(self._search_if_joined, escape.cell, target, termination):
+            if route := self._timed(self._search_if_connected, escape.cell, target, termination):
                 return escape, target, route
-            if escape.escapes or tolerance:
-                regions = self._reach.regions()
-                regions_tried.add(region := regions.of(escape.cell))
-                if nearest := regions.nearest(region, goal, tolerance):
-                    stand_ins.append((escape, nearest))
+            if escape.moves or tolerance:
+                components = self._components.get(self.terrain)
+                components_tried.add(component := components.of(escape.cell))
+                if nearest := components.nearest(component, goal, tolerance):
+                    candidates.append((escape, nearest))
 
-        if stand_ins:
+        if candidates:
             centre = goal[0] - 0.5, goal[1] - 0.5
-            escape, nearest = min(stand_ins, key=lambda pair: math.dist(pair[1], centre))
-            if route := self._timed(self._search_stand_in, escape.cell, nearest, termination):
+            escape, nearest = min(candidates, key=lambda pair: math.dist(pair[1], centre))
+            if route := self._timed(self._search_to_candidate, escape.cell, nearest, termination):
                 return escape, nearest, route
-        near = f"within {query.tolerance:g} m of " if tolerance else ""
-        raise NoPathError(
-            f"no way that the robot fits through leads from {describe(query.start)} "
-            f"to {near}{describe(query.goal)}"
-        )
+        raise query.no_path()
 
-    def _search_if_joined(
+    def _search_if_connected(
         self, start: Cell, goal: Cell, termination: TerminationCondition
     ) -> GridRoute | None:
-        """Left alone, a search for a goal that is cut off would visit every cell."""
-        reach, began = self._reach, perf_counter()
-        if reach.is_known and not reach.joins(start, goal):
+        """Ends the search early for a goal that is cut off, as it would visit every cell."""
+        cache, terrain, began = self._components, self.terrain, perf_counter()
+        if cache.is_current and not cache.get(terrain).joins(start, goal):
             return None
 
         def give_up_if_cut_off() -> None:
-            if perf_counter() - began > _PATIENCE * reach.seconds and not reach.joins(start, goal):
+            is_long = perf_counter() - began > _PATIENCE * cache.labelling_seconds
+            if is_long and not cache.get(terrain).joins(start, goal):
                 raise _CutOffError
 
-        termination.on_pause = give_up_if_cut_off
+        termination.on_check = give_up_if_cut_off
         try:
             route = self._search(start, goal, termination)
         except _CutOffError:
             return None
         finally:
-            termination.on_pause = None
-        if not route and perf_counter() - began > _EXPENSIVE_FAILURE * reach.seconds:
-            reach.regions()
+            termination.on_check = None
+        if not route and perf_counter() - began > _EXPENSIVE_FAILURE * cache.labelling_seconds:
+            cache.get(terrain)
         return route
 
-    def _search_stand_in(
+    def _search_to_candidate(
         self, start: Cell, goal: Cell, termination: TerminationCondition
     ) -> GridRoute | None:
         """To the nearest cell that can be reached, when the goal is cut off."""
@@ -198,14 +198,14 @@ class GridPlanner(Planner):
         column, row = query.goal_cell
         if costmap.terrain[row + 1, column + 1] <= MAX_OPEN:
             return query.goal_cell
-        if cell := _components.nearest_open(costmap.terrain, goal, tolerance):
+        if cell := nearest_open(costmap.terrain, goal, tolerance):
             return cell
         raise GoalOccupiedError(
             f"the goal {describe(query.goal)} is {costmap.why_blocked(query.goal_cell)}, "
             f"and no open cell has its centre within the tolerance of {query.tolerance:g} m"
         )
 
-    def _lay_path(self, escape: GridEscape, route: GridRoute, end: Pose) -> Floats:
+    def _poses_along(self, escape: GridEscape, route: GridRoute, end: Pose) -> Floats:
         costmap, grid = self._costmap, self._costmap.grid
         first = Pose(*escape.poses[-1].tolist())
         if first[:2] == end[:2]:
@@ -215,14 +215,14 @@ class GridPlanner(Planner):
         points = np.empty((len(route.centres) + 2, 2))
         points[0], points[-1] = grid.to_grid(first.x, first.y), grid.to_grid(end.x, end.y)
         points[1:-1] = route.centres
-        # Smoothing asks the same check, but in cells. Only the poses in metres settle it, and
-        # rounding can push a path that runs along a cell's very edge over it.
+        # Smoothing runs the same check in cells, but rounding to metres can push a path that
+        # runs along a cell's very edge over it.
         for smooth in (True, False) if self._smooth else (False,):
             corners = (
                 _smoothing.smooth(costmap.terrain, points, self._cost_weight) if smooth else points
             )
             poses = poses_through(grid, first, corners, end)
-            if escape.escapes:
+            if escape.moves:
                 poses = np.vstack([escape.poses[:-1], poses])
             if costmap.field.is_clear(poses):
                 return poses

@@ -24,17 +24,13 @@ class JumpPointSearch(KernelPlanner[JPSSearch]):
             raise ValueError(
                 f"jps needs uniform cost, so cost_weight must be 0, got {cost_weight:g}"
             )
-        self._version = costmap.version  # that the kernel has seen
 
     def _new_kernel(self) -> JPSSearch:
         kernel = JPSSearch(self.terrain)
         kernel.take_changes(self._costmap.grid.bounds)
-        self._version = self._costmap.version
         return kernel
 
     def _begin(self, kernel: JPSSearch, start: Cell, goal: Cell) -> None:
-        if self._version != self._costmap.version:
-            for box in self._costmap.changes_since(self._version):
-                kernel.take_changes(box)
-            self._version = self._costmap.version
+        for box in self._kernel_tracker.changes():
+            kernel.take_changes(box)
         kernel.begin(start, goal)

@@ -6,10 +6,13 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.costmap.change_tracker import ChangeTracker
+from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.grid._kernel import Kernel
 from astar_planner.planners.grid.grid_planner import GridPlanner, GridRoute
 from astar_planner.search.termination import TerminationCondition
+from astar_planner.settings import Settings
 
 _Kernel = TypeVar("_Kernel", bound=Kernel)
 
@@ -17,7 +20,14 @@ _Kernel = TypeVar("_Kernel", bound=Kernel)
 class KernelPlanner(GridPlanner, Generic[_Kernel]):
     """Keep one for many queries: it reuses its kernel's memory."""
 
-    _kept: _Kernel | None = None
+    def __init__(
+        self,
+        costmap: Costmap,
+        cost_weight: float = Settings.cost_weight,
+        smooth: bool = Settings.smooth,
+    ) -> None:
+        super().__init__(costmap, cost_weight, smooth)
+        self._kernel_tracker: ChangeTracker[_Kernel] = ChangeTracker(costmap)
 
     @abstractmethod
     def _new_kernel(self) -> _Kernel:
@@ -28,20 +38,17 @@ class KernelPlanner(GridPlanner, Generic[_Kernel]):
 
     def _kernel(self) -> _Kernel:
         """The last one, unless the map's geometry has changed since."""
-        if not (self._kept and self._kept.source is self.terrain):
-            self._kept = None  # frees the old one first
-            self._kept = self._new_kernel()
-        return self._kept
+        return self._kernel_tracker.get(self._new_kernel)
 
     def _forget(self) -> None:
-        self._kept = None
+        self._kernel_tracker.reset()
 
     def _reached(self) -> NDArray[np.bool_] | None:
-        return self._kept.reached() if self._kept and self._kept.source is self.terrain else None
+        kernel = self._kernel_tracker.current
+        return kernel.reached() if kernel else None
 
     def _expanded_so_far(self) -> int:
-        assert self._kept
-        return self._expanded + self._kept.expanded
+        return self._expanded + self._kernel().expanded
 
     def _search(
         self, start: Cell, goal: Cell, termination: TerminationCondition

@@ -9,11 +9,11 @@ import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import INSCRIBED, MAX_OPEN
-from astar_planner.errors import StartOccupiedError
-from astar_planner.geometry import Floats, Pose, describe
+from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.grid_map import Cell, GridMap
 from astar_planner.planners.grid.poses import poses_through
 from astar_planner.planners.planner import Query
+from astar_planner.planners.start_escape import valid_escapes
 
 
 class GridEscape(NamedTuple):
@@ -23,7 +23,7 @@ class GridEscape(NamedTuple):
     cell: Cell
 
     @property
-    def escapes(self) -> bool:
+    def moves(self) -> bool:
         """Whether the robot has to move to reach that cell."""
         return len(self.poses) > 1
 
@@ -34,32 +34,18 @@ class GridEscape(NamedTuple):
         return bool((x1 - x0) * math.cos(yaw) + (y1 - y0) * math.sin(yaw) < 0)
 
 
-def departures(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
+def start_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
     """Every safe way onto open cells, the shortest first.
 
     Raises:
         StartOccupiedError: There is none.
     """
     start, (column, row) = query.start, query.start_cell
-    terrain = costmap.terrain[row + 1, column + 1]
-    if terrain <= MAX_OPEN:
-        yield GridEscape(np.array(start[:])[None], query.start_cell)
-        return
-
-    reason = f"the start {describe(start)} is {costmap.why_blocked(query.start_cell)}"
-    if terrain != INSCRIBED:
-        raise StartOccupiedError(reason)
-    trapped = True
+    if costmap.terrain[row + 1, column + 1] <= MAX_OPEN:
+        return iter([GridEscape(np.array(start[:])[None], query.start_cell)])
     escapes = _round_escapes if costmap.robot.footprint is None else _polygon_escapes
-    for escape in escapes(costmap, query):
-        query.termination.check()
-        if costmap.is_path_valid(escape.poses):
-            trapped = False
-            yield escape
-    if trapped:
-        raise StartOccupiedError(
-            f"{reason}, and no safe move of up to {costmap.escape_limit:.3g} m gets clear"
-        )
+    reason = costmap.why_blocked(query.start_cell)
+    return valid_escapes(costmap, query, reason, escapes(costmap, query), lambda each: each.poses)
 
 
 def _round_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
@@ -69,8 +55,8 @@ def _round_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
     left, bottom = (max(index - math.ceil(limit), 0) for index in query.start_cell)
     right, top = (index + math.ceil(limit) + 3 for index in query.start_cell)
     is_open = costmap.terrain[bottom:top, left:right] <= MAX_OPEN
-    inland = is_open[:-2, 1:-1] & is_open[2:, 1:-1] & is_open[1:-1, :-2] & is_open[1:-1, 2:]
-    rows, columns = np.nonzero(is_open[1:-1, 1:-1] & ~inland)
+    interior = is_open[:-2, 1:-1] & is_open[2:, 1:-1] & is_open[1:-1, :-2] & is_open[1:-1, 2:]
+    rows, columns = np.nonzero(is_open[1:-1, 1:-1] & ~interior)
     cells = np.column_stack([columns + left, rows + bottom])
     distances = np.hypot(*(cells + 0.5 - grid.to_grid(start.x, start.y)).T)
     order = np.argsort(distances, kind="stable")
@@ -83,7 +69,7 @@ def _round_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
 def _polygon_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
     """A turn on the spot, or none, then forwards or backwards onto an open cell.
 
-    The moves in which the outline travels least come first.
+    The moves in which the footprint travels least come first.
     """
     grid, start = costmap.grid, query.start
     ahead = np.arange(grid.resolution / 2, costmap.escape_limit, grid.resolution / 2)

@@ -37,6 +37,26 @@ cdef inline void fill_step_costs(Steps* steps, double cost_weight) noexcept nogi
     steps.cost_weight = cost_weight
 
 
+cdef inline int64_t span_of(const Terrain* terrain, const Steps* steps) noexcept nogil:
+    """More than any g + h of one search."""
+    return steps.largest_rise * (terrain.width * terrain.height + 1)
+
+
+cdef inline int64_t next_zero(
+    int64_t zero, int64_t span, int64_t* g, Py_ssize_t cells, Py_ssize_t words_a_cell
+) noexcept nogil:
+    """Where the next search counts its g from: so low that all earlier values look unreached.
+
+    So `g` has to be cleared only when its range has run out.
+    """
+    cdef Py_ssize_t cell
+    if zero - span >= -blocked():
+        return zero - span
+    for cell in range(cells):
+        g[cell * words_a_cell] = 0
+    return -span
+
+
 cdef inline Edges edges_of(
     const Terrain* terrain, const Steps* steps, Py_ssize_t cell
 ) noexcept nogil:

@@ -1,4 +1,4 @@
-"""Every short way from one pose to another on a free floor.
+"""The curves of the analytic expansion: every short way between two poses on a free floor.
 
 Dubins (1957) gives the words of a car that only drives forwards, and Reeds and Shepp (1990) those
 of one that reverses too; the numbers in the comments are their formulas. All are solved alike. On

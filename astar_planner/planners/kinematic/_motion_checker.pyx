@@ -1,4 +1,4 @@
-"""Follows moves over the costmap: whether they collide, and what the cells under them add."""
+"""The motion checker: whether a move collides, and what the cells under it cost."""
 
 import numpy as np
 
@@ -70,9 +70,12 @@ cdef class MotionChecker:
         for done in range(steps):
             a, b = b, point(b.x + dx, b.y + dy)
             dx, dy = turn_cos * dx - turn_sin * dy, turn_sin * dx + turn_cos * dy
-            if on_map(&self.centres, b) and box_is_free(&self.terrain, a, b):
+            if not on_map(&self.centres, b):
+                total = INFINITY
+            elif box_is_free(&self.terrain, a, b):
                 continue
-            total += cost_along(&self.centres, a, b) if on_map(&self.centres, b) else INFINITY
+            else:
+                total += cost_along(&self.centres, a, b)
             if total == INFINITY or self.cost_factor * total > most or (
                 with_body and not self.body_is_clear(a, b, pose.yaw + done * step.turn, step.turn)
             ):

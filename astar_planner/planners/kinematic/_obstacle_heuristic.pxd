@@ -9,7 +9,8 @@ from astar_planner.search.bucket_queue cimport BucketQueue
 
 @cython.final
 cdef class ObstacleHeuristicSearch:
-    cdef readonly object source, goal
+    cdef readonly object goal
+    cdef object source
     cdef readonly int64_t expanded
     cdef Terrain terrain
     cdef Steps steps

@@ -9,7 +9,6 @@ from astar_planner.maps.grid_map import Cell
 class ObstacleHeuristicSearch:
     """Costs to one goal, on a terrain that it reads in place."""
 
-    source: NDArray[np.uint8]
     goal: Cell
     expanded: int  # ever
 

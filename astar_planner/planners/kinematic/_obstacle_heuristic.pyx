@@ -1,4 +1,4 @@
-"""The 2D cost from any cell to a goal, worked out only as far as it is asked for.
+"""The obstacle heuristic: the 2D cost from a cell to a goal, worked out only when asked for.
 
 It is an A* from the goal toward the robot that can be resumed (Silver, "Cooperative Pathfinding",
 2005). When costs change, it keeps all that lies nearer the goal than the change.
@@ -10,8 +10,12 @@ cimport cython
 from libc.math cimport INFINITY
 
 from astar_planner.costmap.terrain cimport index_of, terrain_of
-from astar_planner.planners.grid.frontier cimport BUCKET_BITS, expand_entry, frontier_init, to_goal
-from astar_planner.planners.grid.steps cimport FREE_STRAIGHT, blocked, fill_step_costs, octile
+from astar_planner.planners.grid.frontier cimport (
+    BUCKET_BITS, expand_entry, frontier_init, least_queued, to_goal,
+)
+from astar_planner.planners.grid.steps cimport (
+    FREE_STRAIGHT, blocked, fill_step_costs, next_zero, octile, span_of,
+)
 from astar_planner.search.bucket_queue cimport (
     Entry, queue_free, queue_init, queue_pop, queue_push, queue_reserve, queue_restart,
 )
@@ -27,7 +31,7 @@ cdef class ObstacleHeuristicSearch:
     def __cinit__(self, bordered, double cost_weight):
         self.source, self.terrain = bordered, terrain_of(bordered)
         fill_step_costs(&self.steps, cost_weight)
-        self.span = self.steps.largest_rise * (self.terrain.width * self.terrain.height + 1)
+        self.span = span_of(&self.terrain, &self.steps)
         self.g = np.zeros(bordered.size, np.int64)
         frontier_init(&self.frontier, &self.terrain, &self.steps, &self.g[0], EXTRA_BUCKETS)
         queue_init(&self.spare_queue, self.frontier.queue.mask)
@@ -37,10 +41,7 @@ cdef class ObstacleHeuristicSearch:
         queue_free(&self.spare_queue)
 
     def begin(self, goal, start):
-        if self.zero - self.span < -blocked():
-            self.g[:] = 0
-            self.zero = 0
-        self.zero -= self.span
+        self.zero = next_zero(self.zero, self.span, &self.g[0], self.g.shape[0], 1)
         self.goal = goal
         self.left = self.right = self.goal_x = goal[0] + 1
         self.bottom = self.top = self.goal_y = goal[1] + 1
@@ -109,7 +110,7 @@ cdef class ObstacleHeuristicSearch:
         cdef int64_t column = <int64_t>x + 1, row = <int64_t>y + 1
         cdef int64_t cost = self.g[row * self.terrain.stride + column] - self.zero
         if not self.is_settled(column, row):
-            cost = self.frontier.queue.lowest * (1 << BUCKET_BITS) - self.zero
+            cost = least_queued(&self.frontier) - self.zero
             cost -= to_goal(&self.frontier, column, row)
             cost = max(cost, octile(column - self.goal_x, row - self.goal_y))
             cost += UNSETTLED_PENALTY * FREE_STRAIGHT

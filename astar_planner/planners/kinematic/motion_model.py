@@ -6,15 +6,14 @@ from typing import Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from astar_planner.geometry import Floats, Pose
-from astar_planner.maps.grid_map import GridMap
+from astar_planner.geometry import Floats, Pose, cusps_of, travels_of, wrap
+from astar_planner.maps.grid_map import Cell, GridMap
 
 # (N, 2): each move's length in cells, negative in reverse, and its turn in radians.
 Moves: TypeAlias = Floats
 NO_MOVES: Moves = np.empty((0, 2))
 
-HEADING_MODES = ("DEFAULT", "BIDIRECTIONAL", "ALL_DIRECTION")  # as `GoalHeadings` in _curves.pxd
-_SPIN_METRES_A_RADIAN = 0.05 / math.radians(22.5)  # Smac's unit: a 5 cm cell for each heading
+_ROTATION_METRES_PER_RADIAN = 0.05 / math.radians(22.5)  # Smac's unit: a 5 cm cell for each heading
 
 
 class CellPoseDict(TypedDict):
@@ -29,12 +28,12 @@ class CurveTargetDict(TypedDict):
     """Where a curve must end."""
 
     pose: CellPoseDict
-    headings: int  # an index of HEADING_MODES
+    headings: int  # as `GoalHeadings` in _curves.pxd
 
 
 @dataclass(frozen=True)
 class MotionModel:
-    """The arguments of `HybridAStar` that say which moves there are, and what they cost."""
+    """Which moves a robot has, and what they cost. `HybridAStar` describes the fields."""
 
     turning_radius: float
     allow_reverse: bool
@@ -57,10 +56,10 @@ class MotionModel:
     @property
     def rotation_cost(self) -> float:
         """Metres a radian."""
-        return self.rotation_penalty * _SPIN_METRES_A_RADIAN
+        return self.rotation_penalty * _ROTATION_METRES_PER_RADIAN
 
     def in_cells(self, resolution: float) -> dict[str, float]:
-        """As `MotionModel` in _segments.pxd."""
+        """As `MotionRules` in _segments.pxd."""
         return {
             "radius": self.turning_radius / resolution,
             "allows_reverse": self.allow_reverse,
@@ -87,31 +86,15 @@ def to_cells(grid: GridMap, pose: Pose) -> CellPoseDict:
     return {"x": x, "y": y, "yaw": _reduced(pose.yaw) - _reduced(grid.origin.yaw)}
 
 
+def cell_of(pose: CellPoseDict) -> Cell:
+    """The cell under it."""
+    return int(pose["x"]), int(pose["y"])
+
+
 def to_map_frame(grid: GridMap, poses: Floats) -> Floats:
     """From cells."""
     xs, ys = grid.to_world(poses[:, 0], poses[:, 1])
     return np.column_stack([xs, ys, wrap(poses[:, 2] + _reduced(grid.origin.yaw))])
-
-
-def wrap(angles: Floats) -> Floats:
-    """Into -pi to pi."""
-    wrapped: Floats = angles - math.tau * np.rint(angles / math.tau)
-    return wrapped
-
-
-def travels_of(poses: Floats) -> Floats:
-    """The length of each step, negative where the body moves backwards."""
-    dx, dy = np.diff(poses[:, 0]), np.diff(poses[:, 1])
-    ahead = dx * np.cos(poses[1:, 2]) + dy * np.sin(poses[1:, 2])
-    travels: Floats = np.copysign(np.hypot(dx, dy), ahead)
-    return travels
-
-
-def cusps_of(poses: Floats) -> tuple[int, ...]:
-    """The poses from which the robot drives the other way."""
-    travels = travels_of(poses)
-    moving = np.flatnonzero(travels)
-    return tuple(moving[1:][np.diff(np.sign(travels[moving])) != 0].tolist())
 
 
 def _reduced(yaw: float) -> float:

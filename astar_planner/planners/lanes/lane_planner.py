@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import (
     GoalOccupiedError,
@@ -14,11 +15,10 @@ from astar_planner.errors import (
     PlanningError,
     StartOccupiedError,
 )
-from astar_planner.geometry import Floats, Pose, describe, distances_along
+from astar_planner.geometry import Floats, Pose, cusps_of, distances_along, wrap
 from astar_planner.graphs.route_graph import Indices, RouteGraph
 from astar_planner.planners._polyline import length_of
-from astar_planner.planners.kinematic.motion_model import cusps_of, wrap
-from astar_planner.planners.lanes.network import Course, Network
+from astar_planner.planners.lanes.network import LaneNetwork, LaneRoute
 from astar_planner.planners.lanes.ramps import RampFinder
 from astar_planner.planners.planner import Plan, Planner, Query
 
@@ -26,17 +26,16 @@ _SLACK = 0.25  # metres longer than the shortest that a ramp may be, while the l
 _LONGEST_MERGE = 1.0  # metres of lane that a ramp may skip, so as to meet it at a slant
 _SLIGHTEST_CORNER = 0.01  # radians
 _MOST_ATTEMPTS = 50
-_NO_LANES = Course(np.empty(0, np.int32), 0.0, 0.0)
 
 
-class _Stretch(NamedTuple):
+class _LaneSection(NamedTuple):
     """Poses that follow a lane exactly, and the step that leads on from each."""
 
     poses: Floats
     steps: Indices
 
 
-class _BlockedError(Exception):
+class _LaneBlockedError(Exception):
     def __init__(self, step: int, reason: PlanningError | None = None) -> None:
         self.step, self.reason = step, reason
 
@@ -66,12 +65,7 @@ class LanePlanner(Planner):
         check_lanes(graph)
         self._graph, self._planner, self._last_planner = graph, planner, last_planner or planner
         self.uses_heading = planner.uses_heading
-        self._laid: tuple[Network, RampFinder] | None = None
-
-    @property
-    def terrain(self) -> NDArray[np.uint8]:
-        """As its other planner sees it."""
-        return self._planner.terrain
+        self._tracker: ChangeTracker[tuple[LaneNetwork, RampFinder]] = ChangeTracker(self._costmap)
 
     @property
     def min_turning_radius(self) -> float:
@@ -87,45 +81,48 @@ class LanePlanner(Planner):
         return np.pad(self._last_planner.explored(), 1)
 
     def _forget(self) -> None:
-        self._laid = None
+        self._tracker.reset()
 
-    def _lanes(self) -> tuple[Network, RampFinder]:
-        if not (self._laid and self._laid[1].terrain is self.terrain):
-            network = Network(self._graph, self._costmap.grid.resolution)
-            self._laid = network, RampFinder(self._costmap.grid, self.terrain, network.points)
-        return self._laid
+    def _lanes(self) -> tuple[LaneNetwork, RampFinder]:
+        return self._tracker.get(self._lay_out_lanes)
+
+    def _lay_out_lanes(self) -> tuple[LaneNetwork, RampFinder]:
+        network = LaneNetwork(self._graph, self._costmap.grid.resolution)
+        return network, RampFinder(self._costmap.grid, self.terrain, network.points)
 
     def _plan(self, query: Query) -> Plan:
         network, finder = self._lanes()
         is_blocked = self.terrain.ravel()[finder.cells] > MAX_OPEN
         is_closed = (is_blocked[network.tails] | is_blocked[network.heads])[: len(network.lanes)]
         is_closed |= self._graph.is_closed[network.lanes]
-        ends = f"{describe(query.start)} to {describe(query.goal)}"
-        is_direct = not is_closed.all() and self._is_off_the_lanes(query)
-        failure: PlanningError = NoPathError(f"no lanes that are open lead from {ends}")
-        # The cells under the lanes tell most. What only the exact check can tell costs another try.
+        if not is_closed.all() and (direct := self._direct_trip(query)):
+            return self._plan_of(query, direct.poses, [direct])
+        failure: PlanningError = query.no_path("no lanes that are open lead there")
+        # The cells under the lanes show most blockages. One that only the footprint meets is
+        # found by the collision check, and takes another attempt.
         for _ in range(_MOST_ATTEMPTS):
-            if not (course := _NO_LANES if is_direct else self._course(query, is_closed)):
+            if not (lane_route := self._lane_route(query, is_closed)):
                 break
             try:
-                poses, legs = self._drive(query, course)
-            except _BlockedError as blocked:
+                return self._plan_of(query, *self._path_along(query, lane_route))
+            except _LaneBlockedError as blocked:
                 is_closed[blocked.step % len(is_closed)], failure = True, blocked.reason or failure
-                continue
-            return Plan(
-                poses=poses,
-                cost=network.path_cost(poses),
-                length=length_of(poses),
-                expanded=sum(leg.expanded for leg in legs),
-                seconds=query.termination.seconds,
-                search_seconds=sum(leg.search_seconds for leg in legs),
-                reached_goal=legs[-1].reached_goal,
-                escaped_start=legs[0].escaped_start,
-                cusps=cusps_of(poses) if any(leg.cusps for leg in legs) else (),
-            )
         raise failure
 
-    def _course(self, query: Query, is_closed: NDArray[np.bool_]) -> Course | None:
+    def _plan_of(self, query: Query, poses: Floats, legs: list[Plan]) -> Plan:
+        return Plan(
+            poses=poses,
+            cost=self._lanes()[0].path_cost(poses),
+            length=length_of(poses),
+            expanded=sum(leg.expanded for leg in legs),
+            seconds=query.termination.seconds,
+            search_seconds=sum(leg.search_seconds for leg in legs),
+            reached_goal=legs[-1].reached_goal,
+            escaped_start=legs[0].escaped_start,
+            cusps=cusps_of(poses) if any(leg.cusps for leg in legs) else (),
+        )
+
+    def _lane_route(self, query: Query, is_closed: NDArray[np.bool_]) -> LaneRoute | None:
         (network, finder), termination = self._lanes(), query.termination
         usable = np.zeros(len(network.points), bool)
         usable[network.tails[~np.tile(is_closed, 2)]] = True
@@ -136,48 +133,50 @@ class LanePlanner(Planner):
             finder.near(query.goal, query.tolerance, usable, termination),
         )
         on, off = (ramps.within(_SLACK) for ramps in wide)
-        if course := network.route(on, off, is_closed):
-            return course
+        if lane_route := network.route(on, off, is_closed):
+            return lane_route
         if not network.route(on, off, np.zeros_like(is_closed)):
             return None  # by the lanes' own design, and not because one is blocked
         return network.route(*wide, is_closed) or network.route_back(on, off, is_closed)
 
-    def _is_off_the_lanes(self, query: Query) -> bool:
-        """Whether the whole trip is no longer than the ways to and from the lanes would be."""
+    def _direct_trip(self, query: Query) -> Plan | None:
+        """A plan that leaves out the lanes, if it is no longer than the ways to and from them."""
         points, ends = self._lanes()[0].points, (query.start, query.goal)
         ramps = sum(np.hypot(*(points - end[:2]).T).min() for end in ends) + 2 * _SLACK
         if math.dist(query.start[:2], query.goal[:2]) > ramps:
-            return False
+            return None
         direct = self._leg(self._last_planner, *ends, query)
-        return bool(direct.length <= ramps + 2 * math.tau * self.min_turning_radius)
+        return direct if direct.length <= ramps + 2 * math.tau * self.min_turning_radius else None
 
-    def _drive(self, query: Query, course: Course) -> tuple[Floats, list[Plan]]:
+    def _path_along(self, query: Query, lane_route: LaneRoute) -> tuple[Floats, list[Plan]]:
         """The whole path, and the plans for its parts off the lanes."""
         at = query.start
         legs: list[Plan] = []
         pieces: list[Floats] = []
-        for stretch in self._stretches(*course):
-            if (blocked := self._costmap.field.first_blocked(stretch.poses)) is not None:
-                raise _BlockedError(stretch.steps[max(blocked - 1, 0)])
+        for section in self._sections(*lane_route):
+            if (blocked := self._costmap.field.first_blocked(section.poses)) is not None:
+                raise _LaneBlockedError(section.steps[max(blocked - 1, 0)])
             try:
-                legs.append(self._leg(self._planner, at, Pose(*stretch.poses[0]), query))
+                legs.append(self._leg(self._planner, at, Pose(*section.poses[0]), query))
             except (NoPathError, GoalOccupiedError, StartOccupiedError) as error:
                 if isinstance(error, StartOccupiedError) and not pieces:
                     raise
-                raise _BlockedError(stretch.steps[0], None if pieces else error) from None
-            pieces += [legs[-1].poses[:-1], stretch.poses[:-1]]
-            at = Pose(*stretch.poses[-1].tolist())
+                raise _LaneBlockedError(section.steps[0], None if pieces else error) from None
+            pieces += [legs[-1].poses[:-1], section.poses[:-1]]
+            at = Pose(*section.poses[-1].tolist())
         legs.append(self._leg(self._last_planner, at, query.goal, query))
         poses = np.vstack([*pieces, legs[-1].poses])
         if (blocked := self._costmap.field.first_blocked(poses)) is not None:
             # A polygon may begin a part within its padding of an obstacle, but not pass there.
             network = self._lanes()[0]
-            lane = network.points[network.tails[course.steps]]
-            raise _BlockedError(course.steps[np.hypot(*(lane - poses[blocked, :2]).T).argmin()])
+            lane = network.points[network.tails[lane_route.steps]]
+            raise _LaneBlockedError(
+                lane_route.steps[np.hypot(*(lane - poses[blocked, :2]).T).argmin()]
+            )
         return poses, legs
 
-    def _stretches(self, steps: Indices, on: float, off: float) -> list[_Stretch]:
-        """The route, without what the ramps skip, or the corners that Hybrid A* is to plan."""
+    def _sections(self, steps: Indices, on: float, off: float) -> list[_LaneSection]:
+        """The route, without what the ramps skip or the corners that a kinematic planner rounds."""
         network = self._lanes()[0]
         tails, heads = network.points[network.tails[steps]], network.points[network.heads[steps]]
         moves = (tails != heads).any(axis=1)
@@ -200,7 +199,7 @@ class LanePlanner(Planner):
                 lead = radius * min(math.tan(turns[corner] / 2), 3) + 2 * cell
                 is_kept &= np.abs(along - along[corner + 1]) > lead
         edges = np.flatnonzero(np.diff(is_kept, prepend=False, append=False)).reshape(-1, 2)
-        return [_Stretch(poses[first:end], steps[first:end]) for first, end in edges]
+        return [_LaneSection(poses[first:end], steps[first:end]) for first, end in edges]
 
     def _leg(self, planner: Planner, start: Pose, goal: Pose, query: Query) -> Plan:
         tolerance = query.tolerance if goal is query.goal else 0.0

@@ -32,7 +32,7 @@ class Ramps(NamedTuple):
         return float(self.distances[self.points == point][0])
 
 
-class Course(NamedTuple):
+class LaneRoute(NamedTuple):
     """Steps along the lanes, and the lengths of the ramps at their two ends."""
 
     steps: Indices
@@ -40,7 +40,7 @@ class Course(NamedTuple):
     off: float
 
 
-class Network:
+class LaneNetwork:
     """The graph's nodes come first among its points.
 
     Attributes:
@@ -81,13 +81,13 @@ class Network:
         self._by_key = np.lexsort((self._costs, keys.imag, keys.real))
         self._keys = keys[self._by_key]
 
-    def route(self, on: Ramps, off: Ramps, is_closed: NDArray[np.bool_]) -> Course | None:
+    def route(self, on: Ramps, off: Ramps, is_closed: NDArray[np.bool_]) -> LaneRoute | None:
         """The cheapest way between two places."""
         self._is_barred[0], self._is_barred[1] = is_closed, True
         found = self._cheapest(on.points, OFF_LANE_RATE * on.distances, off)
-        return found and Course(found[1], on.distance_at(found[0]), found[2])
+        return found and LaneRoute(found[1], on.distance_at(found[0]), found[2])
 
-    def route_back(self, on: Ramps, off: Ramps, is_closed: NDArray[np.bool_]) -> Course | None:
+    def route_back(self, on: Ramps, off: Ramps, is_closed: NDArray[np.bool_]) -> LaneRoute | None:
         """One that first goes against a one-way lane, back to the last junction."""
         graph = self._graph
         is_junction = np.bincount(graph.tails, minlength=len(self.points)) > 1
@@ -102,7 +102,9 @@ class Network:
         self._is_barred[0], self._is_barred[1] = True, no_way_back
         turn = Ramps(np.array([onward[0]], np.int32), np.zeros(1))
         found = self._cheapest(on.points, _WRONG_WAY_RATE * on.distances, turn)
-        return found and Course(np.append(found[1], onward[1]), on.distance_at(found[0]), onward[2])
+        return found and LaneRoute(
+            np.append(found[1], onward[1]), on.distance_at(found[0]), onward[2]
+        )
 
     def path_cost(self, poses: Floats) -> float:
         """Of a path: its steps along lanes cost what those do, and the rest by their length."""

@@ -26,7 +26,7 @@ cdef struct Cluster:
 
 @cython.final
 cdef class Clusters:
-    cdef readonly object source
+    cdef object source
     cdef readonly Py_ssize_t count
     cdef object known  # the terrain as the costs have it
     cdef Terrain terrain

@@ -6,7 +6,6 @@ from astar_planner.maps.box import Box
 class Clusters:
     """A cluster is precomputed by `prepare`, or else when a search first comes to it."""
 
-    source: NDArray[np.uint8]
     count: int
 
     def __init__(self, bordered: NDArray[np.uint8], cost_weight: float) -> None: ...

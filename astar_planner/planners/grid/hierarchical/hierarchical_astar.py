@@ -1,6 +1,6 @@
 """HPA*. Botea, Mueller and Schaeffer, "Near Optimal Hierarchical Path-Finding", 2004.
 
-It departs from the paper in how the route is laid: not from each entrance to the next, but in
+It departs from the paper in how the route is refined: not from each entrance to the next, but in
 longer legs that overlap, so that it need not pass through any of them.
 """
 
@@ -9,6 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.grid._astar import AStarSearch
@@ -43,31 +44,32 @@ class HierarchicalAStar(KernelPlanner[AStarSearch]):
         smooth: bool = Settings.smooth,
     ) -> None:
         super().__init__(costmap, cost_weight, smooth)
+        self._graph_tracker: ChangeTracker[tuple[Clusters, AbstractGraphSearch]]
+        self._graph_tracker = ChangeTracker(costmap)
+        self._is_refining = False  # whether the kernel holds a leg of this search
         with costmap.read_lock():
-            self._start_afresh()
-        for first in range(0, self._clusters.count, _CLUSTERS_AT_A_TIME):
-            self._clusters.prepare(first, _CLUSTERS_AT_A_TIME)
+            clusters, _ = self._graph_tracker.get(self._new_graph)
+        for first in range(0, clusters.count, _CLUSTERS_AT_A_TIME):
+            clusters.prepare(first, _CLUSTERS_AT_A_TIME)
 
-    def _start_afresh(self) -> None:
+    def _new_graph(self) -> tuple[Clusters, AbstractGraphSearch]:
         clusters = Clusters(self.terrain, self._cost_weight)
-        self._clusters, self._abstract_graph = clusters, AbstractGraphSearch(clusters)
-        self._version = self._costmap.version
-
-    def _follow_the_costmap(self) -> None:
-        if self._clusters.source is not self.terrain:
-            self._start_afresh()
-        for box in self._costmap.changes_since(self._version):
-            self._clusters.take_changes(box)
-        self._version = self._costmap.version
+        return clusters, AbstractGraphSearch(clusters)
 
     def _new_kernel(self) -> AStarSearch:
         return AStarSearch(self.terrain, self._cost_weight)
 
     def _reached(self) -> NDArray[np.bool_] | None:
         """The entrances, and the cells of the last leg."""
-        if (reached := super()._reached()) is not None:
-            self._abstract_graph.mark_reached(reached.view(np.uint8))
+        if not (graph := self._graph_tracker.current):
+            return None
+        leg = super()._reached() if self._is_refining else None
+        reached = np.zeros(self.terrain.size, bool) if leg is None else leg
+        graph[1].mark_reached(reached.view(np.uint8))
         return reached
+
+    def _expanded_so_far(self) -> int:
+        return super()._expanded_so_far() if self._is_refining else self._expanded
 
     def _search(
         self, start: Cell, goal: Cell, termination: TerminationCondition
@@ -83,7 +85,8 @@ class HierarchicalAStar(KernelPlanner[AStarSearch]):
             x, y = centres[kept].tolist()
             start = int(x), int(y)
             legs.append(centres[:kept])
-            cost += self._kernel().cost_to(start)
+            index = (start[1] + 1) * self.terrain.shape[1] + start[0] + 1
+            cost += float(self._kernel().costs_at(np.array([index]))[0])
         last = self._leg(start, goal, termination)
         return GridRoute(
             np.concatenate([*legs, last.centres]), cost + last.cost, None if legs else 1.0
@@ -92,9 +95,10 @@ class HierarchicalAStar(KernelPlanner[AStarSearch]):
     def _entrances(
         self, start: Cell, goal: Cell, termination: TerminationCondition
     ) -> list[Cell] | None:
-        self._follow_the_costmap()
-        self._kernel().begin(start, goal)  # so that a recording does not show the last plan's leg
-        abstract_graph, before, is_over = self._abstract_graph, self._expanded, False
+        clusters, abstract_graph = self._graph_tracker.get(self._new_graph)
+        for box in self._graph_tracker.changes():
+            clusters.take_changes(box)
+        before, is_over, self._is_refining = self._expanded, False, False
         abstract_graph.begin(start, goal)
         while not is_over:
             termination.check()
@@ -105,6 +109,7 @@ class HierarchicalAStar(KernelPlanner[AStarSearch]):
     def _leg(self, start: Cell, end: Cell, termination: TerminationCondition) -> GridRoute:
         kernel = self._kernel()
         kernel.begin(start, end)
+        self._is_refining = True
         termination.check()
         route = self._run(kernel, termination)
         assert route  # the entrances have shown a way

@@ -1,1 +1,1 @@
-"""Hybrid A*: paths of arcs, straights and turns on the spot. Kernels work in cells."""
+"""Hybrid A*: a search over arcs, straights and turns on the spot."""

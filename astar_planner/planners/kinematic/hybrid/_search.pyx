@@ -3,8 +3,8 @@
 It departs from the paper in two ways:
 
 - It has several levels, each with moves and bins half the size of the last. It stays on the
-  coarsest while that makes headway, and otherwise gives all of them turns. Open floor is crossed in
-  long steps, and tight spots get the fine ones.
+  coarsest while that makes progress, and otherwise gives all of them turns. Open floor is crossed
+  in long steps, and tight spots get the fine ones.
 - A child is only estimated when it is made. Its move is traced and its heuristic worked out when
   it comes off the queue, which most never do. A move that collides is cut short there.
 """
@@ -30,7 +30,7 @@ from astar_planner.search.bounded_memory cimport (
 cdef enum:
     MOST_LEVELS = 7
     COARSE_HEADINGS = 16
-    PATIENCE = 48  # expansions without headway on the coarsest level, or after a first path
+    PATIENCE = 48  # expansions without progress on the coarsest level, or after a first path
     HEURISTIC_SLICE = 4096  # cells of the 2D search that count as one step
 
 cpdef enum SearchStatus:
@@ -264,7 +264,7 @@ cdef class HybridSearch:
                 return
             cost += self.checker.curve_cell_cost(node.pose, &curves[i], self.best_cost - cost)
             if cost < self.best_cost:
-                # The first finish may graze what the search would avoid, so it goes on a while.
+                # The first path may graze what the search would avoid, so it goes on a while.
                 if self.best_cost == INFINITY:
                     self.last_expansion = self.expanded + self.expanded // 4 + PATIENCE
                 self.best_cost, self.best_node, self.best_curve = cost, index, curves[i]

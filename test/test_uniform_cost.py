@@ -17,7 +17,7 @@ from astar_planner import (
     Robot,
     make_planner,
 )
-from astar_planner.costmap._components import ComponentLabels
+from astar_planner.costmap.connected_components import ConnectedComponents
 from astar_planner.planners.grid import grid_planner
 from astar_planner.search.termination import TerminationCondition
 
@@ -79,7 +79,7 @@ def test_regions_are_scipys(seed):
     rng = np.random.default_rng(seed)
     terrain = Costmap(random_grid(rng, 60), Robot(rng.choice([0, 0.1]))).terrain
     expected, count = label(terrain[1:-1, 1:-1] < 253)
-    regions, (rows, columns) = ComponentLabels(terrain), np.indices(expected.shape)
+    regions, (rows, columns) = ConnectedComponents(terrain), np.indices(expected.shape)
     for number in range(1, count + 1):
         inside = expected == number
         region = regions.of(rng.choice(np.argwhere(inside))[::-1])

@@ -1,4 +1,4 @@
-"""Which cells a robot can reach, and which of them lies nearest a goal."""
+"""The connected components of a terrain's open cells, and the open cell nearest a goal."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from astar_planner.costmap.terrain cimport MAX_OPEN, Terrain, index_of, terrain_
 cdef struct Run:
     int32_t left
     int32_t right
-    int32_t region  # an earlier run of the same region and, in the end, its first
+    int32_t component  # an earlier run of the same component and, in the end, its first
 
 
 def nearest_open(const uint8_t[:, ::1] bordered, goal, double tolerance):
@@ -22,12 +22,9 @@ def nearest_open(const uint8_t[:, ::1] bordered, goal, double tolerance):
     cdef double x = goal[0], y = goal[1], dx, dy
     cdef double best = tolerance * tolerance * (1 + 1e-12)
     cdef Py_ssize_t column, row, best_column = -1, best_row = -1
-    cdef Py_ssize_t left = <Py_ssize_t>max(x - tolerance, 0.0)
-    cdef Py_ssize_t bottom = <Py_ssize_t>max(y - tolerance, 0.0)
-    cdef Py_ssize_t right = <Py_ssize_t>min(x + tolerance + 1, <double>terrain.width)
-    cdef Py_ssize_t top = <Py_ssize_t>min(y + tolerance + 1, <double>terrain.height)
+    cdef Py_ssize_t left = _first(x, tolerance), right = _end(x, tolerance, terrain.width)
     with nogil:
-        for row in range(bottom, top):
+        for row in range(_first(y, tolerance), _end(y, tolerance, terrain.height)):
             dy = row + 0.5 - y
             if dy * dy >= best:
                 continue
@@ -40,7 +37,7 @@ def nearest_open(const uint8_t[:, ::1] bordered, goal, double tolerance):
 
 
 @cython.final
-cdef class ComponentLabels:
+cdef class ConnectedComponents:
     """Joins each row's runs to those that they touch in the row below, by union-find.
 
     Diagonal steps join nothing more: they need both side cells open.
@@ -62,7 +59,7 @@ cdef class ComponentLabels:
                 if row:
                     self.join_rows(self.firsts[row - 1], self.firsts[row])
             for run in range(self.count):
-                self.runs[run].region = self.runs[self.runs[run].region].region
+                self.runs[run].component = self.runs[self.runs[run].component].component
 
     def __dealloc__(self):
         free(self.runs)
@@ -71,30 +68,32 @@ cdef class ComponentLabels:
         cdef Py_ssize_t column = cell[0], row = cell[1], run
         for run in range(self.firsts[row], self.firsts[row + 1]):
             if self.runs[run].left <= column < self.runs[run].right:
-                return self.runs[run].region
+                return self.runs[run].component
         return -1
 
-    def cells(self, int32_t region):
+    def joins(self, a, b):
+        return self.of(a) == self.of(b)
+
+    def cells(self, int32_t component):
         inside = np.zeros((self.height, self.width), bool)
         cdef uint8_t[:, ::1] out = inside.view(np.uint8)
         cdef Py_ssize_t row, run
         for row in range(self.height):
             for run in range(self.firsts[row], self.firsts[row + 1]):
-                if self.runs[run].region == region:
+                if self.runs[run].component == component:
                     out[row, self.runs[run].left:self.runs[run].right] = True
         return inside
 
-    def nearest(self, int32_t region, goal, double tolerance):
+    def nearest(self, int32_t component, goal, double tolerance):
         cdef double x = goal[0], y = goal[1], dx, dy
         cdef double best = tolerance * tolerance * (1 + 1e-12)
         cdef Py_ssize_t under = <Py_ssize_t>ceil(x) - 1, row, run, column
-        cdef Py_ssize_t top = <Py_ssize_t>min(y + tolerance + 1, <double>self.height)
         found = None
-        for row in range(<Py_ssize_t>max(y - tolerance, 0.0), top):
+        for row in range(_first(y, tolerance), _end(y, tolerance, self.height)):
             for run in range(self.firsts[row], self.firsts[row + 1]):
                 column = min(max(under, self.runs[run].left), self.runs[run].right - 1)
                 dx, dy = column + 0.5 - x, row + 0.5 - y
-                if self.runs[run].region == region and dx * dx + dy * dy < best:
+                if self.runs[run].component == component and dx * dx + dy * dy < best:
                     best, found = dx * dx + dy * dy, (column, row)
         return found
 
@@ -112,7 +111,7 @@ cdef class ComponentLabels:
                 return 0
             right = _skip(cells, left, self.width, True)
             self.runs[self.count].left, self.runs[self.count].right = left, right
-            self.runs[self.count].region = self.count
+            self.runs[self.count].component = self.count
             self.count += 1
 
     cdef void join_rows(self, Py_ssize_t below, Py_ssize_t first) noexcept nogil:
@@ -124,17 +123,26 @@ cdef class ComponentLabels:
                 self.runs[below].right, self.runs[above].right
             ):
                 a, b = self.root(below), self.root(above)
-                self.runs[max(a, b)].region = min(a, b)
+                self.runs[max(a, b)].component = min(a, b)
             if self.runs[below].right < self.runs[above].right:
                 below += 1
             else:
                 above += 1
 
     cdef int32_t root(self, int32_t run) noexcept nogil:
-        while self.runs[run].region != run:
-            self.runs[run].region = self.runs[self.runs[run].region].region
-            run = self.runs[run].region
+        while self.runs[run].component != run:
+            self.runs[run].component = self.runs[self.runs[run].component].component
+            run = self.runs[run].component
         return run
+
+
+cdef inline Py_ssize_t _first(double centre, double tolerance) noexcept nogil:
+    """The first row or column within the tolerance."""
+    return <Py_ssize_t>max(centre - tolerance, 0.0)
+
+
+cdef inline Py_ssize_t _end(double centre, double tolerance, Py_ssize_t size) noexcept nogil:
+    return <Py_ssize_t>min(centre + tolerance + 1, <double>size)
 
 
 cdef inline Py_ssize_t _skip(

@@ -8,13 +8,15 @@ def nearest_open(
 ) -> Cell | None:
     """The open cell whose centre is nearest `goal`, within `tolerance` cells."""
 
-class ComponentLabels:
-    """Numbers the stretches of open cells. It does not follow the terrain's changes."""
+class ConnectedComponents:
+    """Labels the groups of open cells that routes join, as the terrain is now."""
 
     def __init__(self, bordered: NDArray[np.uint8]) -> None: ...
     def of(self, cell: Cell) -> int:
         """The same number for cells that a route joins; -1 for a blocked cell."""
-    def cells(self, region: int) -> NDArray[np.bool_]:
+    def joins(self, a: Cell, b: Cell) -> bool:
+        """Whether a route on the grid leads from the open cell `a` to `b`."""
+    def cells(self, component: int) -> NDArray[np.bool_]:
         """`[row, column]`, without the border."""
-    def nearest(self, region: int, goal: tuple[float, float], tolerance: float) -> Cell | None:
-        """As `nearest_open`, among the region's cells."""
+    def nearest(self, component: int, goal: tuple[float, float], tolerance: float) -> Cell | None:
+        """As `nearest_open`, among the component's cells."""

@@ -1,0 +1,152 @@
+"""What sensors have seen: obstacles that the map lacks, and free space that it leaves unknown."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.costmap.layers import _drawing
+from astar_planner.costmap.layers.static_layer import StaticLayer
+from astar_planner.geometry import Floats, Pose
+from astar_planner.maps.box import Box
+from astar_planner.perception.observations import Observation
+from astar_planner.robot import Robot
+
+# Bits of a sensed cell. `_drawing.merge` takes any above the first for an obstacle.
+SEEN_EMPTY = 1
+_OBSTACLE_BITS = ((2, 4), (8, 16), (32, 64))  # by the sensor's layer, and whether it is 3D
+_PROTECTED = 128  # from clearing; set only while rays are being traced
+_BITS: NDArray[Any] = np.arange(256, dtype=np.uint8)
+# Offsets in cells that widen a surface which is too far away to be marked again.
+_FAR_MARGIN = 0.7 * np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None, None]
+_SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None]
+
+
+class SensedPoints(NamedTuple):
+    """An obstacle layer's contents in a form that suits any geometry."""
+
+    points: Floats  # (N, 2), in the map frame
+    bits: NDArray[np.uint8]
+
+
+class ObstacleLayer:
+    """Marks and clears cells by raytracing, as Nav2's layer of that name does.
+
+    Attributes:
+        sensed: The bits above, for each cell of the static layer.
+    """
+
+    def __init__(self, static: StaticLayer, inherited: SensedPoints | None = None) -> None:
+        self._static, self._grid = static, static.grid
+        self.sensed = np.zeros(static.grid.data.shape, np.uint8)
+        self._inherited_points = np.empty((0, 2))
+        if inherited:
+            self._inherit(*inherited)
+
+    def repair(self) -> None:
+        """Call this after `observe` has been stopped halfway."""
+        self.sensed &= _PROTECTED - 1
+
+    def clear(self, box: Box, outside: bool) -> None:
+        """Wipes what was sensed in `box`, or else all round it."""
+        if outside:
+            kept = self.sensed[box.slices].copy()
+            self.sensed[:] = 0
+            self.sensed[box.slices] = kept
+        else:
+            self.sensed[box.slices] = 0
+
+    def observe(self, observations: Sequence[Observation], robot: Robot, pose: Pose | None) -> Box:
+        """Clears along all rays, then under the robot if its `pose` is given, then marks.
+
+        Returns a box that holds every cell touched.
+        """
+        touched = [self._clear_rays(observation) for observation in observations]
+        if pose:
+            touched.append(self._clear_body(robot, pose))
+        for observation in observations:
+            touched.append(self._unmapped_obstacles(observation))
+            bit = _OBSTACLE_BITS[observation.layer][observation.is_3d]
+            self.sensed.ravel()[self._indices(touched[-1])] |= bit
+        return self._box_around(np.vstack([np.empty((0, 2)), *touched]))
+
+    def _inherit(self, points: Floats, bits: NDArray[np.uint8]) -> None:
+        indices = self._indices(cells := self._in_cells(points))
+        on_map = self._on_map(cells)
+        for bit in (SEEN_EMPTY, *itertools.chain(*_OBSTACLE_BITS)):
+            self.sensed.ravel()[indices[bits[on_map] & bit > 0]] |= bit
+        self._inherited_points = points[on_map][np.unique(indices, return_index=True)[1]]
+
+    def sensed_points(self) -> SensedPoints:
+        """A point in the map frame for each cell where sensing adds to the map, and its bits."""
+        # SLAM shifts its origin by parts of a cell. Rounded each time, obstacles would drift.
+        adds_to_map = (
+            (self.sensed > SEEN_EMPTY) | (self.sensed > 0) & (self._grid.data < 0)
+        ).ravel()
+        inherited = self._indices(self._in_cells(self._inherited_points))
+        still_there = adds_to_map[inherited]
+        adds_to_map[inherited] = False
+        fresh = np.flatnonzero(adds_to_map)
+        points = np.vstack([self._inherited_points[still_there], self._centres(fresh)])
+        indices = np.concatenate([inherited[still_there], fresh])
+        return SensedPoints(points, self.sensed.ravel()[indices])
+
+    def _unmapped_obstacles(self, observation: Observation) -> Floats:
+        """Its obstacles in cells, without those that a mapped wall accounts for."""
+        cells = self._in_cells(observation.obstacles)
+        if not observation.wall_tolerance:
+            return cells
+        cells = cells[self._on_map(cells)]
+        around = cells + _SIDES * (observation.wall_tolerance / self._grid.resolution)
+        columns, rows = around[..., 0].astype(np.intp), around[..., 1].astype(np.intp)
+        values = self._grid.data[
+            rows.clip(0, self._grid.height - 1), columns.clip(0, self._grid.width - 1)
+        ]
+        apart: Floats = cells[values.max(axis=0) < self._static.lethal_threshold]
+        return apart
+
+    def _clear_rays(self, observation: Observation) -> Floats:
+        rays, near, far = (
+            self._in_cells(lines.reshape(-1, 2)).reshape(-1, 2, 2)
+            for lines in (observation.rays, observation.surfaces, observation.far_surfaces)
+        )
+        protected = np.concatenate([near, *(far + _FAR_MARGIN)])
+        planar_bit, bit_3d = _OBSTACLE_BITS[observation.layer]
+        cleared = _BITS & (255 - planar_bit - bit_3d * observation.is_3d) | SEEN_EMPTY
+        _drawing.rewrite_lines(self.sensed, protected, _BITS | _PROTECTED)
+        _drawing.rewrite_lines(self.sensed, rays, np.where(_BITS & _PROTECTED, _BITS, cleared))
+        _drawing.rewrite_lines(self.sensed, protected, _BITS & (_PROTECTED - 1))
+        return rays.reshape(-1, 2)
+
+    def _clear_body(self, robot: Robot, pose: Pose) -> Floats:
+        reach = robot.circumscribed_radius / self._grid.resolution
+        corners: Floats = self._in_cells(np.array([pose[:2]])) + np.array([[-reach], [reach]])
+        rows, columns = np.mgrid[self._box_around(corners).slices]
+        nearby = (rows * self._grid.width + columns).ravel()
+        self.sensed.ravel()[nearby[robot.covers(pose, self._centres(nearby))]] = SEEN_EMPTY
+        return corners
+
+    def _in_cells(self, points: Floats) -> Floats:
+        return np.column_stack(self._grid.to_grid(points[:, 0], points[:, 1]))
+
+    def _on_map(self, cells: Floats) -> NDArray[np.bool_]:
+        x, y = cells[:, 0], cells[:, 1]
+        return (x >= 0) & (x < self._grid.width) & (y >= 0) & (y < self._grid.height)
+
+    def _indices(self, cells: Floats) -> NDArray[np.intp]:
+        """Flat indices of those positions that lie on the map."""
+        whole = cells[self._on_map(cells)].astype(np.intp)
+        return whole[:, 1] * self._grid.width + whole[:, 0]
+
+    def _centres(self, indices: NDArray[np.intp]) -> Floats:
+        rows, columns = np.divmod(indices, self._grid.width)
+        return np.column_stack(self._grid.to_world(columns + 0.5, rows + 0.5))
+
+    def _box_around(self, cells: Floats) -> Box:
+        if not len(cells):
+            return Box(0, 0, 0, 0)
+        x, y, size = cells[:, 0], cells[:, 1], self._grid.bounds[2:]
+        edges = np.clip([(x.min() - 1, y.min() - 1), (x.max() + 2, y.max() + 2)], 0, size)
+        return Box(*edges.astype(int).ravel().tolist())

@@ -1,0 +1,40 @@
+"""The layers that do not depend on the robot, and their merged result."""
+
+import numpy as np
+
+from astar_planner.costmap.layers import _drawing
+from astar_planner.costmap.layers.keep_out_layer import KeepOutLayer
+from astar_planner.costmap.layers.obstacle_layer import ObstacleLayer, SensedPoints
+from astar_planner.costmap.layers.static_layer import StaticLayer
+from astar_planner.maps.box import Box
+from astar_planner.maps.grid_map import GridMap
+
+
+class LayerStack:
+    """Three layers on one map's cells, kept apart so that none can erase another.
+
+    Attributes:
+        occupancy: All three as of the last `merge`, before inflation: 254 is an obstacle, 255
+            unknown, and any other value the least that the cell costs.
+    """
+
+    def __init__(
+        self, static: StaticLayer, sensed: SensedPoints | None = None, mask: GridMap | None = None
+    ) -> None:
+        self.static = static
+        self.obstacles = ObstacleLayer(static, sensed)
+        self.keep_out = KeepOutLayer(static.grid, mask)
+        self.occupancy = np.zeros(static.grid.data.shape, np.uint8)
+        self.merge(static.grid.bounds)
+
+    def merge(self, box: Box) -> Box | None:
+        """Brings `occupancy` up to date within `box`. Returns the part that changed, if any."""
+        changed = _drawing.merge(
+            box,
+            self.static.grid.data,
+            self.obstacles.sensed,
+            self.keep_out.least_costs,
+            self.static.lethal_threshold,
+            self.occupancy,
+        )
+        return Box(*changed) if changed else None

@@ -1,0 +1,31 @@
+"""The map itself, which no sensor changes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.costmap.costs import LETHAL, NO_INFORMATION
+from astar_planner.maps.box import Box
+from astar_planner.maps.grid_map import FREE, OCCUPIED, UNKNOWN, GridMap
+
+
+class StaticLayer:
+    """Its own copy of a map.
+
+    Attributes:
+        grid: The copy, which shows each change at once.
+        lethal_threshold: The lowest value that counts as an obstacle.
+    """
+
+    def __init__(self, grid: GridMap, lethal_threshold: int) -> None:
+        self.grid, self._values = grid.editable_copy()
+        self.lethal_threshold = lethal_threshold
+
+    def set_values(self, box: Box, values: NDArray[np.int8]) -> None:
+        """Replaces a block of the map."""
+        self._values[box.slices] = values
+
+    def set_costs(self, box: Box, costs: NDArray[np.uint8]) -> None:
+        """Replaces a block with the obstacles and unknown cells among another costmap's costs."""
+        values = self._values[box.slices]
+        values[:] = FREE
+        values[costs == LETHAL], values[costs == NO_INFORMATION] = OCCUPIED, UNKNOWN

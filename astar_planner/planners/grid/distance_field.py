@@ -1,0 +1,37 @@
+"""Distances round obstacles, from one cell to many."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.geometry import Floats
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners.grid._astar import AStarSearch
+from astar_planner.search.termination import TerminationCondition
+
+_NOWHERE = (-1, -1)  # on the border, so a search for it only spreads
+_FIRST_SLICE = 256
+
+
+class DistanceField:
+    """Dijkstra's algorithm on one terrain, with every open cell at the same cost."""
+
+    def __init__(self, terrain: NDArray[np.uint8]) -> None:
+        self._search = AStarSearch(terrain, 0, use_heuristic=False)
+
+    def to_nearest(
+        self, source: Cell, cells: NDArray[np.intp], slack: float, termination: TerminationCondition
+    ) -> Floats:
+        """The distance in cells to each of those flat indices of the terrain.
+
+        The search stops `slack` cells beyond the nearest, so the further ones may be infinite.
+        """
+        search = self._search
+        search.begin(source, _NOWHERE)
+        while True:
+            termination.check()
+            is_over = search.advance(
+                min(_FIRST_SLICE + search.expanded, termination.expansions_between_checks)
+            )
+            distances = search.costs_at(cells)
+            if is_over or search.least_f() > distances.min() + slack:
+                return distances

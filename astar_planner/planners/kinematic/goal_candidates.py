@@ -1,0 +1,50 @@
+"""Where a kinematic path may end: on the goal, or within its tolerance."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import MAX_OPEN
+from astar_planner.geometry import Pose
+from astar_planner.maps.box import Box
+from astar_planner.maps.grid_map import Cell
+from astar_planner.planners.kinematic import _paths
+from astar_planner.planners.kinematic._motion_checker import MotionChecker
+from astar_planner.planners.kinematic.motion_model import CellPoseDict
+from astar_planner.planners.planner import Query
+
+# In the order of `GoalHeadings` in _curves.pxd.
+YAWS_BY_MODE = {
+    "DEFAULT": [0.0],
+    "BIDIRECTIONAL": [0.0, math.pi],
+    "ALL_DIRECTION": [math.tau * step / 32 for step in range(32)],
+}
+
+
+def goal_candidates(costmap: Costmap, query: Query) -> Iterator[tuple[Pose, Cell]]:
+    """The goal, then the centres of the open cells within the tolerance, the nearest first."""
+    yield query.goal, query.goal_cell
+    grid = costmap.grid
+    x, y = grid.to_grid(query.goal.x, query.goal.y)
+    reach = min(query.tolerance / grid.resolution, grid.width + grid.height) * (1 + 1e-12)
+    inner, outer = -1.0, min(reach, 32.0)
+    while 0 < outer != inner:  # ring by ring, as the first usually has the answer
+        window = Box(0, 0, 1, 1).shifted(*query.goal_cell).grown(math.ceil(outer), grid.bounds)
+        rows, columns = np.nonzero(costmap.centre_terrain[window.shifted(1, 1).slices] <= MAX_OPEN)
+        cells = np.column_stack([columns + window.left, rows + window.bottom])
+        distances = np.hypot(cells[:, 0] + 0.5 - x, cells[:, 1] + 0.5 - y)
+        ring = np.flatnonzero((distances > inner) & (distances <= outer))
+        for index in ring[np.argsort(distances[ring], kind="stable")]:
+            cell = int(cells[index, 0]), int(cells[index, 1])
+            yield Pose(*grid.centre_of(cell), query.goal.yaw), cell
+        inner, outer = outer, min(1.5 * outer, reach)
+
+
+def clear_headings(checker: MotionChecker, pose: CellPoseDict, mode: str) -> list[CellPoseDict]:
+    """`pose` at each heading that `mode` allows, and at which the robot is collision-free."""
+    turned = (
+        CellPoseDict(x=pose["x"], y=pose["y"], yaw=pose["yaw"] + by) for by in YAWS_BY_MODE[mode]
+    )
+    return [option for option in turned if _paths.distance_to_clear(checker, option, 0) == 0]

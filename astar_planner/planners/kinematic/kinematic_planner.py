@@ -1,0 +1,115 @@
+"""All that kinematic planners share: everything but the search from pose to pose."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.costmap.component_cache import ComponentCache
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.errors import NoPathError, SearchLimitError, StartOccupiedError
+from astar_planner.geometry import Floats
+from astar_planner.planners._polyline import length_of
+from astar_planner.planners.grid.astar import AStar
+from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
+from astar_planner.planners.kinematic.endpoint_search import EndpointSearch
+from astar_planner.planners.kinematic.final_check import CheckedPath
+from astar_planner.planners.kinematic.grid_fallback import plan_with_turns
+from astar_planner.planners.kinematic.motion_model import MotionModel
+from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic
+from astar_planner.planners.kinematic.problem import (
+    KinematicOptions,
+    KinematicProblem,
+    KinematicSolution,
+)
+from astar_planner.planners.planner import Plan, Planner, Query
+from astar_planner.settings import Settings, checked
+
+
+class KinematicPlanner(Planner):
+    """A planner whose paths keep to a motion model, checked with the robot's real footprint.
+
+    A subclass writes `_search`. The start escape, the goal tolerance, the obstacle heuristic,
+    smoothing and the final collision check come from this class.
+    """
+
+    uses_heading = True
+
+    def __init__(
+        self,
+        costmap: Costmap,
+        model: MotionModel,
+        cost_weight: float = Settings.cost_weight,
+        smooth: bool = Settings.smooth,
+        goal_heading_mode: str = Settings.goal_heading_mode,
+        memory_limit: float = Settings.memory_limit,
+    ) -> None:
+        super().__init__(costmap, cost_weight, smooth)
+        self._options = KinematicOptions(
+            model,
+            self._cost_weight,
+            self._smooth,
+            checked("goal_heading_mode", goal_heading_mode),
+            checked("memory_limit", memory_limit),
+        )
+        self._components = ComponentCache(costmap)
+        self._forget()
+
+    @property
+    def min_turning_radius(self) -> float:
+        """0 if the robot can turn on the spot."""
+        model = self._options.model
+        return 0.0 if model.turns_in_place else model.turning_radius
+
+    def path_cost(self, poses: Floats) -> float:
+        """With the penalties for turning and reversing."""
+        return super().path_cost(poses) + self._options.model.penalties_of(poses)
+
+    @abstractmethod
+    def _search(
+        self, problem: KinematicProblem, heuristic: ObstacleHeuristicSearch
+    ) -> KinematicSolution:
+        """Connects two poses that the 2D grid joins. `heuristic` is the cost to the target."""
+
+    def _forget(self) -> None:
+        self._heuristic = ObstacleHeuristic(self._costmap, self._cost_weight)
+        self._grid_planner = AStar(self._costmap, self._cost_weight, self._smooth)
+
+    def _reached(self) -> NDArray[np.bool_] | None:
+        return self._heuristic.reached()
+
+    def _plan(self, query: Query) -> Plan:
+        endpoints = EndpointSearch(
+            self._costmap, self._options, self._heuristic, self._components, self._search, query
+        )
+        try:
+            path = endpoints.run()
+        except (NoPathError, SearchLimitError, StartOccupiedError) as error:
+            is_cut_off = isinstance(error, NoPathError) and not endpoints.may_have_missed_a_way
+            if is_cut_off or not (fallback := self._grid_fallback(query)):
+                raise
+            path = fallback
+        else:
+            may_get_nearer = not path.reached_goal and endpoints.may_have_missed_a_way
+            if may_get_nearer and (fallback := self._grid_fallback(query)):
+                goal = query.goal[:2]
+                path = min(path, fallback, key=lambda each: math.dist(each.poses[-1, :2], goal))
+        seconds = query.termination.seconds
+        return Plan(
+            poses=path.poses,
+            cost=path.cost,
+            length=length_of(path.poses),
+            expanded=endpoints.expanded,
+            seconds=seconds,
+            search_seconds=seconds - endpoints.smoothing_seconds,
+            reached_goal=path.reached_goal,
+            escaped_start=path.escaped_start,
+            cusps=path.cusps,
+        )
+
+    def _grid_fallback(self, query: Query) -> CheckedPath | None:
+        if self.min_turning_radius or not (found := plan_with_turns(self._grid_planner, query)):
+            return None
+        plan, poses = found
+        return CheckedPath(poses, self.path_cost(poses), plan.reached_goal, plan.escaped_start, ())
