@@ -12,7 +12,7 @@ _MAX_FOOTPRINT_COORDINATE = 100.0
 
 
 class Robot:
-    """A circle or a polygon, in metres around the point that paths lead, x pointing forward.
+    """A circle or a polygon, in metres about the origin that follows the path; x points forward.
 
     Args:
         radius: Radius of a round robot; 0 is a point.
