@@ -82,7 +82,7 @@ def test_each_planner_in_a_race_is_drawn_as_itself(run, monkeypatch):
         ("race a.map --planners astar:weight=x", 2, "weight must be"),
         ("race a.map --planners jps:weight=2", 2, "needs --planner astar"),
         ("race a.map --planners jps --cost-weight 1", 2, "uniform cost"),
-        ("race a.map --goal 2.5 1.5", 1, "no way"),
+        ("race a.map --goal 2.5 1.5", 1, "every way is closed"),
         ("race a.map --robot-radius 5", 1, "no known cell"),
         ("plan a.map --start 0 0 --goal 1 1 --heuristic manhattan", 2, "overestimates"),
         ("plan a.map --start 0 0 --goal 1 1 --initial-weight 2", 2, "needs --planner ara"),
