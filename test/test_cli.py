@@ -83,7 +83,7 @@ def test_the_summary_admits_an_escape_and_a_missed_goal(run):
     [
         (f"{TRIP} --goal 0 5", 1, "on an obstacle"),
         (f"{TRIP} --goal -50 -5.", 1, "outside the map"),
-        (f"{TRIP} --goal 8 2.65", 1, "no way"),
+        (f"{TRIP} --goal 8 2.65", 1, "every way is closed"),
         (f"{TRIP} --timeout 0", 1, "0 s allowed"),
         ("", 2, "required"),
         ("plan warehouse.yaml --start 6 1", 2, "--goal"),

@@ -186,6 +186,9 @@ def test_the_goals_heading_may_be_exact_either_way_or_free(model, blocked):
     assert either.poses[-1] == pytest.approx((7, 3, 2.6 - math.pi))
     assert free.poses[-1, :2].tolist() == [7, 3]
     assert abs(free.poses[-1, 2]) < 0.6
+    # More freedom lowers the least cost, but a weighted search does not promise the least. Round
+    # the box, each search ends on its own nodes, and their costs scatter by about 1% either way.
+    assert blocked or either.cost >= free.cost - 1e-9
     assert exact.cost > either.cost >= 0.98 * free.cost
 
 

@@ -26,7 +26,7 @@ class SensorSettings(SettingGroup):
     """How far one sensor is trusted. Most names are those of Nav2's obstacle layer."""
 
     marking: bool = setting(True, "Mark obstacles where its rays end")
-    clearing: bool = setting(True, "Clear old marks and unknown cells along its rays")
+    clearing: bool = setting(True, "Clear sensed obstacles and unknown cells along its rays")
     obstacle_min_range: float = setting(
         0.0, "Nearest return that is marked", limits=(0, MAX_RANGE), unit="m"
     )
@@ -47,12 +47,16 @@ class SensorSettings(SettingGroup):
     )
     wall_tolerance: float = setting(
         0.03,
-        "Distance from a mapped wall within which a return is that wall",
+        "A return this near a mapped wall is taken for that wall, and is not marked",
         limits=(0, 1),
         unit="m",
     )
-    layer: int = setting(0, "It clears only the marks of its own layer", limits=(0, LAYERS - 1))
-    inf_is_valid: bool = setting(True, "Let a beam with no return clear, as REP 117 has it")
+    layer: int = setting(
+        0,
+        "Its obstacle layer; a sensor clears only obstacles in its own layer",
+        limits=(0, LAYERS - 1),
+    )
+    inf_is_valid: bool = setting(True, "Let a beam of infinite range clear cells, as in REP 117")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,10 +78,10 @@ class Observation:
     Attributes:
         rays: Lines that were seen to be empty.
         surfaces: Lines where something was seen. A ray that grazes one must not clear it.
-        far_surfaces: Those too far off to be marked again, which need a wider berth.
+        far_surfaces: Those too far off to be marked again, which rays must keep further from.
         obstacles: Points to mark.
         is_3d: Whether the sensor sees above and below a lidar's plane, and clears what it
-            marks. A lidar, which looks over a low pallet, leaves such marks alone.
+            marks. A lidar can look over a low pallet, so it does not clear such obstacles.
         wall_tolerance: As in `SensorSettings`. It keeps noise from thickening walls.
         layer: As in `SensorSettings`.
     """
@@ -96,7 +100,7 @@ class Observation:
         return dataclasses.replace(self, obstacles=self.obstacles[outside])
 
     def without_rays(self) -> "Observation":
-        """Only its marks."""
+        """Only its obstacles, so that it clears nothing."""
         return dataclasses.replace(self, rays=_NO_LINES, surfaces=_NO_LINES, far_surfaces=_NO_LINES)
 
 
@@ -125,7 +129,7 @@ def scan_observation(
     returned = usable & (distances < range_max)
     distances = np.where(usable, np.minimum(distances, range_max), 0)
 
-    # Rays fill the wedges between beams, or a robot at rest would never clear the marks there.
+    # Rays fill the wedges between beams, or a robot at rest would never clear the cells there.
     gaps = (np.roll(bearings, -1) - bearings + math.pi) % math.tau - math.pi
     is_narrow = np.abs(gaps) <= _WIDEST_WEDGE
     depths = np.minimum(distances, np.roll(distances, -1))

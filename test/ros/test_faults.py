@@ -117,7 +117,7 @@ def test_a_robot_that_grows_in_mid_search_gets_no_path_for_its_old_size(robot):
     robot.goal.publish(goal_message(5, 1, VERY_SLOW))
     wait_for_no_path(robot)  # which shows that the search has run for a second
     assert robot.set_parameter("robot_radius", 0.5).successful
-    robot.status_with("no way")
+    robot.status_with("every way is closed")
     assert not any(path.poses for path in robot.take_paths())
 
 

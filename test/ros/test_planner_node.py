@@ -163,7 +163,7 @@ def test_a_new_map_or_initial_pose_replans(desk):
     closed[:, 60] = 100
     desk.set_map(closed)
     assert not desk.next_path().poses
-    assert desk.status_with("no way").level == DiagnosticStatus.ERROR
+    assert desk.status_with("every way is closed").level == DiagnosticStatus.ERROR
 
     desk.set_initial_pose(4, 3, 0)
     assert poses_of(desk.next_path())[0].tolist() == [4, 3, 0]

@@ -309,7 +309,10 @@ def test_the_messages_of_other_releases(start_server, release):
     assert getattr(result, "last_reached_index", -1) == -1
     status, result = server.outcome(server.send([(7, 5)]))
     assert status == ABORTED
-    assert release == "humble" or (result.error_code, "no way" in result.error_msg) == (308, True)
+    assert release == "humble" or (
+        result.error_code,
+        "every way is closed" in result.error_msg,
+    ) == (308, True)
 
     across = [(x, 3, 0) for x in np.arange(1.025, 6, 0.05)]
     past_unknown = [(x, 0.25, 0) for x in (4.5, 5.5)]

@@ -100,7 +100,7 @@ def test_a_pallet_is_avoided_a_wall_stops_it_and_the_route_comes_back(start_robo
 
     lidar.publish(scan_message(wall_ahead(1.0, 2.1)))
     assert not robot.next_path().poses
-    assert robot.status_with("no way").level == DiagnosticStatus.ERROR
+    assert robot.status_with("every way is closed").level == DiagnosticStatus.ERROR
 
     lidar.publish(scan_message(NOTHING))
     assert poses_of(robot.next_path()) == pytest.approx(straight)
@@ -259,4 +259,4 @@ def test_a_blocked_path_is_withdrawn_before_a_long_search_ends(start_robot):
     assert robot.plan(1, 2).size
     patches.publish(patch_message(60, 30, np.full((20, 1), 100)))
     assert not robot.next_path().poses
-    assert "no way" not in robot.log
+    assert "every way is closed" not in robot.log

@@ -14,7 +14,6 @@ from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
 from astar_planner.planners.kinematic.final_check import CheckedPath, checked_path
 from astar_planner.planners.kinematic.goal_candidates import (
-    YAWS_BY_MODE,
     clear_headings,
     goal_candidates,
 )
@@ -38,6 +37,7 @@ from astar_planner.planners.kinematic.start_escape import (
     why_blocked,
 )
 from astar_planner.planners.planner import Query
+from astar_planner.settings import HEADING_MODES
 
 _MOST_SEARCHES = 24  # over all start escapes and goal candidates
 _SLICES_BEFORE_LABELLING = 8  # by then, labelling the components costs less than the heuristic has
@@ -127,16 +127,15 @@ class EndpointSearch:
 
     def _goals(self, tried: list[Cell]) -> Iterator[_GoalCandidate]:
         """Those at which the robot fits, and for which a search is still worth making."""
-        mode = self._options.goal_heading_mode
+        headings = HEADING_MODES.index(self._options.goal_heading_mode)
         for pose, cell in goal_candidates(self._costmap, self._query):
             self._query.termination.check()
             # Candidates spread out as they fail, so that a few searches cover the tolerance.
             is_crowded = any(math.dist(cell, other) <= len(tried) / 2 for other in tried)
             if is_crowded or self._is_cut_off(cell):
                 continue
-            in_cells = to_cells(self._costmap.grid, pose)
-            if clear_poses := clear_headings(self._pose_checker, in_cells, mode):
-                target = CurveTargetDict(pose=in_cells, headings=[*YAWS_BY_MODE].index(mode))
+            target = CurveTargetDict(pose=to_cells(self._costmap.grid, pose), headings=headings)
+            if clear_poses := clear_headings(self._pose_checker, target):
                 yield _GoalCandidate(pose, cell, target, clear_poses)
 
     def _is_cut_off(self, cell: Cell) -> bool:

@@ -12,15 +12,10 @@ from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic._motion_checker import MotionChecker
-from astar_planner.planners.kinematic.motion_model import CellPoseDict
+from astar_planner.planners.kinematic.motion_model import CellPoseDict, CurveTargetDict
 from astar_planner.planners.planner import Query
 
-# In the order of `GoalHeadings` in _curves.pxd.
-YAWS_BY_MODE = {
-    "DEFAULT": [0.0],
-    "BIDIRECTIONAL": [0.0, math.pi],
-    "ALL_DIRECTION": [math.tau * step / 32 for step in range(32)],
-}
+_YAW_COUNTS = (1, 2, 32)  # evenly spaced goal headings, for each of `HEADING_MODES`
 
 
 def goal_candidates(costmap: Costmap, query: Query) -> Iterator[tuple[Pose, Cell]]:
@@ -42,9 +37,11 @@ def goal_candidates(costmap: Costmap, query: Query) -> Iterator[tuple[Pose, Cell
         inner, outer = outer, min(1.5 * outer, reach)
 
 
-def clear_headings(checker: MotionChecker, pose: CellPoseDict, mode: str) -> list[CellPoseDict]:
-    """`pose` at each heading that `mode` allows, and at which the robot is collision-free."""
+def clear_headings(checker: MotionChecker, target: CurveTargetDict) -> list[CellPoseDict]:
+    """The target at each heading that it allows, and at which the robot is collision-free."""
+    pose, count = target["pose"], _YAW_COUNTS[target["headings"]]
     turned = (
-        CellPoseDict(x=pose["x"], y=pose["y"], yaw=pose["yaw"] + by) for by in YAWS_BY_MODE[mode]
+        CellPoseDict(x=pose["x"], y=pose["y"], yaw=pose["yaw"] + math.tau * step / count)
+        for step in range(count)
     )
     return [option for option in turned if _paths.distance_to_clear(checker, option, 0) == 0]

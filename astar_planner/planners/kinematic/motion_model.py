@@ -28,7 +28,7 @@ class CurveTargetDict(TypedDict):
     """Where a curve must end."""
 
     pose: CellPoseDict
-    headings: int  # as `GoalHeadings` in _curves.pxd
+    headings: int  # an index of `HEADING_MODES`, as `GoalHeadings` in _curves.pxd
 
 
 @dataclass(frozen=True)
