@@ -59,6 +59,10 @@ bench: $(VENV)/built
 bench-nav2: $(VENV)/built $(VENV)/test-tools
 	test/ros/run $(BIN)/python --script benchmarks/nav2_answers.py
 
+.PHONY: campaign
+campaign: $(VENV)/built $(VENV)/test-tools
+	PYTHONPATH="test:$$PYTHONPATH" OPENBLAS_NUM_THREADS=1 $(BIN)/python -m campaign $(ARGS)
+
 trips: $(VENV)/built
 	$(BIN)/python benchmarks/trips.py "$(SHARED)"
 

@@ -4,6 +4,7 @@ import argparse
 import platform
 from pathlib import Path
 
+import carts
 import chart
 import family
 import graphs
@@ -21,6 +22,7 @@ PARTS = {
     "family": family,
     "replanning": replanning,
     "hybrid": hybrid,
+    "carts": carts,
     "graphs": graphs,
 }
 
