@@ -21,10 +21,17 @@ from astar_planner.settings import (
 )
 from astar_planner.settings.rules import parse_list
 
+# In cells. A disc's is the most with which it passes every gap that a check between cell centres
+# passes with a whole cell: a square's corner is 0.71 of a cell nearer than its centre.
+_DISC_PADDING, _POLYGON_PADDING = 0.29, 1.0
 
-def build_robot(settings: RobotSettings, auto_padding: float) -> Robot:
-    """The padded robot. `auto_padding`, in metres, is what the setting's "auto" stands for."""
-    padding = auto_padding if settings.footprint_padding == "auto" else settings.footprint_padding
+
+def build_robot(settings: RobotSettings, cell_size: float) -> Robot:
+    """The padded robot, for a map whose cells are that many metres wide."""
+    padding = settings.footprint_padding
+    if padding == "auto":
+        is_round = build_shape(settings).footprint is None
+        padding = cell_size * (_DISC_PADDING if is_round else _POLYGON_PADDING)
     return build_shape(settings, padding)
 
 
@@ -58,7 +65,8 @@ def planner_name(robot: Robot, settings: Settings, replans: bool) -> str:
     """The chosen planner or, for "auto", the one that suits the robot and its use."""
     if settings.planner != "auto":
         return settings.planner
-    if robot.footprint is not None:
+    is_car = not settings.turn_in_place and settings.turning_radius > 0
+    if robot.footprint is not None or is_car:
         return "hybrid"
     return "dstar_lite" if replans else "astar"
 

@@ -25,6 +25,12 @@ def floor(width, height, resolution=0.05):
     return np.zeros((round(height / resolution), round(width / resolution)), np.int8)
 
 
+def box_robot(length, width, padding=0.05):
+    """A rectangle about its centre."""
+    corners = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * (length / 2, width / 2)
+    return Robot(footprint=corners, padding=padding)
+
+
 def random_grid(rng, largest=40):
     """Boxes, specks and unknown patches, at any origin."""
     height, width = rng.integers(1, largest + 1, 2)

@@ -379,7 +379,7 @@ def test_an_end_that_is_walled_in_fails_without_expanding_a_pose(end):
     planner = HybridAStar(Costmap(GridMap(data), ROUND), memory_limit=0.1, **DUBINS)
     with pytest.raises(NoPathError, match="too narrow"):
         planner.plan(trip[end], trip[1 - end])
-    assert planner._heuristic._tracker.current.expanded < data.size / 5
+    assert planner._to_goal._tracker.current.expanded < data.size / 5
 
 
 @pytest.fixture
@@ -440,7 +440,7 @@ def test_a_navigators_replans_reuse_the_heuristic():
     navigator = Navigator(planner)
     navigator.set_goal(Pose(38, 28))
     navigator.step(Pose(2, 2, 1))
-    field, first = planner._heuristic._tracker.current, navigator.plan
+    field, first = planner._to_goal._tracker.current, navigator.plan
     work = field.expanded
 
     costmap.update(*costmap.grid.cell_at(*first.poses[60, :2]), [[100]])

@@ -21,7 +21,8 @@ class StraightAhead(KinematicPlanner):
         super().__init__(Costmap(GridMap(data), Robot(0.3), 1.0), model, smooth=False)
         self.estimates = []
 
-    def _search(self, problem, heuristic):
+    def _search(self, problem, heuristics):
+        heuristic = heuristics.to_goal(cell_of(problem.target["pose"]), cell_of(problem.start))
         self.estimates.append(heuristic.cost_from(cell_of(problem.start), 10**6))
         length = problem.target["pose"]["x"] - problem.start["x"]
         return KinematicSolution(np.array([(length, 0.0)]), expanded=1)
@@ -34,7 +35,7 @@ def test_it_gets_the_start_escape_the_goal_tolerance_and_the_obstacle_heuristic(
     plan = planner.plan(Pose(0.2, 2.025), Pose(4.9, 2.025), tolerance=0.5)
     assert plan.escaped_start
     assert not plan.reached_goal
-    assert 5 - plan.poses[-1, 0] == pytest.approx(0.3, abs=0.05)
+    assert 0.3 <= 5 - plan.poses[-1, 0] < 0.35
     assert planner.costmap.is_path_valid(plan.poses)
     assert_drivable(plan, 0.05, turn_in_place=False)
     assert 4 / 0.05 < planner.estimates[0] < math.inf

@@ -62,17 +62,13 @@ def test_other_robots_views_and_snapshots_follow_every_change(seed):
     snapshot = Snapshot()
     for _ in range(8):
         snapshot.catch_up(costmap)
-        before = [
-            a.copy() for a in (costmap.costs, costmap.terrain, costmap.field.squared_clearance)
-        ]
+        before = [a.copy() for a in (costmap.costs, costmap.terrain)]
         random_change(rng, view if rng.random() < 0.3 else costmap)
         assert (costmap.terrain == rebuilt(costmap).terrain).all()
         assert (view.terrain == rebuilt(view, allow_unknown=False).terrain).all()
         assert ((view.costs == 254) == (costmap.costs == 254)).all()
         with snapshot.held() as field:
-            for kept, old in zip(
-                (field.costs, field.terrain, field.squared_clearance), before, strict=True
-            ):
+            for kept, old in zip((field.costs, field.terrain), before, strict=True):
                 assert np.array_equal(kept, old)
 
 
@@ -147,7 +143,6 @@ def test_after_every_change_it_equals_one_built_from_scratch(seed):
         assert (costmap.costs == fresh.costs).all()
         assert (costmap.terrain == fresh.terrain).all()
         assert (costmap.centre_terrain == fresh.centre_terrain).all()
-        assert (costmap.field.squared_clearance == fresh.field.squared_clearance).all()
         assert (costmap.costs[costmap.grid.data >= 65] == 254).all()
         if costmap.terrain is terrain:
             unreported = (before != terrain)[1:-1, 1:-1]

@@ -1,75 +1,94 @@
-"""The collision check of a whole path, for a circle or a polygon. Everything is in cells.
+"""Whether one motion of a disc or a polygon overlaps a lethal cell's square or the map's edge.
 
-Between two poses the robot moves in a straight line, and turns the shorter way at an even rate.
+Everything is in cells. The robot moves straight, and turns the shorter way at an even rate.
 """
 
-import numpy as np
-
 from libc.math cimport INFINITY, M_PI, cos, fabs, floor, isfinite, remainder, sin, sqrt
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t
 from libc.string cimport memchr
 
 from astar_planner.costmap.terrain cimport (
-    INSCRIBED, LETHAL, MAX_OPEN, Point, Terrain, Walk, advance, between, distance,
-    has_line_of_sight, index_of, on_map, point, start_walk, terrain_of,
+    LETHAL, MAX_OPEN, Point, Terrain, between, distance, has_line_of_sight, index_of, on_map, point,
+    terrain_of,
 )
 
-cdef double TOUCHING = 0.005  # a polygon closer than this to an obstacle counts as touching it
 cdef double LOOK_AHEAD = 2.0  # gaps are measured up to this size
+cdef double LONGEST_PIECE = 1.5  # of a disc's motion that is checked at once
 
 
-def circle_is_clear(
-    const uint8_t[:, ::1] bordered,
-    const uint32_t[:, ::1] squared_clearance,
-    double escape_limit,
-    const double[::1] xs,
-    const double[::1] ys,
-):
+def disc_can_move(const uint8_t[:, ::1] bordered, a, b, double radius):
     cdef Terrain terrain = terrain_of(bordered)
-    cdef const uint32_t* clearance = &squared_clearance[0, 0]
-    cdef Point a = point(xs[0], ys[0]), b
-    cdef Py_ssize_t pose, previous
-    cdef Walk walk
-    cdef bint escaping
-    if not on_map(&terrain, a):
-        return False
-    walk = start_walk(&terrain, a, a)
-    if walk.worst == LETHAL:
-        return False
-    escaping = walk.worst == INSCRIBED
+    return disc_is_clear(&terrain, point(a[0], a[1]), point(b[0], b[1]), radius)
 
-    for pose in range(1, xs.shape[0]):
-        b = point(xs[pose], ys[pose])
-        if not on_map(&terrain, b):
+
+cdef bint disc_is_clear(const Terrain* terrain, Point a, Point b, double radius) noexcept nogil:
+    """Both ends must be on the map, and the terrain must be that of a disc at least this large."""
+    cdef Py_ssize_t pieces = 1, piece
+    cdef Point first = a, last
+    if max(fabs(b.x - a.x), fabs(b.y - a.y)) > LONGEST_PIECE:
+        pieces += <Py_ssize_t>(distance(a, b) / LONGEST_PIECE)
+    for piece in range(1, pieces + 1):
+        last = between(a, b, <double>piece / pieces) if piece < pieces else b
+        if not (
+            _is_between_open_centres(terrain, first, last)
+            or _capsule_is_clear(terrain, first, last, radius)
+        ):
             return False
-        if not escaping and _is_short_and_open(&terrain, a, b):
-            a = b
-            continue
-        walk = start_walk(&terrain, a, b)
-        previous = walk.index
-        while advance(&terrain, &walk):
-            if escaping:
-                if walk.worst == LETHAL or walk.entered > escape_limit:
-                    return False
-                if clearance[walk.index] < clearance[previous]:
-                    return False
-                escaping = terrain.cells[walk.index] == INSCRIBED
-                previous = walk.index
-            elif walk.worst > MAX_OPEN:
-                return False
-        escape_limit -= walk.length
-        a = b
-    return not escaping
+        first = last
+    return True
 
 
-cdef inline bint _is_short_and_open(const Terrain* terrain, Point a, Point b) noexcept nogil:
-    """Whether the line keeps within a block of up to four open cells, which saves walking it."""
-    cdef Py_ssize_t dx = <Py_ssize_t>b.x - <Py_ssize_t>a.x, dy = <Py_ssize_t>b.y - <Py_ssize_t>a.y
-    cdef const uint8_t* here = terrain.cells + index_of(terrain, <Py_ssize_t>a.x, <Py_ssize_t>a.y)
-    if dx * dx + dy * dy > 2:
+cdef inline bint _is_between_open_centres(const Terrain* terrain, Point a, Point b) noexcept nogil:
+    """Within a block of centres, the point nearest any square is one of those centres."""
+    # Half a cell less, and one more for the border.
+    cdef Py_ssize_t left = <Py_ssize_t>(min(a.x, b.x) + 0.5 + 1e-11)
+    cdef Py_ssize_t right = <Py_ssize_t>(max(a.x, b.x) + 1.5 - 1e-11)
+    cdef Py_ssize_t bottom = <Py_ssize_t>(min(a.y, b.y) + 0.5 + 1e-11)
+    cdef Py_ssize_t top = <Py_ssize_t>(max(a.y, b.y) + 1.5 - 1e-11), row
+    cdef const uint8_t* cells
+    for row in range(bottom, top + 1):  # the block is at most four cells wide
+        cells = terrain.cells + row * terrain.stride
+        if max(
+            cells[left], cells[min(left + 1, right)], cells[max(right - 1, left)], cells[right]
+        ) > MAX_OPEN:
+            return False
+    return True
+
+
+cdef bint _capsule_is_clear(const Terrain* terrain, Point a, Point b, double radius) noexcept nogil:
+    cdef Point low = point(min(a.x, b.x), min(a.y, b.y)), high = point(max(a.x, b.x), max(a.y, b.y))
+    cdef Py_ssize_t row, column, last
+    cdef const uint8_t* cells
+    cdef double half_width
+    cdef Point first, second
+    if min(low.x, low.y, terrain.width - high.x, terrain.height - high.y) < radius:
         return False
-    dy *= terrain.stride
-    return max(here[dx], here[dy], here[dx + dy]) <= MAX_OPEN
+    for row in range(<Py_ssize_t>(low.y - radius), <Py_ssize_t>(high.y + radius) + 1):
+        half_width = radius * radius - _squared(0, max(row - high.y, low.y - row - 1, 0.0))
+        if half_width <= 0:
+            continue
+        half_width, cells = sqrt(half_width), terrain.cells + index_of(terrain, 0, row)
+        last = <Py_ssize_t>(high.x + half_width)
+        column = _next_lethal(cells, <Py_ssize_t>(low.x - half_width), last)
+        while column <= last:
+            first = point(a.x - column - 0.5, a.y - row - 0.5)
+            second = point(b.x - column - 0.5, b.y - row - 0.5)
+            if min(
+                _squared_distance_to_square(first, second), _squared_from_point(second)
+            ) < radius * radius:
+                return False
+            column = _next_lethal(cells, column + 1, last)
+    return True
+
+
+cdef inline Py_ssize_t _next_lethal(
+    const uint8_t* cells, Py_ssize_t column, Py_ssize_t last
+) noexcept nogil:
+    """Its column, or one past `last`."""
+    cdef const uint8_t* found = NULL
+    if column <= last:
+        found = <const uint8_t*>memchr(cells + column, LETHAL, last - column + 1)
+    return found - cells if found else last + 1
 
 
 cdef Footprint footprint_of(const double[:, ::1] corners, double[:, ::1] placed) noexcept:
@@ -85,58 +104,7 @@ cdef Footprint footprint_of(const double[:, ::1] corners, double[:, ::1] placed)
 
 cdef double sure_margin(double padding) noexcept:
     """A motion that is clear with this margin is clear with `padding`, however it is cut up."""
-    return padding + TOUCHING + 0.002
-
-
-def polygon_is_clear(
-    const uint8_t[:, ::1] bordered,
-    const double[:, ::1] corners,
-    double padding,
-    double escape_limit,
-    const double[::1] xs,
-    const double[::1] ys,
-    const double[::1] yaws,
-):
-    cdef Terrain terrain = terrain_of(bordered)
-    cdef double[:, ::1] placed = np.empty_like(corners)
-    cdef Footprint body = footprint_of(corners, placed)
-    cdef bint clear
-    with nogil:
-        clear = _path_is_clear(&terrain, &body, padding, escape_limit, xs, ys, yaws)
-    return clear
-
-
-cdef bint _path_is_clear(
-    const Terrain* terrain,
-    Footprint* body,
-    double padding,
-    double escape_limit,
-    const double[::1] xs,
-    const double[::1] ys,
-    const double[::1] yaws,
-) noexcept nogil:
-    cdef Point a, b = point(xs[0], ys[0])
-    cdef double a_yaw, b_yaw = remainder(yaws[0], 2 * M_PI), margin = padding
-    cdef Py_ssize_t pose
-    if not (on_map(terrain, b) and isfinite(b_yaw)):
-        return False
-    cdef bint escaping = not motion_is_clear(terrain, body, b, b_yaw, b, b_yaw, padding)
-    if escaping:
-        _place(body, b, b_yaw)
-        margin = _gap_to_obstacles(terrain, body, padding) / 2
-
-    for pose in range(1, xs.shape[0]):
-        a, b = b, point(xs[pose], ys[pose])
-        a_yaw, b_yaw = b_yaw, remainder(yaws[pose], 2 * M_PI)
-        if not motion_is_clear(terrain, body, a, a_yaw, b, b_yaw, margin):
-            return False
-        if escaping:
-            escape_limit -= distance(a, b)
-            if escape_limit < 0:
-                return False
-            if motion_is_clear(terrain, body, b, b_yaw, b, b_yaw, padding):
-                escaping, margin = False, padding
-    return not escaping
+    return padding + touching() + 0.002
 
 
 cdef bint motion_is_clear(
@@ -172,16 +140,16 @@ cdef bint _sweep_is_clear(
     cdef double furthest_travel = distance(a, b) + fabs(turn) * body.radius
     cdef double done = 0, spare
     while True:
-        _place(body, between(a, b, done), yaw + done * turn)
-        spare = _gap_to_obstacles(terrain, body, margin + LOOK_AHEAD) - margin
-        if spare < TOUCHING:
+        place(body, between(a, b, done), yaw + done * turn)
+        spare = gap_to_obstacles(terrain, body, margin + LOOK_AHEAD) - margin
+        if spare < touching():
             return False
         if spare > (1 - done) * furthest_travel:
             return True
         done += spare / furthest_travel
 
 
-cdef void _place(Footprint* body, Point at, double yaw) noexcept nogil:
+cdef void place(Footprint* body, Point at, double yaw) noexcept nogil:
     cdef double c = cos(yaw), s = sin(yaw)
     cdef Point corner
     cdef Py_ssize_t i
@@ -192,15 +160,14 @@ cdef void _place(Footprint* body, Point at, double yaw) noexcept nogil:
         )
 
 
-cdef double _gap_to_obstacles(
+cdef double gap_to_obstacles(
     const Terrain* terrain, const Footprint* body, double limit
 ) noexcept nogil:
     """Distance from the placed body to the nearest lethal cell, up to `limit`."""
     cdef Point low = body.placed[0], high = low
     cdef double nearest = limit, left, right
     cdef const uint8_t* cells
-    cdef const uint8_t* found
-    cdef Py_ssize_t i, column, row
+    cdef Py_ssize_t i, column, last, row
     for i in range(1, body.count):
         low = point(min(low.x, body.placed[i].x), min(low.y, body.placed[i].y))
         high = point(max(high.x, body.placed[i].x), max(high.y, body.placed[i].y))
@@ -213,17 +180,13 @@ cdef double _gap_to_obstacles(
         if not _extent(body, row - nearest, row + 1 + nearest, &left, &right):
             continue
         cells = terrain.cells + index_of(terrain, 0, row)
-        column = <Py_ssize_t>floor(left - nearest)
-        while column <= right + nearest:
-            found = <const uint8_t*>memchr(
-                cells + column, LETHAL, <Py_ssize_t>(right + nearest) - column + 1
-            )
-            if not found:
-                break
-            column = found - cells + 1
-            nearest = min(nearest, _distance_to_cell(body, point(column - 0.5, row + 0.5)))
+        last = <Py_ssize_t>(right + nearest)
+        column = _next_lethal(cells, <Py_ssize_t>floor(left - nearest), last)
+        while column <= last:
+            nearest = min(nearest, distance_to_cell(body, point(column + 0.5, row + 0.5)))
             if nearest == 0:
                 return 0
+            column = _next_lethal(cells, column + 1, last)
     return nearest
 
 
@@ -247,7 +210,7 @@ cdef inline bint _extent(
     return left[0] <= right[0]
 
 
-cdef double _distance_to_cell(const Footprint* body, Point centre) noexcept nogil:
+cdef double distance_to_cell(const Footprint* body, Point centre) noexcept nogil:
     cdef double nearest = INFINITY
     cdef bint inside = False
     cdef Point a, b = body.placed[body.count - 1]
@@ -273,7 +236,7 @@ cdef double _squared_distance_to_square(Point a, Point b) noexcept nogil:
     ):
         return 0  # no axis separates them
     # The nearest pair includes a corner of one of them. The next edge sees to b.
-    nearest = _squared(max(fabs(a.x) - 0.5, 0.0), max(fabs(a.y) - 0.5, 0.0))
+    nearest = _squared_from_point(a)
     for i in range(4):
         corner = point(i % 2 - 0.5, i // 2 - 0.5)
         along = ((corner.x - a.x) * dx + (corner.y - a.y) * dy) / _squared(dx, dy)
@@ -281,6 +244,11 @@ cdef double _squared_distance_to_square(Point a, Point b) noexcept nogil:
             foot = between(a, b, along)
             nearest = min(nearest, _squared(foot.x - corner.x, foot.y - corner.y))
     return nearest
+
+
+cdef inline double _squared_from_point(Point at) noexcept nogil:
+    """To the unit square about (0, 0)."""
+    return _squared(max(fabs(at.x) - 0.5, 0.0), max(fabs(at.y) - 0.5, 0.0))
 
 
 cdef inline double _squared(double x, double y) noexcept nogil:

@@ -1,18 +1,22 @@
 """One robot's costs on one map, and the collision check that reads them."""
 
-import bisect
 import dataclasses
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap import collision
+from astar_planner.costmap import _path_check
 from astar_planner.costmap.costs import INSCRIBED, LETHAL
 from astar_planner.geometry import Floats
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.robot import Robot
+
+_POINT = 1e-6  # cells; a disc of this radius or less is taken for a point
+_TOUCHING = 1e-10  # cells of overlap that are put down to rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,59 +27,78 @@ class CostField:
         grid: Where the cells lie.
         robot: Whose costs they are.
         costs, terrain: As in `Costmap`.
-        squared_clearance: Squared distance in cells to the nearest obstacle, with the same border
-            as the terrain.
+        centre_limits: Bordered cells that are closed to the centre alone, if there are any.
     """
 
     grid: GridMap
     robot: Robot
     costs: NDArray[np.uint8]
     terrain: NDArray[np.uint8]
-    squared_clearance: NDArray[np.uint32]
+    centre_limits: NDArray[np.uint8] | None = None
 
     @property
     def escape_limit(self) -> float:
         """As in `Costmap`."""
         # A polygon beside a wall can turn only a little, so it leaves at a shallow angle.
-        radii = 2 if self.robot.footprint is None else 6
+        radii = 2 if self.robot.footprint is None else 8
         return radii * (self.robot.circumscribed_radius + self.grid.resolution)
+
+    @cached_property
+    def disc_radius(self) -> float:
+        """In cells, for the kernels; 0 for a point or a polygon, for which open cells suffice."""
+        radius = self.robot.radius / self.grid.resolution
+        return radius - _TOUCHING if self.robot.footprint is None and radius > _POINT else 0.0
 
     def is_clear(self, path: Floats) -> bool:
         """The one collision check, of at least one pose: see `Costmap.is_path_valid`."""
-        grid, footprint = self.grid, self.robot.footprint
-        xs, ys = grid.to_grid(path[:, 0], path[:, 1])
-        cell = grid.resolution
-        limit = self.escape_limit / cell
-        if footprint is None:
-            return collision.circle_is_clear(self.terrain, self.squared_clearance, limit, xs, ys)
-        yaws = path[:, 2] - grid.origin.yaw
-        return collision.polygon_is_clear(
-            self.terrain, footprint / cell, self.robot.padding / cell, limit, xs, ys, yaws
-        )
+        return self.first_blocked(path) is None
 
     def first_blocked(self, path: Floats) -> int | None:
         """The index of the first pose that the robot cannot reach; None if the path is clear."""
-        if self.is_clear(path):
-            return None
-        return bisect.bisect(
-            range(len(path)), False, key=lambda i: not self.is_clear(path[: i + 1])
-        )
+        grid, footprint, cell = self.grid, self.robot.footprint, self.grid.resolution
+        xs, ys = grid.to_grid(path[:, 0], path[:, 1])
+        padding, limit = self.robot.padding / cell, self.escape_limit / cell
+        if footprint is not None:
+            yaws = path[:, 2] - grid.origin.yaw
+            return _path_check.first_blocked_polygon(
+                self.terrain, footprint / cell, padding, limit, xs, ys, yaws
+            )
+        if self.disc_radius:
+            blocked = _path_check.first_blocked_disc(
+                self.terrain, self.disc_radius, padding, self._rounding, limit, xs, ys
+            )
+        else:
+            blocked = _path_check.first_blocked_point(self.terrain, xs, ys)
+        if self.centre_limits is None or blocked == 0:
+            return blocked
+        earlier = _path_check.first_blocked_point(self.centre_limits, xs[:blocked], ys[:blocked])
+        return blocked if earlier is None else earlier
 
     def stricter(self, robot: Robot, lethal: NDArray[np.bool_]) -> "CostField":
-        """A copy to check paths on, with more cells lethal, for its own robot or any polygon."""
+        """A copy to check paths on, with more cells closed, for its own robot or any polygon.
+
+        As in Nav2, those cells are closed to all of a polygon, but only to a disc's centre.
+        """
+        closed = np.pad(lethal, 1, constant_values=True) * np.uint8(LETHAL)
+        if robot.footprint is None:
+            return dataclasses.replace(self, centre_limits=closed)
         # An open cell promises a polygon room to turn on the spot, which no longer holds.
-        terrain = np.maximum(self.terrain, 0 if robot.footprint is None else INSCRIBED)
-        terrain[1:-1, 1:-1][lethal] = LETHAL
+        terrain = np.maximum(np.maximum(self.terrain, INSCRIBED), closed)
         return dataclasses.replace(self, robot=robot, terrain=terrain)
 
     def copy(self) -> "CostField":
         """A copy that does not follow the costmap's changes."""
-        arrays = self.costs.copy(), self.terrain.copy(), self.squared_clearance.copy()
-        return CostField(self.grid, self.robot, *arrays)
+        return dataclasses.replace(self, costs=self.costs.copy(), terrain=self.terrain.copy())
 
     def update_from(self, source: "CostField", box: Box) -> None:
         """Brings a box of a copy up to date."""
         bordered = box.shifted(1, 1).slices
         self.costs[box.slices] = source.costs[box.slices]
         self.terrain[bordered] = source.terrain[bordered]
-        self.squared_clearance[bordered] = source.squared_clearance[bordered]
+
+    @cached_property
+    def _rounding(self) -> float:
+        """In cells: how far a position can move when it is converted to metres and back."""
+        grid = self.grid
+        furthest = max(map(abs, grid.origin[:2])) + (grid.width + grid.height) * grid.resolution
+        return _TOUCHING + 4 * math.ulp(furthest) / grid.resolution

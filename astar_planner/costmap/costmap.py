@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +27,8 @@ from astar_planner.perception.observations import (
 from astar_planner.robot import Robot
 from astar_planner.settings import Settings, checked
 
+_LARGEST_SPECK = 2  # cells
+
 
 class Costmap:
     """The cost of every cell for one robot, and the collision check that all planners share.
@@ -37,20 +40,21 @@ class Costmap:
         grid: The map. The costmap keeps a copy.
         robot: The robot's shape.
         inflation_radius: Distance in metres from an obstacle within which cells cost more.
+            "auto" is 0.33 m beyond the robot's furthest point, and at least 0.55 m.
         cost_scaling_factor: How fast that cost falls, per metre.
         allow_unknown: Whether unknown cells may be crossed, at the highest cost.
         lethal_cost_threshold: Lowest map value that counts as an obstacle.
 
-    >>> grid = GridMap([[100, 0, 0, 0, -1]], resolution=0.1)
-    >>> Costmap(grid, Robot(radius=0.1), inflation_radius=0.2).costs.tolist()
-    [[254, 253, 186, 0, 255]]
+    >>> grid = GridMap([[100, 0, 0, 0, -1, 0]] * 3, resolution=0.1)
+    >>> Costmap(grid, Robot(radius=0.1), inflation_radius=0.2).costs[1].tolist()
+    [254, 253, 186, 0, 255, 253]
     """
 
     def __init__(
         self,
         grid: GridMap,
         robot: Robot,
-        inflation_radius: float = Settings.inflation_radius,
+        inflation_radius: float | Literal["auto"] = Settings.inflation_radius,
         cost_scaling_factor: float = Settings.cost_scaling_factor,
         allow_unknown: bool = Settings.allow_unknown,
         lethal_cost_threshold: int = Settings.lethal_cost_threshold,
@@ -84,16 +88,19 @@ class Costmap:
     def terrain(self) -> NDArray[np.uint8]:
         """The costs as planners that ignore heading search them, `[row + 1, column + 1]`.
 
-        253 is too near an obstacle for the robot's circumscribed circle. 254 is lethal: an
-        obstacle, forbidden unknown space, or the border. Unknown space that is allowed is 252.
-        It stays the same array until the map's geometry changes.
+        253 is where the robot's circumscribed circle does not fit. 254 is lethal: an obstacle,
+        forbidden unknown space, or the border. Unknown space that is allowed is 252. It stays the
+        same array until the map's geometry changes.
         """
         return self._view.inflation.field.terrain
 
     @property
     def centre_terrain(self) -> NDArray[np.uint8]:
         """Like `terrain`, but 253 only where the robot's centre cannot be at any heading."""
-        return self._view.inflation.centre_terrain
+        if (terrain := self._view.inflation.centre_terrain) is not None:
+            return terrain
+        with self.read_lock():
+            return self._view.inflation.build_centre_terrain()
 
     @property
     def escape_limit(self) -> float:
@@ -218,10 +225,9 @@ class Costmap:
     def is_path_valid(self, poses: ArrayLike) -> bool:
         """Whether the robot can follow `poses`, (N, 3), and the motion between them.
 
-        A round robot's centre must keep out of blocked cells, and a polygon must keep its padding
-        from lethal ones. Either may start closer than that if it is clear within `escape_limit`:
-        a round robot's clearance must never fall on the way, and a polygon must keep half of the
-        gap that it started with. An empty path is not valid.
+        The body and its padding must not overlap an occupied cell, a keep-out zone, forbidden
+        unknown space or the map's edge. A start that does may be left within `escape_limit`, by a
+        motion that goes no deeper and meets no other obstacle. An empty path is not valid.
         """
         path = np.asarray(poses, dtype=np.float64)
         if path.size == 0:
@@ -232,6 +238,18 @@ class Costmap:
             return False
         with self.read_lock():
             return self._view.inflation.field.is_clear(path)
+
+    def can_be_left(self, cell: Cell) -> bool:
+        """Whether a start there may have a way out. Inside a wall, nothing tells which side."""
+        column, row = cell
+        if self.terrain[row + 1, column + 1] != LETHAL:
+            return True
+        layers = self._shared.layers
+        if layers.keep_out.least_costs[row, column] == LETHAL:
+            return bool(self.grid.data[row, column] < layers.static.lethal_threshold)
+        # A speck under the robot, such as a stale cell of the map, cannot really be there.
+        around = self.terrain[max(row - 1, 0) : row + 4, max(column - 1, 0) : column + 4]
+        return bool((around == LETHAL).sum() <= _LARGEST_SPECK)
 
     def why_blocked(self, cell: Cell) -> str:
         """What blocks a (column, row), in words that follow "the goal is"."""
@@ -245,7 +263,7 @@ class Costmap:
             return "in unknown space, and allow_unknown is off"
         radius = f"{self.robot.circumscribed_radius:.5g} m with its padding"
         if self.robot.footprint is None:
-            return f"too near an obstacle for the robot's radius ({radius})"
+            return f"too near an obstacle or the map's edge for the robot's radius ({radius})"
         return f"too tight a spot for the circle that the robot turns in (radius {radius})"
 
     def _with_view(self, options: InflationOptions) -> "Costmap":

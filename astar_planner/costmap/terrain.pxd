@@ -175,7 +175,7 @@ cdef inline bint has_line_of_sight(const Terrain* terrain, Point a, Point b) noe
 
 
 cdef inline double line_margin() noexcept nogil:
-    """With one cell of padding, this keeps a round body that follows a line off every obstacle."""
+    """What a shortcut keeps from blocked cells, so that a robot that follows it loosely is safe."""
     return 0.35
 
 

@@ -7,7 +7,6 @@ from libc.math cimport INFINITY, M_PI, atan2, fabs, sqrt
 from astar_planner.costmap.terrain cimport Point, between, distance, point
 
 cdef double MAX_SPACING = 1.45  # cells: over a diagonal step, so those stay whole
-cdef double SAME_PLACE = 0.01  # cells
 
 
 def length_of(const double[:, :] poses):
@@ -19,7 +18,7 @@ def length_of(const double[:, :] poses):
     return length
 
 
-def densify(const double[:, ::1] corners, double map_yaw):
+def densify(const double[:, ::1] corners, double map_yaw, double same_place):
     cdef const Point* points = <const Point*>&corners[0, 0]
     cdef Py_ssize_t count = corners.shape[0], filled = 0, i, step, steps
     cdef Point a = points[0], b, end = points[count - 1], at
@@ -29,7 +28,7 @@ def densify(const double[:, ::1] corners, double map_yaw):
     cdef double[:, ::1] out = poses
     for i in range(1, count):
         b = points[i]
-        if i < count - 1 and (_is_same_place(a, b) or _is_same_place(b, end)):
+        if i < count - 1 and (_is_near(a, b, same_place) or _is_near(b, end, same_place)):
             continue
         if b.x - a.x != leg.x or b.y - a.y != leg.y:  # a route of cells mostly repeats its step
             leg, length = point(b.x - a.x, b.y - a.y), distance(a, b)
@@ -46,5 +45,5 @@ def densify(const double[:, ::1] corners, double map_yaw):
     return poses[:filled + 1]
 
 
-cdef inline bint _is_same_place(Point a, Point b) noexcept:
-    return fabs(a.x - b.x) < SAME_PLACE and distance(a, b) < SAME_PLACE
+cdef inline bint _is_near(Point a, Point b, double limit) noexcept:
+    return fabs(a.x - b.x) < limit and distance(a, b) < limit

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import StartOccupiedError
 from astar_planner.geometry import Floats, describe
 from astar_planner.planners.planner import Query
@@ -25,8 +24,7 @@ def valid_escapes(
         StartOccupiedError: None does.
     """
     reason = f"the start {describe(query.start)} is {why_blocked}"
-    column, row = query.start_cell
-    if costmap.terrain[row + 1, column + 1] == LETHAL:
+    if not costmap.can_be_left(query.start_cell):
         raise StartOccupiedError(reason)
     is_trapped = True
     for escape in candidates:

@@ -22,7 +22,7 @@ class RobotSettings(ShapeSettings):
 
     footprint_padding: float | Literal["auto"] = setting(
         "auto",
-        "Margin all round the robot; auto is one map cell",
+        "Margin all round the robot; auto is 0.29 of a cell, or a whole one for a footprint",
         kind=float,
         limits=(0, 100),
         unit="m",
@@ -34,8 +34,14 @@ class RobotSettings(ShapeSettings):
 class CostmapSettings(SettingGroup):
     """The keyword arguments of `Costmap`."""
 
-    inflation_radius: float = setting(
-        0.55, "Distance from an obstacle within which cells cost more", limits=(0, 100), unit="m"
+    inflation_radius: float | Literal["auto"] = setting(
+        "auto",
+        "Distance from an obstacle within which cells cost more; auto is 0.33 m beyond the robot's "
+        "furthest point, and at least 0.55 m",
+        kind=float,
+        limits=(0, 100),
+        unit="m",
+        words=("auto",),
     )
     cost_scaling_factor: float = setting(
         3.0,

@@ -16,7 +16,7 @@ class AlgorithmSettings(SettingGroup):
     # checks that the names agree.
     planner: str = setting(
         "auto",
-        "Algorithm; auto is hybrid if a footprint is given, and otherwise dstar_lite where the "
+        "Algorithm; auto is hybrid for a footprint or a car, and otherwise dstar_lite where the "
         "robot replans and astar for a single plan",
         words=(
             *("auto", "astar", "dijkstra", "bidirectional", "jps", "theta", "ara"),
@@ -109,6 +109,10 @@ class KinematicSettings(SettingGroup):
         ros_name="minimum_turning_radius",
     )
     allow_reverse: bool = setting(False, "Kinematic: let the robot drive backwards")
+    allow_reverse_escape: bool = setting(
+        True,
+        "Kinematic: let a robot that turns in place back away from its start, as far as it must",
+    )
     turn_in_place: bool = setting(True, "Kinematic: let the robot turn in place; false for a car")
     goal_heading_mode: str = setting(
         "DEFAULT",
@@ -129,7 +133,7 @@ class KinematicSettings(SettingGroup):
         unit="m",
     )
     rotation_penalty: float = setting(
-        5.0,
+        2.5,
         "Kinematic: turning 22.5 degrees in place costs as much as driving this times 5 cm",
         limits=(0, 1000),
     )

@@ -1,21 +1,23 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.maps.box import Box
-
 def squared_distances(sources: NDArray[np.uint8], reach: int) -> NDArray[np.uint32]:
     """Squared distance in cells to the nearest non-zero cell; `reach**2 + 1` beyond `reach`."""
 
-def fill_costs(
-    box: Box,
+def dilate(sources: NDArray[np.uint8], half_widths: NDArray[np.int32]) -> NDArray[np.uint8]:
+    """253 within `half_widths[rows apart]` columns of a non-zero cell, and 0 elsewhere."""
+
+def fill_terrain(
     occupancy: NDArray[np.uint8],
     squared_clearance: NDArray[np.uint32],
     cost_table: NDArray[np.uint8],
+    blocked: NDArray[np.uint8],
     allow_unknown: bool,
-    costs: NDArray[np.uint8],
     terrain: NDArray[np.uint8],
 ) -> None:
-    """Fills `box` with Nav2's costs, and with the terrain of a round robot.
+    """Gives each cell the highest of its three costs. The arrays are blocks of one shape."""
 
-    The clearance and the terrain have a border of one cell.
-    """
+def fill_costs(
+    occupancy: NDArray[np.uint8], terrain: NDArray[np.uint8], costs: NDArray[np.uint8]
+) -> None:
+    """Copies a block of a round robot's terrain, with 255 for the unknown cells."""

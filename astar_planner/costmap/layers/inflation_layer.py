@@ -1,30 +1,34 @@
 """Turns the merged layers into one robot's costs, again only where they have changed."""
 
 import math
-from typing import NamedTuple
+import threading
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import (
-    INSCRIBED,
     LETHAL,
     MAX_REACH,
-    NO_INFORMATION,
-    costs_by_squared_distance,
+    corner_inflation_radius,
+    cost_tables,
+    default_inflation_radius,
 )
-from astar_planner.costmap.layers import _inflation
+from astar_planner.costmap.layers import _inflation, overlap_masks
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap, read_only
 from astar_planner.robot import Robot
+
+_POLYGON_CLEARANCE = 0.004  # cells; unlike a disc, a polygon cannot pass a gap that it touches
+_BUILDING = threading.Lock()  # two readers may ask for a terrain at once
 
 
 class InflationOptions(NamedTuple):
     """The arguments of `Costmap` that its costs depend on."""
 
     robot: Robot
-    inflation_radius: float
+    inflation_radius: float | Literal["auto"]
     cost_scaling_factor: float
     allow_unknown: bool
 
@@ -34,7 +38,7 @@ class InflationLayer:
 
     Attributes:
         field: Its result, read-only.
-        centre_terrain: As in `Costmap`.
+        centre_terrain: As in `Costmap`, or None until `build_centre_terrain`.
         influence: How many cells away a change of occupancy can show.
         band_rows: Large areas are best inflated this many rows at a time, to stay in the cache.
     """
@@ -42,73 +46,93 @@ class InflationLayer:
     def __init__(
         self, grid: GridMap, occupancy: NDArray[np.uint8], options: InflationOptions
     ) -> None:
-        robot, inflation_radius, cost_scaling_factor, self._allow_unknown = options
+        robot, inflation_radius, scaling, self._allow_unknown = options
         self._grid, self._occupancy, self._robot = grid, occupancy, robot
+        if inflation_radius == "auto":
+            inflation_radius = default_inflation_radius(robot)
         self._reach = max(
-            _in_cells(grid, "inflation_radius", inflation_radius),
             _in_cells(grid, "the robot's radius", robot.circumscribed_radius),
+            _in_cells(grid, "inflation_radius", corner_inflation_radius(robot, inflation_radius)),
         )
-        self._table = costs_by_squared_distance(
-            grid.resolution, robot.radius, inflation_radius, cost_scaling_factor, self._reach
+        self._table, self._kinematic_table = cost_tables(
+            grid.resolution, robot, inflation_radius, scaling, self._reach
         )
         self.influence = self._reach + 1
         self.band_rows = max(256, 16 * self.influence)
 
-        bordered = grid.height + 2, grid.width + 2
-        self._squared_clearance = np.zeros(bordered, np.uint32)
         self._costs = np.empty(grid.data.shape, np.uint8)
-        self._terrain = np.full(bordered, LETHAL, np.uint8)
-        self._centre_terrain = self._terrain if robot.footprint is None else self._terrain.copy()
-        self.centre_terrain = read_only(self._centre_terrain)
-        self.field = CostField(
-            grid, robot, read_only(self._costs), read_only(self._terrain), self._squared_clearance
+        self._terrain = self._new_terrain()
+        # A round robot seldom has a kinematic planner, so its second terrain waits to be asked for.
+        self._centre_terrain = None if robot.footprint is None else self._new_terrain()
+        self.centre_terrain = (
+            None if self._centre_terrain is None else read_only(self._centre_terrain)
         )
+        self.field = CostField(grid, robot, read_only(self._costs), read_only(self._terrain))
         for band in grid.bounds.bands(self.band_rows):
             self.inflate(band)
 
+    def build_centre_terrain(self) -> NDArray[np.uint8]:
+        """Call it under the read lock. From then on, `inflate` keeps that terrain up to date."""
+        with _BUILDING:
+            if self.centre_terrain is None:
+                terrain = self._new_terrain()
+                for band in self._grid.bounds.bands(self.band_rows):
+                    self._fill_centre_terrain(terrain, band, *self._surroundings(band))
+                self._centre_terrain, self.centre_terrain = terrain, read_only(terrain)
+            return self.centre_terrain
+
     def inflate(self, box: Box) -> None:
         """Works out the cells of `box` from the occupancy in and around it."""
-        window = box.grown(self.influence, self._grid.bounds)
-        in_window = box.shifted(-window.left, -window.bottom)
-        obstacles = self._occupancy[window.slices] == LETHAL
-        squared = _inflation.squared_distances(obstacles.view(np.uint8), self._reach)
-        self._squared_clearance[box.shifted(1, 1).slices] = squared[in_window.slices]
-        _inflation.fill_costs(
-            box,
-            self._occupancy,
-            self._squared_clearance,
-            self._table,
-            self._allow_unknown,
-            self._costs,
-            self._centre_terrain,
+        robot, cell = self._robot, self._grid.resolution
+        squared, lethal, inside = surroundings = self._surroundings(box)
+        occupancy, terrain = self._occupancy[box.slices], self._terrain[box.shifted(1, 1).slices]
+        blocked = overlap_masks.at_the_centre(lethal, robot.radius / cell)[inside]
+        _inflation.fill_terrain(
+            occupancy, squared, self._table, blocked, self._allow_unknown, terrain
         )
-        if self._robot.footprint is not None:
-            self._block_for_polygon(box, window)
+        _inflation.fill_costs(occupancy, terrain, self._costs[box.slices])
+        if robot.footprint is not None:  # it must be able to turn at any point of an open cell
+            blocked = overlap_masks.anywhere(lethal, robot.circumscribed_radius / cell)[inside]
+            np.maximum(terrain, blocked, out=terrain)
+        if self._centre_terrain is not None:
+            self._fill_centre_terrain(self._centre_terrain, box, *surroundings)
 
-    def _block_for_polygon(self, box: Box, window: Box) -> None:
-        """Unlike a circle's centre, a footprint must also keep off the edge and forbidden cells."""
-        inner = self._robot.radius / self._grid.resolution
-        outer = self._robot.circumscribed_radius / self._grid.resolution
+    def _new_terrain(self) -> NDArray[np.uint8]:
+        return np.full((self._grid.height + 2, self._grid.width + 2), LETHAL, np.uint8)
+
+    def _surroundings(
+        self, box: Box
+    ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], tuple[slice, slice]]:
+        """The box's squared clearance; the lethal cells round it, and its place among those."""
+        window = box.grown(self.influence, self._grid.bounds)
+        inside = box.shifted(-window.left, -window.bottom).slices
         occupancy = self._occupancy[window.slices]
-        lethal = occupancy == LETHAL
-        if not self._allow_unknown:
-            lethal |= occupancy == NO_INFORMATION
-        # This rim is the map's edge, or else too far from the box to matter.
-        lethal = np.pad(lethal, 1, constant_values=True)
-        bordered, in_window = box.shifted(1, 1), box.shifted(1 - window.left, 1 - window.bottom)
+        obstacles = occupancy == LETHAL
+        squared = _inflation.squared_distances(obstacles.view(np.uint8), self._reach)
+        # The rim is the map's edge, or else too far from the box to matter.
+        lethal = np.ones(np.add(occupancy.shape, 2), np.uint8)
+        lethal[1:-1, 1:-1] = obstacles if self._allow_unknown else occupancy >= LETHAL
+        return squared[inside], lethal, inside
 
-        def block(terrain: NDArray[np.uint8], squared_radius: float) -> None:
-            squared = _inflation.squared_distances(lethal.view(np.uint8), self.influence)
-            terrain[(squared[in_window.slices] <= squared_radius) & (terrain != LETHAL)] = INSCRIBED
-
-        block(self._centre_terrain[bordered.slices], inner * inner)
-        # In the terrain, a cell is open only if the polygon can turn at any point of it. The gap
-        # between two squares is the distance between their centres after one has grown a cell.
-        for view in (lethal, lethal.T):
-            view[1:] |= view[:-1]
-            view[:-1] |= view[1:]
-        self._terrain[bordered.slices] = self._centre_terrain[bordered.slices]
-        block(self._terrain[bordered.slices], outer * outer + 1e-6)
+    def _fill_centre_terrain(
+        self,
+        terrain: NDArray[np.uint8],
+        box: Box,
+        squared: NDArray[np.uint32],
+        lethal: NDArray[np.uint8],
+        inside: tuple[slice, slice],
+    ) -> None:
+        radius = self._robot.radius / self._grid.resolution
+        if self._robot.footprint is not None:
+            radius += _POLYGON_CLEARANCE
+        _inflation.fill_terrain(
+            self._occupancy[box.slices],
+            squared,
+            self._kinematic_table,
+            overlap_masks.everywhere(lethal, radius)[inside],
+            self._allow_unknown,
+            terrain[box.shifted(1, 1).slices],
+        )
 
 
 def _in_cells(grid: GridMap, name: str, metres: float) -> int:

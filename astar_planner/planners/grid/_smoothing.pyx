@@ -11,6 +11,7 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, realloc
 
+from astar_planner.costmap.collision cimport disc_is_clear
 from astar_planner.costmap.terrain cimport (
     MAX_OPEN, Point, Terrain, between, cost_along, distance, line_margin, sides_are_open,
     terrain_of,
@@ -33,10 +34,12 @@ cdef struct Corner:
     bint stays  # dropping it failed, and its neighbours have not changed since
 
 
-def smooth(const uint8_t[:, ::1] bordered, const double[:, ::1] points, double cost_weight):
+def smooth(
+    const uint8_t[:, ::1] bordered, const double[:, ::1] points, double cost_weight, double radius
+):
     cdef _LineSmoother smoother = _LineSmoother()
     cdef Py_ssize_t i
-    smoother.terrain = terrain_of(bordered)
+    smoother.terrain, smoother.radius = terrain_of(bordered), radius
     smoother.cost_factor = cost_weight / MAX_OPEN
     with nogil:
         smoother.take_turning_points(<const Point*>&points[0, 0], points.shape[0])
@@ -58,6 +61,7 @@ def smooth(const uint8_t[:, ::1] bordered, const double[:, ::1] points, double c
 cdef class _LineSmoother:
     cdef Terrain terrain
     cdef double cost_factor  # of one unit of cell cost, in cells of length
+    cdef double radius  # of a round robot, or 0
     cdef Point start, end
     cdef Corner* corners
     cdef Py_ssize_t count
@@ -79,19 +83,27 @@ cdef class _LineSmoother:
         self.count += 1
 
     cdef int take_turning_points(self, const Point* points, Py_ssize_t count) except -1 nogil:
-        """The exact ends replace their cells' centres: a step's cells form a convex block."""
-        cdef Py_ssize_t i
-        cdef Point last
+        """The exact ends replace their cells' centres, wherever the body still fits."""
+        cdef Py_ssize_t i, last = 0
         self.reserve(count)
         self.start, self.end = points[0], points[count - 1]
         self.append(self.start, 0, False)
-        last = self.start
         for i in range(2, count - 2):
             if i == 2 or i == count - 3 or _turn(points[i - 1], points[i], points[i + 1]):
-                self.append(points[i], cost_along(&self.terrain, last, points[i]), False)
-                last = points[i]
-        self.append(self.end, cost_along(&self.terrain, last, self.end), False)
+                self.take_leg(points, last, i, not last)
+                last = i
+        self.take_leg(points, last, count - 1, True)
         return 0
+
+    cdef void take_leg(
+        self, const Point* points, Py_ssize_t first, Py_ssize_t last, bint is_at_an_end
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        if is_at_an_end and not self.body_fits(points[first], points[last]):
+            for i in range(first + 1, last):
+                self.append(points[i], cost_along(&self.terrain, points[i - 1], points[i]), False)
+            first = last - 1
+        self.append(points[last], cost_along(&self.terrain, points[first], points[last]), False)
 
     cdef void drop_corners(self) noexcept nogil:
         """A pass joins legs in pairs only, so that it walks the path's length just once."""
@@ -170,7 +182,10 @@ cdef class _LineSmoother:
         cdef double added = self.cost_factor * (cell_cost - old_cell_cost)
         if added > min(saved, MAX_TRADE) + allowance + 1e-6:
             return INFINITY
-        return cell_cost if self.keeps_margin(a, b) else INFINITY
+        return cell_cost if self.keeps_margin(a, b) and self.body_fits(a, b) else INFINITY
+
+    cdef inline bint body_fits(self, Point a, Point b) noexcept nogil:
+        return not self.radius or disc_is_clear(&self.terrain, a, b, self.radius)
 
     cdef bint keeps_margin(self, Point a, Point b) noexcept nogil:
         cdef double length = distance(a, b)

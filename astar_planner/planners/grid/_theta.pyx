@@ -11,6 +11,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 
+from astar_planner.costmap.collision cimport disc_is_clear
 from astar_planner.costmap.terrain cimport (
     MAX_OPEN, Point, cost_along, distance, line_margin, point, sides_are_open,
 )
@@ -30,9 +31,11 @@ cdef class ThetaSearch(HeapKernel):
     """A vertex's link is its parent, negated while the line from there is only a guess."""
 
     cdef double cost_factor  # of a cell's cost, in cells of length
+    cdef double radius  # of a round robot, or 0
     cdef int64_t work
 
-    def __cinit__(self, bordered, double cost_weight):
+    def __cinit__(self, bordered, double cost_weight, double radius):
+        self.radius = radius
         self.prepare_heap(bordered, cost_weight)
         self.cost_factor = cost_weight / MAX_OPEN
 
@@ -105,6 +108,8 @@ cdef class ThetaSearch(HeapKernel):
         cdef Point a = self.centre(second), b = self.centre(first)  # what blocks it is near
         self.work += <int64_t>distance(a, b) // CELLS_AN_EXPANSION
         if not sides_are_open(&self.terrain, a, line_margin(), b, line_margin()):
+            return INFINITY
+        if self.radius and not disc_is_clear(&self.terrain, a, b, self.radius):
             return INFINITY
         return self.step_cost(second, first)
 

@@ -52,12 +52,12 @@ class ARAStar(KernelPlanner[BestFirstSearch]):
         kernel.set_weight(self._initial_weight)
 
     def _plan(self, query: Query) -> Plan:
-        escape, last_cell, best = self._find_route(query)
+        escape, goal, best = self._find_route(query)
         kernel, termination = self._kernel(), query.termination
         with suppress(PlanningTimeoutError):
             while best.bound and best.bound > 1:
                 if self._on_path:
-                    self._on_path(self._plan_along(query, escape, last_cell, best))
+                    self._on_path(self._plan_along(query, escape, goal, best))
                 termination.check()
                 weight = (best.bound + 1) / 2
                 kernel.set_weight(weight if weight > _LEAST_WORTHWHILE_WEIGHT else 1)
@@ -65,7 +65,7 @@ class ARAStar(KernelPlanner[BestFirstSearch]):
                 assert route
                 # A bound holds for the route of its round, and so for any that costs no more.
                 best = route if route.cost <= best.cost else best._replace(bound=route.bound)
-        plan = self._plan_along(query, escape, last_cell, best)
+        plan = self._plan_along(query, escape, goal, best)
         if self._on_path and plan.bound == 1:
             self._on_path(plan)
         return plan

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from astar_planner.costmap.component_cache import ComponentCache
 from astar_planner.costmap.connected_components import nearest_open
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import GoalOccupiedError
 from astar_planner.geometry import Floats, Pose, describe, same_heading
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners._polyline import length_of
 from astar_planner.planners.grid import _smoothing
-from astar_planner.planners.grid.poses import poses_through
+from astar_planner.planners.grid.off_centre import cells_in_sight, joins_its_cell
+from astar_planner.planners.grid.poses import SAME_PLACE, poses_through
 from astar_planner.planners.grid.start_escape import GridEscape, start_escapes
 from astar_planner.planners.planner import Plan, Planner, Query
 from astar_planner.search.termination import TerminationCondition
@@ -27,6 +27,7 @@ from astar_planner.settings import Settings
 # In units of the time that it takes to label the connected components:
 _PATIENCE = 4  # a search that has run this long asks whether it can succeed
 _EXPENSIVE_FAILURE = 0.05  # one that took this long to fail is not repeated
+_ATTEMPTS = ((True, SAME_PLACE), (False, SAME_PLACE), (False, 1e-11))  # smooth, and same place
 
 
 class _CutOffError(Exception):
@@ -39,6 +40,13 @@ class GridRoute(NamedTuple):
     centres: Floats  # (N, 2), in cells
     cost: float  # in cells
     bound: float | None = 1.0  # as in `Plan`
+
+
+class GridGoal(NamedTuple):
+    """The cell that a search ends on."""
+
+    cell: Cell
+    is_reached: bool  # whether the path goes on from there to the exact goal
 
 
 class GridPlanner(Planner):
@@ -105,16 +113,20 @@ class GridPlanner(Planner):
         return self._plan_along(query, *self._find_route(query))
 
     def _plan_along(
-        self, query: Query, escape: GridEscape, last_cell: Cell, route: GridRoute
+        self, query: Query, escape: GridEscape, goal: GridGoal, route: GridRoute
     ) -> Plan:
-        grid = self._costmap.grid
-        reached_goal = last_cell == query.goal_cell
-        end = query.goal if reached_goal else Pose(*grid.centre_of(last_cell), query.goal.yaw)
-        poses = self._poses_along(escape, route, end)
+        grid, field = self._costmap.grid, self._costmap.field
+        centre = Pose(*grid.centre_of(goal.cell), query.goal.yaw)
+        end = query.goal if goal.is_reached else centre
+        is_off_centre = goal.is_reached and goal.cell != query.goal_cell
+        poses = self._poses_along(escape, route, end, is_off_centre)
 
-        cost = route.cost * grid.resolution
-        if escape.moves:
-            cost += length_of(escape.poses) * (1 + self._cost_weight)
+        off_the_grid = length_of(escape.poses) if escape.moves else 0.0
+        if is_off_centre:
+            off_the_grid += math.dist(centre[:2], end[:2])
+        cost = route.cost * grid.resolution + off_the_grid * (1 + self._cost_weight)
+        # A round robot may have to move onto an open cell's centre from a pose that is clear.
+        has_escaped = escape.moves and not (field.disc_radius and field.is_clear(poses[:1]))
         return Plan(
             poses=poses,
             cost=cost,
@@ -122,21 +134,21 @@ class GridPlanner(Planner):
             expanded=self._expanded,
             seconds=query.termination.seconds,
             search_seconds=self._search_seconds,
-            reached_goal=reached_goal,
-            escaped_start=escape.moves,
+            reached_goal=goal.is_reached,
+            escaped_start=bool(has_escaped),
             cusps=(len(escape.poses) - 1,)
             if escape.moves and escape.reverses and len(route.centres) > 1
             else (),
             bound=route.bound,
         )
 
-    def _find_route(self, query: Query) -> tuple[GridEscape, Cell, GridRoute]:
+    def _find_route(self, query: Query) -> tuple[GridEscape, GridGoal, GridRoute]:
         """The route to the goal or, failing that, to the nearest reachable cell in tolerance."""
         self._expanded, self._search_seconds = 0, 0.0
         costmap, termination = self._costmap, query.termination
         goal = costmap.grid.to_grid(query.goal.x, query.goal.y)
         tolerance = query.tolerance / costmap.grid.resolution
-        target: Cell | None = None  # found late, so that a blocked start is reported first
+        target: GridGoal | None = None  # found late, so that a blocked start is reported first
         components_tried: set[int] = set()
         candidates: list[tuple[GridEscape, Cell]] = []
 
@@ -147,8 +159,14 @@ class GridPlanner(Planner):
             ):
                 continue
             target = target or self._target(query, goal, tolerance)
-            if route := self._timed(self._search_if_connected, escape.cell, target, termination):
+            if route := self._timed(
+                self._search_if_connected, escape.cell, target.cell, termination
+            ):
                 return escape, target, route
+            if target.is_reached and target.cell != query.goal_cell:
+                cell = self._from_another_side(query, escape.cell)
+                if cell and (route := self._timed(self._search, escape.cell, cell, termination)):
+                    return escape, GridGoal(cell, True), route
             if escape.moves or tolerance:
                 components = self._components.get(self.terrain)
                 components_tried.add(component := components.of(escape.cell))
@@ -159,7 +177,7 @@ class GridPlanner(Planner):
             centre = goal[0] - 0.5, goal[1] - 0.5
             escape, nearest = min(candidates, key=lambda pair: math.dist(pair[1], centre))
             if route := self._timed(self._search_to_candidate, escape.cell, nearest, termination):
-                return escape, nearest, route
+                return escape, GridGoal(nearest, False), route
         raise query.no_path()
 
     def _search_if_connected(
@@ -192,38 +210,56 @@ class GridPlanner(Planner):
         """To the nearest cell that can be reached, when the goal is cut off."""
         return self._search(start, goal, termination)
 
-    def _target(self, query: Query, goal: tuple[float, float], tolerance: float) -> Cell:
-        """The goal's cell or, if that is blocked, the nearest open one in tolerance (in cells)."""
+    def _target(self, query: Query, goal: tuple[float, float], tolerance: float) -> GridGoal:
+        """A cell that leads to the goal, or else the nearest open one in tolerance (in cells)."""
         costmap = self._costmap
-        column, row = query.goal_cell
-        if costmap.terrain[row + 1, column + 1] <= MAX_OPEN:
-            return query.goal_cell
+        if joins_its_cell(costmap, query.goal, query.goal_cell):
+            return GridGoal(query.goal_cell, True)
+        if cell := next(cells_in_sight(costmap, query.goal, query.goal_cell), None):
+            return GridGoal(cell, True)
         if cell := nearest_open(costmap.terrain, goal, tolerance):
-            return cell
+            return GridGoal(cell, False)
         raise GoalOccupiedError(
             f"the goal {describe(query.goal)} is {costmap.why_blocked(query.goal_cell)}, "
             f"and no open cell has its centre within the tolerance of {query.tolerance:g} m"
         )
 
-    def _poses_along(self, escape: GridEscape, route: GridRoute, end: Pose) -> Floats:
-        costmap, grid = self._costmap, self._costmap.grid
-        first = Pose(*escape.poses[-1].tolist())
-        if first[:2] == end[:2]:
-            arrived = same_heading(first.yaw, end.yaw)
-            return np.vstack([escape.poses[:-1] if arrived else escape.poses, end])
+    def _from_another_side(self, query: Query, start: Cell) -> Cell | None:
+        """For a goal in a doorway that has no open cell: a cell beside it that `start` leads to."""
+        components = self._components.get(self.terrain)
+        beside = cells_in_sight(self._costmap, query.goal, query.goal_cell)
+        return next((cell for cell in beside if components.joins(start, cell)), None)
 
+    def _poses_along(
+        self, escape: GridEscape, route: GridRoute, end: Pose, is_off_centre: bool
+    ) -> Floats:
+        field, grid = self._costmap.field, self._costmap.grid
+        before = escape.poses
+        if field.disc_radius and (escape.moves or is_off_centre):
+            direct = np.vstack([before[0], end])
+            if length_of(direct) < grid.resolution and field.is_clear(direct):
+                return direct[:1] if (direct[0] == direct[1]).all() else direct
+        first = Pose(*before[-1].tolist())
+        if first[:2] == end[:2]:
+            return np.vstack([before[:-1] if same_heading(first.yaw, end.yaw) else before, end])
+
+        last = grid.to_grid(end.x, end.y)
         points = np.empty((len(route.centres) + 2, 2))
-        points[0], points[-1] = grid.to_grid(first.x, first.y), grid.to_grid(end.x, end.y)
-        points[1:-1] = route.centres
-        # Smoothing runs the same check in cells, but rounding to metres can push a path that
-        # runs along a cell's very edge over it.
-        for smooth in (True, False) if self._smooth else (False,):
-            corners = (
-                _smoothing.smooth(costmap.terrain, points, self._cost_weight) if smooth else points
-            )
-            poses = poses_through(grid, first, corners, end)
+        points[0], points[1:-1] = grid.to_grid(first.x, first.y), route.centres
+        points[-1] = route.centres[-1] if is_off_centre else last
+        # Smoothing runs the same check in cells. But rounding to metres, or leaving out a tiny
+        # step, can push a path that only just clears an obstacle into it.
+        for smooth, same_place in _ATTEMPTS[not self._smooth :]:
+            corners = points
+            if smooth:
+                corners = _smoothing.smooth(
+                    field.terrain, points, self._cost_weight, field.disc_radius
+                )
+            if is_off_centre:
+                corners = np.vstack([corners, last])
+            poses = poses_through(grid, first, corners, end, same_place)
             if escape.moves:
-                poses = np.vstack([escape.poses[:-1], poses])
-            if costmap.field.is_clear(poses):
+                poses = np.vstack([before[:-1], poses])
+            if field.is_clear(poses):
                 return poses
         raise AssertionError("the search returned a route that fails the collision check")

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.costs import INSCRIBED, MAX_OPEN
+from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.grid_map import Cell, GridMap
+from astar_planner.planners.grid.off_centre import joins_its_cell, open_cells_near
 from astar_planner.planners.grid.poses import poses_through
 from astar_planner.planners.planner import Query
 from astar_planner.planners.start_escape import valid_escapes
@@ -40,30 +41,20 @@ def start_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
     Raises:
         StartOccupiedError: There is none.
     """
-    start, (column, row) = query.start, query.start_cell
-    if costmap.terrain[row + 1, column + 1] <= MAX_OPEN:
-        return iter([GridEscape(np.array(start[:])[None], query.start_cell)])
+    start, cell = query.start, query.start_cell
+    if joins_its_cell(costmap, start, cell):
+        return iter([GridEscape(np.array(start[:])[None], cell)])
     escapes = _round_escapes if costmap.robot.footprint is None else _polygon_escapes
-    reason = costmap.why_blocked(query.start_cell)
+    reason = costmap.why_blocked(cell)
     return valid_escapes(costmap, query, reason, escapes(costmap, query), lambda each: each.poses)
 
 
 def _round_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
-    """Straight to each cell on the edge of open space, the nearest first."""
     grid, start = costmap.grid, query.start
-    limit = costmap.escape_limit / grid.resolution
-    left, bottom = (max(index - math.ceil(limit), 0) for index in query.start_cell)
-    right, top = (index + math.ceil(limit) + 3 for index in query.start_cell)
-    is_open = costmap.terrain[bottom:top, left:right] <= MAX_OPEN
-    interior = is_open[:-2, 1:-1] & is_open[2:, 1:-1] & is_open[1:-1, :-2] & is_open[1:-1, 2:]
-    rows, columns = np.nonzero(is_open[1:-1, 1:-1] & ~interior)
-    cells = np.column_stack([columns + left, rows + bottom])
-    distances = np.hypot(*(cells + 0.5 - grid.to_grid(start.x, start.y)).T)
-    order = np.argsort(distances, kind="stable")
-    for column, row in cells[order[distances[order] <= limit]].tolist():
-        x, y = grid.centre_of((column, row))
+    for cell in open_cells_near(costmap, start, query.start_cell):
+        x, y = grid.centre_of(cell)
         end = Pose(x, y, math.atan2(y - start.y, x - start.x))
-        yield GridEscape(_straight(grid, start, end), (column, row))
+        yield GridEscape(_straight(grid, start, end), cell)
 
 
 def _polygon_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
@@ -80,7 +71,7 @@ def _polygon_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
         xs, ys = start.x + sense * math.cos(yaw) * ahead, start.y + sense * math.sin(yaw) * ahead
         columns, rows = (np.floor(cells).astype(int) for cells in grid.to_grid(xs, ys))
         passed = costmap.terrain[rows.clip(-1, grid.height) + 1, columns.clip(-1, grid.width) + 1]
-        stop = np.argmax(passed != INSCRIBED)
+        stop = np.argmax(passed <= MAX_OPEN)
         if passed[stop] <= MAX_OPEN:
             travel = ahead[stop] + abs(turn) * costmap.robot.circumscribed_radius
             cell = int(columns[stop]), int(rows[stop])

@@ -19,7 +19,7 @@ class ThetaStar(KernelPlanner[ThetaSearch]):
     """
 
     def _new_kernel(self) -> ThetaSearch:
-        return ThetaSearch(self.terrain, self._cost_weight)
+        return ThetaSearch(self.terrain, self._cost_weight, self._costmap.field.disc_radius)
 
     def _search(
         self, start: Cell, goal: Cell, termination: TerminationCondition

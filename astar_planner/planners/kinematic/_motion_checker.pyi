@@ -6,7 +6,10 @@ from numpy.typing import NDArray
 from astar_planner.geometry import Floats
 
 class MotionChecker:
-    """One robot on one costmap, for the other kernels. All lengths are in cells."""
+    """One robot on one costmap, for the other kernels. All lengths are in cells.
+
+    `margin` is a polygon's padding or, without `corners`, the radius of a disc.
+    """
 
     def __init__(
         self,
@@ -14,7 +17,7 @@ class MotionChecker:
         terrain: NDArray[np.uint8],
         centres: NDArray[np.uint8],
         corners: Floats | None,
-        padding: float,
+        margin: float,
         cost_weight: float,
         ends: Sequence[tuple[float, float]],
     ) -> None: ...

@@ -5,32 +5,33 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY, ceil, cos, fabs, sin
 
-from astar_planner.costmap.collision cimport footprint_of, motion_is_clear, sure_margin
+from astar_planner.costmap.collision cimport (
+    disc_is_clear, footprint_of, motion_is_clear, sure_margin,
+)
 from astar_planner.costmap.terrain cimport (
     MAX_OPEN, box_is_free, cost_along, distance, on_map, point, sides_are_open, terrain_of,
 )
 from astar_planner.planners.kinematic._segments cimport chord_of, moved, part_of, steps_in
 
-# A round robot's centre keeps a margin from blocked cells, in cells.
-cdef double LEAST_MARGIN = 0.002  # so that rounding to metres cannot carry it over an edge
-cdef double PADDED_MARGIN = 0.35  # with one cell of padding, this keeps the body off obstacles
+# A point keeps a margin from blocked cells, in cells.
+cdef double POINT_MARGIN = 0.002  # so that rounding to metres cannot carry it over an edge
 cdef double MARGIN_SLOPE = 0.04  # it narrows to nothing at the ends, which lie wherever they lie
 
 
 @cython.final
 cdef class MotionChecker:
     def __init__(
-        self, MotionRules model, terrain, centres, corners, double padding, double cost_weight, ends
+        self, MotionRules model, terrain, centres, corners, double margin, double cost_weight, ends
     ):
         self.model, self.cost_factor = model, cost_weight / MAX_OPEN
         self.terrain, self.centres = terrain_of(terrain), terrain_of(centres)
         self.ends[0], self.ends[1] = point(ends[0][0], ends[0][1]), point(ends[1][0], ends[1][1])
         self.arrays = [terrain, centres]
         if corners is None:
-            self.margin = max(PADDED_MARGIN * min(padding, 1.0), LEAST_MARGIN)
+            self.margin = margin
         else:
             self.arrays += [corners, np.empty_like(corners)]
-            self.body, self.margin = footprint_of(corners, self.arrays[3]), sure_margin(padding)
+            self.body, self.margin = footprint_of(corners, self.arrays[3]), sure_margin(margin)
 
     cdef double cell_cost(self, CellPose pose, Segment move) noexcept nogil:
         """The cost of the cells under a move. If it collides: infinity, and sets `clear_share`."""
@@ -72,7 +73,7 @@ cdef class MotionChecker:
             dx, dy = turn_cos * dx - turn_sin * dy, turn_sin * dx + turn_cos * dy
             if not on_map(&self.centres, b):
                 total = INFINITY
-            elif box_is_free(&self.terrain, a, b):
+            elif box_is_free(&self.centres, a, b) and box_is_free(&self.terrain, a, b):
                 continue
             else:
                 total += cost_along(&self.centres, a, b)
@@ -86,10 +87,12 @@ cdef class MotionChecker:
     cdef bint body_is_clear(self, Point a, Point b, double yaw, double turn) noexcept nogil:
         if self.body.count:
             return motion_is_clear(&self.terrain, &self.body, a, yaw, b, yaw + turn, self.margin)
+        if self.margin:
+            return disc_is_clear(&self.terrain, a, b, self.margin)
         if a.x == b.x and a.y == b.y:
             return True
         return sides_are_open(&self.terrain, a, self.margin_at(a), b, self.margin_at(b))
 
     cdef double margin_at(self, Point at) noexcept nogil:
         cdef double to_end = min(distance(at, self.ends[0]), distance(at, self.ends[1]))
-        return min(self.margin, MARGIN_SLOPE * to_end)
+        return min(POINT_MARGIN, MARGIN_SLOPE * to_end)

@@ -1,5 +1,8 @@
 from collections.abc import Callable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from astar_planner.geometry import Floats
 from astar_planner.planners.kinematic._motion_checker import MotionChecker
 from astar_planner.planners.kinematic.motion_model import CellPoseDict, CurveTargetDict, Moves
@@ -11,6 +14,12 @@ def free_curve(
 
 def distance_to_clear(checker: MotionChecker, pose: CellPoseDict, limit: float) -> float | None:
     """How far straight ahead, or back if `limit` is negative, the robot is first clear."""
+
+def clear_moves(checker: MotionChecker, pose: CellPoseDict, moves: Moves) -> int:
+    """How many of them the robot can drive before one collides."""
+
+def step_counts(moves: Moves) -> NDArray[np.int_]:
+    """How many poses the path gives each."""
 
 def smooth(
     checker: MotionChecker,

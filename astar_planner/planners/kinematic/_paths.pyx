@@ -63,6 +63,19 @@ def distance_to_clear(MotionChecker checker, CellPose pose, double limit):
     return None
 
 
+def clear_moves(MotionChecker checker, CellPose pose, const double[:, :] moves):
+    cdef Py_ssize_t i
+    for i in range(moves.shape[0]):
+        if checker.cell_cost(pose, segment(moves[i, 0], moves[i, 1])) == INFINITY:
+            return i
+        pose = moved(pose, segment(moves[i, 0], moves[i, 1]))
+    return moves.shape[0]
+
+
+def step_counts(const double[:, :] moves):
+    return np.array([steps_in(segment(moves[i, 0], moves[i, 1])) for i in range(len(moves))], int)
+
+
 def smooth(
     MotionChecker checker,
     CellPose start,

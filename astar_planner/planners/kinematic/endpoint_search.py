@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from astar_planner.costmap.component_cache import ComponentCache
@@ -11,7 +11,6 @@ from astar_planner.errors import GoalOccupiedError, PlanningError, SearchLimitEr
 from astar_planner.geometry import Pose, describe
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.kinematic import _paths
-from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
 from astar_planner.planners.kinematic.final_check import CheckedPath, checked_path
 from astar_planner.planners.kinematic.goal_candidates import (
     clear_headings,
@@ -20,27 +19,26 @@ from astar_planner.planners.kinematic.goal_candidates import (
 from astar_planner.planners.kinematic.motion_model import (
     CellPoseDict,
     CurveTargetDict,
-    Moves,
     to_cells,
 )
-from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic, reaches
+from astar_planner.planners.kinematic.near_goal import short_approach
+from astar_planner.planners.kinematic.pose_connector import PoseConnector
 from astar_planner.planners.kinematic.problem import (
     Failure,
     KinematicOptions,
     KinematicProblem,
-    KinematicSolution,
-    motion_checker,
 )
 from astar_planner.planners.kinematic.start_escape import (
     KinematicEscape,
     start_escapes,
     why_blocked,
 )
+from astar_planner.planners.kinematic.ways_out import ways_out
 from astar_planner.planners.planner import Query
 from astar_planner.settings import HEADING_MODES
 
 _MOST_SEARCHES = 24  # over all start escapes and goal candidates
-_SLICES_BEFORE_LABELLING = 8  # by then, labelling the components costs less than the heuristic has
+_MOST_WAYS_OUT = 2  # starts that it tries to ease or back out of
 
 
 class _GoalCandidate(NamedTuple):
@@ -54,7 +52,6 @@ class EndpointSearch:
     """Tries the goal and then other goal candidates, from the start or from each start escape.
 
     Attributes:
-        expanded: Poses, by all its searches.
         smoothing_seconds: Time spent after the search that found the path.
     """
 
@@ -62,19 +59,20 @@ class EndpointSearch:
         self,
         costmap: Costmap,
         options: KinematicOptions,
-        heuristic: ObstacleHeuristic,
+        connector: PoseConnector,
         components: ComponentCache,
-        search: Callable[[KinematicProblem, ObstacleHeuristicSearch], KinematicSolution],
         query: Query,
     ) -> None:
         self._costmap, self._options, self._query = costmap, options, query
-        self._heuristic, self._components, self._search = heuristic, components, search
-        self._has_met_a_cut = False
+        self._connector, self._components = connector, components
         self._failures: list[Failure] = []  # of searches, not of the 2D grid
-        self.expanded, self.smoothing_seconds = 0, 0.0
-        start = to_cells(costmap.grid, query.start)
-        self._pose_checker = motion_checker(costmap, options, start, start)
-        self._escapes = start_escapes(costmap, options.model, self._pose_checker, query)
+        self.smoothing_seconds = 0.0
+        start, goal = (to_cells(costmap.grid, pose) for pose in (query.start, query.goal))
+        target = CurveTargetDict(pose=goal, headings=HEADING_MODES.index(options.goal_heading_mode))
+        self._as_asked = KinematicProblem(
+            costmap, options, start, target, [], costmap.centre_terrain, query.termination
+        )
+        self._escapes = start_escapes(self._as_asked, query)
 
     @property
     def may_have_missed_a_way(self) -> bool:
@@ -83,7 +81,9 @@ class EndpointSearch:
 
     def run(self) -> CheckedPath:
         """The first path found, or the `PlanningError` that gives the true reason."""
-        next(self._all_escapes())  # so that a blocked start is reported first
+        first = next(self._all_escapes())  # so that a blocked start is reported first
+        if self._query.tolerance and (path := self._short_approach(first)):
+            return path
         tried: list[Cell] = []
         outcome: CheckedPath | Failure | None = None
         goals = self._goals(tried)
@@ -113,7 +113,7 @@ class EndpointSearch:
         if Failure.LIMIT in self._failures:
             return SearchLimitError(
                 f"no path was found within the memory_limit of {self._options.memory_limit:g} MB, "
-                f"after {self.expanded:,} poses; there may be none that the robot can drive"
+                f"after {self._connector.expanded:,} poses; the search gave up, so one may exist"
             )
         if not self._failures:
             return query.no_path()
@@ -127,7 +127,7 @@ class EndpointSearch:
 
     def _goals(self, tried: list[Cell]) -> Iterator[_GoalCandidate]:
         """Those at which the robot fits, and for which a search is still worth making."""
-        headings = HEADING_MODES.index(self._options.goal_heading_mode)
+        headings, checker = self._as_asked.target["headings"], self._as_asked.checker()
         for pose, cell in goal_candidates(self._costmap, self._query):
             self._query.termination.check()
             # Candidates spread out as they fail, so that a few searches cover the tolerance.
@@ -135,22 +135,37 @@ class EndpointSearch:
             if is_crowded or self._is_cut_off(cell):
                 continue
             target = CurveTargetDict(pose=to_cells(self._costmap.grid, pose), headings=headings)
-            if clear_poses := clear_headings(self._pose_checker, target):
+            if clear_poses := clear_headings(checker, target):
                 yield _GoalCandidate(pose, cell, target, clear_poses)
 
     def _is_cut_off(self, cell: Cell) -> bool:
         """As far as is known yet."""
-        return self._has_met_a_cut and not any(
+        return self._connector.has_met_a_cut and not any(
             self._share_a_component(escape.cell, cell) for escape in self._all_escapes()
         )
 
     def _share_a_component(self, a: Cell, b: Cell) -> bool:
         return self._components.get(self._costmap.centre_terrain).joins(a, b)
 
+    def _short_approach(self, escape: KinematicEscape) -> CheckedPath | None:
+        query, grid = self._query, self._costmap.grid
+        if len(escape.moves) or (moves := short_approach(self._as_asked, query.tolerance)) is None:
+            return None
+        end = _paths.end_of(escape.end, moves)
+        x, y = grid.to_world(end["x"], end["y"]) if moves[:, 0].any() else query.start[:2]
+        problem = self._as_asked._replace(options=self._options._replace(smooth=False))
+        return checked_path(query, problem, escape, moves, Pose(x, y, query.goal.yaw))
+
     def _path_to(self, goal: _GoalCandidate) -> CheckedPath | Failure:
         failure = Failure.CUT_OFF
         for escape in self._all_escapes():
             outcome = self._path_between(escape, goal)
+            if outcome is Failure.START_SIDE and self._failures.count(outcome) < _MOST_WAYS_OUT:
+                for moves in ways_out(self._problem(escape, goal), self._connector):
+                    if isinstance(
+                        found := self._path_between(escape.then(moves), goal), CheckedPath
+                    ):
+                        return found
             if isinstance(outcome, CheckedPath):
                 return outcome
             if outcome is not Failure.CUT_OFF:
@@ -160,33 +175,14 @@ class EndpointSearch:
                 break
         return failure
 
+    def _problem(self, escape: KinematicEscape, goal: _GoalCandidate) -> KinematicProblem:
+        return self._as_asked._replace(start=escape.end, target=goal.target, goals=goal.clear_poses)
+
     def _path_between(self, escape: KinematicEscape, goal: _GoalCandidate) -> CheckedPath | Failure:
-        costmap, options, termination = self._costmap, self._options, self._query.termination
-        checker = motion_checker(costmap, options, escape.end, goal.target["pose"])
-        problem = KinematicProblem(escape.end, goal.target, goal.clear_poses, checker, termination)
-        # An analytic expansion that meets no cost at all cannot be beaten, so it needs no search.
-        moves: Moves | Failure | None = _paths.free_curve(checker, escape.end, goal.target)
-        if moves is None:
-            heuristic = self._heuristic.toward(goal.cell, escape.cell)
-            if not self._is_connected(heuristic, escape.cell, goal.cell):
-                return Failure.CUT_OFF
-            moves, expanded = self._search(problem, heuristic)
-            self.expanded += expanded
-        if isinstance(moves, Failure):
+        problem, termination = self._problem(escape, goal), self._query.termination
+        if isinstance(moves := self._connector.connect(problem), Failure):
             return moves
         began = termination.seconds
-        path = checked_path(costmap, options, self._query, problem, escape.moves, moves, goal.pose)
+        path = checked_path(self._query, problem, escape, moves, goal.pose)
         self.smoothing_seconds = termination.seconds - began
         return path or Failure.TOO_CLOSE
-
-    def _is_connected(self, heuristic: ObstacleHeuristicSearch, start: Cell, goal: Cell) -> bool:
-        """Whether the 2D grid joins them. If so, the heuristic has reached the start."""
-        termination = self._query.termination
-        if not self._components.is_current and reaches(
-            heuristic, start, _SLICES_BEFORE_LABELLING, termination
-        ):
-            return True
-        if not self._share_a_component(start, goal):
-            self._has_met_a_cut = True
-            return False
-        return bool(reaches(heuristic, start, math.inf, termination))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats, Pose, cusps_of
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic.motion_model import Moves, to_cells, to_map_frame
-from astar_planner.planners.kinematic.problem import KinematicOptions, KinematicProblem
+from astar_planner.planners.kinematic.problem import KinematicProblem
+from astar_planner.planners.kinematic.start_escape import KinematicEscape
 from astar_planner.planners.planner import Query
 
 
@@ -24,36 +24,35 @@ class CheckedPath(NamedTuple):
 
 
 def checked_path(
-    costmap: Costmap,
-    options: KinematicOptions,
     query: Query,
     problem: KinematicProblem,
-    escape: Moves,
+    escape: KinematicEscape,
     moves: Moves,
     end: Pose,
 ) -> CheckedPath | None:
     """From the query's start by `escape` and then `moves` to `end`; None if that collides."""
+    costmap, options, checker = problem.costmap, problem.options, problem.checker()
     grid = costmap.grid
     # The kernels run the same check in cells, but rounding to metres can change its answer.
     for shortcuts in (True, False) if options.smooth else (False,):
         smoothed, cost = _paths.smooth(
-            problem.checker,
+            checker,
             problem.start,
             problem.target,
             moves,
             shortcuts,
             query.termination.check,
         )
-        whole = np.concatenate([escape, smoothed])
+        whole = np.concatenate([escape.moves, smoothed])
         in_cells = _paths.poses_along(to_cells(grid, query.start), whole)
         poses = _with_exact_endpoints(query.start, end, to_map_frame(grid, in_cells))
         if cost < math.inf and costmap.is_path_valid(poses):
-            cost += float(np.abs(escape[:, 0]).sum()) * (1 + options.cost_weight)
+            cost += float(np.abs(escape.moves[:, 0]).sum()) * (1 + options.cost_weight)
             return CheckedPath(
                 poses,
                 cost * grid.resolution,
                 reached_goal=end[:2] == query.goal[:2],
-                escaped_start=bool(len(escape)),
+                escaped_start=escape.was_too_near,
                 cusps=cusps_of(poses) if whole[:, 0].min(initial=0) < 0 else (),
             )
     return None

@@ -12,13 +12,14 @@ from astar_planner.errors import NoPathError, SearchLimitError, StartOccupiedErr
 from astar_planner.geometry import Floats
 from astar_planner.planners._polyline import length_of
 from astar_planner.planners.grid.astar import AStar
-from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
 from astar_planner.planners.kinematic.endpoint_search import EndpointSearch
 from astar_planner.planners.kinematic.final_check import CheckedPath
 from astar_planner.planners.kinematic.grid_fallback import plan_with_turns
 from astar_planner.planners.kinematic.motion_model import MotionModel
 from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic
+from astar_planner.planners.kinematic.pose_connector import PoseConnector
 from astar_planner.planners.kinematic.problem import (
+    Heuristics,
     KinematicOptions,
     KinematicProblem,
     KinematicSolution,
@@ -44,6 +45,7 @@ class KinematicPlanner(Planner):
         smooth: bool = Settings.smooth,
         goal_heading_mode: str = Settings.goal_heading_mode,
         memory_limit: float = Settings.memory_limit,
+        allow_reverse_escape: bool = Settings.allow_reverse_escape,
     ) -> None:
         super().__init__(costmap, cost_weight, smooth)
         self._options = KinematicOptions(
@@ -52,6 +54,9 @@ class KinematicPlanner(Planner):
             self._smooth,
             checked("goal_heading_mode", goal_heading_mode),
             checked("memory_limit", memory_limit),
+            checked("allow_reverse_escape", allow_reverse_escape)
+            and model.turns_in_place
+            and not model.allow_reverse,
         )
         self._components = ComponentCache(costmap)
         self._forget()
@@ -67,22 +72,21 @@ class KinematicPlanner(Planner):
         return super().path_cost(poses) + self._options.model.penalties_of(poses)
 
     @abstractmethod
-    def _search(
-        self, problem: KinematicProblem, heuristic: ObstacleHeuristicSearch
-    ) -> KinematicSolution:
-        """Connects two poses that the 2D grid joins. `heuristic` is the cost to the target."""
+    def _search(self, problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
+        """Connects two poses that the 2D grid joins, or stalls when its patience runs out."""
 
     def _forget(self) -> None:
-        self._heuristic = ObstacleHeuristic(self._costmap, self._cost_weight)
-        self._grid_planner = AStar(self._costmap, self._cost_weight, self._smooth)
+        costmap, cost_weight = self._costmap, self._cost_weight
+        self._to_goal, self._to_start = (ObstacleHeuristic(costmap, cost_weight) for _ in range(2))
+        self._grid_planner = AStar(costmap, cost_weight, self._smooth)
 
     def _reached(self) -> NDArray[np.bool_] | None:
-        return self._heuristic.reached()
+        return self._to_goal.reached()
 
     def _plan(self, query: Query) -> Plan:
-        endpoints = EndpointSearch(
-            self._costmap, self._options, self._heuristic, self._components, self._search, query
-        )
+        heuristics = Heuristics(self._to_goal.toward, self._to_start.toward)
+        connector = PoseConnector(self._search, heuristics, self._components)
+        endpoints = EndpointSearch(self._costmap, self._options, connector, self._components, query)
         try:
             path = endpoints.run()
         except (NoPathError, SearchLimitError, StartOccupiedError) as error:
@@ -100,7 +104,7 @@ class KinematicPlanner(Planner):
             poses=path.poses,
             cost=path.cost,
             length=length_of(path.poses),
-            expanded=endpoints.expanded,
+            expanded=connector.expanded,
             seconds=seconds,
             search_seconds=seconds - endpoints.smoothing_seconds,
             reached_goal=path.reached_goal,

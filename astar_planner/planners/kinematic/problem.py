@@ -1,10 +1,17 @@
 """What `KinematicPlanner` asks of a search algorithm, and what it gets back."""
 
 import enum
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.kinematic._motion_checker import MotionChecker
+from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
 from astar_planner.planners.kinematic.motion_model import (
     CellPoseDict,
     CurveTargetDict,
@@ -22,16 +29,42 @@ class KinematicOptions(NamedTuple):
     smooth: bool
     goal_heading_mode: str
     memory_limit: float
+    may_back_out: bool  # it otherwise only drives forwards
 
 
 class KinematicProblem(NamedTuple):
-    """Two collision-free poses, in cells, and how to check the motions between them."""
+    """Two collision-free poses, in cells, and the rules for connecting them."""
 
+    costmap: Costmap
+    options: KinematicOptions
     start: CellPoseDict
     target: CurveTargetDict
     goals: list[CellPoseDict]  # the target, at each allowed heading at which the robot fits
-    checker: MotionChecker
+    terrain: NDArray[np.uint8]  # where the robot's centre may go
     termination: TerminationCondition
+    patience: float = math.inf  # expansions without progress, after which the search has stalled
+
+    def checker(self, is_turned_round: bool = False) -> MotionChecker:
+        """For motions between them. A search from the goal has the footprint turned round."""
+        field = self.costmap.field
+        robot, cell = field.robot, field.grid.resolution
+        scale = -cell if is_turned_round else cell
+        return MotionChecker(
+            self.options.model.in_cells(cell),
+            field.terrain,
+            self.terrain,
+            None if robot.footprint is None else robot.footprint / scale,
+            field.disc_radius if robot.footprint is None else robot.padding / cell,
+            self.options.cost_weight,
+            [(pose["x"], pose["y"]) for pose in (self.start, self.target["pose"])],
+        )
+
+
+class Heuristics(NamedTuple):
+    """Each gives the obstacle heuristic to one cell of a problem, grown toward another."""
+
+    to_goal: Callable[[Cell, Cell], ObstacleHeuristicSearch]
+    to_start: Callable[[Cell, Cell], ObstacleHeuristicSearch]
 
 
 class Failure(enum.Enum):
@@ -40,6 +73,8 @@ class Failure(enum.Enum):
     CUT_OFF = ""
     START_SIDE = "it has no room to manoeuvre on the start's side"
     GOAL_SIDE = "it has no room to manoeuvre on the goal's side"
+    TOO_NARROW = "every way is closed or too narrow for its footprint"
+    STALLED = "the search made no progress"
     LIMIT = "the search reached its limit"
     TOO_CLOSE = "the only path found just touches an obstacle"
 
@@ -49,24 +84,3 @@ class KinematicSolution(NamedTuple):
 
     outcome: Moves | Failure
     expanded: int
-
-
-def motion_checker(
-    costmap: Costmap,
-    options: KinematicOptions,
-    start: CellPoseDict,
-    goal: CellPoseDict,
-    is_turned_round: bool = False,
-) -> MotionChecker:
-    """For motions between two poses. A search from the goal has the footprint turned round."""
-    robot, resolution = costmap.robot, costmap.grid.resolution
-    scale = -resolution if is_turned_round else resolution
-    return MotionChecker(
-        options.model.in_cells(resolution),
-        costmap.terrain,
-        costmap.centre_terrain,
-        None if robot.footprint is None else robot.footprint / scale,
-        robot.padding / resolution,
-        options.cost_weight,
-        [(pose["x"], pose["y"]) for pose in (start, goal)],
-    )

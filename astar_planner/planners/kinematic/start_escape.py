@@ -1,6 +1,6 @@
 """How a kinematic path leaves a start that is too near an obstacle, by moves that the robot has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,20 +10,21 @@ from astar_planner.costmap.costs import LETHAL
 from astar_planner.geometry import Floats
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.kinematic import _paths
-from astar_planner.planners.kinematic._motion_checker import MotionChecker
+from astar_planner.planners.kinematic.easing import easing_curves
 from astar_planner.planners.kinematic.motion_model import (
     NO_MOVES,
     CellPoseDict,
-    MotionModel,
     Moves,
     cell_of,
-    to_cells,
     to_map_frame,
 )
+from astar_planner.planners.kinematic.problem import KinematicProblem
 from astar_planner.planners.planner import Query
 from astar_planner.planners.start_escape import valid_escapes
 
-_ESCAPE_TURNS = np.radians([sign * size for size in range(2, 181, 4) for sign in (1, -1)]).tolist()
+_ESCAPE_TURNS = np.radians(
+    [sign * size for size in (0.5, 1, *range(2, 181, 4)) for sign in (1, -1)]
+).tolist()
 
 
 class KinematicEscape(NamedTuple):
@@ -31,6 +32,13 @@ class KinematicEscape(NamedTuple):
 
     moves: Moves
     end: CellPoseDict
+    was_too_near: bool  # to an obstacle, at the start
+
+    def then(self, moves: Moves) -> "KinematicEscape":
+        """The same, followed by more moves."""
+        return self._replace(
+            moves=np.vstack([self.moves, moves]), end=_paths.end_of(self.end, moves)
+        )
 
     @property
     def cell(self) -> Cell:
@@ -38,17 +46,15 @@ class KinematicEscape(NamedTuple):
         return cell_of(self.end)
 
 
-def start_escapes(
-    costmap: Costmap, model: MotionModel, checker: MotionChecker, query: Query
-) -> Iterator[KinematicEscape]:
+def start_escapes(problem: KinematicProblem, query: Query) -> Iterator[KinematicEscape]:
     """The start itself if it is clear, or else every safe escape, the shortest first.
 
     Raises:
         StartOccupiedError: There is none.
     """
-    start = to_cells(costmap.grid, query.start)
-    if _paths.distance_to_clear(checker, start, 0) == 0:
-        yield KinematicEscape(NO_MOVES, start)
+    costmap, start = problem.costmap, problem.start
+    if _paths.distance_to_clear(problem.checker(), start, 0) == 0:
+        yield KinematicEscape(NO_MOVES, start, False)
         return
 
     def poses_of(moves: Moves) -> Floats:
@@ -56,9 +62,9 @@ def start_escapes(
         return np.vstack([query.start, to_map_frame(costmap.grid, poses[1:])])
 
     reason = why_blocked(costmap, query.start_cell)
-    candidates = _candidates(costmap, model, checker, query)
+    candidates = _candidates(problem)
     for moves in valid_escapes(costmap, query, reason, candidates, poses_of):
-        yield KinematicEscape(moves, _paths.end_of(start, moves))
+        yield KinematicEscape(moves, _paths.end_of(start, moves), True)
 
 
 def why_blocked(costmap: Costmap, cell: Cell) -> str:
@@ -68,23 +74,48 @@ def why_blocked(costmap: Costmap, cell: Cell) -> str:
     return "too near an obstacle or the map's edge for the robot's footprint and its padding"
 
 
-def _candidates(
-    costmap: Costmap, model: MotionModel, checker: MotionChecker, query: Query
-) -> Iterator[Moves]:
-    """An arc or a turn on the spot, or neither, and then straight on until the robot is clear."""
-    resolution = costmap.grid.resolution
-    start, limit = to_cells(costmap.grid, query.start), costmap.escape_limit / resolution
-    radii = {model.turning_radius / resolution} | ({0.0} if model.turns_in_place else set())
-    corner_radius = costmap.robot.circumscribed_radius / resolution
+def _candidates(problem: KinematicProblem) -> Iterator[Moves]:
+    """An arc or a turn on the spot, or neither, and then straight on until the robot is clear.
+
+    If none of those serves, a polygon eases off the wall that it lies along.
+    """
+    costmap, model = problem.costmap, problem.options.model
+    cell = costmap.grid.resolution
+    # A round robot that turns on the spot can always leave forwards.
+    may_back_out = problem.options.may_back_out and costmap.robot.footprint is not None
+    gears = (1, -1) if may_back_out else model.gears
+    radii = {model.turning_radius / cell} | ({0.0} if model.turns_in_place else set())
+    turns = [(0.0, 0.0), *((turn, radius) for radius in radii for turn in _ESCAPE_TURNS)]
+    yield from _completed(
+        problem,
+        ((gear, np.array([(gear * r * abs(turn), turn)])) for gear in gears for turn, r in turns),
+    )
+    yield from _completed(
+        problem,
+        (
+            (gear, moves[:count])
+            for gear in gears
+            for moves in easing_curves(costmap, model, (gear,))
+            for count in range(1, len(moves) + 1, 2)
+        ),
+    )
+
+
+def _completed(problem: KinematicProblem, beginnings: Iterable[tuple[int, Moves]]) -> list[Moves]:
+    """Each gear's moves with the straight that gets the robot clear, the least travel first."""
+    costmap, checker = problem.costmap, problem.checker()
+    limit = costmap.escape_limit / costmap.grid.resolution
+    corner_radius = costmap.robot.circumscribed_radius / costmap.grid.resolution
     found = []
-    for gear in model.gears:
-        for turn, radius in [(0.0, 0.0), *((turn, r) for r in radii for turn in _ESCAPE_TURNS)]:
-            query.termination.check()
-            arc = radius * abs(turn)
-            if arc < limit:
-                end = _paths.end_of(start, np.array([(gear * arc, turn)]))
-                straight = _paths.distance_to_clear(checker, end, gear * (limit - arc))
-                if straight is not None:
-                    travel = arc + abs(straight) + corner_radius * abs(turn)
-                    found.append((travel, gear < 0, [(gear * arc, turn), (straight, 0.0)]))
-    yield from (np.array(moves) for *_, moves in sorted(found))
+    for gear, moves in beginnings:
+        problem.termination.check()
+        length, turn = (sum(map(abs, values)) for values in moves.T.tolist())
+        if length < limit:
+            end = _paths.end_of(problem.start, moves)
+            if (
+                straight := _paths.distance_to_clear(checker, end, gear * (limit - length))
+            ) is not None:
+                factor = problem.options.model.reverse_penalty if gear < 0 else 1
+                travel = factor * (length + abs(straight)) + corner_radius * turn
+                found.append((travel, gear < 0, [*moves.tolist(), [straight, 0.0]]))
+    return [np.array(moves) for *_, moves in sorted(found)]

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 
 from astar_planner.planners.kinematic.hybrid._search import HybridSearch, SearchStatus
 from astar_planner.planners.kinematic.motion_model import CellPoseDict, Moves
-from astar_planner.planners.kinematic.problem import Failure, KinematicSolution
-from astar_planner.search.termination import TerminationCondition
+from astar_planner.planners.kinematic.problem import Failure, KinematicProblem, KinematicSolution
 
 _STEPS_A_TURN = 256
 _STALLED = 200  # expansions without coming nearer the goal
@@ -21,7 +20,7 @@ def search_both_ways(
     forward: HybridSearch,
     start_backward: Callable[[], HybridSearch],
     most_expansions: float,
-    termination: TerminationCondition,
+    problem: KinematicProblem,
 ) -> KinematicSolution:
     """Runs the two searches by turns, until one has an answer.
 
@@ -29,8 +28,8 @@ def search_both_ways(
     itself at once from that side.
     """
     searches = [forward]
-    while (outcome := _outcome(searches, most_expansions)) is None:
-        termination.check()
+    while (outcome := _outcome(searches, most_expansions, problem.patience)) is None:
+        problem.termination.check()
         if len(searches) == 1 and (
             forward.stalled > _STALLED or forward.status != SearchStatus.SEARCHING
         ):
@@ -40,7 +39,9 @@ def search_both_ways(
     return KinematicSolution(outcome, sum(search.expanded for search in searches))
 
 
-def _outcome(searches: Sequence[HybridSearch], most_expansions: float) -> Moves | Failure | None:
+def _outcome(
+    searches: Sequence[HybridSearch], most_expansions: float, patience: float
+) -> Moves | Failure | None:
     statuses = [search.status for search in searches]
     if statuses[0] == SearchStatus.FOUND:
         return searches[0].path()
@@ -51,4 +52,7 @@ def _outcome(searches: Sequence[HybridSearch], most_expansions: float) -> Moves 
         return Failure.START_SIDE if statuses[0] == SearchStatus.EXHAUSTED else Failure.GOAL_SIDE
     if statuses == [SearchStatus.OUT_OF_MEMORY] * 2 or searches[0].expanded > most_expansions:
         return Failure.LIMIT
+    running = [search for search in searches if search.status == SearchStatus.SEARCHING]
+    if len(searches) == 2 and all(search.stalled > patience for search in running):
+        return Failure.STALLED
     return None

@@ -7,16 +7,14 @@ Driving", 2008.
 import math
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
 from astar_planner.planners.kinematic.hybrid._search import HybridSearch
 from astar_planner.planners.kinematic.hybrid.bidirectional import search_both_ways, turned_round
 from astar_planner.planners.kinematic.kinematic_planner import KinematicPlanner
 from astar_planner.planners.kinematic.motion_model import CurveTargetDict, MotionModel, cell_of
-from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic
 from astar_planner.planners.kinematic.problem import (
+    Heuristics,
     KinematicProblem,
     KinematicSolution,
-    motion_checker,
 )
 from astar_planner.settings import Settings, checked
 
@@ -41,6 +39,8 @@ class HybridAStar(KinematicPlanner):
         change_penalty: Metres added for a cusp, or for steering from one lock to the other.
         rotation_penalty: Cost of turning 22.5 degrees on the spot, in units of 5 cm.
         memory_limit: Megabytes that a search may take for its poses.
+        allow_reverse_escape: Whether a polygon that turns on the spot may back away from its start,
+            as far as it must to get clear, even without `allow_reverse`.
 
     >>> from astar_planner import Costmap, GridMap, Pose, Robot
     >>> costmap = Costmap(GridMap([[0] * 60] * 60), Robot(radius=0.2))
@@ -64,6 +64,7 @@ class HybridAStar(KinematicPlanner):
         change_penalty: float = Settings.change_penalty,
         rotation_penalty: float = Settings.rotation_penalty,
         memory_limit: float = Settings.memory_limit,
+        allow_reverse_escape: bool = Settings.allow_reverse_escape,
     ) -> None:
         model = MotionModel(
             checked("turning_radius", turning_radius),
@@ -74,28 +75,33 @@ class HybridAStar(KinematicPlanner):
             checked("change_penalty", change_penalty),
             checked("rotation_penalty", rotation_penalty),
         )
-        super().__init__(costmap, model, cost_weight, smooth, goal_heading_mode, memory_limit)
+        super().__init__(
+            costmap,
+            model,
+            cost_weight,
+            smooth,
+            goal_heading_mode,
+            memory_limit,
+            allow_reverse_escape,
+        )
         fits_like_a_circle = model.turns_in_place and costmap.robot.footprint is None
         self._most_expansions = _EXPANSIONS_BEFORE_THE_GRID if fits_like_a_circle else math.inf
 
-    def _forget(self) -> None:
-        super()._forget()
-        self._backward_heuristic = ObstacleHeuristic(self._costmap, self._cost_weight)
-
-    def _search(
-        self, problem: KinematicProblem, heuristic: ObstacleHeuristicSearch
-    ) -> KinematicSolution:
-        start, goal = problem.start, problem.target["pose"]
+    def _search(self, problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
+        start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
         bytes_each = int(self._options.memory_limit * 1e6) // 2
 
         def start_backward() -> HybridSearch:
             return HybridSearch(
-                motion_checker(self._costmap, self._options, start, goal, is_turned_round=True),
-                self._backward_heuristic.toward(cell_of(start), heuristic.goal),
+                problem.checker(is_turned_round=True),
+                heuristics.to_start(start, goal),
                 [turned_round(pose) for pose in problem.goals],
-                CurveTargetDict(pose=turned_round(start), headings=0),
+                CurveTargetDict(pose=turned_round(problem.start), headings=0),
                 bytes_each,
             )
 
-        forward = HybridSearch(problem.checker, heuristic, [start], problem.target, bytes_each)
-        return search_both_ways(forward, start_backward, self._most_expansions, problem.termination)
+        to_goal = heuristics.to_goal(goal, start)
+        forward = HybridSearch(
+            problem.checker(), to_goal, [problem.start], problem.target, bytes_each
+        )
+        return search_both_ways(forward, start_backward, self._most_expansions, problem)

@@ -1,0 +1,242 @@
+"""The collision check of a whole path, with its one exception: leaving a start that overlaps.
+
+Everything is in cells. Between two poses the robot moves in a straight line, and turns the shorter
+way at an even rate. A path that never gets clear of its start is blocked at its first pose.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport M_PI, ceil, fabs, remainder
+from libc.stdint cimport uint8_t
+
+from astar_planner.costmap._overlap cimport Contact, contact_of, deepest_corner, depth_at, is_lethal
+from astar_planner.costmap.collision cimport (
+    Footprint, disc_is_clear, footprint_of, gap_to_obstacles, motion_is_clear, place, touching,
+)
+from astar_planner.costmap.terrain cimport (
+    MAX_OPEN, Point, Terrain, between, distance, has_line_of_sight, index_of, on_map, point,
+    terrain_of,
+)
+
+cdef double STEP = 0.2  # the furthest that any part of an overlapping body moves between two looks
+cdef double CONTACT = 0.11  # over half of that, so that no obstacle slips between them
+# A polygon that lies along a wall cannot turn at all unless a corner may swing this much deeper.
+cdef double SWING = 0.025
+cdef double NO_AREA = 1e-9
+
+
+def first_blocked_point(const uint8_t[:, ::1] bordered, const double[::1] xs, const double[::1] ys):
+    cdef Terrain terrain = terrain_of(bordered)
+    cdef Point a, b = point(xs[0], ys[0])
+    cdef Py_ssize_t pose
+    if not (on_map(&terrain, b) and has_line_of_sight(&terrain, b, b)):
+        return 0
+    for pose in range(1, xs.shape[0]):
+        a, b = b, point(xs[pose], ys[pose])
+        if not on_map(&terrain, b):
+            return pose
+        if not (_is_short_and_open(&terrain, a, b) or has_line_of_sight(&terrain, a, b)):
+            return pose
+    return None
+
+
+cdef inline bint _is_short_and_open(const Terrain* terrain, Point a, Point b) noexcept nogil:
+    """Whether the line keeps within a block of up to four open cells, which saves walking it."""
+    cdef Py_ssize_t dx = <Py_ssize_t>b.x - <Py_ssize_t>a.x, dy = <Py_ssize_t>b.y - <Py_ssize_t>a.y
+    cdef const uint8_t* here = terrain.cells + index_of(terrain, <Py_ssize_t>a.x, <Py_ssize_t>a.y)
+    if dx * dx + dy * dy > 2:
+        return False
+    dy *= terrain.stride
+    return max(here[dx], here[dy], here[dx + dy]) <= MAX_OPEN
+
+
+def first_blocked_disc(
+    const uint8_t[:, ::1] bordered,
+    double radius,
+    double padding,
+    double rounding,
+    double escape_limit,
+    const double[::1] xs,
+    const double[::1] ys,
+):
+    cdef Terrain terrain = terrain_of(bordered)
+    cdef Point a, b = point(xs[0], ys[0])
+    cdef _DiscEscape escape = None
+    cdef Py_ssize_t pose
+    radius -= rounding
+    if not on_map(&terrain, b):
+        return 0
+    if not disc_is_clear(&terrain, b, b, radius):
+        escape = _DiscEscape(bordered, np.zeros((1, 2)), escape_limit)
+        escape.begin_disc(b, radius, padding, rounding)
+    for pose in range(1, xs.shape[0]):
+        a, b = b, point(xs[pose], ys[pose])
+        if not on_map(&terrain, b):
+            return pose
+        if escape is not None:
+            if not escape.follow(a, 0, b, 0):
+                return pose if pose > 1 else 0
+            if not escape.is_out:
+                continue
+            a, escape = escape.at, None
+        if not disc_is_clear(&terrain, a, b, radius):
+            return pose
+    return None if escape is None else 0
+
+
+def first_blocked_polygon(
+    const uint8_t[:, ::1] bordered,
+    const double[:, ::1] corners,
+    double padding,
+    double escape_limit,
+    const double[::1] xs,
+    const double[::1] ys,
+    const double[::1] yaws,
+):
+    cdef Terrain terrain = terrain_of(bordered)
+    cdef double[:, ::1] placed = np.empty_like(corners)
+    cdef Footprint body = footprint_of(corners, placed)
+    cdef Point a, b = point(xs[0], ys[0])
+    cdef double a_yaw, b_yaw = remainder(yaws[0], 2 * M_PI), margin = padding
+    cdef _PolygonEscape escape = None
+    cdef Py_ssize_t pose
+    if not on_map(&terrain, b):
+        return 0
+    cdef bint is_too_near = not motion_is_clear(&terrain, &body, b, b_yaw, b, b_yaw, padding)
+    if is_too_near:
+        margin = _half_the_gap(&terrain, &body, b, b_yaw, padding)
+        if margin <= touching():
+            escape = _PolygonEscape(bordered, corners, escape_limit)
+            escape.begin_polygon(b, b_yaw)
+
+    for pose in range(1, xs.shape[0]):
+        a, b = b, point(xs[pose], ys[pose])
+        a_yaw, b_yaw = b_yaw, remainder(yaws[pose], 2 * M_PI)
+        if not on_map(&terrain, b):
+            return pose
+        if escape is not None:
+            if not escape.follow(a, a_yaw, b, b_yaw):
+                return pose if pose > 1 else 0
+            if not escape.is_out:
+                continue
+            a, a_yaw, escape_limit, escape = escape.at, escape.yaw, escape.allowance, None
+            is_too_near = not motion_is_clear(&terrain, &body, a, a_yaw, a, a_yaw, padding)
+            margin = _half_the_gap(&terrain, &body, a, a_yaw, padding) if is_too_near else padding
+        if not motion_is_clear(&terrain, &body, a, a_yaw, b, b_yaw, margin):
+            return 0 if is_too_near and pose == 1 else pose
+        if is_too_near:
+            escape_limit -= distance(a, b)
+            if escape_limit < 0:
+                return 0
+            if motion_is_clear(&terrain, &body, b, b_yaw, b, b_yaw, padding):
+                is_too_near, margin = False, padding
+    return 0 if is_too_near else None
+
+
+cdef double _half_the_gap(
+    const Terrain* terrain, Footprint* body, Point at, double yaw, double padding
+) noexcept nogil:
+    """What a polygon within its padding of an obstacle must keep, until it is clear."""
+    place(body, at, yaw)
+    return gap_to_obstacles(terrain, body, padding + 1) / 2
+
+
+cdef class _Escape:
+    """Follows an overlapping body in small steps, until it is out or a step is not allowed."""
+
+    cdef Terrain terrain
+    cdef Footprint body, before
+    cdef object arrays  # that those point into
+    cdef Point at
+    cdef double yaw
+    cdef double allowance  # how much further it may drive
+    cdef bint is_out
+
+    def __cinit__(self, bordered, corners, double allowance):
+        self.arrays = bordered, corners, np.empty_like(corners), np.empty_like(corners)
+        self.terrain, self.allowance = terrain_of(bordered), allowance
+        self.body = footprint_of(corners, self.arrays[2])
+        self.before = footprint_of(corners, self.arrays[3])
+
+    cdef void move_to(self, Point at, double yaw) noexcept nogil:
+        self.body, self.before, self.at, self.yaw = self.before, self.body, at, yaw
+        place(&self.body, at, yaw)
+
+    cdef bint follow(self, Point a, double a_yaw, Point b, double b_yaw) noexcept:
+        cdef double turn = remainder(b_yaw - a_yaw, 2 * M_PI), length = distance(a, b)
+        cdef Py_ssize_t steps = <Py_ssize_t>ceil((length + fabs(turn) * self.body.radius) / STEP)
+        cdef Py_ssize_t step
+        cdef bint was_on_lethal
+        if fabs(turn) >= M_PI - 1e-6:  # the robot might take either way round
+            return False
+        with nogil:
+            for step in range(1, steps + 1):
+                was_on_lethal = is_lethal(&self.terrain, self.at.x, self.at.y)
+                self.move_to(between(a, b, <double>step / steps), a_yaw + turn * step / steps)
+                if is_lethal(&self.terrain, self.at.x, self.at.y) and not was_on_lethal:
+                    return False
+                if self.allowance < 0 or not self.is_no_deeper():
+                    return False
+                self.allowance -= length / steps
+                if self.is_out:
+                    break
+        return True
+
+    cdef bint is_no_deeper(self) noexcept nogil:
+        """Also false in another obstacle. It sets `is_out`."""
+        return False
+
+
+@cython.final
+cdef class _DiscEscape(_Escape):
+    """The centre's clearance must never fall."""
+
+    cdef double radius, padding, rounding, clearance
+
+    cdef void begin_disc(self, Point at, double radius, double padding, double rounding) noexcept:
+        self.radius, self.padding, self.rounding = radius, padding, rounding
+        self.move_to(at, 0)
+        self.clearance = self.signed_clearance()
+
+    cdef double signed_clearance(self) noexcept nogil:
+        if is_lethal(&self.terrain, self.at.x, self.at.y):
+            return -depth_at(&self.terrain, self.at, self.allowance + 1)
+        return gap_to_obstacles(&self.terrain, &self.body, self.radius)
+
+    cdef bint is_no_deeper(self) noexcept nogil:
+        cdef double clearance = self.signed_clearance()
+        cdef double reach = self.radius - self.padding + CONTACT
+        if clearance < self.clearance - self.rounding:
+            return False
+        # Within its padding alone, it cannot meet an obstacle without losing clearance.
+        if self.clearance < self.radius - self.padding:
+            if contact_of(&self.terrain, &self.body, &self.before, reach).is_new:
+                return False
+        self.clearance = max(self.clearance, clearance)
+        self.is_out = clearance >= self.radius
+        return True
+
+
+@cython.final
+cdef class _PolygonEscape(_Escape):
+    """Neither the overlapping area nor the depth of the deepest corner may grow."""
+
+    cdef double area, depth  # the least so far
+
+    cdef void begin_polygon(self, Point at, double yaw) noexcept:
+        self.move_to(at, yaw)
+        self.area = contact_of(&self.terrain, &self.body, &self.body, CONTACT).area
+        self.depth = deepest_corner(&self.terrain, &self.body, 2 * self.body.radius)
+
+    cdef bint is_no_deeper(self) noexcept nogil:
+        cdef Contact contact = contact_of(&self.terrain, &self.body, &self.before, CONTACT)
+        cdef double depth = deepest_corner(&self.terrain, &self.body, self.depth + 1)
+        cdef double swing = SWING if self.area > NO_AREA else NO_AREA
+        if contact.is_new or depth > self.depth + swing:
+            return False
+        if contact.area > self.area + swing * self.body.radius:
+            return False
+        self.area, self.depth = min(self.area, contact.area), min(self.depth, depth)
+        self.is_out = not contact.touches
+        return True

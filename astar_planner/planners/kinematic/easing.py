@@ -1,0 +1,36 @@
+"""Curves that take a polygon away from a wall which it lies along.
+
+A turn away from the wall swings the trailing end toward it. So the curve starts almost straight,
+and turns only as fast as that end gains room: its curvature is its heading over the end's length.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.planners.kinematic.motion_model import MotionModel, Moves
+
+_SWINGS = (0.3, 0.08, 0.022, 0.006)  # cells by which the trailing end may first near the wall
+_LAST_HEADING = 0.4  # radians; by then there is room for the search's own moves
+_STEP = 0.25  # of the trailing end's length
+
+
+def easing_curves(costmap: Costmap, model: MotionModel, gears: tuple[int, ...]) -> Iterator[Moves]:
+    """To each side, the boldest first. Any first part of one may serve."""
+    footprint, cell = costmap.robot.footprint, costmap.grid.resolution
+    for gear in gears if footprint is not None else ():
+        assert footprint is not None
+        trailing = max(float((-gear * footprint[:, 0]).max()) / cell, 1.0)
+        for swing in _SWINGS:
+            lengths, turns = [trailing], [min(2 * swing / trailing, _LAST_HEADING)]
+            while sum(turns) < _LAST_HEADING:
+                lengths.append(_STEP * trailing)
+                turns.append(_STEP * sum(turns))
+            moves = np.column_stack([lengths, turns])
+            if model.turning_radius:
+                moves[:, 0] = np.maximum(moves[:, 0], moves[:, 1] * model.turning_radius / cell)
+            else:  # it has no arcs: half of each turn is made on either side of a straight
+                moves = (moves[:, None] * [(0, 0.5), (1, 0), (0, 0.5)]).reshape(-1, 2)
+            yield moves * (gear, 1)
+            yield moves * (gear, -1)

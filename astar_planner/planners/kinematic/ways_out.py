@@ -1,0 +1,70 @@
+"""Gets a polygon out of a start that is clear, but where its search has no room to manoeuvre."""
+
+import bisect
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from astar_planner.costmap.costs import MAX_OPEN
+from astar_planner.planners.kinematic import _paths
+from astar_planner.planners.kinematic.easing import easing_curves
+from astar_planner.planners.kinematic.motion_model import CellPoseDict, Moves, cell_of
+from astar_planner.planners.kinematic.pose_connector import PATIENCE, PoseConnector
+from astar_planner.planners.kinematic.problem import Failure, KinematicProblem
+
+_LEAST_EASING = 0.05  # radians; a curve that turns less has not got away from the wall
+
+
+def ways_out(problem: KinematicProblem, connector: PoseConnector) -> Iterator[Moves]:
+    """Moves to other starts: easing off a wall, and then, if that is allowed, backing out."""
+    if problem.costmap.robot.footprint is None or _has_room_to_turn(problem, problem.start):
+        return
+    model, checker = problem.options.model, problem.checker()
+    curves = [
+        moves[: _paths.clear_moves(checker, problem.start, moves)]
+        for moves in easing_curves(problem.costmap, model, model.gears)
+    ]
+    furthest = max(curves, key=lambda moves: round(abs(moves[:, 1].sum()) / _LEAST_EASING))
+    if abs(furthest[:, 1].sum()) >= _LEAST_EASING:
+        yield _least_part(problem, connector, furthest)
+    if problem.options.may_back_out and len(moves := _backing_out(problem, connector)):
+        yield _least_part(problem, connector, moves)
+
+
+def _has_room_to_turn(problem: KinematicProblem, pose: CellPoseDict) -> bool:
+    column, row = cell_of(pose)
+    return bool(problem.costmap.terrain[row + 1, column + 1] <= MAX_OPEN)
+
+
+def _backing_out(problem: KinematicProblem, connector: PoseConnector) -> Moves:
+    """The path of a robot that may reverse, up to its last reverse move before open floor."""
+    options = problem.options
+    model = dataclasses.replace(options.model, allow_reverse=True)
+    found = connector.connect(problem._replace(options=options._replace(model=model)))
+    moves = _in_short_moves(np.empty((0, 2)) if isinstance(found, Failure) else found)
+    pose, count = problem.start, 0
+    for index, move in enumerate(moves):
+        if _has_room_to_turn(problem, pose):
+            break
+        pose, count = _paths.end_of(pose, move[None]), index + 1 if move[0] < 0 else count
+    return moves[:count]
+
+
+def _least_part(problem: KinematicProblem, connector: PoseConnector, moves: Moves) -> Moves:
+    """The first moves, up to where a quick search can take over."""
+    moves = _in_short_moves(moves)
+
+    def is_enough(count: int) -> bool:
+        start = _paths.end_of(problem.start, moves[:count])
+        outcome = connector.connect(problem._replace(start=start, patience=PATIENCE))
+        return not isinstance(outcome, Failure)
+
+    return moves[: bisect.bisect(range(len(moves)), False, lo=1, key=is_enough)]
+
+
+def _in_short_moves(moves: Moves) -> Moves:
+    """The same motion, cut where the path has its poses."""
+    counts = _paths.step_counts(moves)
+    pieces: Moves = np.repeat(moves / counts[:, None], counts, axis=0)
+    return pieces
