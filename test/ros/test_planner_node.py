@@ -343,7 +343,7 @@ def test_bad_parameters_are_refused_by_name(desk):
         ("mask_topic", "1"),
     ]:
         result = desk.set_parameter(name, value)
-        assert not result.successful
+        assert not result.successful, (name, value)
         assert name in result.reason
     assert desk.plan(5, 1) == pytest.approx(
         DStarLite(padded_costmap(room())).plan((1, 1, 0.5), (5, 1, 0)).poses

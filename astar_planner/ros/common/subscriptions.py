@@ -37,6 +37,7 @@ class Subscriptions:
         for name, new in wanted.items():
             if name not in self._open:
                 try:
+                    self._check_type(new)
                     made = self._node.create_subscription(
                         new.kind, new.topic, new.callback, new.qos
                     )
@@ -44,3 +45,10 @@ class Subscriptions:
                     reason = str(error).partition("\n")[0].rstrip(":")
                     raise ValueError(f"{name}: cannot read {new.topic!r}: {reason}") from error
                 self._open[name] = new, made
+
+    def _check_type(self, spec: SubscriptionSpec) -> None:
+        """Fast DDS refuses a second type on one topic. Cyclone DDS would just deliver nothing."""
+        topic = self._node.resolve_topic_name(spec.topic)
+        for other in (*self._node.subscriptions, *self._node.publishers):
+            if other.topic_name == topic and other.msg_type is not spec.kind:
+                raise ValueError(f"the node already uses it for {other.msg_type.__name__}")
