@@ -11,10 +11,12 @@ from harness import (
     goal_message,
     header,
     map_message,
+    patch_message,
     poses_of,
     scan_message,
     transform_message,
 )
+from map_msgs.msg import OccupancyGridUpdate
 from nav2_client import ABORTED, SUCCEEDED, floor
 from nav_msgs.msg import Path
 from sabotaged import BAD_CALLBACK, BAD_FRAME, BAD_TAKE, MUTES, RAISES, SLOW, VERY_SLOW
@@ -119,6 +121,18 @@ def test_a_robot_that_grows_in_mid_search_gets_no_path_for_its_old_size(robot):
     assert robot.set_parameter("robot_radius", 0.5).successful
     robot.status_with("every way is closed")
     assert not any(path.poses for path in robot.take_paths())
+
+
+def test_a_blocked_path_is_withdrawn_before_a_long_search_ends(robot):
+    patches = robot.publisher(OccupancyGridUpdate, "map_updates")
+    robot.goal.publish(goal_message(5, 1, VERY_SLOW))
+    robot.status_with("to (5, 1)")
+    wait_for_path(robot, lambda poses: poses.size and poses[-1, 0] == 5)
+    failures = robot.log.count("Cannot plan")
+    patches.publish(patch_message(60, 0, np.full((80, 1), 100)))
+    wait_for_no_path(robot)
+    assert robot.log.count("Cannot plan") == failures
+    robot.status_with("every way is closed")
 
 
 def test_the_node_outlives_exceptions(robot):

@@ -248,15 +248,3 @@ def test_patches_and_the_keep_out_mask_close_and_open_the_way(start_robot):
     show(robot, robot.tf_static, transform_message("map", "zone", (3, 1.5, 0)), zone)
     robot.wait_for(lambda: robot.paths[-1].poses)
     assert np.abs(poses_of(robot.paths[-1])[:, 1] - 2).max() > 0.5 + 0.22
-
-
-def test_a_blocked_path_is_withdrawn_before_a_long_search_ends(start_robot):
-    data = np.zeros((6000, 6000), np.int8)
-    data[:30, 60] = data[50:, 60] = 100  # a door between a strip and a vast hall
-    robot = start_robot("planner:=astar", "publish_frequency:=0", data=data)
-    robot.place_robot(5, 2, 0)
-    patches = robot.publisher(OccupancyGridUpdate, "map_updates")
-    assert robot.plan(1, 2).size
-    patches.publish(patch_message(60, 30, np.full((20, 1), 100)))
-    assert not robot.next_path().poses
-    assert "every way is closed" not in robot.log
