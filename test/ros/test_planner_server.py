@@ -162,7 +162,7 @@ def test_every_error_code_comes_with_its_reason(start_server):
             code, reason = server.failure(goals, **options)
             assert (code, words in reason) == (base + offset, True), reason
     assert server.failure([]) == (309, "the list of goals is empty")
-    assert "goal 2 of 3: no way" in server.failure([(2, 1), (7, 5), (2, 2)])[1]
+    assert "goal 2 of 3: the robot cannot get from" in server.failure([(2, 1), (7, 5), (2, 2)])[1]
 
     assert server.set("Exact.max_planning_time", 0).successful
     assert server.failure((7, 1), planner_id="Exact")[0] == 207
