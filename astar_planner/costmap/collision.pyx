@@ -138,15 +138,24 @@ cdef bint _sweep_is_clear(
 ) noexcept nogil:
     """Conservative advancement: no point of the body moves further than the gap just measured."""
     cdef double furthest_travel = distance(a, b) + fabs(turn) * body.radius
-    cdef double done = 0, spare
-    while True:
-        place(body, between(a, b, done), yaw + done * turn)
-        spare = gap_to_obstacles(terrain, body, margin + LOOK_AHEAD) - margin
-        if spare < touching():
-            return False
-        if spare > (1 - done) * furthest_travel:
-            return True
-        done += spare / furthest_travel
+    cdef double done = 0, spare = _spare_at(terrain, body, b, yaw + turn, margin)
+    # The end comes first. A motion that collides mostly does so there, and advancing toward a
+    # collision takes ever smaller steps.
+    cdef double left = furthest_travel - spare
+    while spare >= touching() and done < left:
+        spare = _spare_at(
+            terrain, body, between(a, b, done / furthest_travel),
+            yaw + turn * done / furthest_travel, margin,
+        )
+        done += spare
+    return spare >= touching()
+
+
+cdef inline double _spare_at(
+    const Terrain* terrain, Footprint* body, Point at, double yaw, double margin
+) noexcept nogil:
+    place(body, at, yaw)
+    return gap_to_obstacles(terrain, body, margin + LOOK_AHEAD) - margin
 
 
 cdef void place(Footprint* body, Point at, double yaw) noexcept nogil:

@@ -1,6 +1,5 @@
 """How a path leaves its start: directly, or by a straight escape from beside an obstacle."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats, Pose, wrap
 from astar_planner.maps.grid_map import Cell, GridMap
 from astar_planner.planners.grid.off_centre import joins_its_cell, open_cells_near
 from astar_planner.planners.grid.poses import poses_through
@@ -64,20 +63,22 @@ def _polygon_escapes(costmap: Costmap, query: Query) -> Iterator[GridEscape]:
     """
     grid, start = costmap.grid, query.start
     ahead = np.arange(grid.resolution / 2, costmap.escape_limit, grid.resolution / 2)
-    moves = []
-    for degrees, sense in itertools.product(range(-179, 180), (1, -1)):
-        turn = math.radians(degrees)
-        yaw = math.remainder(math.remainder(start.yaw, math.tau) + turn, math.tau)
-        xs, ys = start.x + sense * math.cos(yaw) * ahead, start.y + sense * math.sin(yaw) * ahead
-        columns, rows = (np.floor(cells).astype(int) for cells in grid.to_grid(xs, ys))
-        passed = costmap.terrain[rows.clip(-1, grid.height) + 1, columns.clip(-1, grid.width) + 1]
-        stop = np.argmax(passed <= MAX_OPEN)
-        if passed[stop] <= MAX_OPEN:
-            travel = ahead[stop] + abs(turn) * costmap.robot.circumscribed_radius
-            cell = int(columns[stop]), int(rows[stop])
-            moves.append((travel, turn, Pose(float(xs[stop]), float(ys[stop]), yaw), cell))
-
-    for _, turn, end, cell in sorted(moves):
+    turns = np.radians(np.arange(-179, 180).repeat(2))
+    yaws = wrap(math.remainder(start.yaw, math.tau) + turns)
+    directions = np.exp(1j * yaws) * np.tile((1, -1), 359)
+    places = complex(start.x, start.y) + directions[:, None] * ahead
+    columns, rows = (
+        np.floor(cells).astype(int) for cells in grid.to_grid(places.real, places.imag)
+    )
+    passed = costmap.terrain[rows.clip(-1, grid.height) + 1, columns.clip(-1, grid.width) + 1]
+    is_open = passed <= MAX_OPEN
+    stops = is_open.argmax(axis=1)
+    travels = ahead[stops] + np.abs(turns) * costmap.robot.circumscribed_radius
+    order = np.argsort(travels, kind="stable")
+    for index in order[is_open.any(axis=1)[order]]:
+        at, turn = (index, stops[index]), turns[index]
+        end = Pose(float(places[at].real), float(places[at].imag), float(yaws[index]))
+        cell = int(columns[at]), int(rows[at])
         poses = _straight(grid, start, end)
         poses[:, 2] = end.yaw
         # The turn is a step of its own, so that it is checked as it will be driven.

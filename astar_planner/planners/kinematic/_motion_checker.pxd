@@ -19,5 +19,6 @@ cdef class MotionChecker:
     cdef double cell_cost(self, CellPose pose, Segment move) noexcept nogil
     cdef double curve_cell_cost(self, CellPose pose, const Curve* curve, double most) noexcept nogil
     cdef double trace(self, CellPose pose, Segment move, double most, bint with_body) noexcept nogil
+    cdef bint is_plainly_blocked(self, Point at, Point facing) noexcept nogil
     cdef bint body_is_clear(self, Point a, Point b, double yaw, double turn) noexcept nogil
     cdef double margin_at(self, Point at) noexcept nogil

@@ -9,7 +9,8 @@ from astar_planner.costmap.collision cimport (
     disc_is_clear, footprint_of, motion_is_clear, sure_margin,
 )
 from astar_planner.costmap.terrain cimport (
-    MAX_OPEN, box_is_free, cost_along, distance, on_map, point, sides_are_open, terrain_of,
+    LETHAL, MAX_OPEN, box_is_free, cost_along, distance, index_of, on_map, point, sides_are_open,
+    terrain_of,
 )
 from astar_planner.planners.kinematic._segments cimport chord_of, moved, part_of, steps_in
 
@@ -44,7 +45,7 @@ cdef class MotionChecker:
         cdef CellPose starts[5]
         cdef double total = 0
         cdef int i
-        for i in range(curve.count):  # the centre alone is cheap, and refuses most curves
+        for i in range(curve.count):  # the centre and corners are cheap, and refuse most curves
             starts[i] = moved(starts[i - 1], curve.segments[i - 1]) if i else pose
             total += self.trace(starts[i], curve.segments[i], most - total, False)
             if total > most or total == INFINITY:
@@ -65,12 +66,16 @@ cdef class MotionChecker:
         cdef double dx = chord * cos(direction), dy = chord * sin(direction)
         cdef double turn_cos = cos(step.turn), turn_sin = sin(step.turn)
         cdef Point a, b = point(pose.x, pose.y)
+        cdef Point facing = point(cos(pose.yaw), sin(pose.yaw)) if self.body.count else b
         self.clear_share = 0
         if not on_map(&self.centres, b):
             return INFINITY
         for done in range(steps):
             a, b = b, point(b.x + dx, b.y + dy)
             dx, dy = turn_cos * dx - turn_sin * dy, turn_sin * dx + turn_cos * dy
+            facing = point(
+                turn_cos * facing.x - turn_sin * facing.y, turn_sin * facing.x + turn_cos * facing.y
+            )
             if not on_map(&self.centres, b):
                 total = INFINITY
             elif box_is_free(&self.centres, a, b) and box_is_free(&self.terrain, a, b):
@@ -78,11 +83,29 @@ cdef class MotionChecker:
             else:
                 total += cost_along(&self.centres, a, b)
             if total == INFINITY or self.cost_factor * total > most or (
-                with_body and not self.body_is_clear(a, b, pose.yaw + done * step.turn, step.turn)
+                self.is_plainly_blocked(b, facing)
+                or with_body
+                and not self.body_is_clear(a, b, pose.yaw + done * step.turn, step.turn)
             ):
                 self.clear_share = <double>done / steps
                 return INFINITY
         return self.cost_factor * total
+
+    cdef bint is_plainly_blocked(self, Point at, Point facing) noexcept nogil:
+        """Whether a corner lies on a lethal cell, which is far quicker to see than the gap."""
+        cdef Point corner
+        cdef Py_ssize_t i
+        for i in range(self.body.count):
+            corner = self.body.corners[i]
+            corner = point(
+                at.x + facing.x * corner.x - facing.y * corner.y,
+                at.y + facing.y * corner.x + facing.x * corner.y,
+            )
+            if not on_map(&self.terrain, corner) or LETHAL == self.terrain.cells[
+                index_of(&self.terrain, <Py_ssize_t>corner.x, <Py_ssize_t>corner.y)
+            ]:
+                return True
+        return False
 
     cdef bint body_is_clear(self, Point a, Point b, double yaw, double turn) noexcept nogil:
         if self.body.count:

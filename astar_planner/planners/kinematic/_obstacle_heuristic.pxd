@@ -7,11 +7,17 @@ from astar_planner.planners.grid.steps cimport Steps
 from astar_planner.search.bucket_queue cimport BucketQueue
 
 
+cdef class CostToGoal:
+    cdef readonly int64_t expanded
+
+    cdef double estimate(self, double x, double y, double yaw) noexcept nogil
+    cdef int settle(self, double x, double y, int64_t budget) noexcept nogil
+
+
 @cython.final
-cdef class ObstacleHeuristicSearch:
+cdef class ObstacleHeuristicSearch(CostToGoal):
     cdef readonly object goal
     cdef object source
-    cdef readonly int64_t expanded
     cdef Terrain terrain
     cdef Steps steps
     cdef Frontier frontier
@@ -20,7 +26,5 @@ cdef class ObstacleHeuristicSearch:
     cdef int64_t zero, span, goal_x, goal_y
     cdef int64_t left, bottom, right, top  # around the expanded cells
 
-    cdef double estimate(self, double x, double y) noexcept nogil
     cdef bint is_settled(self, int64_t x, int64_t y) noexcept nogil
-    cdef int settle(self, double x, double y, int64_t budget) noexcept nogil
     cdef int requeue(self, int64_t cell) except -1

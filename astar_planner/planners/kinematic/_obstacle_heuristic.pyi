@@ -6,7 +6,10 @@ from numpy.typing import NDArray
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import Cell
 
-class ObstacleHeuristicSearch:
+class CostToGoal:
+    """A kinematic search's heuristic."""
+
+class ObstacleHeuristicSearch(CostToGoal):
     """Costs to one goal, on a terrain that it reads in place."""
 
     goal: Cell

@@ -26,8 +26,18 @@ cdef enum:
     EXTRA_BUCKETS = 30_000  # after a change, the queue holds cells from all over the search
 
 
+cdef class CostToGoal:
+    """What a kinematic search asks of its heuristic. Positions must be on the map."""
+
+    cdef double estimate(self, double x, double y, double yaw) noexcept nogil:
+        return 0
+
+    cdef int settle(self, double x, double y, int64_t budget) noexcept nogil:
+        return 1
+
+
 @cython.final
-cdef class ObstacleHeuristicSearch:
+cdef class ObstacleHeuristicSearch(CostToGoal):
     def __cinit__(self, bordered, double cost_weight):
         self.source, self.terrain = bordered, terrain_of(bordered)
         fill_step_costs(&self.steps, cost_weight)
@@ -94,7 +104,7 @@ cdef class ObstacleHeuristicSearch:
             settled = self.settle(x, y, expansions)
         if settled < 0:
             raise MemoryError
-        return self.estimate(x, y) if settled else None
+        return self.estimate(x, y, 0) if settled else None
 
     cdef int requeue(self, int64_t cell) except -1:
         cdef int64_t stride = self.terrain.stride
@@ -105,7 +115,7 @@ cdef class ObstacleHeuristicSearch:
         self.frontier.queue.lowest = min(self.frontier.queue.lowest, f >> BUCKET_BITS)
         return 0
 
-    cdef double estimate(self, double x, double y) noexcept nogil:
+    cdef double estimate(self, double x, double y, double yaw) noexcept nogil:
         """In cells: the cost itself once the cell is settled."""
         cdef int64_t column = <int64_t>x + 1, row = <int64_t>y + 1
         cdef int64_t cost = self.g[row * self.terrain.stride + column] - self.zero

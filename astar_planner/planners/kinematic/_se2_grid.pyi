@@ -1,31 +1,34 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.geometry import Floats
+from astar_planner.planners.kinematic._clear_headings import ClearHeadings
+from astar_planner.planners.kinematic._obstacle_heuristic import CostToGoal
 from astar_planner.planners.kinematic.motion_model import CellPoseDict
 
-def overlap_table(corners: Floats, margin: float, cell_size: float) -> NDArray[np.uint64]:
-    """For each offset from a square of that size, the headings that come within `margin` of it."""
+class SE2GridSearch(CostToGoal):
+    """From `roots`, which are goals if it runs `backward`. It heads for `toward`.
 
-class SE2GridSearch:
-    """From one start. It heads for `toward`, but can be asked about any goal."""
+    As a heuristic it serves the kinematic search that runs the other way, and is infinite where
+    this one has not been.
+    """
 
     is_exhausted: bool
+    least_f: float  # in cells, of all that it has yet to expand
     has_reached_open_floor: bool  # a cell on which the robot can turn all the way round
 
     def __init__(
         self,
-        terrain: NDArray[np.uint8],
+        headings: ClearHeadings,
         centres: NDArray[np.uint8],
-        table: NDArray[np.uint64],
         allows_reverse: bool,
         cost_weight: float,
-        start: CellPoseDict,
+        roots: Sequence[CellPoseDict],
         toward: CellPoseDict,
+        backward: bool,
     ) -> None: ...
     def advance(self, expansions: int) -> None:
         """Expands up to that many cells, without the GIL."""
-    def has_reached(self, goal: CellPoseDict) -> bool:
-        """To within two cells and two headings."""
-    def corridor_to(self, goal: CellPoseDict, half_width: int, at_ends: int) -> NDArray[np.uint8]:
-        """`centres`, with the cells where the robot cannot turn closed, except near its route."""
+    def has_reached(self, pose: CellPoseDict) -> bool:
+        """To within one cell and one heading."""

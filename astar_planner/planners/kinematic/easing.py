@@ -30,7 +30,8 @@ def easing_curves(costmap: Costmap, model: MotionModel, gears: tuple[int, ...]) 
             moves = np.column_stack([lengths, turns])
             if model.turning_radius:
                 moves[:, 0] = np.maximum(moves[:, 0], moves[:, 1] * model.turning_radius / cell)
-            else:  # it has no arcs: half of each turn is made on either side of a straight
-                moves = (moves[:, None] * [(0, 0.5), (1, 0), (0, 0.5)]).reshape(-1, 2)
+            else:  # it has no arcs, so each turn follows the straight that makes room for it
+                moves[0, 1] /= 2
+                moves = np.vstack([(0, moves[0, 1]), (moves[:, None] * np.eye(2)).reshape(-1, 2)])
             yield moves * (gear, 1)
             yield moves * (gear, -1)

@@ -38,6 +38,7 @@ from astar_planner.planners.planner import Query
 from astar_planner.settings import HEADING_MODES
 
 _MOST_SEARCHES = 24  # over all start escapes and goal candidates
+_RULED_OUT = (Failure.CUT_OFF, Failure.TOO_NARROW)  # without a search, which could miss a way
 _MOST_WAYS_OUT = 2  # starts that it tries to ease or back out of
 
 
@@ -65,13 +66,11 @@ class EndpointSearch:
     ) -> None:
         self._costmap, self._options, self._query = costmap, options, query
         self._connector, self._components = connector, components
-        self._failures: list[Failure] = []  # of searches, not of the 2D grid
+        self._failures: list[Failure] = []  # of searches
         self.smoothing_seconds = 0.0
         start, goal = (to_cells(costmap.grid, pose) for pose in (query.start, query.goal))
         target = CurveTargetDict(pose=goal, headings=HEADING_MODES.index(options.goal_heading_mode))
-        self._as_asked = KinematicProblem(
-            costmap, options, start, target, [], costmap.centre_terrain, query.termination
-        )
+        self._as_asked = KinematicProblem(costmap, options, start, target, [], query.termination)
         self._escapes = start_escapes(self._as_asked, query)
 
     @property
@@ -98,7 +97,7 @@ class EndpointSearch:
                 return outcome
             if Failure.LIMIT in self._failures or len(self._failures) >= _MOST_SEARCHES:
                 break
-            if outcome is not Failure.CUT_OFF:
+            if outcome not in _RULED_OUT:
                 tried.append(goal.cell)
         raise self._error(fits_somewhere=outcome is not None)
 
@@ -117,7 +116,9 @@ class EndpointSearch:
             )
         if not self._failures:
             return query.no_path()
-        hint = "" if self._options.model.allow_reverse else ", and allow_reverse is off"
+        is_about_turning = self._failures[0] in (Failure.START_SIDE, Failure.GOAL_SIDE)
+        may_help = is_about_turning and not self._options.model.allow_reverse
+        hint = ", and allow_reverse is off" if may_help else ""
         return query.no_path(self._failures[0].value + hint)
 
     def _all_escapes(self) -> Iterator[KinematicEscape]:
@@ -168,7 +169,7 @@ class EndpointSearch:
                         return found
             if isinstance(outcome, CheckedPath):
                 return outcome
-            if outcome is not Failure.CUT_OFF:
+            if outcome not in _RULED_OUT:
                 self._failures.append(failure := outcome)
             is_final = outcome in (Failure.GOAL_SIDE, Failure.LIMIT)
             if is_final or self._is_cut_off(goal.cell) or len(self._failures) >= _MOST_SEARCHES:

@@ -84,18 +84,20 @@ class KinematicPlanner(Planner):
         return self._to_goal.reached()
 
     def _plan(self, query: Query) -> Plan:
-        heuristics = Heuristics(self._to_goal.toward, self._to_start.toward)
+        heuristics = self._to_goal, self._to_start
         connector = PoseConnector(self._search, heuristics, self._components)
         endpoints = EndpointSearch(self._costmap, self._options, connector, self._components, query)
+        is_round = self._costmap.robot.footprint is None  # so it fits wherever A* goes
         try:
             path = endpoints.run()
         except (NoPathError, SearchLimitError, StartOccupiedError) as error:
             is_cut_off = isinstance(error, NoPathError) and not endpoints.may_have_missed_a_way
-            if is_cut_off or not (fallback := self._grid_fallback(query)):
+            may_help = isinstance(error, SearchLimitError) or (is_round and not is_cut_off)
+            if not may_help or not (fallback := self._grid_fallback(query)):
                 raise
             path = fallback
         else:
-            may_get_nearer = not path.reached_goal and endpoints.may_have_missed_a_way
+            may_get_nearer = is_round and not path.reached_goal and endpoints.may_have_missed_a_way
             if may_get_nearer and (fallback := self._grid_fallback(query)):
                 goal = query.goal[:2]
                 path = min(path, fallback, key=lambda each: math.dist(each.poses[-1, :2], goal))

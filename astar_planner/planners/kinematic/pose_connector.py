@@ -4,11 +4,9 @@ import math
 from collections.abc import Callable
 
 from astar_planner.costmap.component_cache import ComponentCache
-from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.kinematic import _paths
-from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
 from astar_planner.planners.kinematic.motion_model import Moves, cell_of
-from astar_planner.planners.kinematic.obstacle_heuristic import reaches
+from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic, reaches
 from astar_planner.planners.kinematic.problem import (
     Failure,
     Heuristics,
@@ -18,12 +16,16 @@ from astar_planner.planners.kinematic.problem import (
 from astar_planner.planners.kinematic.se2_guide import EXACT, OPTIMISTIC, ROOMY, SE2Guide
 
 _SLICES_BEFORE_LABELLING = 8  # by then, labelling the components costs less than the heuristic has
-# Expansions without progress: before a polygon asks the SE(2) grid, and on a route from there.
-PATIENCE, _PATIENCE_ON_A_ROUTE = 300, 2000
+_GUIDED_PATIENCE, _LAST_PATIENCE = 400, 5000  # expansions without progress
+
+
+def with_little_patience(problem: KinematicProblem) -> KinematicProblem:
+    """For a search that stalls once asking the SE(2) grid would be quicker than going on."""
+    return problem._replace(patience=48 + math.sqrt(problem.costmap.costs.size) / 8)
 
 
 class PoseConnector:
-    """Serves one query. It tries one curve, then a search, then searches along checked routes.
+    """Serves one query. It tries one curve, then a search, then searches that know the gaps.
 
     Attributes:
         expanded: Poses, by all its searches.
@@ -33,17 +35,18 @@ class PoseConnector:
     def __init__(
         self,
         search: Callable[[KinematicProblem, Heuristics], KinematicSolution],
-        heuristics: Heuristics,
+        heuristics: tuple[ObstacleHeuristic, ObstacleHeuristic],
         components: ComponentCache,
     ) -> None:
-        self._search, self._heuristics, self._components = search, heuristics, components
-        self._guides: dict[object, SE2Guide] = {}
+        self._search, self._components, self._to_goal = search, components, heuristics[0]
+        self._heuristics = Heuristics(*(each.toward for each in heuristics))
+        self._guides: dict[float, SE2Guide] = {}
         self.expanded, self.has_met_a_cut = 0, False
 
     def connect(self, problem: KinematicProblem) -> Moves | Failure:
         """The moves, or why there are none. A problem with a `patience` gets one search only."""
-        if (verdict := self._known_failure(problem)) is not None:
-            return verdict
+        if OPTIMISTIC in self._guides and self._guides[OPTIMISTIC].rules_out(problem):
+            return Failure.TOO_NARROW
         # An analytic expansion that meets no cost at all cannot be beaten, so it needs no search.
         moves = _paths.free_curve(problem.checker(), problem.start, problem.target)
         if moves is not None:
@@ -52,7 +55,7 @@ class PoseConnector:
             return Failure.CUT_OFF
         if problem.costmap.robot.footprint is None or problem.patience < math.inf:
             return self._run(problem, self._heuristics)
-        outcome = self._run(problem._replace(patience=PATIENCE), self._heuristics)
+        outcome = self._run(with_little_patience(problem), self._heuristics)
         return self._among_gaps(problem) if outcome is Failure.STALLED else outcome
 
     def _run(self, problem: KinematicProblem, heuristics: Heuristics) -> Moves | Failure:
@@ -63,63 +66,48 @@ class PoseConnector:
     def _is_connected(self, problem: KinematicProblem) -> bool:
         """Whether the 2D grid joins them. If so, the heuristic has reached the start."""
         start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
-        heuristic, termination = self._heuristics.to_goal(goal, start), problem.termination
+        heuristic, termination = self._to_goal.toward(goal, start), problem.termination
         if not self._components.is_current and reaches(
             heuristic, start, _SLICES_BEFORE_LABELLING, termination
         ):
             return True
-        if not self._components.get(problem.terrain).joins(start, goal):
+        if not self._components.get(problem.costmap.centre_terrain).joins(start, goal):
             self.has_met_a_cut = True
             return False
         return bool(reaches(heuristic, start, math.inf, termination))
 
-    def _known_failure(self, problem: KinematicProblem) -> Failure | None:
-        guide = self._guides.get(_key_of(problem))
-        return _verdict(guide, problem) if guide else None
-
     def _among_gaps(self, problem: KinematicProblem) -> Moves | Failure:
-        """The obstacle heuristic may have led it to a gap that only the inscribed disc passes."""
-        guide = self._guides.setdefault(_key_of(problem), SE2Guide(problem.costmap, problem))
-        is_roomy = False
-        for room in (ROOMY, EXACT, OPTIMISTIC):
-            if room == EXACT and (verdict := _verdict(guide, problem)) is not None:
-                return verdict
-            if guide.reaches(problem, room):
-                is_roomy |= room == ROOMY
-                outcome = self._along_a_route(
-                    problem._replace(terrain=guide.corridor(problem, room))
-                )
-                if not isinstance(outcome, Failure):
-                    return outcome
-        # The grid knows all that a robot which turns on the spot can do, but not a car.
-        if is_roomy or not problem.options.model.turns_in_place:
+        """The obstacle heuristic may have led the search to a gap that only a disc passes."""
+        if (failure := self._guide(problem, ROOMY).failure(problem)) is None:
+            return self._with_room_to_spare(problem)
+        if verdict := self._guide(problem, OPTIMISTIC).failure(problem):
+            return verdict
+        for room in (EXACT, OPTIMISTIC):
+            if (moves := self._guided(problem, room, _GUIDED_PATIENCE)) is not None:
+                return moves
+        # The grid knows what a robot that turns on the spot can do, but not what a car can.
+        if not problem.options.model.turns_in_place:
             return self._run(problem, self._heuristics)
-        return _failure_of(guide, ROOMY)
+        return Failure.TOO_TIGHT if failure is Failure.TOO_NARROW else failure
 
-    def _along_a_route(self, problem: KinematicProblem) -> Moves | Failure:
-        kept: dict[Cell, ObstacleHeuristicSearch] = {}
+    def _with_room_to_spare(self, problem: KinematicProblem) -> Moves | Failure:
+        if (moves := self._guided(problem, ROOMY, _GUIDED_PATIENCE)) is not None:
+            return moves
+        # Mostly an end is tight, and needs a manoeuvre that strays from the grid's route.
+        outcome = self._run(problem._replace(patience=_LAST_PATIENCE), self._heuristics)
+        if outcome is not Failure.STALLED:
+            return outcome
+        moves = self._guided(problem, EXACT, _LAST_PATIENCE)
+        return self._run(problem, self._heuristics) if moves is None else moves
 
-        def heuristic(goal: Cell, start: Cell) -> ObstacleHeuristicSearch:
-            if goal not in kept:
-                kept[goal] = ObstacleHeuristicSearch(problem.terrain, problem.options.cost_weight)
-                kept[goal].begin(goal, start)
-            return kept[goal]
+    def _guided(self, problem: KinematicProblem, room: float, patience: int) -> Moves | None:
+        guide = self._guide(problem, room)
+        if guide.failure(problem):
+            return None
+        outcome = self._run(problem._replace(patience=patience), guide.heuristics(problem))
+        return None if isinstance(outcome, Failure) else outcome
 
-        start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
-        if not reaches(heuristic(goal, start), start, math.inf, problem.termination):
-            return Failure.TOO_NARROW
-        problem = problem._replace(patience=_PATIENCE_ON_A_ROUTE)
-        return self._run(problem, Heuristics(heuristic, heuristic))
-
-
-def _key_of(problem: KinematicProblem) -> object:
-    return *problem.start.values(), problem.options.model.allow_reverse
-
-
-def _verdict(guide: SE2Guide, problem: KinematicProblem) -> Failure | None:
-    """Why no path can exist, if the SE(2) grid proves that."""
-    return None if guide.reaches(problem, OPTIMISTIC) else _failure_of(guide, OPTIMISTIC)
-
-
-def _failure_of(guide: SE2Guide, room: float) -> Failure:
-    return Failure.START_SIDE if guide.is_boxed_in(room) else Failure.TOO_NARROW
+    def _guide(self, problem: KinematicProblem, room: float) -> SE2Guide:
+        if room not in self._guides:
+            self._guides[room] = SE2Guide(problem, room)
+        return self._guides[room]

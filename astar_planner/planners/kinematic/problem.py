@@ -5,13 +5,10 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.kinematic._motion_checker import MotionChecker
-from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
+from astar_planner.planners.kinematic._obstacle_heuristic import CostToGoal
 from astar_planner.planners.kinematic.motion_model import (
     CellPoseDict,
     CurveTargetDict,
@@ -40,7 +37,6 @@ class KinematicProblem(NamedTuple):
     start: CellPoseDict
     target: CurveTargetDict
     goals: list[CellPoseDict]  # the target, at each allowed heading at which the robot fits
-    terrain: NDArray[np.uint8]  # where the robot's centre may go
     termination: TerminationCondition
     patience: float = math.inf  # expansions without progress, after which the search has stalled
 
@@ -52,7 +48,7 @@ class KinematicProblem(NamedTuple):
         return MotionChecker(
             self.options.model.in_cells(cell),
             field.terrain,
-            self.terrain,
+            self.costmap.centre_terrain,
             None if robot.footprint is None else robot.footprint / scale,
             field.disc_radius if robot.footprint is None else robot.padding / cell,
             self.options.cost_weight,
@@ -61,10 +57,10 @@ class KinematicProblem(NamedTuple):
 
 
 class Heuristics(NamedTuple):
-    """Each gives the obstacle heuristic to one cell of a problem, grown toward another."""
+    """Each gives the cost to the cell of one end, and is told the cell of the other."""
 
-    to_goal: Callable[[Cell, Cell], ObstacleHeuristicSearch]
-    to_start: Callable[[Cell, Cell], ObstacleHeuristicSearch]
+    to_goal: Callable[[Cell, Cell], CostToGoal]
+    to_start: Callable[[Cell, Cell], CostToGoal]
 
 
 class Failure(enum.Enum):
@@ -73,7 +69,8 @@ class Failure(enum.Enum):
     CUT_OFF = ""
     START_SIDE = "it has no room to manoeuvre on the start's side"
     GOAL_SIDE = "it has no room to manoeuvre on the goal's side"
-    TOO_NARROW = "every way is closed or too narrow for its footprint"
+    TOO_NARROW = "it fits through no way"
+    TOO_TIGHT = "every way is closed, or leaves it less than a cell to spare"
     STALLED = "the search made no progress"
     LIMIT = "the search reached its limit"
     TOO_CLOSE = "the only path found just touches an obstacle"

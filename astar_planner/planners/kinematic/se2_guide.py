@@ -1,62 +1,100 @@
 """Finds which gaps a polygon can pass, where the obstacle heuristic's inscribed disc is fooled."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap.costmap import Costmap
-from astar_planner.planners.kinematic._se2_grid import SE2GridSearch, overlap_table
-from astar_planner.planners.kinematic.problem import KinematicProblem
+from astar_planner.planners.kinematic._clear_headings import ClearHeadings, overlap_table
+from astar_planner.planners.kinematic._se2_grid import SE2GridSearch
+from astar_planner.planners.kinematic.problem import Failure, Heuristics, KinematicProblem
 from astar_planner.robot import Robot
 
-# Room to spare, in cells. The grid's poses are up to 0.7 of a cell from a real path's, so with the
-# last of these it finds every way that exists, and some that do not.
-ROOMY, EXACT, OPTIMISTIC = 0.5, 0.0, -1.0
-_SLICE = 2048  # cells expanded between looks at the goal
+# Room to spare, in cells. The grid's poses lie up to about a cell from a real path's. So the first
+# finds only ways that are there, and the last finds all those that leave a cell to spare.
+ROOMY, EXACT, OPTIMISTIC = 0.5, 0.0, -0.45
+_DETOUR = 12.0  # cells of cost beyond the best route that the heuristic covers
+_SLICE = 512  # cells that each search expands in its turn
 
 
 class SE2Guide:
-    """The searches on the SE(2) grid from one start, kept for all the goals of a query."""
+    """The SE(2) grid with one amount of room to spare. Its searches are kept for a whole query."""
 
-    def __init__(self, costmap: Costmap, problem: KinematicProblem) -> None:
-        self._costmap, self._first = costmap, problem
-        self._searches: dict[float, SE2GridSearch] = {}
+    def __init__(self, problem: KinematicProblem, room: float) -> None:
+        costmap = problem.costmap
+        table = _table(costmap.robot, costmap.grid.resolution, room)
+        self._clear = ClearHeadings(costmap.terrain, table)
+        self._searches: dict[tuple[object, ...], SE2GridSearch] = {}
+        self._widened_to: dict[SE2GridSearch, float] = {}
 
-    def reaches(self, problem: KinematicProblem, room: float) -> bool:
-        """Whether there is a route to one of its goals with that much room to spare."""
-        search = self._search(room)
-        while not any(map(search.has_reached, problem.goals)):
-            if search.is_exhausted:
-                return False
+    def failure(self, problem: KinematicProblem) -> Failure | None:
+        """Why the grid has no route, or None if it has one."""
+        forward = self._search(problem, backward=False)
+        if forward.is_exhausted:  # from an earlier goal
+            return None if self._has_route(problem, False) else _reason(forward, Failure.START_SIDE)
+        backward = self._search(problem, backward=True)
+        # By turns, as an end that is shut in shows itself soon from its own side.
+        while not (self._has_route(problem, False) or self._has_route(problem, True)):
+            if forward.is_exhausted:
+                return _reason(forward, Failure.START_SIDE)
+            if backward.is_exhausted:
+                return _reason(backward, Failure.GOAL_SIDE)
             problem.termination.check()
-            search.advance(_SLICE)
-        return True
+            forward.advance(_SLICE)
+            backward.advance(_SLICE)
+        return None
 
-    def is_boxed_in(self, room: float) -> bool:
-        """After `reaches` has failed: whether the robot gets to no place where it can turn."""
-        return not self._search(room).has_reached_open_floor
+    def rules_out(self, problem: KinematicProblem) -> bool:
+        """Whether its searches so far show that the ends are apart, and not boxed in."""
+        model, ends = problem.options.model, ([problem.start], problem.goals)
+        for (backward, allows_reverse, *_), search in self._searches.items():
+            is_whole = search.is_exhausted and search.has_reached_open_floor
+            if is_whole and allows_reverse == model.allow_reverse:
+                own, other = ends[::-1] if backward else ends
+                if all(map(search.has_reached, own)) and not any(map(search.has_reached, other)):
+                    return True
+        return False
 
-    def corridor(self, problem: KinematicProblem, room: float) -> NDArray[np.uint8]:
-        """After `reaches`: a terrain that has no tight places but those on that route."""
-        search = self._search(room)
-        radius = round(self._costmap.robot.circumscribed_radius / self._costmap.grid.resolution)
-        goal = next(filter(search.has_reached, problem.goals))
-        return search.corridor_to(goal, 3 + radius // 6, 3 + radius)
+    def heuristics(self, problem: KinematicProblem) -> Heuristics:
+        """For a problem that has a route: costs that depend on the heading too."""
 
-    def _search(self, room: float) -> SE2GridSearch:
-        if room not in self._searches:
-            costmap, problem = self._costmap, self._first
-            self._searches[room] = SE2GridSearch(
-                costmap.terrain,
-                costmap.centre_terrain,
-                _table(costmap.robot, costmap.grid.resolution, room),
-                problem.options.model.allow_reverse,
-                problem.options.cost_weight,
-                problem.start,
-                problem.target["pose"],
+        def completed(backward: bool) -> SE2GridSearch:
+            search = self._search(problem, backward)
+            while not (search.is_exhausted or self._has_route(problem, backward)):
+                problem.termination.check()
+                search.advance(_SLICE)
+            enough = self._widened_to.setdefault(search, search.least_f + _DETOUR)
+            while search.least_f < enough:
+                problem.termination.check()
+                search.advance(_SLICE)
+            return search
+
+        return Heuristics(lambda *_: completed(True), lambda *_: completed(False))
+
+    def _has_route(self, problem: KinematicProblem, backward: bool) -> bool:
+        search = self._search(problem, backward)
+        return any(map(search.has_reached, [problem.start] if backward else problem.goals))
+
+    def _search(self, problem: KinematicProblem, backward: bool) -> SE2GridSearch:
+        options = problem.options
+        roots = problem.goals if backward else [problem.start]
+        key = backward, options.model.allow_reverse, *roots[0].values()
+        if key not in self._searches:
+            self._searches[key] = SE2GridSearch(
+                self._clear,
+                problem.costmap.centre_terrain,
+                options.model.allow_reverse,
+                options.cost_weight,
+                roots,
+                problem.start if backward else problem.target["pose"],
+                backward,
             )
-        return self._searches[room]
+        return self._searches[key]
+
+
+def _reason(exhausted: SE2GridSearch, if_boxed_in: Failure) -> Failure:
+    return Failure.TOO_NARROW if exhausted.has_reached_open_floor else if_boxed_in
 
 
 @lru_cache(12)
@@ -64,6 +102,7 @@ def _table(robot: Robot, resolution: float, room: float) -> NDArray[np.uint64]:
     assert robot.footprint is not None
     corners, padding = robot.footprint / resolution, robot.padding / resolution
     if room >= 0:
-        return overlap_table(corners, padding + room, 1.0)
-    # Shrinking each lethal cell to its centre gives half a cell, also to a robot with no padding.
-    return overlap_table(corners, max(padding + room + 0.5, 0.0), 1e-3)
+        return overlap_table(corners, padding + room, False)
+    # A large robot's corners move far between two of the grid's headings.
+    between_headings = robot.circumscribed_radius / resolution * math.pi / 64
+    return overlap_table(corners, padding + 0.5 + room - max(between_headings - 0.9, 0), True)

@@ -10,7 +10,7 @@ from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic.easing import easing_curves
 from astar_planner.planners.kinematic.motion_model import CellPoseDict, Moves, cell_of
-from astar_planner.planners.kinematic.pose_connector import PATIENCE, PoseConnector
+from astar_planner.planners.kinematic.pose_connector import PoseConnector, with_little_patience
 from astar_planner.planners.kinematic.problem import Failure, KinematicProblem
 
 _LEAST_EASING = 0.05  # radians; a curve that turns less has not got away from the wall
@@ -57,7 +57,7 @@ def _least_part(problem: KinematicProblem, connector: PoseConnector, moves: Move
 
     def is_enough(count: int) -> bool:
         start = _paths.end_of(problem.start, moves[:count])
-        outcome = connector.connect(problem._replace(start=start, patience=PATIENCE))
+        outcome = connector.connect(with_little_patience(problem._replace(start=start)))
         return not isinstance(outcome, Failure)
 
     return moves[: bisect.bisect(range(len(moves)), False, lo=1, key=is_enough)]

@@ -2,7 +2,7 @@ import enum
 from collections.abc import Sequence
 
 from astar_planner.planners.kinematic._motion_checker import MotionChecker
-from astar_planner.planners.kinematic._obstacle_heuristic import ObstacleHeuristicSearch
+from astar_planner.planners.kinematic._obstacle_heuristic import CostToGoal
 from astar_planner.planners.kinematic.motion_model import CellPoseDict, CurveTargetDict, Moves
 
 class SearchStatus(enum.IntEnum):
@@ -16,12 +16,13 @@ class HybridSearch:
 
     expanded: int
     stalled: int  # expansions since it last came nearer
+    is_finishing: bool  # it has a path, and only looks for a cheaper one
     status: SearchStatus
 
     def __init__(
         self,
         checker: MotionChecker,
-        heuristic: ObstacleHeuristicSearch,
+        heuristic: CostToGoal,
         roots: Sequence[CellPoseDict],
         target: CurveTargetDict,
         allowance: int,

@@ -19,7 +19,7 @@ from libc.stdlib cimport free
 from astar_planner.costmap.terrain cimport MAX_OPEN, index_of, on_map, point
 from astar_planner.planners.kinematic._curves cimport CURVES_TRIED, Curve, CurveTarget, best_curves
 from astar_planner.planners.kinematic._motion_checker cimport MotionChecker
-from astar_planner.planners.kinematic._obstacle_heuristic cimport ObstacleHeuristicSearch
+from astar_planner.planners.kinematic._obstacle_heuristic cimport CostToGoal
 from astar_planner.planners.kinematic._segments cimport (
     CellPose, Segment, motion_cost_of, moved, part_of, segment,
 )
@@ -54,7 +54,7 @@ cdef struct SearchNode:
 @cython.final
 cdef class HybridSearch:
     cdef MotionChecker checker
-    cdef ObstacleHeuristicSearch heuristic
+    cdef CostToGoal heuristic
     cdef CurveTarget target
     cdef SearchNode* nodes
     cdef Py_ssize_t count, capacity
@@ -73,7 +73,7 @@ cdef class HybridSearch:
     def __cinit__(
         self,
         MotionChecker checker,
-        ObstacleHeuristicSearch heuristic,
+        CostToGoal heuristic,
         roots,
         CurveTarget target,
         int64_t allowance,
@@ -103,6 +103,10 @@ cdef class HybridSearch:
                 steps -= self.take_step()
         if self.status != SEARCHING and self.best_cost < INFINITY:
             self.status = FOUND
+
+    @property
+    def is_finishing(self):
+        return self.best_cost < INFINITY
 
     def path(self):
         cdef int32_t index = self.best_node
@@ -218,7 +222,9 @@ cdef class HybridSearch:
         cdef SearchNode* node = self.nodes + self.count
         node.pose, node.move, node.parent = pose, move, parent
         node.g = g + self.checker.cost_factor * cost * fabs(move.length) / 2  # until it is traced
-        node.h = self.heuristic.estimate(pose.x, pose.y)
+        node.h = self.heuristic.estimate(pose.x, pose.y, pose.yaw)
+        if node.h == INFINITY:
+            return
         node.is_traced, node.is_evaluated = parent < 0, False
         self.count += 1
         self.enqueue(self.count - 1, level)
@@ -241,7 +247,8 @@ cdef class HybridSearch:
         cdef int settled = self.heuristic.settle(node.pose.x, node.pose.y, HEURISTIC_SLICE)
         if settled < 0:
             self.status = OUT_OF_MEMORY
-        node.h, node.is_evaluated = self.heuristic.estimate(node.pose.x, node.pose.y), settled == 1
+        node.h = self.heuristic.estimate(node.pose.x, node.pose.y, node.pose.yaw)
+        node.is_evaluated = settled == 1
         if node.is_evaluated and node.h < self.analytic_range:
             self.try_analytic_expansion(index)
         if node.h < INFINITY:

@@ -53,6 +53,6 @@ def _outcome(
     if statuses == [SearchStatus.OUT_OF_MEMORY] * 2 or searches[0].expanded > most_expansions:
         return Failure.LIMIT
     running = [search for search in searches if search.status == SearchStatus.SEARCHING]
-    if len(searches) == 2 and all(search.stalled > patience for search in running):
+    if running and all(each.stalled > patience and not each.is_finishing for each in running):
         return Failure.STALLED
     return None
