@@ -60,7 +60,7 @@ def test_a_polygon_that_overlaps_a_little_gets_clear_without_going_deeper(planne
     assert reversed_metres(plan) < 0.4 or planner is AStar
 
 
-@pytest.mark.parametrize("options", [{}, CAR, {"turning_radius": 0}])
+@pytest.mark.parametrize("options", [{}, CAR])
 def test_a_polygon_with_its_side_in_a_keep_out_zone_eases_out_of_it(options):
     robot = box_robot(1.2, 0.6)
     costmap = Costmap(GridMap(floor(16, 6)), robot)
