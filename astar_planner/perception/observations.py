@@ -3,11 +3,12 @@
 import dataclasses
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats, Pose, wrap
 from astar_planner.robot import Robot
 from astar_planner.settings import Rule, SettingGroup, setting
 
@@ -16,9 +17,12 @@ LAYERS = 3
 _RANGE = Rule("A limit of a lidar's range", float, limits=(0, math.inf), unit="m")
 _LEVEL = math.cos(math.radians(5))  # a lidar that tilts more may be seeing the floor
 _WIDEST_WEDGE = math.radians(2.5)  # beams further apart say nothing of what lies between them
+_SECTORS = 360  # of bearing, into which a cloud is divided
+_FILTER_WIDTH = 0.05  # metres across the five beams of which the median is taken
 _WIDEST_SURFACE = 1.0  # metres between the returns of neighbouring beams
 _MOST_RAYS_A_WEDGE = 16
 _NO_LINES = np.empty((0, 2, 2))
+_ScalarT = TypeVar("_ScalarT", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,8 @@ class Observation:
         rays: Lines that were seen to be empty.
         surfaces: Lines where something was seen. A ray that grazes one must not clear it.
         far_surfaces: Those too far off to be marked again, which rays must keep further from.
+        fan: The sensor's position, then where its beams end, in order of bearing. A cell on the
+            fan's boundary was seen only in part, so its obstacle may still be there.
         obstacles: Points to mark.
         is_3d: Whether the sensor sees above and below a lidar's plane, and clears what it
             marks. A lidar can look over a low pallet, so it does not clear such obstacles.
@@ -89,6 +95,7 @@ class Observation:
     rays: Floats
     surfaces: Floats
     far_surfaces: Floats
+    fan: Floats
     obstacles: Floats
     is_3d: bool
     wall_tolerance: float
@@ -101,7 +108,9 @@ class Observation:
 
     def without_rays(self) -> "Observation":
         """Only its obstacles, so that it clears nothing."""
-        return dataclasses.replace(self, rays=_NO_LINES, surfaces=_NO_LINES, far_surfaces=_NO_LINES)
+        return dataclasses.replace(
+            self, rays=_NO_LINES, surfaces=_NO_LINES, far_surfaces=_NO_LINES, fan=self.fan[:1]
+        )
 
 
 def scan_observation(
@@ -122,17 +131,18 @@ def scan_observation(
     range_max = min(_RANGE.check("range_max", range_max), MAX_RANGE)
     if range_max <= range_min:
         raise ValueError(f"range_max must be above range_min, got {range_max:g} and {range_min:g}")
-    bearings, distances = _beams(angles, ranges)
+    bearings, distances = checked_beams(angles, ranges)
     usable = (distances >= range_min) & (distances > 0)
     if not sensor.inf_is_valid:
         usable &= distances < range_max
     returned = usable & (distances < range_max)
     distances = np.where(usable, np.minimum(distances, range_max), 0)
+    distances = median_filtered(bearings, distances, sensor.wall_tolerance)
 
     # Rays fill the wedges between beams, or a robot at rest would never clear the cells there.
-    gaps = (np.roll(bearings, -1) - bearings + math.pi) % math.tau - math.pi
+    gaps = wrap(_next(bearings) - bearings)
     is_narrow = np.abs(gaps) <= _WIDEST_WEDGE
-    depths = np.minimum(distances, np.roll(distances, -1))
+    depths = np.minimum(distances, _next(distances))
     widths = np.abs(gaps) * np.minimum(depths, sensor.raytrace_max_range) * is_narrow
     counts = np.minimum(widths / cell_size, _MOST_RAYS_A_WEDGE).astype(int)
     wedges = np.repeat(np.arange(len(counts)), counts)
@@ -147,10 +157,12 @@ def scan_observation(
     if abs(placement[2, 2]) < _LEVEL:
         returned &= _is_in_band(origin, ends, sensor)
         ray_ends = _below_ceiling(origin, ray_ends, sensor)
-    following = np.roll(ends, -1, axis=0)
-    is_joined = is_narrow & np.roll(returned, -1) & (_lengths(following - ends) < _WIDEST_SURFACE)
+    following = _next(ends)
+    is_joined = is_narrow & _next(returned) & (_lengths(following - ends) < _WIDEST_SURFACE)
     surfaces = np.stack([ends, np.where(is_joined[:, None], following, ends)], axis=1)
-    return _observation(origin, ray_ends, surfaces[returned], ends[returned], sensor, is_3d=False)
+    return _observation(
+        origin, ray_ends, ends[usable], surfaces[returned], ends[returned], sensor, is_3d=False
+    )
 
 
 def cloud_observation(
@@ -161,10 +173,28 @@ def cloud_observation(
     returns = offsets[_is_in_band(origin, offsets, sensor)]
     ray_ends = _thinned(_below_ceiling(origin, offsets, sensor), cell_size / 2)
     surfaces = np.repeat(_thinned(returns, cell_size / 4)[:, None], 2, axis=1)
-    return _observation(origin, ray_ends, surfaces, returns, sensor, is_3d=sensor.clearing)
+    beam_ends = _sector_corners(ray_ends)
+    return _observation(origin, ray_ends, beam_ends, surfaces, returns, sensor, sensor.clearing)
 
 
-def _beams(angles: ArrayLike, ranges: ArrayLike) -> tuple[Floats, Floats]:
+def _sector_corners(ray_ends: Floats) -> Floats:
+    """Where a lidar's beams would end in a cloud's place: at each sector's longest ray."""
+    x, y = ray_ends[:, 0], ray_ends[:, 1]
+    squares = np.zeros(_SECTORS)
+    sectors = np.floor(np.arctan2(y, x) * (_SECTORS / math.tau)).astype(np.intp)
+    np.maximum.at(squares, sectors % _SECTORS, x * x + y * y)
+    seen = np.flatnonzero(squares)[:, None]
+    corners = np.sqrt(squares[seen]) * np.exp(1j * math.tau / _SECTORS * (seen + np.arange(2)))
+    return np.column_stack([corners.real.ravel(), corners.imag.ravel()])
+
+
+def _next(values: NDArray[_ScalarT]) -> NDArray[_ScalarT]:
+    """Each beam's neighbour. It is `np.roll`, but several times as fast on one scan."""
+    return np.concatenate([values[1:], values[:1]])
+
+
+def checked_beams(angles: ArrayLike, ranges: ArrayLike) -> tuple[Floats, Floats]:
+    """Both as arrays, or a ValueError that says what is wrong with them."""
     try:
         bearings, distances = np.asarray(angles, np.float64), np.asarray(ranges, np.float64)
     except (TypeError, ValueError):
@@ -177,6 +207,23 @@ def _beams(angles: ArrayLike, ranges: ArrayLike) -> tuple[Floats, Floats]:
     if not np.isfinite(bearings).all():
         raise ValueError("angles must be finite")
     return bearings, distances
+
+
+def median_filtered(bearings: Floats, ranges: Floats, noise: float) -> Floats:
+    """Near the lidar, where beams are dense, replaces each range by the median of five.
+
+    The nearest of many noisy returns would otherwise put a surface well in front of where it is.
+    A range over `noise` metres from the median is a thin object or an edge, and is kept.
+    """
+    if not noise:
+        return ranges
+    is_dense = np.abs(bearings[4:] - bearings[:-4]) * ranges[2:-2] < _FILTER_WIDTH
+    beams = np.flatnonzero(is_dense & (ranges[2:-2] > 0)) + 2
+    medians = np.sort(ranges[beams[:, None] + np.arange(-2, 3)])[:, 2]
+    is_noise = (np.abs(medians - ranges[beams]) < noise) & (medians > 0)
+    filtered = ranges.copy()
+    filtered[beams[is_noise]] = medians[is_noise]
+    return filtered
 
 
 def _is_in_band(origin: Floats, offsets: Floats, sensor: SensorSettings) -> NDArray[np.bool_]:
@@ -206,6 +253,7 @@ def _lengths(offsets: Floats) -> Floats:
 def _observation(
     origin: Floats,
     ray_ends: Floats,
+    beam_ends: Floats,
     surfaces: Floats,
     returns: Floats,
     sensor: SensorSettings,
@@ -223,6 +271,7 @@ def _observation(
         rays=origin[:2] + shares[:, :, None] * ray_ends[traced, None, :2],
         surfaces=origin[:2] + surfaces[~is_far, :, :2],
         far_surfaces=origin[:2] + surfaces[is_far, :, :2],
+        fan=np.concatenate([origin[None, :2], origin[:2] + beam_ends[:, :2]]),
         obstacles=origin[:2] + returns[marked & sensor.marking, :2],
         is_3d=is_3d,
         wall_tolerance=sensor.wall_tolerance,

@@ -5,7 +5,22 @@ from astar_planner.geometry import Floats
 from astar_planner.maps.box import Box
 
 def rewrite_lines(sensed: NDArray[np.uint8], lines: Floats, new_values: NDArray[np.uint8]) -> None:
-    """Maps the value of every cell that the lines, (N, 2, 2), cross. They may leave the map."""
+    """Maps the value of every cell that the lines, (N, 2, 2), cross.
+
+    `sensed` may be a window of a larger array, but not empty. The lines may leave it.
+    """
+
+def rewrite_boundary(
+    sensed: NDArray[np.uint8],
+    fan: Floats,
+    static: NDArray[np.int8],
+    lethal_threshold: int,
+    new_values: NDArray[np.uint8],
+) -> None:
+    """The same for the boundary of the area that an `Observation.fan` has swept.
+
+    `static` is the same window of the map.
+    """
 
 def paint(
     mask: NDArray[np.int8],

@@ -7,34 +7,132 @@ from libc.stdint cimport int8_t, uint8_t
 from libc.string cimport memcmp, memcpy
 
 from astar_planner.costmap.terrain cimport (
-    LETHAL, NO_INFORMATION, Point, Walk, between, point, start_walk_on, step,
+    LETHAL, NO_INFORMATION, Point, Walk, between, distance, point, start_walk_on, step,
 )
 
 cdef double SLIVER = 0.01  # of a cell; masks and maps that line up overlap by rounding alone
+cdef double WIDEST_WEDGE_COSINE = 0.978  # 12 degrees
+cdef double STEEPEST_SLANT = 3, LONGEST_OVERHANG = 4  # depth for each width; cells
+cdef double LONGEST_GRAZE = 16  # cells that a beam may run in the row of a door, and not hit it
+
+cdef struct Canvas:
+    uint8_t* cells
+    Py_ssize_t width
+    Py_ssize_t height
+    Py_ssize_t stride
+    const uint8_t* new_values
+
+cdef struct Walls:
+    const int8_t* cells  # the map, under the canvas
+    Py_ssize_t stride
+    int8_t lethal_threshold
 
 
-def rewrite_lines(
-    uint8_t[:, ::1] sensed, const double[:, :, :] lines, const uint8_t[::1] new_values
-):
-    cdef Py_ssize_t height = sensed.shape[0], width = sensed.shape[1], i
-    cdef uint8_t* cells = &sensed[0, 0]
+def rewrite_lines(uint8_t[:, :] sensed, const double[:, :, :] lines, const uint8_t[::1] new_values):
+    cdef Canvas canvas = _canvas(sensed, new_values)
+    cdef Py_ssize_t i
     cdef Point a, b
-    cdef Walk walk
     with nogil:
         for i in range(lines.shape[0]):
             a, b = point(lines[i, 0, 0], lines[i, 0, 1]), point(lines[i, 1, 0], lines[i, 1, 1])
-            if not _clip(&a, &b, width, height):
-                continue
-            walk = start_walk_on(width, <Py_ssize_t>a.y * width + <Py_ssize_t>a.x, a, b)
-            while True:
-                cells[walk.index] = new_values[cells[walk.index]]
-                if not step(&walk):
-                    break
+            _rewrite(&canvas, a, b)
+
+
+def rewrite_boundary(
+    uint8_t[:, :] sensed,
+    const double[:, :] fan,
+    const int8_t[:, :] static,
+    int8_t lethal_threshold,
+    const uint8_t[::1] new_values,
+):
+    cdef Canvas canvas = _canvas(sensed, new_values)
+    cdef Py_ssize_t beams = fan.shape[0] - 1, i
+    cdef Point origin = point(fan[0, 0], fan[0, 1]), a, b = point(fan[beams, 0], fan[beams, 1])
+    cdef bint was_swept = False, is_swept
+    cdef double reach = 0
+    cdef Walls walls = Walls(&static[0, 0], static.strides[0], lethal_threshold)
+    if not beams:
+        return
+    with nogil:
+        for i in range(1, beams + 1):
+            reach = max(reach, distance(origin, point(fan[i, 0], fan[i, 1])))
+        for i in range(beams + 1):  # the first wedge comes twice, to compare it with the last
+            a, b = b, point(fan[1 + i % beams, 0], fan[1 + i % beams, 1])
+            is_swept = _rewrite_far_side(&canvas, &walls, origin, a, b, reach)
+            if i and is_swept != was_swept:  # an edge of the field of view
+                _rewrite(&canvas, origin, a)
+            was_swept = is_swept
+
+
+cdef Canvas _canvas(uint8_t[:, :] sensed, const uint8_t[::1] new_values) noexcept:
+    return Canvas(
+        &sensed[0, 0], sensed.shape[1], sensed.shape[0], sensed.strides[0], &new_values[0]
+    )
+
+
+cdef bint _rewrite_far_side(
+    const Canvas* canvas, const Walls* walls, Point origin, Point a, Point b, double reach
+) noexcept nogil:
+    """Of the wedge between two beams. False if they are too far apart to have swept it.
+
+    `reach` is the length of the longest beams, which may have met nothing.
+    """
+    cdef double near = distance(origin, a), far = distance(origin, b)
+    cdef double dot = (a.x - origin.x) * (b.x - origin.x) + (a.y - origin.y) * (b.y - origin.y)
+    if not dot > WIDEST_WEDGE_COSINE * near * far:
+        return False
+    if near > far + SLIVER:
+        a, b, near, far = b, a, far, near
+    if far - near > LONGEST_GRAZE and _is_on_a_wall(canvas, walls, a):
+        # The map shows where this surface ends. Without this, a doorway's sides would never clear.
+        _rewrite(canvas, between(b, origin, LONGEST_GRAZE / far), b)
+        return True
+    # Where the depth jumps, the surface that stops the shorter beam may reach right up to the
+    # longer one. So the boundary crosses over at the shorter depth, and follows the longer beam.
+    cdef Point corner = b
+    cdef double overhang
+    if far - near > 1:
+        corner = between(origin, b, near / far)
+        _rewrite(canvas, corner, b)
+    if far - near > 1 or near > reach - SLIVER:
+        # The end of a slanting surface can lie between the two, nearer than either beam's end.
+        overhang = min(STEEPEST_SLANT * distance(a, corner), LONGEST_OVERHANG, near)
+        _rewrite(canvas, between(a, origin, overhang / near), a)
+    _rewrite(canvas, a, corner)
+    return True
+
+
+cdef bint _is_on_a_wall(const Canvas* canvas, const Walls* walls, Point at) noexcept nogil:
+    """Whether a mapped wall lies within half a cell."""
+    cdef Py_ssize_t row, column
+    if not (0 <= at.x < canvas.width and 0 <= at.y < canvas.height):
+        return False
+    for row in range(_cell(at.y - 0.5, canvas.height), _cell(at.y + 0.5, canvas.height) + 1):
+        for column in range(_cell(at.x - 0.5, canvas.width), _cell(at.x + 0.5, canvas.width) + 1):
+            if walls.cells[row * walls.stride + column] >= walls.lethal_threshold:
+                return True
+    return False
+
+
+cdef inline void _rewrite(const Canvas* canvas, Point a, Point b) noexcept nogil:
+    cdef uint8_t* cells = canvas.cells
+    cdef const uint8_t* new_values = canvas.new_values
+    cdef Py_ssize_t stride = canvas.stride
+    cdef Walk walk
+    if not _clip(&a, &b, canvas.width, canvas.height):
+        return
+    walk = start_walk_on(stride, <Py_ssize_t>a.y * stride + <Py_ssize_t>a.x, a, b)
+    while True:
+        cells[walk.index] = new_values[cells[walk.index]]
+        if not step(&walk):
+            break
 
 
 cdef bint _clip(Point* a, Point* b, double width, double height) noexcept nogil:
     """Cuts the line down to its part on the map (Liang and Barsky, 1984). False if it has none."""
     cdef double first = 0, last = 1
+    if 0 <= a.x < width and 0 <= b.x < width and 0 <= a.y < height and 0 <= b.y < height:
+        return True
     if not (_narrow(a.x, b.x, width, &first, &last) and _narrow(a.y, b.y, height, &first, &last)):
         return False
     cdef Point start = between(a[0], b[0], first), end = between(a[0], b[0], last)

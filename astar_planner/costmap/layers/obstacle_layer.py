@@ -1,5 +1,6 @@
 """What sensors have seen: obstacles that the map lacks, and free space that it leaves unknown."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ SEEN_EMPTY = 1
 _OBSTACLE_BITS = ((2, 4), (8, 16), (32, 64))  # by the sensor's layer, and whether it is 3D
 _PROTECTED = 128  # from clearing; set only while rays are being traced
 _BITS: NDArray[Any] = np.arange(256, dtype=np.uint8)
+_PROTECT = _BITS | _PROTECTED
+_PROTECT_OBSTACLES = np.where(_BITS > SEEN_EMPTY, _PROTECT, _BITS)
 # Offsets in cells that widen a surface which is too far away to be marked again.
 _FAR_MARGIN = 0.7 * np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None, None]
 _SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None]
@@ -108,17 +111,29 @@ class ObstacleLayer:
         return apart
 
     def _clear_rays(self, observation: Observation) -> Floats:
-        rays, near, far = (
-            self._in_cells(lines.reshape(-1, 2)).reshape(-1, 2, 2)
-            for lines in (observation.rays, observation.surfaces, observation.far_surfaces)
-        )
-        protected = np.concatenate([near, *(far + _FAR_MARGIN)])
-        planar_bit, bit_3d = _OBSTACLE_BITS[observation.layer]
-        cleared = _BITS & (255 - planar_bit - bit_3d * observation.is_3d) | SEEN_EMPTY
-        _drawing.rewrite_lines(self.sensed, protected, _BITS | _PROTECTED)
-        _drawing.rewrite_lines(self.sensed, rays, np.where(_BITS & _PROTECTED, _BITS, cleared))
-        _drawing.rewrite_lines(self.sensed, protected, _BITS & (_PROTECTED - 1))
-        return rays.reshape(-1, 2)
+        """Returns the corners of the box that holds the rays."""
+        rays = self._in_cells(observation.rays.reshape(-1, 2))
+        box = self._box_around(rays)
+        window = self.sensed[box.slices]
+        if not window.size:
+            return np.empty((0, 2))
+
+        def in_window(points: Floats) -> Floats:
+            x, y = self._grid.to_grid(points[..., 0], points[..., 1])
+            cells = np.empty(points.shape)
+            cells[..., 0], cells[..., 1] = x - box.left, y - box.bottom
+            return cells
+
+        near, far = in_window(observation.surfaces), in_window(observation.far_surfaces)
+        _drawing.rewrite_lines(window, np.concatenate([near, *(far + _FAR_MARGIN)]), _PROTECT)
+        walls = self._grid.data[box.slices], self._static.lethal_threshold
+        _drawing.rewrite_boundary(window, in_window(observation.fan), *walls, _PROTECT_OBSTACLES)
+        cleared = _cleared(observation.layer, observation.is_3d)
+        rays[:, 0] -= box.left
+        rays[:, 1] -= box.bottom
+        _drawing.rewrite_lines(window, rays.reshape(-1, 2, 2), cleared)
+        window &= _PROTECTED - 1
+        return np.array(box, np.float64).reshape(2, 2)
 
     def _clear_body(self, robot: Robot, pose: Pose) -> Floats:
         reach = robot.circumscribed_radius / self._grid.resolution
@@ -147,6 +162,14 @@ class ObstacleLayer:
     def _box_around(self, cells: Floats) -> Box:
         if not len(cells):
             return Box(0, 0, 0, 0)
-        x, y, size = cells[:, 0], cells[:, 1], self._grid.bounds[2:]
-        edges = np.clip([(x.min() - 1, y.min() - 1), (x.max() + 2, y.max() + 2)], 0, size)
-        return Box(*edges.astype(int).ravel().tolist())
+        x, y = cells[:, 0], cells[:, 1]
+        edges, sizes = (x.min() - 1, y.min() - 1, x.max() + 2, y.max() + 2), self._grid.bounds[2:]
+        return Box(*(int(min(max(edge, 0), sizes[i % 2])) for i, edge in enumerate(edges)))
+
+
+@functools.cache
+def _cleared(layer: int, is_3d: bool) -> NDArray[np.uint8]:
+    """What each value of a cell becomes when such a sensor's ray crosses it."""
+    planar_bit, bit_3d = _OBSTACLE_BITS[layer]
+    cleared = _BITS & (255 - planar_bit - bit_3d * is_3d) | SEEN_EMPTY
+    return np.where(_BITS & _PROTECTED, _BITS, cleared)
