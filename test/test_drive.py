@@ -1,6 +1,7 @@
 """The simulated robot, and `astar-planner drive`."""
 
 import math
+import re
 import shlex
 from pathlib import Path
 
@@ -156,6 +157,13 @@ def test_a_collision_or_a_missed_goal_is_explained_and_fails(run, options, words
     status, out, err = run(f"{SHORT_TRIP} {options}")
     assert (status, err) == (1, "astar-planner: 1 of 1 trips failed\n")
     assert words in out
+
+
+def test_a_trip_that_ends_short_of_its_goal_says_so(run):
+    status, out, _ = run(f"{SHORT_TRIP} --obstacle 24 7 0.1 --tolerance 0.75")
+    assert status == 0
+    assert "1 of 1 arrived (1 short of the goal)" in out
+    assert re.search(r"Trip 1 ended 0\.\d\d m short of the goal: it is blocked", out)
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,17 @@ def test_it_waits_for_a_map_then_for_a_goal_then_plans(node):
     assert planned[2]["length"] == pytest.approx(4)
 
 
+def test_a_trip_that_ends_short_of_its_goal_ends_with_a_warning(node):
+    node.session.submit(settings=dataclasses.replace(SETTINGS, tolerance=0.75))
+    node.wall()
+    node.send(3.4, 1.05)
+    node.step()
+    node.robot = Pose(*node.paths[-1])
+    assert node.step() is SessionState.ARRIVED
+    assert node.said("ended 0.55 m short of the goal: it is cut off") == [StatusLevel.WARN]
+    assert not node.said("Arrived")
+
+
 def test_a_goal_is_transformed_when_it_comes_even_without_a_map(node):
     node.costmap, node.offsets = None, {"camera": (3, 0)}
     node.send(1, 2, "camera")

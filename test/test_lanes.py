@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,8 +13,12 @@ from shared_data import DATA, needs_data
 
 import astar_planner as ap
 from astar_planner import Costmap, GridMap, LanePlanner, Navigator, Pose, Robot
+from astar_planner.assembly import build_costmap
 from astar_planner.graphs import RouteGraph, load_graph, make_router
+from astar_planner.navigation.multi_goal import PlannerCache, PlannerChoice
+from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.kinematic.motion_model import travels_of, wrap
+from astar_planner.settings import Settings
 
 CORNERS = [(1, 1), (9, 1), (9, 5), (1, 5)]
 ONE_WAY = [(0, 1), (1, 2), (2, 3), (3, 0)]
@@ -95,6 +100,81 @@ def test_a_blocked_lane_is_avoided_and_used_again():
     with pytest.raises(ap.NoPathError, match="no lanes that are open"):
         planner.plan(robot, Pose(8, 1))
     assert sound(planner, robot, (4, 1, 0)).length == pytest.approx(2)
+
+
+def test_a_navigator_notices_a_lane_that_is_closed_and_reopened():
+    planner, graph = ring(BOTH_WAYS)
+    navigator, robot = Navigator(planner), Pose(1, 2)
+    navigator.set_goal(Pose(9, 2))
+    navigator.step(robot, now=0)
+    direct = navigator.plan
+    for edge in [(1, 0), (2, 3)]:  # the other direction, and a lane elsewhere
+        graph.close(*edge)
+    navigator.step(robot, now=1)
+    assert navigator.plan is direct
+
+    graph.close(0, 1)
+    assert not navigator.route_is_clear()
+    assert navigator.step(robot, now=1).name == "FOLLOWING"
+    assert navigator.plan.length == pytest.approx(14, abs=0.3)
+    graph.close(3, 2)
+    assert (navigator.step(robot, now=2).name, navigator.plan) == ("LOST", None)
+    graph.reopen(3, 2)
+    assert navigator.step(robot, now=3).name == "FOLLOWING"
+    graph.reopen(0, 1)
+    navigator.step(robot, now=4)
+    assert navigator.plan.length == pytest.approx(direct.length)
+
+
+def test_the_nav2_server_notices_a_lane_that_is_closed_and_reopened():
+    graph, settings = RouteGraph(range(4), CORNERS, BOTH_WAYS), Settings(route_graph="given")
+    costmap = build_costmap(GridMap(floor(10, 6)), settings)
+    choice = PlannerChoice("", settings, NavigationSettings(), False, graph)
+    planner = PlannerCache().get("id", choice, costmap, settings)
+
+    def goes_north(now):
+        [leg] = planner.legs(Pose(1, 2), [Pose(9, 2)], now)
+        return leg.poses[:, 1].max() > 4
+
+    assert not goes_north(0)
+    graph.close(0, 1)
+    assert goes_north(1)
+    graph.close(3, 2)
+    with pytest.raises(ap.NoPathError):
+        goes_north(2)
+    graph.reopen(3, 2)
+    assert goes_north(3)
+    graph.reopen(0, 1)
+    assert not goes_north(4)
+
+
+@pytest.mark.parametrize("sections", [50, 150])
+def test_any_number_of_posts_that_only_the_body_meets_are_bypassed_in_one_more_attempt(sections):
+    data, points, edges = floor(4 * sections + 6, 4), [(1, 1)], []
+    for index in range(sections):
+        x, node = 3 + 4 * index, len(points)
+        data[25, 20 * x + 30] = 100  # 0.25 m from the lane
+        points += [(x, 1), (x + 1.5, 2.5), (x + 3, 1)]
+        edges += [(node - 1, node), (node, node + 2), (node, node + 1), (node + 1, node + 2)]
+    wide = Robot(footprint=[(0.15, 0.3), (-0.15, 0.3), (-0.15, -0.3), (0.15, -0.3)])
+    hybrid = ap.HybridAStar(Costmap(GridMap(data), wide))
+    hybrid.plan = mock.Mock(wraps=hybrid.plan)
+    planner = LanePlanner(RouteGraph(range(len(points)), points, edges), hybrid)
+    poses = sound(planner, (1, 1, 0), (*points[-1], 0)).poses
+    assert np.count_nonzero(np.diff(poses[:, 1] > 2)) == 2 * sections
+    assert hybrid.plan.call_count <= 3 * sections + 3  # one for each corner
+
+
+def test_a_start_that_is_cut_off_from_long_lanes_fails_after_few_searches():
+    data = floor(60, 6)
+    data[40] = 100
+    costmap = Costmap(GridMap(data), Robot(0.2))
+    astar = ap.AStar(costmap)
+    astar.plan = mock.Mock(wraps=astar.plan)
+    planner = LanePlanner(RouteGraph("ab", [(1, 1), (59, 1)], [(0, 1), (1, 0)]), astar)
+    with pytest.raises(ap.NoPathError):
+        planner.plan((5, 4), (58, 1))
+    assert astar.plan.call_count < 20
 
 
 def test_it_goes_back_from_a_one_way_lane_that_is_blocked_ahead():

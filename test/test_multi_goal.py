@@ -75,7 +75,7 @@ def test_it_finds_a_path_wherever_navfn_has_one_that_keeps_the_body_off_obstacle
     # NavFn spreads from the robot's own cell, whatever that costs, to the four cells beside each.
     steps = np.arange(-9, 10)
     gaps = np.hypot(*np.maximum(np.abs(np.meshgrid(steps, steps)) - 0.5, 0)) * grid.resolution
-    fits = ~ndimage.binary_dilation(grid.data >= 65, gaps <= radius)
+    fits = ~ndimage.binary_dilation(grid.data >= 65, gaps <= radius, border_value=1)
     start = random_pose(rng, grid, ndimage.binary_dilation(fits) & (grid.data < 65))
     column, row = grid.cell_at(*start[:2])
     passable = fits.copy()
@@ -83,7 +83,7 @@ def test_it_finds_a_path_wherever_navfn_has_one_that_keeps_the_body_off_obstacle
     regions, _ = ndimage.label(passable)
     reached = fits & (regions == regions[row, column])
     if reached.any() and grid.data[row, column] < 65:
-        goal = random_pose(rng, grid, reached)
+        goal = Pose(*grid.centre_of(grid.cell_at(*random_pose(rng, grid, reached)[:2])))
         assert Server(grid, robot_radius=radius).path(start, goal)[-1].tolist() == list(goal)
 
 
@@ -192,11 +192,27 @@ def test_a_long_robot_goes_where_navfn_would_send_it():
     assert (travels_of(server.path((5, 1), (3, 1))) >= 0).all()  # with room, it turns round
 
 
+@pytest.mark.parametrize("allow_reverse", [False, True])
+@pytest.mark.parametrize("tolerance", [0, 0.25])
+@pytest.mark.parametrize("error", [(0.02, 0), (0.02, 0.1), (-0.1, -0.1)])
+def test_a_car_just_off_its_route_near_the_goal_gets_the_rest_of_it(
+    error, tolerance, allow_reverse
+):
+    car = {"planner": "hybrid", "turn_in_place": False, "turning_radius": 0.3}
+    server = Server(GridMap(floor(8, 6)), tolerance=tolerance, allow_reverse=allow_reverse, **car)
+    server.path((1, 3), (6, 3))
+    for now, x in enumerate([4, 5.7, 5.85, 5.95], start=1):
+        poses = server.path((x, 3 + error[0], error[1]), (6, 3), now=now)
+        assert poses[-1].tolist() == [6, 3, 0]
+        assert (travels_of(poses) >= 0).all()
+        assert travels_of(poses).sum() < 6 - x + 0.1
+
+
 def test_a_goal_asked_for_again_is_a_repair():
     server = Server(wall_with_doors((90, 20)))
     server.path((1, 1), (5, 1))
     tree = server.cache._planners["id"]._planners_for(True, True)[0]
     first = tree._expanded
-    server.costmap.update(25, 40, [[100]])
+    server.costmap.update(10, 30, [[100]])
     server.path((1.1, 1.2), (5, 1))
     assert 0 < tree._expanded < first / 5

@@ -182,7 +182,7 @@ def test_the_explored_cells_hold_the_route_and_follow_the_geometry(scene):
     explored = scene.planner.explored()
     assert explored[59:62, 19:22].any()
     assert explored[60, 180]
-    assert not explored[scene.costmap.costs >= 253].any()
+    assert not explored[scene.planner.terrain[1:-1, 1:-1] >= 253].any()
     scene.costmap.set_map(GridMap(floor(1, 2)))
     assert scene.planner.explored().shape == (40, 20)
 
@@ -230,6 +230,59 @@ def test_a_route_that_ends_short_is_finished_when_the_goal_is_free(scene):
     scene.costmap.update(180, 60, [[0]])
     navigator.step(START)
     assert navigator.plan.reached_goal
+
+
+@pytest.mark.parametrize(
+    ("goal", "cause", "words"),
+    [
+        (Pose(7.35, 3), "CUT_OFF", "it is cut off"),
+        (Pose(7.02, 3), "BLOCKED", "it is blocked, as it lies on an obstacle"),
+        (Pose(6.9, 3), "BLOCKED", "the robot does not fit there"),
+    ],
+)
+def test_a_trip_that_ends_short_says_how_far_and_why(scene, goal, cause, words):
+    navigator = scene.navigator
+    scene.costmap.update(140, 0, np.full((120, 1), 100))
+    navigator.set_goal(goal, tolerance=0.75)
+    navigator.step(Pose(6, 1))
+    end = Pose(*navigator.remaining[-1])
+    for pose in navigator.remaining[::3]:
+        navigator.step(Pose(*pose))
+    assert navigator.step(end) is navigator.step(START) is State.ARRIVED
+    assert navigator.shortfall.cause.name == cause
+    assert navigator.shortfall.distance == pytest.approx(goal.x - 6.775, abs=0.03)
+    assert words in str(navigator.shortfall)
+    navigator.set_goal(Pose(6, 1))
+    navigator.step(end)
+    assert navigator.plan
+    assert navigator.shortfall is None
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.25])
+@pytest.mark.parametrize("offset", [0.02, 0.08])
+def test_a_car_just_off_its_route_near_the_goal_keeps_the_rest_of_it(offset, tolerance):
+    costmap = Costmap(GridMap(floor(10, 6)), Robot(0.2))
+    navigator = Navigator(make_planner("hybrid", costmap, turning_radius=0.3, turn_in_place=False))
+    navigator.set_goal(Pose(6, 3), tolerance)
+    navigator.step(START, now=0)
+    plan = navigator.plan
+    for now, x in enumerate([3, 5, 5.7, 5.73], start=1):
+        costmap.update(0, 0, [[100 * (now % 2)]])
+        navigator.set_goal(Pose(6, 3), tolerance)
+        assert navigator.step(Pose(x, 3 + offset), now) is State.FOLLOWING
+        assert navigator.plan is plan
+
+
+def test_a_car_does_not_loop_for_a_goal_that_is_freed_at_the_last_moment():
+    costmap = Costmap(GridMap(floor(10, 6)), Robot(0.2))
+    navigator = Navigator(make_planner("hybrid", costmap, turning_radius=0.6, turn_in_place=False))
+    costmap.update(100, 61, np.full((1, 30), 100))
+    navigator.set_goal(Pose(6, 3), tolerance=0.25)
+    navigator.step(Pose(1, 2.8), now=0)
+    plan = navigator.plan
+    costmap.update(100, 61, np.zeros((1, 30), int))
+    navigator.step(Pose(*plan.poses[plan.poses[:, 0] < 5.7][-1]), now=1)
+    assert navigator.plan is plan
 
 
 def test_a_cancelled_step_is_repeated_and_a_timeout_spares_a_valid_route(scene):

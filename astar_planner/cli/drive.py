@@ -127,11 +127,15 @@ def _trips(
 
 
 def _summary(outcomes: list[TripResult]) -> str:
-    problems, collisions, seconds, metres, routes, _ = zip(*outcomes, strict=True)
+    problems, collisions, seconds, metres, routes, _, shortfalls = zip(*outcomes, strict=True)
+    short = sum(map(bool, shortfalls))
+    note = f" ({short:,} short of the goal)" if short else ""
     lines = [
-        f"{problems.count(''):,} of {len(outcomes):,} arrived, {sum(collisions):,} collided.",
+        f"{problems.count(''):,} of {len(outcomes):,} arrived{note}, {sum(collisions):,} collided.",
         f"It drove {sum(metres):,.1f} m in {sum(seconds):,.0f} simulated seconds, "
         f"on {sum(routes):,} routes.",
     ]
-    lines += [f"Trip {index} {text}" for index, text in enumerate(problems, start=1) if text]
+    for index, outcome in enumerate(outcomes, start=1):
+        if outcome.problem or outcome.shortfall:
+            lines.append(f"Trip {index} {outcome.problem or f'ended {outcome.shortfall}'}")
     return "\n".join(lines)

@@ -14,7 +14,7 @@ import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningCancelledError, TransformError
-from astar_planner.geometry import Floats, Pose, describe
+from astar_planner.geometry import Floats, Pose
 from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.navigation.session_interfaces import (
     CostmapProvider,
@@ -320,9 +320,9 @@ class GoalSession(Generic[SettingsT]):
             goal.pose = None
             if not self.state.awaits_answer:
                 self.state = SessionState.ARRIVED
-            self._status.report(StatusLevel.OK, f"Arrived at {describe(target)}")
+            self._status.report_arrival(target, navigator.shortfall)
         elif plan and plan is self._published:
-            self._status.report_plan(plan, target)
+            self._status.report_plan(plan, target, navigator.shortfall)
         return is_discarded
 
     def _publish_if_valid(self, plan: Plan, poses: Floats, planner: Planner) -> bool:

@@ -15,12 +15,14 @@ from astar_planner.geometry import Pose
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.shortfall import Shortfall, find_shortfall
 from astar_planner.planners.planner import Planner
 from astar_planner.search.termination import TerminationCondition
 from astar_planner.settings import Settings
 
-# In cells. With less, a body on the centre of an open cell could overlap a straight wall.
-LEAST_PADDING = 0.5
+# The share of the "auto" padding that the server's own costmap has. Any more would close doors
+# that NavFn passes safely, such as one of 0.5 m to Nav2's default robot.
+LEAST_PADDING = 0.0
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,8 @@ class PlannerChoice:
 class MultiGoalPlanner:
     """Plans one leg to each goal, and keeps each leg's route from one request to the next.
 
-    It plans with the full padding where it can. Elsewhere it falls back to the least padding,
-    so that it passes the gaps that NavFn passes.
+    It plans with the "auto" padding where it can. Elsewhere it does without, so that it passes
+    every gap that NavFn passes and the body fits through.
 
     Args:
         costmaps: From `padding_views`.
@@ -99,6 +101,12 @@ class MultiGoalPlanner:
                 leg = self._with_approach_heading(leg)
             yield leg
             start = Pose(*leg.poses[-1].tolist())
+
+    def shortfall(self, leg: Leg, goal: Pose) -> Shortfall | None:
+        """Why `leg` ends short of its `goal`, if it does."""
+        if leg.reached_goal:
+            return None
+        return find_shortfall(self._connector, Pose(*leg.poses[-1].tolist()), goal)
 
     def _planners_for(self, is_first: bool, is_last: bool) -> list[Planner]:
         """One for each padding."""

@@ -8,6 +8,7 @@ from astar_planner.errors import PlanningCancelledError, PlanningError, Planning
 from astar_planner.geometry import Floats, Pose, as_pose, turn_between
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.shortfall import Shortfall, find_shortfall
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.search.termination import Cancel
 from astar_planner.settings import Settings, checked
@@ -23,7 +24,7 @@ class State(enum.Enum):
     STARTING = "the goal has not been planned yet"
     FOLLOWING = "it has a route"
     LOST = "it has no route, and tries again whenever something changes"
-    ARRIVED = "the robot has reached the route's end"
+    ARRIVED = "the robot has reached the route's end; `shortfall` says if that is not the goal"
 
 
 class Navigator:
@@ -33,6 +34,8 @@ class Navigator:
         state: How far it has come with its goal.
         plan: The route to follow, or None to stand still. It is the same object until it changes.
         error: Why there is no route, in the state `LOST`.
+        shortfall: How far from the goal the route ends, and why; None if it ends on the goal.
+            It stays after the robot has `ARRIVED`.
 
     >>> from astar_planner import Costmap, DStarLite, GridMap, Robot
     >>> costmap = Costmap(GridMap([[0, 0, 0]], resolution=1.0), Robot(radius=0))
@@ -51,6 +54,7 @@ class Navigator:
         self._policy = RouteSwitchingPolicy(planner, self._settings)
         self.plan: Plan | None = None
         self.error: PlanningError | None = None
+        self.shortfall: Shortfall | None = None
         self.state = State.IDLE
 
     @property
@@ -61,11 +65,17 @@ class Navigator:
     def set_goal(
         self, goal: Pose, tolerance: float = Settings.tolerance, timeout: float | None = None
     ) -> None:
-        """Drops the route. The next `step` plans, with the arguments of `Planner.plan`."""
-        self._goal, self._tolerance = as_pose(goal, "goal"), checked("tolerance", tolerance)
+        """The next `step` plans, with the arguments of `Planner.plan`.
+
+        The route is dropped, unless the robot is on its way to this very goal and tolerance.
+        """
+        goal, tolerance = as_pose(goal, "goal"), checked("tolerance", tolerance)
+        if self.state is not State.FOLLOWING or (goal, tolerance) != (self._goal, self._tolerance):
+            self._reset(State.STARTING)
+        self._goal: Pose = goal
+        self._tolerance: float = tolerance
         self._timeout = math.inf if timeout is None else timeout
-        self._searched: tuple[int, Pose, float] | None = None  # costmap version, start and time
-        self._reset(State.STARTING)
+        self._searched: tuple[int, Pose, float] | None = None  # `_version`, start and time
 
     def clear_goal(self) -> None:
         """Drops the goal and the route."""
@@ -73,7 +83,7 @@ class Navigator:
 
     def route_is_clear(self) -> bool:
         """Whether there is a route, and nothing blocks what is left of it."""
-        return self._costmap.is_path_valid(self.remaining)
+        return self._policy.is_clear()
 
     def step(self, pose: Pose, now: float | None = None, cancel: Cancel | None = None) -> State:
         """Checks the route from the robot's `pose`, and plans if that is called for.
@@ -87,10 +97,10 @@ class Navigator:
         with self._costmap.read_lock():
             if self.state is State.FOLLOWING and self._has_arrived(pose):
                 self.state = State.ARRIVED
-            if self.plan and not self._policy.validate(pose, now):
+            if not self._policy.validate(pose, now) and self.plan:
                 self.plan, self._searched = None, None
                 if self.state is not State.ARRIVED:
-                    self.state = State.LOST
+                    self.state, self.shortfall = State.LOST, None
 
             if self.state in (State.STARTING, State.LOST) and self._is_worth_retrying(pose, now):
                 self._find_route(pose, now, cancel)
@@ -98,8 +108,13 @@ class Navigator:
                 self._improve_route(self.plan, pose, now, cancel)
         return self.state
 
+    @property
+    def _version(self) -> int:
+        """Grows whenever the costs or the closed lanes change."""
+        return self._costmap.version + self._policy.closures.version
+
     def _reset(self, state: State) -> None:
-        self.plan, self.state, self.error = None, state, None
+        self.plan, self.state, self.error, self.shortfall = None, state, None, None
         self._policy = RouteSwitchingPolicy(self._planner, self._settings)
 
     def _has_arrived(self, pose: Pose) -> bool:
@@ -112,20 +127,20 @@ class Navigator:
         if isinstance(self.error, PlanningTimeoutError) and abs(now - then) > 2 * self._timeout + 1:
             return True  # the computer may have been busy
         return (
-            version != self._costmap.version
+            version != self._version
             or math.dist(start[:2], pose[:2]) > self._costmap.grid.resolution / 4
             or turn_between(start.yaw, pose.yaw) > _RETRY_TURN
         )
 
     def _may_improve(self, now: float) -> bool:
-        has_changed = not self._searched or self._searched[0] != self._costmap.version
+        has_changed = not self._searched or self._searched[0] != self._version
         return has_changed and self._policy.may_switch(now, self._settings.replan_period)
 
     def _find_route(self, pose: Pose, now: float, cancel: Cancel | None) -> None:
         found = self._search(pose, now, self._timeout, cancel)
         if isinstance(found, Plan):
             self._policy.adopt(Leg.from_plan(found, self._goal), now, found.cusps)
-            self.plan, self.state, self.error = found, State.FOLLOWING, None
+            self._follow(found)
         else:
             self.state, self.error = State.LOST, found
 
@@ -136,7 +151,13 @@ class Navigator:
         if not isinstance(found, Plan):
             self._policy.offer(None, now)
         elif self._policy.offer(Leg.from_plan(found, self._goal), now, found.cusps):
-            self.plan = found
+            self._follow(found)
+
+    def _follow(self, plan: Plan) -> None:
+        self.plan, self.state, self.error, self.shortfall = plan, State.FOLLOWING, None, None
+        if not plan.reached_goal:
+            end = Pose(*plan.poses[-1].tolist())
+            self.shortfall = find_shortfall(self._planner, end, self._goal)
 
     def _search(
         self, pose: Pose, now: float, timeout: float, cancel: Cancel | None
@@ -148,5 +169,5 @@ class Navigator:
             raise
         except PlanningError as error:
             found = error.with_traceback(None)  # frees the map-sized arrays in its frames
-        self._searched = self._costmap.version, pose, now
+        self._searched = self._version, pose, now
         return found

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.errors import PlanningCancelledError, PlanningError
-from astar_planner.geometry import Floats, Pose, distances_along
+from astar_planner.geometry import Floats, Pose, cusps_of, distances_along
 from astar_planner.navigation.progress import PathProgress
 from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.planners.lanes.closures import ClosureTracker
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.search.termination import Cancel
 
@@ -50,6 +51,9 @@ class RouteSwitchingPolicy:
     Args:
         planner: Its `path_cost` compares routes, and its costmap validates them.
         settings: The margin and the tolerances.
+
+    Attributes:
+        closures: The planner's closed lanes, as of the last `validate`, `select` or `rejoin`.
     """
 
     def __init__(self, planner: Planner, settings: NavigationSettings) -> None:
@@ -57,11 +61,17 @@ class RouteSwitchingPolicy:
         self._route: tuple[Leg, PathProgress] | None = None
         self._compared_at = self._switched_at = -math.inf
         self._backoff = 0.0
+        self.closures = ClosureTracker(planner)
 
     @property
     def remaining(self) -> Floats:
         """The poses of the route that still lie ahead; none without a route."""
         return self._route[1].remaining if self._route else np.empty((0, 3))
+
+    def is_clear(self) -> bool:
+        """Whether there is a route, and no obstacle or closed lane blocks what is left of it."""
+        poses = self.remaining
+        return self._costmap.is_path_valid(poses) and not self.closures.blocks(poses)
 
     def adopt(self, leg: Leg, now: float, cusps: tuple[int, ...] = ()) -> None:
         """Takes a route without comparing it, as there is no valid one to keep."""
@@ -70,9 +80,9 @@ class RouteSwitchingPolicy:
 
     def validate(self, pose: Pose, now: float) -> bool:
         """Whether the robot can drive straight onto the route, and along it. Drops it if not."""
+        deviation = self._advance(pose, now)
         if not self._route:
             return False
-        deviation = self._route[1].advance(pose)
         if deviation <= self._costmap.grid.resolution:
             is_valid = self._costmap.is_path_valid(self.remaining)
         else:
@@ -102,10 +112,8 @@ class RouteSwitchingPolicy:
             now: The time of the request.
             cancel: As for `Planner.plan`.
         """
-        deviation = self._route[1].advance(start) if self._route else math.inf
-        # Two ways round an obstacle are at least the robot's width apart.
-        same_way = deviation + self._costmap.robot.radius
-        if self._route and _separation(self.remaining, candidate.poses) <= same_way:
+        deviation = self._advance(start, now)
+        if self._is_same_way(candidate, deviation):
             self._follow(candidate)  # this is no switch, so the margin and back-off do not apply
         elif rejoined := self._rejoin(start, deviation, connector, now, cancel):
             kept, cost = rejoined
@@ -119,9 +127,31 @@ class RouteSwitchingPolicy:
         self, start: Pose, connector: Planner, now: float, cancel: Cancel | None
     ) -> Leg | None:
         """As `select`, after a failed search: the present route from `start`, if it is valid."""
-        deviation = self._route[1].advance(start) if self._route else math.inf
-        rejoined = self._rejoin(start, deviation, connector, now, cancel)
+        rejoined = self._rejoin(start, self._advance(start, now), connector, now, cancel)
         return rejoined[0] if rejoined else None
+
+    def _advance(self, pose: Pose, now: float) -> float:
+        """Returns the robot's distance from the route. Drops one whose lane has been closed."""
+        deviation = self._route[1].advance(pose) if self._route else math.inf
+        if self.closures.catch_up(self.remaining):
+            self._drop(now)
+        return deviation
+
+    def _is_same_way(self, candidate: Leg, deviation: float) -> bool:
+        if not self._route or self._route[0].reached_goal > candidate.reached_goal:
+            return False
+        if self._is_manoeuvre(candidate.poses, self.remaining, deviation):
+            return False
+        # Two ways round an obstacle are at least the robot's width apart.
+        same_way = deviation + self._costmap.robot.radius
+        return _separation(self.remaining, candidate.poses) <= same_way
+
+    def _is_manoeuvre(self, poses: Floats, direct: Floats, offset: float) -> bool:
+        """Whether a car loops or shunts on `poses`, to end or start `offset` m from `direct`."""
+        if not (radius := self._planner.min_turning_radius):
+            return False
+        extra = distances_along(poses)[-1] - distances_along(direct)[-1] - offset
+        return bool(extra > radius) or len(cusps_of(poses)) > len(cusps_of(direct))
 
     def _follow(self, leg: Leg, cusps: tuple[int, ...] = ()) -> None:
         self._route = leg, PathProgress(leg.poses, cusps)
@@ -148,10 +178,15 @@ class RouteSwitchingPolicy:
         if not self._route:
             return True
         present = self._route[0]
-        if candidate.reached_goal != present.reached_goal:
-            return candidate.reached_goal
         nearer_by = present.goal_distance - candidate.goal_distance
-        if abs(nearer_by) > self._settings.xy_goal_tolerance:
+        is_slight = abs(nearer_by) <= self._settings.xy_goal_tolerance
+        if candidate.reached_goal < present.reached_goal:
+            return False
+        if candidate.reached_goal > present.reached_goal and not (
+            is_slight and self._is_manoeuvre(candidate.poses, self.remaining, nearer_by)
+        ):
+            return True
+        if not is_slight:
             return nearer_by > 0
         saved = present_cost - self._planner.path_cost(candidate.poses)
         return saved > self._settings.switch_margin
@@ -163,21 +198,46 @@ class RouteSwitchingPolicy:
         if self._route and deviation <= self._settings.max_route_deviation:
             rest = self.remaining
             junction = int(np.searchsorted(distances_along(rest)[:-1], _REJOIN_DISTANCE))
-            link = _connection(connector, start, Pose(*rest[junction]), cancel)
-            if link and self._costmap.is_path_valid(
-                poses := np.vstack([link.poses, rest[junction + 1 :]])
+            link = self._link(start, rest[: junction + 1], deviation, connector, cancel)
+            if link is not None and self._costmap.is_path_valid(
+                poses := np.vstack([link, rest[junction + 1 :]])
             ):
                 self._follow(leg := self._route[0]._replace(poses=poses))
                 # A lane planner would charge extra for the link, which lies off the lanes.
-                cost = connector.path_cost(link.poses) + self._planner.path_cost(rest[junction:])
+                cost = connector.path_cost(link) + self._planner.path_cost(rest[junction:])
                 return leg, cost
         self._drop(now)
         return None
 
+    def _link(
+        self, start: Pose, near: Floats, deviation: float, connector: Planner, cancel: Cancel | None
+    ) -> Floats | None:
+        """A path from `start` to the last pose of `near`, the route's next stretch."""
+        link = _connection(connector, start, Pose(*near[-1]), cancel)
+        if link is not None and not self._is_manoeuvre(link, near, deviation):
+            return link
+        # A car cannot shift sideways in a short distance, but its controller absorbs a small error.
+        settings = self._settings
+        if self._planner.min_turning_radius and settings.is_within_goal_tolerance(
+            start, Pose(*near[0])
+        ):
+            return _spliced(start, near, self._costmap.grid.resolution)
+        return link
 
-def _connection(connector: Planner, start: Pose, end: Pose, cancel: Cancel | None) -> Plan | None:
+
+def _spliced(start: Pose, poses: Floats, spacing: float) -> Floats:
+    """`start`, and a straight line from there onto `poses`, whose first is the nearest."""
+    ahead = int(np.searchsorted(distances_along(poses), 3 * math.dist(start[:2], poses[0, :2])))
+    poses = poses[min(ahead, len(poses) - 1, *cusps_of(poses)) :]  # met at a shallow angle
+    offset = poses[0] - start
+    offset[2] = math.remainder(offset[2], math.tau)
+    steps = max(math.ceil(math.hypot(*offset[:2]) / spacing), 1)
+    return np.vstack([start + np.arange(steps)[:, None] / steps * offset, poses])
+
+
+def _connection(connector: Planner, start: Pose, end: Pose, cancel: Cancel | None) -> Floats | None:
     try:
-        return connector.plan(start, end, 0, _REJOIN_TIMEOUT, cancel)
+        return connector.plan(start, end, 0, _REJOIN_TIMEOUT, cancel).poses
     except PlanningCancelledError:
         raise
     except PlanningError:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 from astar_planner.errors import PlanningError
 from astar_planner.geometry import Pose, describe
+from astar_planner.navigation.shortfall import Shortfall
 from astar_planner.planners.planner import Plan
 
 
@@ -44,14 +45,21 @@ class StatusReporter:
             self._last = key
             self._send(level, text, {"error": type(error).__name__.lstrip("_")} if error else {})
 
-    def report_plan(self, plan: Plan, goal: Pose) -> None:
+    def report_arrival(self, goal: Pose, shortfall: Shortfall | None) -> None:
+        """Says that the robot has reached its route's end, and warns if that is not the goal."""
+        if shortfall:
+            self.report(StatusLevel.WARN, f"The trip to {describe(goal)} ended {shortfall}")
+        else:
+            self.report(StatusLevel.OK, f"Arrived at {describe(goal)}")
+
+    def report_plan(self, plan: Plan, goal: Pose, shortfall: Shortfall | None) -> None:
         """Sends a plan's figures, unless they were the last status."""
         if self._last is plan:
             return
         self._last = plan
         text = f"Planned {plan.length:.2f} m to {describe(goal)}"
-        if not plan.reached_goal:
-            text += ", but it is out of reach: the path ends within tolerance"
+        if shortfall:
+            text += f", but it is out of reach. The path ends {shortfall}"
         if plan.escaped_start:
             text += "; the start is too near an obstacle, so it first gets clear"
         level = StatusLevel.OK if plan.reached_goal and not plan.escaped_start else StatusLevel.WARN

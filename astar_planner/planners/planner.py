@@ -12,6 +12,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import NoPathError, OutsideMapError, PlanningError
 from astar_planner.geometry import Floats, Pose, as_pose, describe
+from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import Cell, GridMap
 from astar_planner.search.termination import Cancel, TerminationCondition
 from astar_planner.settings import Settings, checked
@@ -96,6 +97,11 @@ class Planner(ABC):
     def min_turning_radius(self) -> float:
         """Of the tightest turn that its paths make, in metres; 0 if they turn on the spot."""
         return 0.0
+
+    @property
+    def lanes(self) -> RouteGraph | None:
+        """The graph that its paths keep to, if there is one."""
+        return None
 
     def plan(
         self,

@@ -9,6 +9,7 @@ from astar_planner.geometry import Floats, Pose
 from astar_planner.navigation.multi_goal import MultiGoalPlanner
 from astar_planner.navigation.navigator import State
 from astar_planner.navigation.route_switching import Leg
+from astar_planner.navigation.shortfall import Shortfall
 
 REQUEST_PERIOD = 1.0  # seconds
 
@@ -30,6 +31,11 @@ class PeriodicReplanner:
     def remaining(self) -> Floats:
         """The poses of the last answer; none if that was a failure."""
         return self.plan.poses if self.plan else np.empty((0, 3))
+
+    @property
+    def shortfall(self) -> Shortfall | None:
+        """Why the last answer ends short of the goal, if it does."""
+        return self._planner.shortfall(self.plan, self._goal) if self.plan else None
 
     def step(self, pose: Pose, now: float) -> State:
         """Asks for a path if one is due, until the robot is within `xy_goal_tolerance`."""

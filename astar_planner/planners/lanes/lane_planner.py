@@ -1,6 +1,8 @@
 """Drives along lanes. Another planner finds the way onto them, off them and round corners."""
 
+import functools
 import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +27,7 @@ from astar_planner.planners.planner import Plan, Planner, Query
 _SLACK = 0.25  # metres longer than the shortest that a ramp may be, while the lanes serve
 _LONGEST_MERGE = 1.0  # metres of lane that a ramp may skip, so as to meet it at a slant
 _SLIGHTEST_CORNER = 0.01  # radians
-_MOST_ATTEMPTS = 50
+_ENTRY_SPREAD = 1.5
 
 
 class _LaneSection(NamedTuple):
@@ -36,7 +38,16 @@ class _LaneSection(NamedTuple):
 
 
 class _LaneBlockedError(Exception):
-    def __init__(self, step: int, reason: PlanningError | None = None) -> None:
+    """The robot cannot drive these steps."""
+
+    def __init__(self, steps: Sequence[int]) -> None:
+        self.steps = np.array(steps)
+
+
+class _RampBlockedError(Exception):
+    """The robot cannot get from the start to this step."""
+
+    def __init__(self, step: int, reason: PlanningError) -> None:
         self.step, self.reason = step, reason
 
 
@@ -72,6 +83,11 @@ class LanePlanner(Planner):
         """That of its other planner."""
         return self._planner.min_turning_radius
 
+    @property
+    def lanes(self) -> RouteGraph:
+        """Its graph."""
+        return self._graph
+
     def path_cost(self, poses: Floats) -> float:
         """In metres of a usual lane. Each metre off the lanes counts as three."""
         with self._costmap.read_lock():
@@ -98,15 +114,21 @@ class LanePlanner(Planner):
         if not is_closed.all() and (direct := self._direct_trip(query)):
             return self._plan_of(query, direct.poses, [direct])
         failure: PlanningError = query.no_path("no lanes that are open lead there")
-        # The cells under the lanes show most blockages. One that only the footprint meets is
-        # found by the collision check, and takes another attempt.
-        for _ in range(_MOST_ATTEMPTS):
-            if not (lane_route := self._lane_route(query, is_closed)):
-                break
+        is_entry, entry_spacing = np.ones(len(network.points), bool), 0.0
+        connect = functools.cache(lambda start, end: self._leg(self._planner, start, end, query))
+        # The cells under the lanes show most blockages. Those that only the footprint meets are
+        # found along each route that is tried. Each attempt closes a step, so the loop ends.
+        while lane_route := self._lane_route(query, is_closed, is_entry):
             try:
-                return self._plan_of(query, *self._path_along(query, lane_route))
+                return self._plan_of(query, *self._path_along(query, lane_route, connect))
             except _LaneBlockedError as blocked:
-                is_closed[blocked.step % len(is_closed)], failure = True, blocked.reason or failure
+                is_closed[blocked.steps % len(is_closed)] = True
+            except _RampBlockedError as blocked:
+                # Each failure is a whole search, so the tries spread out until none is left.
+                is_closed[blocked.step % len(is_closed)], failure = True, blocked.reason
+                offsets = network.points - network.points[network.tails[blocked.step]]
+                is_entry &= np.hypot(*offsets.T) >= entry_spacing
+                entry_spacing = _ENTRY_SPREAD * entry_spacing + self._costmap.grid.resolution
         raise failure
 
     def _plan_of(self, query: Query, poses: Floats, legs: list[Plan]) -> Plan:
@@ -122,14 +144,16 @@ class LanePlanner(Planner):
             cusps=cusps_of(poses) if any(leg.cusps for leg in legs) else (),
         )
 
-    def _lane_route(self, query: Query, is_closed: NDArray[np.bool_]) -> LaneRoute | None:
+    def _lane_route(
+        self, query: Query, is_closed: NDArray[np.bool_], is_entry: NDArray[np.bool_]
+    ) -> LaneRoute | None:
         (network, finder), termination = self._lanes(), query.termination
         usable = np.zeros(len(network.points), bool)
         usable[network.tails[~np.tile(is_closed, 2)]] = True
-        if not usable.any():
+        if not (usable & is_entry).any():
             return None
         wide = (
-            finder.near(query.start, self._costmap.escape_limit, usable, termination),
+            finder.near(query.start, self._costmap.escape_limit, usable & is_entry, termination),
             finder.near(query.goal, query.tolerance, usable, termination),
         )
         on, off = (ramps.within(_SLACK) for ramps in wide)
@@ -148,20 +172,24 @@ class LanePlanner(Planner):
         direct = self._leg(self._last_planner, *ends, query)
         return direct if direct.length <= ramps + 2 * math.tau * self.min_turning_radius else None
 
-    def _path_along(self, query: Query, lane_route: LaneRoute) -> tuple[Floats, list[Plan]]:
+    def _path_along(
+        self, query: Query, lane_route: LaneRoute, connect: Callable[[Pose, Pose], Plan]
+    ) -> tuple[Floats, list[Plan]]:
         """The whole path, and the plans for its parts off the lanes."""
-        at = query.start
+        at, sections = query.start, self._sections(*lane_route)
+        if steps := [step for each in sections for step in self._blocked_steps(each, query)]:
+            raise _LaneBlockedError(steps)
         legs: list[Plan] = []
         pieces: list[Floats] = []
-        for section in self._sections(*lane_route):
-            if (blocked := self._costmap.field.first_blocked(section.poses)) is not None:
-                raise _LaneBlockedError(section.steps[max(blocked - 1, 0)])
+        for section in sections:
             try:
-                legs.append(self._leg(self._planner, at, Pose(*section.poses[0]), query))
+                legs.append(connect(at, Pose(*section.poses[0].tolist())))
             except (NoPathError, GoalOccupiedError, StartOccupiedError) as error:
-                if isinstance(error, StartOccupiedError) and not pieces:
+                if pieces:
+                    raise _LaneBlockedError([section.steps[0]]) from None
+                if isinstance(error, StartOccupiedError):
                     raise
-                raise _LaneBlockedError(section.steps[0], None if pieces else error) from None
+                raise _RampBlockedError(section.steps[0], error) from None
             pieces += [legs[-1].poses[:-1], section.poses[:-1]]
             at = Pose(*section.poses[-1].tolist())
         legs.append(self._leg(self._last_planner, at, query.goal, query))
@@ -171,9 +199,21 @@ class LanePlanner(Planner):
             network = self._lanes()[0]
             lane = network.points[network.tails[lane_route.steps]]
             raise _LaneBlockedError(
-                lane_route.steps[np.hypot(*(lane - poses[blocked, :2]).T).argmin()]
+                [lane_route.steps[np.hypot(*(lane - poses[blocked, :2]).T).argmin()]]
             )
         return poses, legs
+
+    def _blocked_steps(self, section: _LaneSection, query: Query) -> list[int]:
+        """Found by halving, so a long section with few obstacles takes few checks."""
+        query.termination.check()
+        poses, steps = section
+        if self._costmap.field.is_clear(poses):
+            return []
+        if len(poses) <= 2:
+            return [steps[0]]
+        middle = len(poses) // 2
+        halves = (_LaneSection(poses[part], steps[part]) for part in np.s_[: middle + 1, middle:])
+        return [step for half in halves for step in self._blocked_steps(half, query)]
 
     def _sections(self, steps: Indices, on: float, off: float) -> list[_LaneSection]:
         """The route, without what the ramps skip or the corners that a kinematic planner rounds."""
