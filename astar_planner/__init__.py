@@ -26,6 +26,7 @@ from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
 from astar_planner.navigation.navigator import Navigator
 from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.planners.grid.ara import ARAStar
 from astar_planner.planners.grid.astar import AStar
 from astar_planner.planners.grid.bidirectional import BidirectionalAStar
@@ -55,6 +56,7 @@ __all__ = [
     "HybridAStar",
     "JumpPointSearch",
     "LanePlanner",
+    "LidarScan",
     "MapError",
     "MapWarning",
     "NavigationSettings",

@@ -115,7 +115,9 @@ def test_a_path_that_escapes_is_blocked_where_it_meets_the_next_obstacle(robot):
 def test_a_polygon_parked_along_a_wall_eases_off(length, width, gap, padding, options):
     costmap = Costmap(GridMap(walled_floor()), box_robot(length, width, padding))
     plan = plan_and_check(costmap, Pose(3, 0.5 + width / 2 + gap), **options)
-    assert 0.5 + min(gap / 2, padding) < shapely.bounds(bodies(costmap.robot, plan.poses))[:, 1].min()
+    assert (
+        0.5 + min(gap / 2, padding) < shapely.bounds(bodies(costmap.robot, plan.poses))[:, 1].min()
+    )
     assert reversed_metres(plan) == 0
 
 

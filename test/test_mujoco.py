@@ -7,8 +7,8 @@ import pytest
 from scenes import floor
 
 from astar_planner import Costmap, Follower, GridMap, Navigator, Pose, Robot, make_planner
-from astar_planner.control.collision_monitor import scan_points
 from astar_planner.control.follower import Activity
+from astar_planner.perception.lidar_scan import LidarScan
 
 mujoco = pytest.importorskip("mujoco")
 
@@ -81,7 +81,7 @@ def drive(planner, options, can_see=True):
         if tick % 4 == 0 and can_see:
             ranges = scan(model, data, pose)
             costmap.add_scan(pose, ANGLES, ranges, range_max=2.0)
-            obstacles = scan_points(pose.matrix(), ANGLES, ranges, 0.0, 2.0)
+            obstacles = LidarScan(pose, ANGLES, ranges, 0.0, 2.0, data.time)
         navigator.step(pose, data.time)
         if navigator.plan is not plan:
             plan = navigator.plan

@@ -1,6 +1,7 @@
 """Checks each velocity command against the latest scan, independently of the costmap."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats, Pose
 from astar_planner.robot import Robot
@@ -48,8 +49,7 @@ class CollisionMonitor:
         sweep = margin + abs(length) + abs(turn) * self._robot.circumscribed_radius
         if self.clearance > sweep and not len(self._inside):
             return True
-        turns = turn * _SAMPLES
-        centres = length * _SAMPLES * np.sinc(turns / (2 * np.pi)) * np.exp(0.5j * turns)
+        centres, turns = arc_poses(length, turn)
         if (np.abs(self._inside - centres[:, None]) < np.abs(self._inside) - _MIN_APPROACH).any():
             return False
         local = (self._points - centres[:, None]) * np.exp(-1j * turns)[:, None]
@@ -58,13 +58,7 @@ class CollisionMonitor:
         ).any()
 
 
-def scan_points(
-    transform: Floats, angles: Floats, ranges: Floats, range_min: float, range_max: float
-) -> Floats:
-    """A scan's returns, (N, 2), moved by a 4 x 4 `transform`. -inf counts as `range_min`."""
-    ranges = np.where(ranges == -np.inf, range_min, ranges)
-    is_return = (ranges >= range_min) & (ranges > 0) & (ranges < range_max)
-    angles, ranges = angles[is_return], ranges[is_return]
-    beams = np.column_stack([ranges * np.cos(angles), ranges * np.sin(angles)])
-    points: Floats = beams @ transform[:2, :2].T + transform[:2, 3]
-    return points
+def arc_poses(length: float, turn: float) -> tuple[NDArray[np.complex128], Floats]:
+    """Positions x + iy and headings along an arc from the origin, without its start."""
+    turns = turn * _SAMPLES
+    return length * _SAMPLES * np.sinc(turns / (2 * np.pi)) * np.exp(0.5j * turns), turns

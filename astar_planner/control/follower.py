@@ -14,8 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from astar_planner.control.collision_monitor import CollisionMonitor
+from astar_planner.control.free_space import FreeSpaceMemory
 from astar_planner.control.path_segments import DriveSegment, PathSegment, TurnSegment, split_path
 from astar_planner.geometry import Floats, Pose, as_pose
+from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.robot import Robot
 from astar_planner.settings import SettingGroup, setting
 
@@ -49,11 +51,18 @@ class FollowerSettings(SettingGroup):
         0.6, "Heading error at which it stops and turns", limits=(0.15, 1.5), unit="rad"
     )
     allow_reversing: bool = setting(True, "Drive backwards where the path's poses face backwards")
+    max_reverse_vel: float = setting(0.1, "Top speed backwards", limits=(0.01, 10), unit="m/s")
+    free_space_persistence: float = setting(
+        60.0,
+        "How long it may reverse over floor that was seen free and is now out of view",
+        limits=(0, 3600),
+        unit="s",
+    )
     slowdown_distance: float = setting(
         0.3, "Clearance below which it slows down", limits=(0.001, 10), unit="m"
     )
     stop_margin: float = setting(
-        0.015, "Clearance that the collision monitor keeps", limits=(0, 10), unit="m"
+        0.005, "Clearance that the collision monitor keeps", limits=(0, 10), unit="m"
     )
     self_filter_radius: float = setting(
         0.0,
@@ -85,6 +94,7 @@ class Activity(enum.Enum):
     IDLE = "Waiting for a path"
     DRIVING = "Following the path"
     BLOCKED = "Stopped: an obstacle is within the stopping distance"
+    UNSEEN = "Stopped: the path reverses over floor that the lidar has not seen to be free"
     OFF_PATH = "Stopped: the robot is further from the path than max_path_deviation"
     ARRIVED = "Arrived"
 
@@ -112,6 +122,7 @@ class Follower:
         self._new_path: Floats | None = None
         self._segments: list[PathSegment] = []
         self._velocity, self._is_aligning = Velocity(), False
+        self._free_space = FreeSpaceMemory()
 
     def set_path(self, poses: ArrayLike) -> None:
         """Replaces the path, (N, 3). An empty one stops the robot, and so does a bad one."""
@@ -127,15 +138,24 @@ class Follower:
         self._velocity = Velocity()
         return self._velocity
 
-    def command(self, pose: Pose, seconds: float, obstacles: Floats | None = None) -> Velocity:
+    def command(
+        self, pose: Pose, seconds: float, obstacles: LidarScan | Floats | None = None
+    ) -> Velocity:
         """The velocity for the next period.
 
         Args:
             pose: Where the robot is, in the path's frame.
             seconds: Time since the last command.
-            obstacles: The latest scan's returns, (N, 2), in the same frame.
+            obstacles: The latest scan, in the same frame. With a `LidarScan`, the robot reverses
+                only over floor that it has seen free. Bare returns, (N, 2), do not show where the
+                lidar is blind, so they are taken to be all that is there, behind the robot too.
         """
-        pose, settings = as_pose(pose, "pose"), self.settings
+        pose, settings, has_scan = as_pose(pose, "pose"), self.settings, False
+        if isinstance(obstacles, LidarScan):
+            self._free_space.add(
+                obstacles, pose, settings.self_filter_radius, settings.free_space_persistence
+            )
+            obstacles, has_scan = obstacles.points, True
         if self._new_path is not None:
             self._segments, self._new_path = self._split(self._new_path, pose), None
         deviation = self._advance(pose)
@@ -157,11 +177,15 @@ class Follower:
             arc = self._rotate(segment.remaining(pose))
         else:
             arc = self._pursue(segment, pose, monitor)
-        if monitor.is_arc_clear(arc.length, arc.turn, settings.stop_margin):
-            self.activity = Activity.DRIVING
-            return self._accelerate_to(arc.velocity, seconds)
-        self.activity = Activity.BLOCKED
-        return self.halt()
+        if not monitor.is_arc_clear(arc.length, arc.turn, settings.stop_margin):
+            self.activity = Activity.BLOCKED
+            return self.halt()
+        must_see = has_scan and arc.velocity.linear < 0
+        if must_see and not self._free_space.covers_arc(self.robot, pose, arc.length, arc.turn):
+            self.activity = Activity.UNSEEN
+            return self.halt()
+        self.activity = Activity.DRIVING
+        return self._accelerate_to(arc.velocity, seconds)
 
     @property
     def _max_lookahead(self) -> float:
@@ -229,6 +253,7 @@ class Follower:
         proximity_scale = max(monitor.clearance / settings.slowdown_distance, _MIN_SPEED_FRACTION)
         speed = min(
             settings.desired_linear_vel * min(proximity_scale, 1.0),
+            settings.max_reverse_vel if segment.direction < 0 else math.inf,
             lookahead / settings.lookahead_time,
             math.sqrt(2 * _BRAKING_FRACTION * settings.max_linear_accel * remaining),
             max(remaining / (2 * _REACTION_SECONDS), _CREEP_SPEED),

@@ -113,7 +113,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             self._diagnostics.report(ERROR, f"Stopped: {error}")
             return follower.halt()
         velocity = follower.command(pose, seconds, obstacles)
-        is_stopped = follower.activity in (Activity.BLOCKED, Activity.OFF_PATH)
+        is_stopped = follower.activity in (Activity.BLOCKED, Activity.UNSEEN, Activity.OFF_PATH)
         self._diagnostics.report(WARN if is_stopped else OK, follower.activity.value)
         return velocity
 

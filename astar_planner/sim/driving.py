@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from astar_planner.assembly import build_costmap, build_planner, build_robot
-from astar_planner.control.collision_monitor import scan_points
 from astar_planner.control.follower import Activity, Follower, FollowerSettings
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.geometry import Floats, Pose, describe, distances_along, turn_between
+from astar_planner.geometry import Pose, describe, distances_along, turn_between
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.multi_goal import (
     LEAST_PADDING,
@@ -19,6 +18,8 @@ from astar_planner.navigation.multi_goal import (
 )
 from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.shortfall import Shortfall
+from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.settings import Settings
 from astar_planner.sim.periodic_replanning import PeriodicReplanner
@@ -49,6 +50,7 @@ class TripResult(NamedTuple):
     metres: float
     routes: int
     goal_distance: float  # metres
+    shortfall: Shortfall | None  # of its last route, if it arrived at the end of that
 
 
 class Driver:
@@ -90,7 +92,7 @@ class Driver:
         now, deadline, routes, followed = 0.0, math.inf, 0, None
         progress_pose, progress_time, problem, end = trip.start, 0.0, "", trip.goal
         while not (problem or _is_over(navigator, follower)):
-            obstacles = self._sense(robot)
+            scan = self._sense(robot, now)
             navigator.step(robot.pose, now)
             if navigator.plan is not followed:
                 followed, routes = navigator.plan, routes + bool(navigator.plan)
@@ -103,7 +105,7 @@ class Driver:
                 on_scan(robot, navigator)
             for _ in range(_COMMANDS_PER_SCAN):
                 seconds = period / _COMMANDS_PER_SCAN
-                robot.drive(follower.command(robot.pose, seconds, obstacles), seconds)
+                robot.drive(follower.command(robot.pose, seconds, scan), seconds)
             now += period
 
             if math.dist(robot.pose[:2], progress_pose[:2]) > _PROGRESS_RADIUS:
@@ -123,10 +125,11 @@ class Driver:
             robot.travelled,
             routes,
             math.dist(robot.pose[:2], trip.goal[:2]),
+            None if problem else navigator.shortfall,
         )
 
-    def _sense(self, robot: SimulatedRobot) -> Floats:
-        """Adds a scan to the costmap, as the node does, and returns its points."""
+    def _sense(self, robot: SimulatedRobot, now: float) -> LidarScan:
+        """Adds a scan to the costmap, as the node does, and returns it."""
         costmap, lidar = self.planner.costmap, self._preset.lidar
         scan = (
             robot.lidar_pose.matrix(),
@@ -137,7 +140,7 @@ class Driver:
         )
         observation = scan_observation(*scan, _SENSOR, costmap.grid.resolution)
         costmap.observe([observation.without_body(costmap.robot, robot.pose)], robot.pose)
-        return scan_points(*scan)
+        return LidarScan(*scan, now)
 
     def _route_source(self, goal: Pose) -> RouteSource:
         settings = self._settings

@@ -22,8 +22,8 @@ def path_message(xs):
 
 
 def test_the_follower_commands_zero_whenever_it_is_unsure(start_planner):
-    robot = start_planner(executables=["follower_node"])
-    sent, inputs = [], {"tf": True, "scan": None}
+    robot = start_planner("-p", "free_space_persistence:=0", executables=["follower_node"])
+    sent, inputs = [], {"tf": True, "scan": None, "behind": math.inf}
     robot.node.create_subscription(Twist, "cmd_vel", sent.append, 100)
     lidar, plan = robot.publisher(LaserScan, "scan"), robot.publisher(Path, "plan")
 
@@ -31,7 +31,11 @@ def test_the_follower_commands_zero_whenever_it_is_unsure(start_planner):
         if inputs["tf"]:
             robot.tf.publish(transform_message("map", "base_link", (0, 0, 0), time.time()))
         if inputs["scan"]:
-            lidar.publish(scan_message([inputs["scan"], *[math.inf] * 35]))
+            lidar.publish(
+                scan_message(
+                    [inputs["scan"], *[math.inf] * 9, *[inputs["behind"]] * 17, *[math.inf] * 9]
+                )
+            )
 
     def expect(is_moving, words):
         robot.statuses.clear()
@@ -61,6 +65,12 @@ def test_the_follower_commands_zero_whenever_it_is_unsure(start_planner):
         expect(False, words)
 
     inputs["tf"] = True
+    plan.publish(path_message(-np.arange(0, 3, 0.05)))
+    robot.wait_for(lambda: sent[-1].linear.x == -0.1)
+    inputs["behind"] = math.nan
+    expect(False, "has not seen")
+    inputs["behind"] = math.inf
+
     for xs, words in [([], "Waiting for a path"), ([0, math.nan], "Path ignored")]:
         plan.publish(line)
         expect(True, "Following")

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
-from astar_planner.control.collision_monitor import scan_points
 from astar_planner.geometry import Floats
+from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.perception.observations import (
     MAX_RANGE,
     Observation,
@@ -26,12 +26,12 @@ def observation_from_scan(
     )
 
 
-def returns_from_scan(scan: LaserScan, transform: Floats) -> Floats:
-    """The points that the beams hit, (N, 2). A scan without any reading raises ValueError."""
+def lidar_scan_from(scan: LaserScan, transform: Floats, now: float) -> LidarScan:
+    """The scan for the follower. One without any reading raises ValueError."""
     angles, ranges = _beams(scan)
     if not (scan.range_max > scan.range_min and (ranges > 0).any()):
         raise ValueError("no beam has a reading")
-    return scan_points(transform, angles, ranges, scan.range_min, scan.range_max)
+    return LidarScan(transform, angles, ranges, scan.range_min, scan.range_max, now)
 
 
 def _beams(scan: LaserScan) -> tuple[Floats, Floats]:

@@ -9,10 +9,10 @@ from rclpy.time import Time
 from sensor_msgs.msg import LaserScan
 
 from astar_planner.errors import TransformError
-from astar_planner.geometry import Floats
+from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.poses import frame_of
-from astar_planner.ros.conversions.sensor_data import returns_from_scan
+from astar_planner.ros.conversions.sensor_data import lidar_scan_from
 
 
 class NoUsableScanError(Exception):
@@ -25,14 +25,14 @@ class ScanBuffer:
     def __init__(self, frames: Frames, clock: Clock) -> None:
         self._frames, self._clock = frames, clock
         self._scans: deque[tuple[float, LaserScan]] = deque(maxlen=20)
-        self._transformed: tuple[LaserScan, str, Floats] | None = None
+        self._transformed: tuple[LaserScan, str, LidarScan] | None = None
 
     def receive(self, scan: LaserScan) -> None:
         """Keeps a scan."""
         self._scans.appendleft((time.monotonic(), scan))
 
-    def obstacles(self, frame: str, odom_frame: str, timeout: float) -> Floats:
-        """The returns in `frame`, (N, 2).
+    def obstacles(self, frame: str, odom_frame: str, timeout: float) -> LidarScan:
+        """The scan in `frame`.
 
         Raises:
             NoUsableScanError: No scan of the last `timeout` seconds is of use.
@@ -52,18 +52,17 @@ class ScanBuffer:
                 with suppress(TransformError):
                     # Through the odom frame, so that a localisation jump does not shift them.
                     to_frame = self._frames.lookup_matrix(odom_frame, frame)
-                    points = self._returns_in(scan, odom_frame, stamp)
-                    moved: Floats = points @ to_frame[:2, :2].T + to_frame[:2, 3]
-                    return moved
-                return self._returns_in(scan, frame, stamp)
+                    return self._scan_in(scan, odom_frame, stamp).transformed(to_frame)
+                return self._scan_in(scan, frame, stamp)
             except (TransformError, ValueError) as error:
                 reason = f"the scans are of no use: {error}"
         raise NoUsableScanError(reason)
 
-    def _returns_in(self, scan: LaserScan, frame: str, stamp: Time) -> Floats:
+    def _scan_in(self, scan: LaserScan, frame: str, stamp: Time) -> LidarScan:
         if not (
             self._transformed and self._transformed[0] is scan and self._transformed[1] == frame
         ):
             transform = self._frames.lookup_matrix(frame_of(scan.header), frame, stamp)
-            self._transformed = scan, frame, returns_from_scan(scan, transform)
+            now = self._clock.now().nanoseconds / 1e9
+            self._transformed = scan, frame, lidar_scan_from(scan, transform, now)
         return self._transformed[2]
