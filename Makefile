@@ -3,6 +3,8 @@
 PYTHON ?= python3
 # The folder with the public maps (data/) and the benchmark queries (queries/).
 export SHARED ?= $(abspath ../shared)
+# How many processes run the tests that need no ROS. With 0, pytest runs them itself.
+export WORKERS ?= auto
 
 # A sourced ROS gets an environment of its own, which sees the packages that ROS was built with.
 VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
@@ -11,38 +13,54 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # ROS's messages are compiled against its own NumPy, so nothing may upgrade that.
 ROS_NUMPY = $(if $(ROS_DISTRO),$(shell $(PYTHON) -c 'import numpy; print("numpy==" + numpy.__version__)'))
 KERNELS := $(sort $(shell find astar_planner -name '*.pyx' -o -name '*.pxd'))
+PYTHONS := build/pythons
+IN_PARALLEL = --numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 # Every build shares this folder, so that a kernel is compiled once for each toolchain.
 export ASTAR_PLANNER_KERNEL_CACHE ?= $(abspath build/kernels)
 
-.PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize soak lint bench bench-nav2 trips clean
+.PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize short-checks
+.PHONY: test-setup testbed soak lint bench bench-nav2 trips clean
 
 demo: $(VENV)/built
 	$(BIN)/astar-planner drive --gif demo.gif
 
-test: test-core test-ros
+# One after the other even under --jobs, because the ROS tests are sensitive to load.
+test: test-core
+	$(MAKE) --no-print-directory test-ros
 
-test-core: $(VENV)/built $(VENV)/test-tools
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p pytest_timeout -q \
+test-setup: $(VENV)/built $(VENV)/test-tools
+
+test-core: test-setup
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p pytest_timeout -p xdist.plugin $(IN_PARALLEL) -q \
 		--doctest-modules astar_planner --ignore astar_planner/ros test --ignore test/ros --ignore test/sanitize
 
-test-ros: $(VENV)/built $(VENV)/test-tools
+test-ros: test-setup
 	test/ros/run $(BIN)/python -q
 
-test-optima: $(VENV)/built $(VENV)/test-tools
+test-optima: test-setup
 	ALL_QUERIES=1 $(BIN)/python -m pytest -q --timeout 0 test/test_astar.py test/test_family.py -k 'published_optima or grid_optimum'
 
-test-installs: $(VENV)/build-tools
-	test/check-installs $(PYTHON)
+test-installs: $(PYTHONS)/humble/made $(PYTHONS)/jazzy/made
+	test/check-installs $(PYTHONS)
 
-test-versions: test-on-oldest test-on-jazzy test-on-newest
+test-versions: test-on-humble test-on-jazzy test-on-newest
 
-test-on-%:
-	test/check-version $*
+test-on-%: $(PYTHONS)/%/made
+	test/check-version $(PYTHONS)/$*
 
-sanitize: $(VENV)/built $(VENV)/test-tools
-	test/sanitize/run $(BIN)/python
+sanitize: $(VENV)/installed $(VENV)/test-tools
+	test/sanitize/run $(BIN)/python -p xdist.plugin $(IN_PARALLEL)
 
-soak: $(VENV)/built $(VENV)/test-tools
+# The short forms of the last three, which CI runs. Compiling would take most of their time.
+# Jazzy's versions are left to test-installs, whose `colcon test` runs on them.
+short-checks: $(VENV)/installed $(VENV)/test-tools
+	SHORT_TESTS=1 ASTAR_PLANNER_OPTIMISATION='-Og -g0' $(MAKE) --no-print-directory WORKERS=0 \
+		sanitize test-on-humble test-on-newest test-installs
+
+testbed:
+	test/ros/testbed/build .testbed
+
+soak: test-setup
 	SOAK_SECONDS=1800 test/ros/run $(BIN)/python -q -s --timeout 0 -k soak
 
 lint: $(VENV)/built $(VENV)/lint-tools
@@ -56,7 +74,7 @@ bench: $(VENV)/built
 	$(BIN)/python benchmarks/run.py "$(SHARED)" --chart benchmarks.png
 	test/ros/run $(BIN)/python --script benchmarks/messages.py
 
-bench-nav2: $(VENV)/built $(VENV)/test-tools
+bench-nav2: test-setup
 	test/ros/run $(BIN)/python --script benchmarks/nav2_answers.py
 
 trips: $(VENV)/built
@@ -87,12 +105,18 @@ $(VENV)/built: $(VENV)/installed $(KERNELS)
 	PYTHONWARNINGS=ignore $(BIN)/python setup.py --quiet build_ext --inplace --build-lib $(VENV)/kernels
 	@echo $(KERNELS) >$@
 
-$(VENV)/test-tools: $(VENV)/build-tools Makefile
-	$(PIP) $(ROS_NUMPY) hypothesis 'pytest>=7' pytest-timeout pytest-xdist 'mujoco>=3.2,<4' networkx \
-		'osmium>=4' scipy 'shapely>=2' 'ompl>=2; python_version < "3.14"'
+# These wait for the install, so that two pips do not write at once.
+$(VENV)/test-tools: Makefile | $(VENV)/installed
+	$(PIP) $(ROS_NUMPY) hypothesis 'pytest>=7' pytest-timeout 'pytest-xdist>=3.2' 'mujoco>=3.2,<4' \
+		'networkx>=2.6' 'osmium>=4' scipy 'shapely>=2' 'ompl>=2; python_version < "3.14"'
 	@touch $@
 
 # Pinned, so that a new release's new rules do not fail unchanged code.
-$(VENV)/lint-tools: $(VENV)/build-tools Makefile
+$(VENV)/lint-tools: Makefile | $(VENV)/installed
 	$(PIP) ruff==0.17.8 mypy==2.5.0 cython-lint==0.22.1 types-PyYAML types-tqdm
+	@touch $@
+
+.PRECIOUS: $(PYTHONS)/%/made
+$(PYTHONS)/%/made: test/make-python
+	test/make-python $* $(@D)
 	@touch $@

@@ -5,9 +5,12 @@ import xml.etree.ElementTree as ElementTree
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 import shapely
 
 from astar_planner import GridMap, Pose
+
+pytest.importorskip("shapely", "2")  # Ubuntu 22.04 has 1.8
 
 CAR = [(3.76, 0.971), (-0.929, 0.971), (-0.929, -0.971), (3.76, -0.971)]  # about the rear axle
 CAR_TURNING_RADIUS = 2.8 / math.tan(0.75)

@@ -4,9 +4,12 @@ import heapq
 import math
 
 import numpy as np
+import pytest
 import shapely
 from scipy.ndimage import distance_transform_edt
 from shapely import affinity
+
+pytest.importorskip("shapely", "2")  # Ubuntu 22.04 has 1.8
 
 
 def nav2_costs(data, resolution, radius, inflation_radius, scaling, threshold=65):

@@ -1,5 +1,7 @@
 """Small maps for tests, fixed and random."""
 
+import os
+
 import numpy as np
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -12,7 +14,7 @@ seeds = st.integers(0, 2**32 - 1)
 def repeatable(examples):
     """Hypothesis settings that try the same examples on every run."""
     return settings(
-        max_examples=examples,
+        max_examples=max(examples // 10, 2) if os.environ.get("SHORT_TESTS") else examples,
         derandomize=True,
         database=None,
         deadline=None,

@@ -65,6 +65,7 @@ def test_cost_and_route_match_a_plain_dijkstra(seed):
         assert walked * grid.resolution == pytest.approx(plan.cost, rel=1e-9)
 
 
+@pytest.mark.slow
 def test_a_route_of_a_million_steps():
     data = np.full((1999, 1001), -1, np.int8)  # unknown, so that every step is dear
     data[1::4, :-1] = data[3::4, 1:] = 100

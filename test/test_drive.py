@@ -99,6 +99,7 @@ def test_trips_repeat_and_have_obstacles_of_both_kinds():
     assert {bool(disc.waypoints) for trip in trips for disc in trip.discs} == {True, False}
 
 
+@pytest.mark.slow
 def test_the_demo_goes_round_the_blocked_aisle(run, tmp_path):
     status, out, err = run("--gif demo.gif")
     assert (status, err) == (0, "")

@@ -15,6 +15,8 @@ from astar_planner import Costmap, GridMap, LanePlanner, Navigator, Pose, Robot
 from astar_planner.graphs import RouteGraph, load_graph, make_router
 from astar_planner.planners.kinematic.motion_model import travels_of, wrap
 
+pytest.importorskip("shapely", "2")  # Ubuntu 22.04 has 1.8
+
 CORNERS = [(1, 1), (9, 1), (9, 5), (1, 5)]
 ONE_WAY = [(0, 1), (1, 2), (2, 3), (3, 0)]
 BOTH_WAYS = ONE_WAY + [edge[::-1] for edge in ONE_WAY]

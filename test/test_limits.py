@@ -55,6 +55,7 @@ FILES = {  # name: the command that reads it, and its limit
 @pytest.fixture
 def check_refused(tmp_path):
     """Takes commands, and the words that the one line of each must hold."""
+    pytest.importorskip("osmium")
     (tmp_path / "good.yaml").write_text(MAP_YAML)
     (tmp_path / "good.map").write_text(MOVING_AI)
 
@@ -134,6 +135,7 @@ def test_huge_declared_sizes(check_refused, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_aliases_entities_and_deep_nesting(check_refused, tmp_path):
     levels = range(1, 30)
     aliases = "a0: &a0 {b: 1}\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in levels)
@@ -173,6 +175,7 @@ def test_aliases_entities_and_deep_nesting(check_refused, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_archives_that_unpack_to_far_more(check_refused, tmp_path):
     """Packed pieces may follow each other in one file, which makes these quick to write."""
     blanks = gzip.compress(b"\n" * MIB)

@@ -154,6 +154,7 @@ def interrupted(work, lines):
 
 
 @pytest.mark.parametrize("name", ["astar", "jps", "hierarchical", "dstar_lite", "hybrid"])
+@pytest.mark.slow
 def test_a_plan_or_a_change_that_is_cut_short_anywhere_leaves_all_sound(name):
     for lines in itertools.count(0, 7):
         costmap = walled_costmap()
@@ -170,6 +171,7 @@ def test_a_plan_or_a_change_that_is_cut_short_anywhere_leaves_all_sound(name):
 
 
 @pytest.mark.parametrize("name", ["astar", "ara", "dstar_lite", "hybrid"])
+@pytest.mark.slow
 def test_ctrl_c_stops_a_long_search(name):
     data = np.zeros((2400, 2400), np.int8)
     data[800, :-40] = data[1600, 40:] = data[7::8, 7::8] = 100

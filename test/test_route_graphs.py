@@ -92,6 +92,8 @@ def check(routers, graph, sources, goals):
 
 @pytest.mark.parametrize("path", shared_data.files("graphs/*/*"))
 def test_every_search_gives_scipys_cost_on_the_samples(path):
+    if ".osm" in path.name:
+        pytest.importorskip("osmium")
     graph, rng = load_graph(path), np.random.default_rng(0)
     routers, nodes = [make_router(name, graph) for name in ROUTERS], len(graph.ids)
     check(routers, graph, rng.integers(nodes, size=200), rng.integers(nodes, size=(200, 5)))
@@ -121,6 +123,7 @@ def test_any_costs_and_any_closures(seed):
 
 @needs_data
 def test_the_samples_have_their_published_sizes():
+    pytest.importorskip("osmium")
     sizes = {
         "depot_graph.geojson": (34, 78),
         "warehouse_graph.geojson": (96, 172),
@@ -152,6 +155,7 @@ def test_the_samples_have_their_published_sizes():
     ],
 )
 def test_an_extracts_one_way_streets(tmp_path, highway, tag, expected):
+    pytest.importorskip("osmium")
     (path := tmp_path / "Stra ße.OSM").write_text(OSM.format(highway, tag and f"<tag {tag}/>"))
     graph = load_graph(path)
     assert [
@@ -266,6 +270,8 @@ def run(tmp_path, monkeypatch, capsys):
     ids=lambda value: value[:20],
 )
 def test_a_bad_file_gets_one_line(run, tmp_path, name, text, words):
+    if ".osm" in name:
+        pytest.importorskip("osmium")
     (tmp_path / name).write_text(text)
     status, _, error = run(f"route {name} --from 0 --to 1")
     assert (status, error.count("\n"), name in error, words in error) == (2, 1, True, True), error
@@ -286,6 +292,8 @@ def test_a_bad_file_gets_one_line(run, tmp_path, name, text, words):
     ],
 )
 def test_a_failure_is_one_line(run, arguments, status, words):
+    if ".osm" in arguments:
+        pytest.importorskip("osmium")
     ended, _, error = run(arguments)
     assert (ended, error.count("\n"), words in error) == (status, 1, True), error
 
@@ -310,6 +318,7 @@ def test_route_and_race(run):
     assert Image.open("a.png").width > 500
     status, out, _ = run("race a.geojson --from 0 --to 1 --planners dijkstra astar alt ch")
     assert (status, out.count("cost 5.0")) == (0, 4)
+    pytest.importorskip("osmium")
     assert run("race a.osm")[0] == 0
     with Image.open("race.gif") as gif:
         assert gif.n_frames > 1

@@ -18,6 +18,8 @@ from astar_planner import NoPathError, SearchLimitError
 from astar_planner.graphs import astar, check_heuristic, ida_star, sma_star
 from astar_planner.graphs.sma_star import _SMANode
 
+pytest.importorskip("networkx", "2.6")  # Ubuntu 22.04 has 2.4
+
 SEARCHES = [astar, ida_star, lambda *problem: sma_star(*problem, max_nodes=10)]
 
 
@@ -96,6 +98,7 @@ def test_sma_star_finds_the_best_path_that_fits(seed):
             sma_star(*space.problem, max_nodes=budget)
 
 
+@pytest.mark.slow
 def test_sma_star_keeps_to_its_budget():
     calls, alive = itertools.count(), []
 

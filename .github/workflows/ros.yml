@@ -52,7 +52,12 @@ jobs:
             ros2 launch astar_planner "$file.launch.py" --show-args
           done
 
-      - name: Test
+      - name: Test with colcon
+        run: |
+          source /opt/ros/${{ matrix.distro }}/setup.bash
+          colcon test --return-code-on-test-failure --event-handlers console_direct+
+
+      - name: Test with make
         working-directory: src/astar_planner
         run: |
           source /opt/ros/${{ matrix.distro }}/setup.bash
