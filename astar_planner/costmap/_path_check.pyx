@@ -12,7 +12,8 @@ from libc.stdint cimport uint8_t
 
 from astar_planner.costmap._overlap cimport Contact, contact_of, deepest_corner, depth_at, is_lethal
 from astar_planner.costmap.collision cimport (
-    Footprint, disc_is_clear, footprint_of, gap_to_obstacles, motion_is_clear, place, touching,
+    Footprint, disc_is_clear, footprint_of, gap_to_obstacles, is_between_open_centres,
+    motion_is_clear, place, touching,
 )
 from astar_planner.costmap.terrain cimport (
     MAX_OPEN, Point, Terrain, between, distance, has_line_of_sight, index_of, on_map, point,
@@ -80,7 +81,7 @@ def first_blocked_disc(
             if not escape.is_out:
                 continue
             a, escape = escape.at, None
-        if not disc_is_clear(&terrain, a, b, radius):
+        if not (is_between_open_centres(&terrain, a, b) or disc_is_clear(&terrain, a, b, radius)):
             return pose
     return None if escape is None else 0
 

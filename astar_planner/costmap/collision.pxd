@@ -1,4 +1,8 @@
-from astar_planner.costmap.terrain cimport Point, Terrain
+from libc.stdint cimport uint8_t
+
+from astar_planner.costmap.terrain cimport (
+    MAX_OPEN, Point, Terrain, between, distance, sides_are_open,
+)
 
 # A round robot has one corner, its centre, and its radius is a margin round that.
 cdef struct Footprint:
@@ -30,3 +34,42 @@ cdef bint motion_is_clear(
     double b_yaw,
     double margin,
 ) noexcept nogil
+
+
+cdef inline bint is_between_open_centres(const Terrain* terrain, Point a, Point b) noexcept nogil:
+    """Then a disc is clear: in a block of centres, the point nearest any square is one of those."""
+    # Half a cell less, and one more for the border.
+    cdef Py_ssize_t left = <Py_ssize_t>(min(a.x, b.x) + 0.5 + 1e-11)
+    cdef Py_ssize_t right = <Py_ssize_t>(max(a.x, b.x) + 1.5 - 1e-11)
+    cdef Py_ssize_t bottom = <Py_ssize_t>(min(a.y, b.y) + 0.5 + 1e-11)
+    cdef Py_ssize_t top = <Py_ssize_t>(max(a.y, b.y) + 1.5 - 1e-11), row
+    cdef Py_ssize_t second = (left + right) >> 1, third = (left + right + 1) >> 1
+    cdef const uint8_t* cells
+    cdef uint8_t worst = 0
+    if right - left > 3 or top - bottom > 3:
+        return False
+    for row in range(bottom, top + 1):
+        cells = terrain.cells + row * terrain.stride
+        worst = max(worst, cells[left], cells[second], cells[third], cells[right])
+    return worst <= MAX_OPEN
+
+
+cdef inline bint is_shortcut_clear(
+    const Terrain* terrain, Point a, Point b, double spared_at_a, double spared_at_b, double radius
+) noexcept nogil:
+    """For a line between open cells: whether it keeps a margin from the blocked ones.
+
+    That share of its length needs no margin at each end. `radius` is 0 unless the robot is a disc.
+    """
+    # Half a cell is enough for a disc, wherever the line's two outer edges cover what it sweeps.
+    cdef double margin = 0.4999 if radius else 0.35, share
+    if spared_at_a + spared_at_b < 1 and not sides_are_open(
+        terrain, between(a, b, spared_at_a), margin, between(a, b, 1 - spared_at_b), margin
+    ):
+        return False
+    if not radius:
+        return True
+    share = 1 / max(distance(a, b), 1.0)
+    return disc_is_clear(
+        terrain, a, between(a, b, min(spared_at_a + share, 1.0)), radius
+    ) and disc_is_clear(terrain, between(a, b, max(1 - spared_at_b - share, 0.0)), b, radius)

@@ -8,7 +8,7 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memchr
 
 from astar_planner.costmap.terrain cimport (
-    LETHAL, MAX_OPEN, Point, Terrain, between, distance, has_line_of_sight, index_of, on_map, point,
+    LETHAL, Point, Terrain, between, distance, has_line_of_sight, index_of, on_map, point,
     terrain_of,
 )
 
@@ -30,28 +30,11 @@ cdef bint disc_is_clear(const Terrain* terrain, Point a, Point b, double radius)
     for piece in range(1, pieces + 1):
         last = between(a, b, <double>piece / pieces) if piece < pieces else b
         if not (
-            _is_between_open_centres(terrain, first, last)
+            is_between_open_centres(terrain, first, last)
             or _capsule_is_clear(terrain, first, last, radius)
         ):
             return False
         first = last
-    return True
-
-
-cdef inline bint _is_between_open_centres(const Terrain* terrain, Point a, Point b) noexcept nogil:
-    """Within a block of centres, the point nearest any square is one of those centres."""
-    # Half a cell less, and one more for the border.
-    cdef Py_ssize_t left = <Py_ssize_t>(min(a.x, b.x) + 0.5 + 1e-11)
-    cdef Py_ssize_t right = <Py_ssize_t>(max(a.x, b.x) + 1.5 - 1e-11)
-    cdef Py_ssize_t bottom = <Py_ssize_t>(min(a.y, b.y) + 0.5 + 1e-11)
-    cdef Py_ssize_t top = <Py_ssize_t>(max(a.y, b.y) + 1.5 - 1e-11), row
-    cdef const uint8_t* cells
-    for row in range(bottom, top + 1):  # the block is at most four cells wide
-        cells = terrain.cells + row * terrain.stride
-        if max(
-            cells[left], cells[min(left + 1, right)], cells[max(right - 1, left)], cells[right]
-        ) > MAX_OPEN:
-            return False
     return True
 
 

@@ -72,7 +72,7 @@ class Costmap:
     @property
     def grid(self) -> GridMap:
         """The map as it now is, without sensed obstacles or the keep-out mask."""
-        return self._shared.layers.static.grid
+        return self._view.inflation.field.grid
 
     @property
     def robot(self) -> Robot:

@@ -174,11 +174,6 @@ cdef inline bint has_line_of_sight(const Terrain* terrain, Point a, Point b) noe
     return cost_along(terrain, a, b) < INFINITY
 
 
-cdef inline double line_margin() noexcept nogil:
-    """What a shortcut keeps from blocked cells, so that a robot that follows it loosely is safe."""
-    return 0.35
-
-
 cdef inline bint sides_are_open(
     const Terrain* terrain, Point a, double a_margin, Point b, double b_margin
 ) noexcept nogil:

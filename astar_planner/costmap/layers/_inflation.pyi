@@ -5,7 +5,10 @@ def squared_distances(sources: NDArray[np.uint8], reach: int) -> NDArray[np.uint
     """Squared distance in cells to the nearest non-zero cell; `reach**2 + 1` beyond `reach`."""
 
 def dilate(sources: NDArray[np.uint8], half_widths: NDArray[np.int32]) -> NDArray[np.uint8]:
-    """253 within `half_widths[rows apart]` columns of a non-zero cell, and 0 elsewhere."""
+    """253 within `half_widths[rows apart]` columns of a non-zero cell, and 0 elsewhere.
+
+    The last half width must be -1.
+    """
 
 def fill_terrain(
     occupancy: NDArray[np.uint8],

@@ -96,13 +96,12 @@ cdef inline int64_t _overtakes(
 
 def dilate(const uint8_t[:, ::1] sources, const int32_t[::1] half_widths):
     cdef Py_ssize_t height = sources.shape[0], width = sources.shape[1], row, x
-    cdef uint16_t far = half_widths.shape[0]
+    cdef uint16_t far = half_widths.shape[0] - 1
     result = np.zeros((height, width), np.uint8)
     cdef uint8_t[:, ::1] out = result
     cdef uint16_t[:, ::1] rows_apart = np.empty((height, width), np.uint16)
-    cdef int32_t[::1] widths = np.append(half_widths, np.int32(-1))
     cdef const uint16_t* apart
-    cdef const int32_t* table = &widths[0]
+    cdef const int32_t* table = &half_widths[0]
     cdef uint8_t* cells
     cdef int32_t rightward, leftward  # how many more cells the last source covers
     with nogil:

@@ -50,8 +50,9 @@ class InflationLayer:
         self._grid, self._occupancy, self._robot = grid, occupancy, robot
         if inflation_radius == "auto":
             inflation_radius = default_inflation_radius(robot)
+        self._body_reach = _in_cells(grid, "the robot's radius", robot.circumscribed_radius)
         self._reach = max(
-            _in_cells(grid, "the robot's radius", robot.circumscribed_radius),
+            self._body_reach,
             _in_cells(grid, "inflation_radius", corner_inflation_radius(robot, inflation_radius)),
         )
         self._table, self._kinematic_table = cost_tables(
@@ -104,15 +105,19 @@ class InflationLayer:
         self, box: Box
     ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], tuple[slice, slice]]:
         """The box's squared clearance; the lethal cells round it, and its place among those."""
-        window = box.grown(self.influence, self._grid.bounds)
-        inside = box.shifted(-window.left, -window.bottom).slices
-        occupancy = self._occupancy[window.slices]
-        obstacles = occupancy == LETHAL
-        squared = _inflation.squared_distances(obstacles.view(np.uint8), self._reach)
+        window, inside = self._around(box, self.influence)
+        squared = _inflation.squared_distances((window == LETHAL).view(np.uint8), self._reach)[
+            inside
+        ]
+        window, inside = self._around(box, self._body_reach + 1)
         # The rim is the map's edge, or else too far from the box to matter.
-        lethal = np.ones(np.add(occupancy.shape, 2), np.uint8)
-        lethal[1:-1, 1:-1] = obstacles if self._allow_unknown else occupancy >= LETHAL
-        return squared[inside], lethal, inside
+        lethal = np.ones((window.shape[0] + 2, window.shape[1] + 2), np.uint8)
+        lethal[1:-1, 1:-1] = window == LETHAL if self._allow_unknown else window >= LETHAL
+        return squared, lethal, inside
+
+    def _around(self, box: Box, cells: int) -> tuple[NDArray[np.uint8], tuple[slice, slice]]:
+        window = box.grown(cells, self._grid.bounds)
+        return self._occupancy[window.slices], box.shifted(-window.left, -window.bottom).slices
 
     def _fill_centre_terrain(
         self,

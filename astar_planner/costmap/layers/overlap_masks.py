@@ -54,5 +54,5 @@ def _overlaps(
 def _half_widths(radius: float, x_extent: float, y_extent: float) -> NDArray[np.int32]:
     heights = np.maximum(np.arange(int(max(radius, 0)) + 2) - y_extent, 0)
     widths = np.sqrt(radius**2 - heights[heights < radius] ** 2) + x_extent
-    half_widths: NDArray[np.int32] = (np.ceil(widths) - 1).astype(np.int32)
+    half_widths: NDArray[np.int32] = np.append(np.ceil(widths) - 1, -1).astype(np.int32)
     return half_widths

@@ -11,10 +11,9 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, realloc
 
-from astar_planner.costmap.collision cimport disc_is_clear
+from astar_planner.costmap.collision cimport disc_is_clear, is_shortcut_clear
 from astar_planner.costmap.terrain cimport (
-    MAX_OPEN, Point, Terrain, between, cost_along, distance, line_margin, sides_are_open,
-    terrain_of,
+    MAX_OPEN, Point, Terrain, between, cost_along, distance, terrain_of,
 )
 
 # Lengths are in cells.
@@ -99,7 +98,9 @@ cdef class _LineSmoother:
         self, const Point* points, Py_ssize_t first, Py_ssize_t last, bint is_at_an_end
     ) noexcept nogil:
         cdef Py_ssize_t i
-        if is_at_an_end and not self.body_fits(points[first], points[last]):
+        if is_at_an_end and self.radius and not disc_is_clear(
+            &self.terrain, points[first], points[last], self.radius
+        ):
             for i in range(first + 1, last):
                 self.append(points[i], cost_along(&self.terrain, points[i - 1], points[i]), False)
             first = last - 1
@@ -182,20 +183,14 @@ cdef class _LineSmoother:
         cdef double added = self.cost_factor * (cell_cost - old_cell_cost)
         if added > min(saved, MAX_TRADE) + allowance + 1e-6:
             return INFINITY
-        return cell_cost if self.keeps_margin(a, b) and self.body_fits(a, b) else INFINITY
-
-    cdef inline bint body_fits(self, Point a, Point b) noexcept nogil:
-        return not self.radius or disc_is_clear(&self.terrain, a, b, self.radius)
+        return cell_cost if self.keeps_margin(a, b) else INFINITY
 
     cdef bint keeps_margin(self, Point a, Point b) noexcept nogil:
-        cdef double length = distance(a, b)
         # The path's own ends lie wherever they were asked to, so the first cell there is exempt.
-        cdef double first = 1 / length if distance(a, self.start) == 0 else 0
-        cdef double last = 1 - 1 / length if distance(b, self.end) == 0 else 1
-        if not first < last:
-            return True
-        a, b = between(a, b, first), between(a, b, last)
-        return sides_are_open(&self.terrain, a, line_margin(), b, line_margin())
+        cdef double cell = 1 / max(distance(a, b), 1.0)
+        cdef double first = cell if distance(a, self.start) == 0 else 0
+        cdef double last = cell if distance(b, self.end) == 0 else 0
+        return is_shortcut_clear(&self.terrain, a, b, first, last, self.radius)
 
 
 cdef inline double _turn(Point a, Point via, Point b) noexcept nogil:

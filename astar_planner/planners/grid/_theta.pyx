@@ -11,10 +11,8 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 
-from astar_planner.costmap.collision cimport disc_is_clear
-from astar_planner.costmap.terrain cimport (
-    MAX_OPEN, Point, cost_along, distance, line_margin, point, sides_are_open,
-)
+from astar_planner.costmap.collision cimport is_shortcut_clear
+from astar_planner.costmap.terrain cimport MAX_OPEN, Point, cost_along, distance, point
 from astar_planner.planners.grid._kernel cimport (
     FINISHED, OUT_OF_MEMORY, UNFINISHED, HeapKernel, KernelStatus, open_cell,
 )
@@ -107,9 +105,7 @@ cdef class ThetaSearch(HeapKernel):
         """Infinite unless it keeps the margin that smoothing does."""
         cdef Point a = self.centre(second), b = self.centre(first)  # what blocks it is near
         self.work += <int64_t>distance(a, b) // CELLS_AN_EXPANSION
-        if not sides_are_open(&self.terrain, a, line_margin(), b, line_margin()):
-            return INFINITY
-        if self.radius and not disc_is_clear(&self.terrain, a, b, self.radius):
+        if not is_shortcut_clear(&self.terrain, a, b, 0, 0, self.radius):
             return INFINITY
         return self.step_cost(second, first)
 

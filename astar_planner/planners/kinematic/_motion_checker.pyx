@@ -78,7 +78,9 @@ cdef class MotionChecker:
             )
             if not on_map(&self.centres, b):
                 total = INFINITY
-            elif box_is_free(&self.centres, a, b) and box_is_free(&self.terrain, a, b):
+            elif box_is_free(&self.terrain, a, b) and (
+                not self.body.count or box_is_free(&self.centres, a, b)  # its corners add cost
+            ):
                 continue
             else:
                 total += cost_along(&self.centres, a, b)
