@@ -280,6 +280,7 @@ class TestWhatAllShare:
                 (15.5, 2.5), (2.5, 15.5)
             )
 
+    @pytest.mark.slow
     def test_a_long_search_can_be_stopped(self, name, options):
         data = (np.random.default_rng(0).random((1200, 1200)) < 0.1) * 100
         data[:4, :4] = data[-4:, -4:] = 0

@@ -54,6 +54,7 @@ def test_a_door_on_the_side_of_a_cluster_opens_and_closes(column):
                 planner.plan(*ends)
 
 
+@pytest.mark.slow
 def test_a_change_costs_only_the_clusters_that_it_touches(monkeypatch):
     data = floor(100, 100)
     data[::50, ::50] = 100
