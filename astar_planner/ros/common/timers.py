@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.timer import Timer
 
 
-def repeat(node: Node, pause: float, callback: Callable[[], None]) -> None:
-    """Calls back for ever, with `pause` seconds from the end of one call to the next.
+def repeat(node: Node, pause: float, callback: Callable[[], None]) -> Timer:
+    """Calls back repeatedly, with `pause` seconds from the end of one call to the next.
 
     rclpy takes one message a topic between timers. On a slow computer, a timer that is always due
     would leave TF ever further behind. The time is steady, so it goes on if a simulation pauses.
@@ -18,3 +19,4 @@ def repeat(node: Node, pause: float, callback: Callable[[], None]) -> None:
         timer.reset()
 
     timer = node.create_timer(pause, call, clock=Clock(clock_type=ClockType.STEADY_TIME))
+    return timer

@@ -13,6 +13,7 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.qos import MAP_UPDATES, TRANSIENT_LOCAL, VOLATILE
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
+from astar_planner.ros.costmap.sensor_watchdog import SensorWatchdog
 from astar_planner.ros.costmap.updater import CostmapUpdater
 from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings
 
@@ -32,6 +33,7 @@ class CostmapSubscriptions:
     ) -> None:
         self._node, self._updater, self._diagnostics, self._wake = node, updater, diagnostics, wake
         self._subscriptions = Subscriptions(node)
+        self._watchdog = SensorWatchdog(node, diagnostics)
 
     def configure(self, settings: NodeSettings, sources: Sources, map_topic: str = "map") -> None:
         """Subscribes to just what the settings ask for, or raises ValueError."""
@@ -62,11 +64,15 @@ class CostmapSubscriptions:
             )
         self._subscriptions.update(wanted)
         self._updater.observations.configure(sources)
+        resolve = self._node.resolve_topic_name
+        self._watchdog.configure({name: resolve(wanted[f"{name}.topic"].topic) for name in sources})
 
     def close(self) -> None:
         """Ends all the subscriptions."""
         self._subscriptions.update({})
+        self._watchdog.close()
 
     def _on_reading(self, source: str, message: LaserScan | PointCloud2) -> None:
+        self._watchdog.note_reading(source)
         self._updater.observations.receive(source, message)
         self._wake()
