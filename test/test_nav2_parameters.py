@@ -6,8 +6,11 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from scenes import floor
 from shared_data import DATA, needs_data
 
+from astar_planner import Costmap, GridMap, Robot
+from astar_planner.assembly import build_costmap
 from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in, use_trees
 from astar_planner.ros.params.costmap_section import read_costmap
 from astar_planner.ros.params.parameter_reader import ParameterReader
@@ -175,6 +178,51 @@ def test_layers_become_settings_and_sources():
     assert twice.settings.inflation_radius == 1
     bare = read_costmap(reader(COSTMAP, {"plugins": ["walls"], "filters": [""]}))
     assert (bare.settings.inflation_radius, bare.sources, bare.keep_out) == (0, {}, None)
+
+
+@pytest.mark.parametrize(
+    ("plugin", "backs_out", "rotation_penalty"),
+    [
+        ("nav2_navfn_planner::NavfnPlanner", True, 2.5),
+        ("nav2_smac_planner::SmacPlanner2D", True, 2.5),
+        ("nav2_theta_star_planner::ThetaStarPlanner", True, 2.5),
+        ("nav2_smac_planner::SmacPlannerHybrid", False, 2.5),
+        ("nav2_smac_planner::SmacPlannerLattice", False, 5),
+    ],
+)
+def test_reversing_and_turning_are_as_given_or_else_suit_the_plugin(
+    plugin, backs_out, rotation_penalty
+):
+    default = planner(plugin).settings
+    assert (default.allow_reverse, default.allow_reverse_escape) == (False, backs_out)
+    assert default.rotation_penalty == rotation_penalty
+    given = planner(plugin, allow_reverse_escape=not backs_out, rotation_penalty=7).settings
+    assert (given.allow_reverse_escape, given.rotation_penalty) == (not backs_out, 7)
+
+
+@pytest.mark.parametrize(
+    ("given", "padding", "inflation"),
+    [
+        ({}, 0.01, 0.55),  # Nav2's defaults
+        ({"footprint_padding": 0, "inflation_layer.inflation_radius": 0.6}, 0, 0.6),
+        ({"footprint_padding": "auto", "inflation_layer.inflation_radius": "auto"}, 0.0145, 0.83),
+        ({"inflation_layer.inflation_radius": "auto", "second.inflation_radius": 0.8}, 0.01, 0.83),
+        ({"inflation_layer.inflation_radius": "auto", "second.inflation_radius": 0.9}, 0.01, 0.9),
+    ],
+)
+def test_padding_and_inflation_are_as_given_or_else_nav2s(given, padding, inflation):
+    layers = {
+        "plugins": ["static_layer", "inflation_layer", "second"],
+        "second": {"plugin": "nav2_costmap_2d::InflationLayer", "inflation_radius": 0.1},
+    }
+    settings = read_costmap(reader({"robot_radius": 0.5}, layers, given)).settings
+    data = floor(4, 4)
+    data[40, 40] = 100
+    grid = GridMap(data)
+    expected = Costmap(grid, Robot(0.5, padding=padding), inflation, cost_scaling_factor=10)
+    costmap = build_costmap(grid, settings)
+    assert costmap.robot.padding == pytest.approx(padding)
+    assert (costmap.costs == expected.costs).all()
 
 
 def test_without_a_file_it_acts_as_with_a_stock_one():

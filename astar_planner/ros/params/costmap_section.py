@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from astar_planner.assembly import build_shape
+from astar_planner.costmap.costs import default_inflation_radius
 from astar_planner.perception.observations import LAYERS
 from astar_planner.ros.params.node_settings import (
     GlobalCostmapSettings,
@@ -82,7 +83,7 @@ def read_robot(read: ParameterReader) -> CostmapSection:
         NodeSettings,
         robot_radius=0.1 if read.is_given("plugins") else NodeSettings.robot_radius,
         footprint="[]",
-        footprint_padding="auto",
+        footprint_padding=0.01,
         robot_base_frame="base_link",
         transform_tolerance=0.3,
         max_pose_age=0.0,
@@ -134,7 +135,10 @@ def _inflation(section: CostmapSection, layer: ParameterReader, top: ParameterRe
     scaling = 10.0 if top.is_given("plugins") else NodeSettings.cost_scaling_factor
     given = layer.fields(NodeSettings, inflation_radius=0.55, cost_scaling_factor=scaling)
     # Files add a second inflation layer for the filters. We inflate once, with the wider radius.
-    if given["inflation_radius"] >= section.settings.inflation_radius:
+    auto = default_inflation_radius(build_shape(section.settings))
+    radii = given["inflation_radius"], section.settings.inflation_radius
+    new, old = (auto if radius == "auto" else radius for radius in radii)
+    if new >= old:
         section.set(**given)
 
 

@@ -100,11 +100,12 @@ def _read_planner(
 
 
 def _grid_planner_defaults(read: ParameterReader, **defaults: object) -> dict[str, Any]:
-    """Defaults for a Nav2 planner that ignores heading, and so gets any robot out of a dead end.
+    """Defaults for a Nav2 planner that ignores heading.
 
-    To do the same, Hybrid A* must be able to reverse. The penalty makes that a last resort.
+    Most of Nav2's controllers only drive forwards by default, so `allow_reverse` stays off and a
+    path reverses only to leave its start. If it is turned on, the penalty makes it a last resort.
     """
-    return read.fields(Settings, allow_reverse=True, reverse_penalty=5.0, **defaults)
+    return read.fields(Settings, reverse_penalty=5.0, **defaults)
 
 
 def _navfn(read: ParameterReader) -> dict[str, Any]:
@@ -142,7 +143,7 @@ def _smac_lattice(read: ParameterReader) -> dict[str, Any]:
         "turning_radius": lattice.turning_radius,
         "turn_in_place": lattice.motion_model != "ackermann",
         "allow_reverse": read.value("allow_reverse_expansion", _RULES["allow_reverse"], False),
-        **read.fields(Settings, non_straight_penalty=1.05),
+        **read.fields(Settings, non_straight_penalty=1.05, rotation_penalty=5.0),
     }
 
 
@@ -150,7 +151,8 @@ def _smac_feasible(read: ParameterReader) -> dict[str, Any]:
     return {
         "planner": "hybrid",
         "cost_weight": read.value("cost_penalty", _RULES["cost_weight"], 2.0),
-        **read.fields(Settings, tolerance=0.25, timeout=5.0),
+        # These plugins have a setting that says whether the robot may reverse.
+        **read.fields(Settings, tolerance=0.25, timeout=5.0, allow_reverse_escape=False),
     }
 
 
