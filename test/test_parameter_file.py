@@ -59,8 +59,34 @@ def test_a_file_as_people_save_it(read, text, encoding):
 def test_the_follower_gets_the_planners_body(read):
     own = "follower_node:\n  ros__parameters: {robot_base_frame: b}"
     sections = read(f"{HEAD}    {{robot_radius: 5e-1, robot_base_frame: a, planner: jps}}\n{own}")
-    expected = {"robot_radius": "5e-1", "robot_base_frame": "b"}
+    expected = {"robot_radius": "5e-1", "footprint": "", "robot_base_frame": "b"}
     assert parameters_for(sections, "follower_node") == expected
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "/**/planner_node",
+        "/*/planner_node",
+        "/a/planner_node",
+        "a planner_node",
+        "/** planner_node",
+    ],
+)
+def test_the_follower_gets_the_planners_footprint_however_its_section_is_named(read, names):
+    text = "ros__parameters: {footprint: F}"
+    for name in reversed(names.split()):
+        text = f"'{name}': {{{text}}}"
+    sections = read(text + "\n/b/planner_node: {ros__parameters: {footprint: other}}")
+    assert parameters_for(sections, "follower_node", "/a") == {"footprint": "F"}
+
+
+@pytest.mark.parametrize("name", ["/**", "planner_node"])
+def test_a_radius_is_not_overruled_by_the_footprint_of_the_robots_file(read, name):
+    for given, footprint in [("robot_radius: 1", ""), ("robot_radius: 1, footprint: F", "F")]:
+        sections = read(f"{name}:\n  ros__parameters: {{{given}}}")
+        for node in ("planner_node", "follower_node"):
+            assert parameters_for(sections, node) == {"robot_radius": "1", "footprint": footprint}
 
 
 def test_nav2s_copy_differs_only_where_it_is_meant_to(read):

@@ -28,6 +28,7 @@ from astar_planner.ros.params.node_settings import FollowerNodeSettings
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.ros.params.parameters import Parameters
 from astar_planner.ros.standalone.plan_subscription import PlanSubscription
+from astar_planner.ros.standalone.robot_parameters import RobotSubscription
 from astar_planner.ros.standalone.scan_buffer import NoUsableScanError, ScanBuffer
 
 _PERIOD = 0.05  # seconds
@@ -50,6 +51,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         self._path: Path | None = None
         self._send_zeros_until, self._last_tick = 0.0, self.get_clock().now()
         PlanSubscription(self, self._on_path)
+        self._planners_robot = RobotSubscription(self, self._diagnostics)
         parameters.follow(self._on_settings)
         repeat(self, _PERIOD, self._tick)
 
@@ -74,6 +76,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         self._inputs.update(wanted)
         self._settings = self._follower.settings = settings
         self._follower.robot = robot
+        self._planners_robot.compare(settings)
 
     def _on_path(self, path: Path) -> None:
         self._path, self._send_zeros_until = path, time.monotonic() + _ZEROS_SECONDS

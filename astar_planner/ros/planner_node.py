@@ -23,6 +23,7 @@ from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings,
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.ros.params.parameters import Parameters
 from astar_planner.ros.standalone.publishers import PlannerPublishers
+from astar_planner.ros.standalone.robot_parameters import RobotPublisher
 from astar_planner.ros.standalone.worker import SessionWorker
 
 
@@ -35,6 +36,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         self._settings = parameters.value[0]
         self._diagnostics = diagnostics = Diagnostics(self, "planning")
         self._topics = PlannerPublishers(self)
+        self._robot_publisher = RobotPublisher(self)
         self._frames = Frames(self)
         self._updater = CostmapUpdater(self._frames, diagnostics, self._topics.publish_costmap)
         self._worker = SessionWorker(
@@ -60,6 +62,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
     def _on_settings(self, changed: tuple[NodeSettings, Sources]) -> None:
         settings, sources = changed
         self._costmap_subscriptions.configure(settings, sources)
+        self._robot_publisher.publish(settings)
         if settings != self._settings:
             self._settings = settings
             self._worker.submit(settings=settings)

@@ -30,8 +30,8 @@ from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
 from geometry_msgs import msg as geometry  # noqa: E402
 from map_msgs.msg import OccupancyGridUpdate  # noqa: E402
 from nav_msgs.msg import OccupancyGrid, Path  # noqa: E402
-from rcl_interfaces.srv import SetParameters  # noqa: E402
-from rclpy.parameter import Parameter  # noqa: E402
+from rcl_interfaces.srv import GetParameters, SetParameters  # noqa: E402
+from rclpy.parameter import Parameter, parameter_value_to_python  # noqa: E402
 from rclpy.qos import DurabilityPolicy, QoSProfile  # noqa: E402
 from rclpy.time import Time  # noqa: E402
 from rosgraph_msgs.msg import Clock  # noqa: E402
@@ -242,13 +242,19 @@ class RunningPlanner:
         message.pose.pose = pose_message(*pose)
         self.initial.publish(message)
 
-    def call(self, service, name, request):
-        client = self.node.create_client(service, f"planner_node/{name}")
+    def call(self, service, name, request, node="planner_node"):
+        client = self.node.create_client(service, f"{node}/{name}")
         self.wait_for(client.service_is_ready)
         self.spin_for(0.1)
         future = client.call_async(request)
         self.wait_for(future.done)
         return future.result()
+
+    def get_parameter(self, name, node):
+        answer = self.call(
+            GetParameters, "get_parameters", GetParameters.Request(names=[name]), node
+        )
+        return parameter_value_to_python(answer.values[0])
 
     def set_parameter(self, name, value):
         request = SetParameters.Request(

@@ -84,7 +84,7 @@ def own_node(
     if params_file := file_of(context, "params_file"):
         # ROS skips a node's section if it is not under the namespace. That would plan for a
         # robot of the wrong size, so read it here.
-        own = parameters_for(read_sections(params_file), executable)
+        own = parameters_for(read_sections(params_file), executable, namespace)
         parameters.append(Path(params_file))
         if own:
             parameters.append(saved({"/**": {"ros__parameters": own}}))

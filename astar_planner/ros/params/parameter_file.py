@@ -5,9 +5,11 @@ value is interpreted here. Each keeps its spelling, and its quotes or its lack o
 """
 
 import atexit
+import copy
 import os
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,9 @@ from astar_planner.maps.files import check_file, reading
 MAX_BYTES = 1 << 20
 MAX_VALUES = 200_000  # with each alias expanded
 MAX_DEPTH = 50
+SHAPE_PARAMETERS = ("robot_radius", "footprint")
+ROBOT_PARAMETERS = (*SHAPE_PARAMETERS, "robot_base_frame")
 _TEXT = "tag:yaml.org,2002:str"
-_ROBOT_PARAMETERS = ("robot_radius", "footprint", "robot_base_frame")
 
 
 class PlainScalar(str):
@@ -88,12 +91,21 @@ def saved(sections: dict[str, Any]) -> Path:
     return Path(file.name)
 
 
-def parameters_for(sections: dict[str, Any], node: str) -> dict[str, Any]:
-    """A node's parameters. The robot's shape and frame default to those of `planner_node`."""
-    planner = _section(sections, "planner_node")
-    return {name: planner[name] for name in _ROBOT_PARAMETERS if name in planner} | _section(
-        sections, node
-    )
+def parameters_for(sections: dict[str, Any], node: str, namespace: str = "") -> dict[str, Any]:
+    """A node's parameters: the shared ones, then the robot of `planner_node`, then its own.
+
+    A radius without a footprint clears the footprint that was given before it, here or in a
+    robot's file. Otherwise that footprint would win, and the radius be ignored.
+    """
+    planner = _section(sections, "planner_node", namespace)
+    found: dict[str, Any] = {}
+    for given in (
+        _section(sections, "", namespace),
+        {name: planner[name] for name in ROBOT_PARAMETERS if name in planner},
+        _section(sections, node, namespace),
+    ):
+        found = _merged(found, ({"footprint": ""} if "robot_radius" in given else {}) | given)
+    return found
 
 
 def parameters_in(section: object, node: str) -> dict[str, Any]:
@@ -107,12 +119,25 @@ def parameters_in(section: object, node: str) -> dict[str, Any]:
     return found
 
 
-def _section(sections: dict[str, Any], node: str) -> dict[str, Any]:
+def _section(sections: dict[str, Any], node: str, namespace: str) -> dict[str, Any]:
+    """What is given under the node's name or, for an empty name, to every node of the namespace."""
+    own = f"{namespace.strip('/')}/".lstrip("/")
+    names = {node, f"**/{node}", f"*/{node}", own + node} if node else {"**", f"{own}*", f"{own}**"}
     found: dict[str, Any] = {}
-    for name, section in sections.items():
-        if name in (node, f"/{node}"):
-            found = _merged(found, parameters_in(section, name))
+    for name, section in _by_full_name(sections):
+        # A wildcard may only hold the sections of nodes.
+        if name in names and (node or (isinstance(section, dict) and "ros__parameters" in section)):
+            found = _merged(found, copy.deepcopy(parameters_in(section, name)))
     return found
+
+
+def _by_full_name(sections: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Each section, nested ones too, with its namespace and without a leading slash."""
+    for name, section in sections.items():
+        if name != "ros__parameters":
+            yield (full_name := prefix + name.strip("/")), section
+            if isinstance(section, dict):
+                yield from _by_full_name(section, f"{full_name}/".lstrip("/"))
 
 
 class _AliasExpander:
