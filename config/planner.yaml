@@ -5,8 +5,8 @@
 
 /**:  # any namespace
   ros__parameters:
-    # auto is dstar_lite for a round robot, hybrid for a footprint. See docs/planners.md for the
-    # others: astar, dijkstra, bidirectional, jps, theta, ara and hierarchical.
+    # auto is dstar_lite for a round robot, hybrid for a footprint or a car. See docs/planners.md
+    # for the others: astar, dijkstra, bidirectional, jps, theta, ara and hierarchical.
     planner: auto
 
     # The robot. Set its real size: no other setting matters as much.
@@ -14,11 +14,11 @@
     # A footprint replaces the radius. Keep the quotes:
     # "[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]"
     footprint: ""
-    footprint_padding: auto  # m all round; auto is one map cell
+    footprint_padding: auto  # m all round; auto is 0.29 of a cell, or one for a footprint
     robot_base_frame: base_link
 
     # The costmap
-    inflation_radius: 0.55  # m from an obstacle within which cells cost more
+    inflation_radius: auto  # m within which obstacles add cost; auto follows the robot's size
     cost_scaling_factor: 3.0  # how fast that cost decays, per m
     lethal_cost_threshold: 65  # lowest map value that counts as an obstacle
     track_unknown_space: true  # false treats the map's unknown cells as free
@@ -43,11 +43,12 @@
     minimum_turning_radius: 0.4  # m; 0 for straight lines and turns in place only
     turn_in_place: true  # false for a car
     allow_reverse: false
+    allow_reverse_escape: true  # back away from the start, as far as the robot must
     goal_heading_mode: DEFAULT  # or BIDIRECTIONAL, or ALL_DIRECTION
     reverse_penalty: 2.0  # factor on the cost of driving backwards
     non_straight_penalty: 1.2  # factor on the cost of driving an arc
     change_penalty: 0.2  # m for changing between forwards and backwards, or left and right turns
-    rotation_penalty: 5.0  # turning 22.5 degrees in place costs this times 5 cm
+    rotation_penalty: 2.5  # turning 22.5 degrees in place costs this times 5 cm
     memory_limit: 100.0  # MB for one search
 
     # Keeping a route

@@ -17,7 +17,7 @@ class Site:
 
     def __init__(self, wall_x):
         self._wall_x = wall_x
-        self._walls = []  # of each map, as (left, bottom, right, top) through the cells' centres
+        self._walls = []  # of each map, as (left, bottom, right, top) round the cells' squares
 
     @property
     def latest(self):
@@ -43,7 +43,8 @@ class Site:
         for left, bottom, right, top in walls:
             columns, rows = (xs >= left) & (xs <= right), (ys >= bottom) & (ys <= top)
             data[np.ix_(rows, columns)] = 100
-            self._walls[-1].append((xs[columns][0], ys[rows][0], xs[columns][-1], ys[rows][-1]))
+            centres = xs[columns][0], ys[rows][0], xs[columns][-1], ys[rows][-1]
+            self._walls[-1].append(centres + CELL / 2 * np.array([-1, -1, 1, 1]))
         return data, origin
 
     def is_clear(self, poses, oldest):
@@ -56,7 +57,7 @@ class Site:
         return (
             np.hypot(*np.diff(poses[:, :2], axis=0).T).max(initial=0) < 2 * CELL
             and _gap(points, [screen]) > min(RADII) - 1.5 * CELL
-            and any(_gap(points, walls) > min(RADII) - CELL / 2 for walls in self._walls[oldest:])
+            and any(_gap(points, walls) > min(RADII) for walls in self._walls[oldest:])
         )
 
 

@@ -44,7 +44,7 @@ def test_services_and_topics(start_server):
     server = start_server()
     assert not server.validity([(1, 1, 0)]).is_valid
     data = floor(6, 6)
-    data[0, 0], data[-1] = 100, -1
+    data[20, 20], data[-6:] = 100, -1
     server.bring_up(data, robot=(3.025, 3.025, 0))
     raw = server.listen(msg.Costmap, "global_costmap/costmap_raw", TRANSIENT_LOCAL)
     raw_updates = server.listen(
@@ -62,15 +62,19 @@ def test_services_and_topics(start_server):
         120,
         120,
     )
-    # Nav2's formula, with an inscribed radius of 0.22 m and half a cell.
-    inflated = int(252 * math.exp(-3 * (0.25 - 0.245)))
-    assert list(raw[0].data[:6]) == [254, 253, 253, 253, 253, inflated]
-    assert list(grids[0].data[:6]) == [100, 99, 99, 99, 99, 1 + 97 * (inflated - 1) // 251]
-    assert (raw[0].data[-1], grids[0].data[-1]) == (255, -1)
+    # Nav2's formula, with an inscribed radius of 0.22 m and Nav2's padding of 1 cm. The fifth
+    # cell's centre is 0.25 m from the obstacle's, but only 0.225 m from its square.
+    inflated, east = int(252 * math.exp(-3 * (0.3 - 0.23))), slice(20 * 120 + 20, 20 * 120 + 27)
+    assert list(raw[0].data[east]) == [254, *[253] * 5, inflated]
+    assert list(grids[0].data[east]) == [100, *[99] * 5, 1 + 97 * (inflated - 1) // 251]
+    assert list(raw[0].data[90 * 120 :][:6]) == [*[253] * 5, 0]  # the map's edge
+    unknown = 114 * 120 + 60
+    assert (raw[0].data[unknown], grids[0].data[unknown]) == (255, -1)
+    assert (raw[0].data[-1], grids[0].data[-1]) == (253, 99)  # unknown too, but at the edge
     radii = [math.dist((p.x, p.y), (3.025, 3.025)) for p in outlines[-1].polygon.points]
-    assert radii == pytest.approx([0.245] * 16, abs=1e-5)
+    assert radii == pytest.approx([0.23] * 16, abs=1e-5)
 
-    wall, near, far = (0, 0), (80, 60), (20, 60)
+    wall, near, far = (20, 20), (80, 60), (20, 60)
 
     def sense_obstacles():
         def is_marked(costs):
@@ -125,8 +129,8 @@ def test_services_and_topics(start_server):
     corners = [Point32(x=x, y=y) for x, y in [(0.5, 0.4), (-0.5, 0.4), (-0.5, -0.4), (0.5, -0.4)]]
     server.publisher(Polygon, "global_costmap/footprint").publish(Polygon(points=corners))
     server.wait_for(lambda: len(outlines[-1].polygon.points) == 4)
-    assert outlines[-1].polygon.points[0].x == pytest.approx(3.025 + 0.525)
-    assert server.costs()[0, 8] == 253
+    assert outlines[-1].polygon.points[0].x == pytest.approx(3.025 + 0.51)
+    assert (server.costs()[20, 28:30] == 253).tolist() == [True, False]
 
 
 def test_keep_out_and_speed_filters(start_server):

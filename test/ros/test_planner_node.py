@@ -30,7 +30,9 @@ def room(width=120, height=80):
 
 
 def padded_costmap(data, resolution=0.05, origin=(0, 0, 0), radius=0.22):
-    return Costmap(GridMap(data, resolution, Pose(*origin)), Robot(radius + resolution))
+    return Costmap(
+        GridMap(data, resolution, Pose(*origin)), Robot(radius, padding=0.29 * resolution)
+    )
 
 
 def slow_map():
@@ -95,6 +97,7 @@ def test_costmap_is_published_on_nav2s_scale(start_planner):
     costs = padded_costmap(data).costs.astype(int)
     special = [costs == value for value in (0, 253, 254, 255)]
     assert (shown == np.select(special, [0, 99, 100, -1], 1 + 97 * (costs - 1) // 251)).all()
+    assert (shown[30, :6] == 99).tolist() == [True] * 5 + [False]  # along the map's edge
     assert message.header.frame_id == "site"
     assert message.info.origin.position.y == -3
     assert message.info.origin.orientation.z == pytest.approx(math.sin(0.35))

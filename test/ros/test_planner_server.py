@@ -171,7 +171,7 @@ def test_every_error_code_comes_with_its_reason(start_server):
     server.wait_for(lambda: server.outcome(server.send((2, 1)))[0] == ABORTED)
     assert server.failure((2, 1)) == (208, "the start (4, 3) is on an obstacle")
     server.map.publish(map_message(floor(0.3, 0.3, 1e-4), resolution=1e-4))
-    server.status_with("No costmap: inflation_radius of 0.7 m is over the limit")
+    server.status_with("No costmap: the robot's radius of 0.23 m is over the limit")
     assert [server.failure(goal)[0] for goal in ((2, 1), [(2, 1)])] == [200, 300]
     server.load(floor(8, 6))
     assert len(server.route((2, 1)))
