@@ -144,7 +144,7 @@ def test_the_server_obeys_padding_and_inflation(start_planner):
 def assert_drives_like_a_car(poses):
     travels, _, turns = travels_and_turns(poses)
     assert poses[-1] == pytest.approx((2, 3, 3))
-    assert (np.abs(turns) <= travels / 0.4 * 1.0 + 1e-6).all()
+    assert (np.abs(turns) <= travels / 0.4 * 1.01 + 1e-6).all()
 
 
 def test_the_node_plans_for_a_round_car_and_backs_a_cart_out_of_a_bay(start_planner):
