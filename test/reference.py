@@ -6,26 +6,49 @@ import math
 import numpy as np
 import pytest
 import shapely
+from campaign.escapes import escape_fault
+from campaign.geometry import BlockedCells, body_of, to_cells
 from scipy.ndimage import distance_transform_edt
 from shapely import affinity
 
 pytest.importorskip("shapely", "2")  # Ubuntu 22.04 has 1.8
 
+TOUCHING = 1e-9  # in metres: an overlap no deeper than this is rounding error
 
-def nav2_costs(data, resolution, radius, inflation_radius, scaling, threshold=65):
-    lethal = data >= threshold
+
+def solid_cells(data, allow_unknown=True, threshold=65):
+    """The cells that no part of a robot may overlap."""
+    return (data >= threshold) | ((data < 0) & (not allow_unknown))
+
+
+def clearances(solid):
+    """In cells, from each cell's centre to the nearest square of `solid` or the map's edge."""
+    y, x = np.indices(solid.shape) + 0.5
+    least = np.min([x, y, solid.shape[1] - x, solid.shape[0] - y], axis=0)
+    for row, column in np.argwhere(solid) + 0.5:
+        across, up = np.maximum(abs(x - column) - 0.5, 0), np.maximum(abs(y - row) - 0.5, 0)
+        least = np.minimum(least, np.hypot(across, up))
+    return least
+
+
+def cell_costs(
+    data, resolution, radius, inflation_radius, scaling, threshold=65, allow_unknown=True
+):
+    """253 where a disc on the cell's centre overlaps something, and elsewhere Nav2's formula."""
+    lethal, solid = data >= threshold, solid_cells(data, allow_unknown, threshold)
+    overlaps = clearances(solid) * resolution < radius - TOUCHING
     cells = distance_transform_edt(~lethal) if lethal.any() else np.full(data.shape, np.inf)
-    costs = np.zeros(data.shape, np.uint8)
+    values = np.zeros(data.shape, np.uint8)
     for index, distance in np.ndenumerate(cells):
         if distance == 0:
-            costs[index] = 254
-        elif distance * resolution <= radius:
-            costs[index] = 253
+            values[index] = 254
+        elif overlaps[index] and not solid[index]:
+            values[index] = 253
         elif data[index] < 0:
-            costs[index] = 255
+            values[index] = 255
         elif distance <= math.ceil(inflation_radius / resolution):
-            costs[index] = int(252 * math.exp(-scaling * (distance * resolution - radius)))
-    return costs
+            values[index] = int(252 * math.exp(-scaling * (distance * resolution - radius)))
+    return values
 
 
 def cell_weights(costs, data, cost_weight, allow_unknown=True):
@@ -55,8 +78,15 @@ def dijkstra(weights, start, connectivity=8):
 
 def squares(grid, mask):
     """The cells of `mask` as one shape in the map frame."""
+    return _in_metres(grid, _in_cells(mask))
+
+
+def _in_cells(mask):
     rows, columns = np.nonzero(mask)
-    shape = shapely.union_all(shapely.box(columns, rows, columns + 1, rows + 1))
+    return shapely.union_all(shapely.box(columns, rows, columns + 1, rows + 1))
+
+
+def _in_metres(grid, shape):
     return placed(
         affinity.scale(shape, grid.resolution, grid.resolution, origin=(0, 0)), grid.origin
     )
@@ -67,16 +97,35 @@ def placed(shape, pose):
     return affinity.translate(turned, pose[0], pose[1])
 
 
+def walls(grid, solid):
+    """The cells of `solid` and all that lies off the map, as one shape in the map frame."""
+    floor = shapely.box(0, 0, *solid.shape[::-1])
+    return _in_metres(grid, _in_cells(solid).union(floor.buffer(1e4).difference(floor)))
+
+
+def disc_gap(grid, solid, radius, poses):
+    """Least distance from a disc that follows `poses` to those walls; negative if it overlaps."""
+    return centre_line(np.array(poses, float)).distance(walls(grid, solid)) - radius
+
+
 def polygon_gap(grid, solid, footprint, poses, samples=12):
     """Least distance from the filled footprint to `solid` or the map's edge, sampled on the way."""
-    floor = squares(grid, np.ones_like(solid))
-    walls = squares(grid, solid).union(floor.buffer(1000).difference(floor))
     path = np.array(poses, float)
     path[:, 2] = np.unwrap(path[:, 2])
     times = np.linspace(0, len(path) - 1, (len(path) - 1) * samples + 1)
     x, y, yaw = (np.interp(times, np.arange(len(path)), values)[:, None] for values in path.T)
     corners = x + 1j * y + np.exp(1j * yaw) * (np.array(footprint) @ (1, 1j))
-    return shapely.distance(shapely.polygons(np.dstack([corners.real, corners.imag])), walls).min()
+    bodies = shapely.polygons(np.dstack([corners.real, corners.imag]))
+    return shapely.distance(bodies, walls(grid, solid)).min()
+
+
+def overlap_fault(grid, solid, robot, poses):
+    """In words, how the unpadded body breaks the collision rule on the way, or None."""
+    body, cells = body_of(robot, grid.resolution), BlockedCells(solid)
+    path = to_cells(grid, np.array(poses, float))
+    if not body.overlaps_along(path, cells):
+        return None
+    return escape_fault(body, path, cells) if body.overlaps_at(path[:1], cells)[0] else "overlaps"
 
 
 def centre_line(poses):

@@ -16,6 +16,7 @@ from astar_planner.cli.demo import DEMO_MAP
 from astar_planner.cli.main import main
 
 TRIP = "plan warehouse.yaml --start 6 1 --goal 24 8 -1.5e0"
+PADDED = Robot(0.22, padding=0.29 * 0.05)  # the default robot
 
 
 @pytest.fixture
@@ -37,9 +38,9 @@ def test_demo_as_a_process_draws_its_path(tmp_path):
 @pytest.mark.parametrize(
     ("options", "robot", "planner_options"),
     [
-        ("", Robot(0.22, padding=0.05), {}),
+        ("", PADDED, {}),
         ("--robot-radius 0.1 --footprint-padding 0 --planner astar", Robot(0.1), {}),
-        ("--no-smooth --cost-weight 0", Robot(0.27), {"smooth": False, "cost_weight": 0}),
+        ("--no-smooth --cost-weight 0", PADDED, {"smooth": False, "cost_weight": 0}),
         (
             "--footprint '[[.3, 0], [-.2, .2], [-.2, -.2]]' --planner astar",
             Robot(footprint=[(0.3, 0), (-0.2, 0.2), (-0.2, -0.2)], padding=0.05),
@@ -100,7 +101,7 @@ def test_the_summary_admits_an_escape_and_a_missed_goal(run):
         (f"{TRIP} --robot-radius big", 2, "--robot-radius"),
         (f"{TRIP} --planner rrt", 2, "'astar'"),
         (f"{TRIP} --footprint '[[1, 2'", 2, "footprint"),
-        (f"{TRIP} --no-turn-in-place", 2, "--turn-in-place needs --planner hybrid"),
+        (f"{TRIP} --planner astar --no-turn-in-place", 2, "--turn-in-place needs --planner hybrid"),
         (f"{TRIP} --planner hybrid --turning-radius -1", 2, "--turning-radius"),
         (f"{TRIP} --footprint None", 2, "footprint"),
         (f"{TRIP} --plot path.txt", 2, "must end in"),

@@ -8,7 +8,7 @@ import reference
 from hypothesis import given
 from scenes import floor, random_footprint, random_grid, random_pose, repeatable, seeds
 
-from astar_planner import Costmap, GridMap, Pose, Robot
+from astar_planner import AStar, Costmap, GridMap, HybridAStar, Pose, Robot
 
 LONG_NOSE = Robot(footprint=[(-0.2, -0.4), (1.0, -0.4), (1.0, 0.4), (-0.2, 0.4)])
 
@@ -21,16 +21,36 @@ def one_obstacle(robot, x, y):
 
 @repeatable(400)
 @given(seeds)
-def test_a_round_robots_centre_may_not_meet_a_blocked_cell(seed):
+def test_a_round_robots_path_is_valid_exactly_when_it_overlaps_nothing(seed):
     rng = np.random.default_rng(seed)
     grid, allow_unknown = random_grid(rng), rng.random() < 0.5
-    costmap = Costmap(grid, Robot(rng.choice([0, 0.1])), allow_unknown=allow_unknown)
-    blocked = np.isin(costmap.costs, (253, 254)) | ((grid.data < 0) & (not allow_unknown))
-    if blocked.all():
-        return
-    poses = np.array([random_pose(rng, grid, ~blocked) for _ in range(rng.integers(1, 4))])
-    hits = reference.centre_line(poses).intersects(reference.squares(grid, blocked))
-    assert costmap.is_path_valid(poses) != hits
+    robot = Robot(rng.choice([0, 0.01, 0.1, rng.uniform(0, 0.2)]), padding=rng.choice([0, 0, 0.02]))
+    costmap = Costmap(grid, robot, allow_unknown=allow_unknown)
+    solid = reference.solid_cells(grid.data, allow_unknown)
+    poses = np.array(
+        [random_pose(rng, grid, costmap.costs < 253) for _ in range(rng.integers(1, 4))]
+    )
+    gaps = [reference.disc_gap(grid, solid, robot.radius, part) for part in (poses[:1], poses)]
+    if gaps[0] > 0:
+        assert costmap.is_path_valid(poses) == (gaps[1] > 0)
+    elif costmap.is_path_valid(poses):
+        assert reference.overlap_fault(grid, solid, Robot(robot.radius), poses) is None
+
+
+@pytest.mark.parametrize("origin", [(0, 0, 0), (-31.7, 12.3, 2.1)])
+@pytest.mark.parametrize("wall", ["occupied", "unknown", "keep-out", "edge"])
+def test_touching_is_not_overlap(wall, origin):
+    data = floor(3, 0.45) if wall == "edge" else np.pad(floor(3, 0.45), 1, constant_values=100)
+    grid = GridMap({"unknown": -(data // 100), "keep-out": 0 * data}.get(wall, data), 0.05, origin)
+    ends = [Pose(*grid.to_world(column, grid.height / 2), origin[2]) for column in (10.5, 50.5)]
+    for radius, fits in [(0.225, True), (0.225 + 1e-6, False)]:
+        costmap = Costmap(grid, Robot(radius), allow_unknown=False)
+        if wall == "keep-out":
+            costmap.set_keep_out(GridMap(data, 0.05, origin))
+        assert costmap.is_path_valid(ends) == fits
+        assert (costmap.costs < 253).any() == fits
+        for planner in (AStar(costmap), HybridAStar(costmap)) if fits else ():
+            assert planner.plan(*ends).length == pytest.approx(2)
 
 
 @repeatable(400)
@@ -43,14 +63,17 @@ def test_a_polygon_is_valid_exactly_when_it_touches_nothing(seed):
     costmap = Costmap(
         grid, Robot(footprint=footprint, padding=padding), allow_unknown=allow_unknown
     )
-    solid = (grid.data >= 65) | ((grid.data < 0) & (not allow_unknown))
+    solid = reference.solid_cells(grid.data, allow_unknown)
     start = random_pose(rng, grid, costmap.costs < 253)
     poses = np.array([start, start + rng.uniform(-1, 1, 3) * (3 * cell, 3 * cell, 2)])
 
     gap = reference.polygon_gap(grid, solid, footprint, poses, samples=400)
     if costmap.is_path_valid(poses):
         first, last = (reference.polygon_gap(grid, solid, footprint, [pose]) for pose in poses)
-        assert gap > (padding if first > padding + 0.005 * cell else min(first, padding) / 2)
+        if first:
+            assert gap > (padding if first > padding + 0.005 * cell else min(first, padding) / 2)
+        else:
+            assert reference.overlap_fault(grid, solid, costmap.robot, poses) is None
         assert last > padding
     elif all(grid.cell_at(x, y) for x, y, _ in poses):
         assert gap < padding + 0.05 * cell

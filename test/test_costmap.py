@@ -14,14 +14,16 @@ from astar_planner import AStar, Costmap, GridMap, MapError, Pose, Robot
 
 @repeatable(300)
 @given(seeds)
-def test_costs_follow_nav2s_formula_on_exact_distances(seed):
+def test_253_is_where_the_disc_overlaps_and_other_costs_follow_nav2s_formula(seed):
     rng = np.random.default_rng(seed)
-    grid = random_grid(rng)
-    radius, inflation = rng.choice([0, 0.1, 0.15, 0.22, 0.5]), rng.choice([0, 0.2, 0.55, 1.5, 50])
-    scaling, threshold = rng.choice([0, 3.0, 10.0]), rng.choice([1, 65, 100])
-    costmap = Costmap(grid, Robot(radius), inflation, scaling, lethal_cost_threshold=threshold)
-    expected = reference.nav2_costs(
-        grid.data, grid.resolution, radius, inflation, scaling, threshold
+    grid, allow_unknown = random_grid(rng), rng.random() < 0.5
+    # At 1.5 and 2.5 cells, the disc just touches the side of a square.
+    radius = rng.choice([0, 0.1, 0.15, 0.22, 0.5, 1.5 * grid.resolution, 2.5 * grid.resolution])
+    inflation, scaling = rng.choice([0, 0.2, 0.55, 1.5, 50]), rng.choice([0, 3.0, 10.0])
+    threshold = rng.choice([1, 65, 100])
+    costmap = Costmap(grid, Robot(radius), inflation, scaling, allow_unknown, threshold)
+    expected = reference.cell_costs(
+        grid.data, grid.resolution, radius, inflation, scaling, threshold, allow_unknown
     )
     assert (costmap.costs == expected).all()
 

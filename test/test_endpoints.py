@@ -6,12 +6,13 @@ import pickle
 import numpy as np
 import pytest
 import reference
+import shapely
 from hypothesis import given
 from scenes import floor, random_grid, random_pose, repeatable, seeds
-from scipy.ndimage import distance_transform_edt
 
 import astar_planner as ap
 from astar_planner import AStar, Costmap, GridMap, Pose, Robot
+from astar_planner.planners.registry import PLANNERS
 
 BOX = [(0.5, 0.3), (-0.5, 0.3), (-0.5, -0.3), (0.5, -0.3)]
 
@@ -71,16 +72,12 @@ def test_clearance_never_falls_during_an_escape(seed):
         plan = AStar(costmap).plan(start, random_pose(rng, grid), tolerance=100)
     except ap.StartOccupiedError:
         return
-    cells = [grid.cell_at(x, y)[::-1] for x, y, _ in plan.poses]
-    in_band = [costmap.costs[cell] == 253 for cell in cells]
-    left = in_band.index(False)
-    assert plan.escaped_start == (left > 0)
-    assert not any(in_band[left:])
-    clearance = distance_transform_edt(grid.data < 65)
-    assert (np.diff([clearance[cell] for cell in cells[: left + 1]]) >= 0).all()
-    assert not reference.centre_line(plan.poses).intersects(
-        reference.squares(grid, grid.data >= 65)
-    )
+    solid, radius = reference.solid_cells(grid.data), costmap.robot.radius
+    walls = reference.walls(grid, solid)
+    clearances = shapely.distance(walls, shapely.points(plan.poses[:, :2]))
+    assert plan.escaped_start == (clearances[0] < radius)
+    assert (np.diff(np.minimum(clearances, radius)) > -reference.TOUCHING).all()
+    assert reference.overlap_fault(grid, solid, costmap.robot, plan.poses) is None
 
 
 def test_no_escape_through_a_wall_or_down_a_long_narrow_corridor():
@@ -118,9 +115,44 @@ def test_a_polygon_gets_clear_of_a_wall_without_slipping_sideways(start, gap, ba
     assert step / abs(step) == pytest.approx(-1 if backs_out else 1)
 
 
-def test_a_polygon_that_already_touches_does_not_move():
+def test_a_polygon_that_overlaps_a_wall_backs_off_it_unless_the_wall_runs_through_it():
+    data, robot = room(), Robot(footprint=BOX)
+    plan = planner_on(data, robot).plan(Pose(0.54, 2, math.pi), Pose(3, 2))
+    assert plan.escaped_start
+    assert reference.overlap_fault(GridMap(data), data > 0, robot, plan.poses) is None
+    data[:, 40] = 100
     with pytest.raises(ap.StartOccupiedError):
-        planner_on(room(), Robot(footprint=BOX)).plan(Pose(0.54, 2, math.pi), Pose(3, 2))
+        planner_on(data, robot).plan(Pose(2.025, 2, math.pi), Pose(3, 2))
+
+
+@pytest.mark.parametrize("name", PLANNERS)
+@pytest.mark.parametrize("gap", [0, 0.001])
+def test_an_end_at_which_the_body_fits_is_reached_though_its_cell_is_blocked(name, gap):
+    data = room()
+    costmap = Costmap(GridMap(data), Robot(0.24))
+    tight = Pose(0.29 + gap, 0.29 + gap, 0.8)  # in a corner
+    assert costmap.costs[5, 5] == 253
+    for start, goal in [(tight, Pose(2, 3)), (Pose(2, 3), tight)]:
+        plan = ap.make_planner(name, costmap, cost_weight=0).plan(start, goal)
+        assert plan.poses[[0, -1]].tolist() == [list(start), list(goal)]
+        assert (plan.reached_goal, plan.escaped_start) == (True, False)
+        assert reference.disc_gap(costmap.grid, data > 0, 0.24, plan.poses) > -reference.TOUCHING
+
+
+@pytest.mark.parametrize("name", ["astar", "hybrid"])
+def test_a_goal_that_just_touches_a_wall_is_reached(name):
+    data = floor(6, 4)
+    data[:, 100] = 100
+    planner = ap.make_planner(name, Costmap(GridMap(data), Robot(0.25)))  # five whole cells
+    assert planner.plan(Pose(1, 1), Pose(4.75, 3, math.pi / 2)).reached_goal
+
+
+@pytest.mark.parametrize("name", PLANNERS)
+def test_a_goal_at_which_the_body_overlaps_is_refused_though_its_cell_is_open(name):
+    costmap = Costmap(GridMap(room()), Robot(0.22))
+    assert costmap.costs[40, 5] < 253
+    with pytest.raises(ap.GoalOccupiedError, match="too near"):
+        ap.make_planner(name, costmap, cost_weight=0).plan(Pose(2, 3), Pose(0.269, 2.02))
 
 
 def test_tolerance_is_in_metres_from_the_requested_pose():
@@ -139,16 +171,24 @@ def test_the_path_ends_at_the_nearest_reachable_cell_or_the_error_is_the_true_on
     grid = random_grid(rng, largest=25)
     costmap = Costmap(grid, Robot(0.06))
     weights = reference.cell_weights(costmap.costs, grid.data, 2.0)
-    start = random_pose(rng, grid, ~np.isin(costmap.costs, (253, 254)))
     if not weights:
         return
-    reachable = reference.dijkstra(weights, grid.cell_at(*start[:2]))
+    first = tuple(rng.choice(list(weights)).tolist())
+    start, reachable = grid.centre_of(first), reference.dijkstra(weights, first)
     goal, tolerance = random_pose(rng, grid), rng.choice([0, 0.1, 0.3, 50])
 
+    # The goal is reached from an open cell nearby, if the disc can go straight from its centre.
+    walls = reference.walls(grid, reference.solid_cells(grid.data))
+    distances = {cell: math.dist(goal[:2], grid.centre_of(cell)) for cell in weights}
+    in_sight = {
+        cell
+        for cell, distance in distances.items()
+        if distance <= 2 * (0.06 + grid.resolution)
+        and shapely.LineString([goal[:2], grid.centre_of(cell)]).distance(walls) >= 0.06
+    }
+
     def distance_to(cells):
-        if grid.cell_at(*goal[:2]) in cells:
-            return 0
-        return min(math.dist(goal[:2], grid.centre_of(cell)) for cell in cells)
+        return 0 if in_sight & cells.keys() else min(distances[cell] for cell in cells)
 
     if distance_to(reachable) > tolerance:
         error = ap.GoalOccupiedError if distance_to(weights) > tolerance else ap.NoPathError
@@ -160,4 +200,9 @@ def test_the_path_ends_at_the_nearest_reachable_cell_or_the_error_is_the_true_on
     assert math.dist(end, goal[:2]) == pytest.approx(distance_to(reachable))
     assert yaw == goal.yaw
     assert plan.reached_goal == (distance_to(reachable) == 0)
-    assert plan.cost == pytest.approx(reachable[grid.cell_at(*end)] * grid.resolution, rel=1e-6)
+    if (last := grid.cell_at(*end)) in in_sight or not plan.reached_goal:
+        least = reachable[last] * grid.resolution
+    else:  # the last step leaves the grid, and weighs as much as the most expensive cell
+        last = min(in_sight & reachable.keys(), key=distances.get)
+        least = reachable[last] * grid.resolution + 3 * distances[last]
+    assert plan.cost == pytest.approx(least, rel=1e-6)

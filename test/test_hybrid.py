@@ -54,7 +54,9 @@ def plan_on(data, start, goal, robot=ROUND, tolerance=0.0, **options):
     assert tuple(plan.poses[0]) == Pose(*start)
     model = {"turning_radius", "allow_reverse", "turn_in_place"} & options.keys()
     assert_drivable(plan, 0.05, **{name: options[name] for name in model})
-    if robot.footprint is not None:
+    if robot.footprint is None:
+        assert reference.overlap_fault(costmap.grid, data > 0, robot, plan.poses) is None
+    else:
         assert reference.polygon_gap(costmap.grid, data > 0, robot.footprint, plan.poses, 4) > 0
     return plan
 
@@ -71,12 +73,22 @@ def random_plan(rng, costmap, model):
     """None if there is no path."""
     grid, tolerance = costmap.grid, rng.choice([0, 0, 0.3])
     start, goal = (random_pose(rng, grid, costmap.costs < rng.choice([253, 254])) for _ in "12")
-    planner = HybridAStar(costmap, smooth=rng.random() < 0.8, memory_limit=1, **model)
+    options = {"smooth": rng.random() < 0.8, "allow_reverse_escape": rng.random() < 0.7}
+    planner = HybridAStar(costmap, memory_limit=1, **options, **model)
     try:
         plan = planner.plan(start, goal, tolerance)
     except PlanningError:
         return None
     assert costmap.is_path_valid(plan.poses)
+    spins = model["turn_in_place"] or not model["turning_radius"]
+    is_polygon = costmap.robot.footprint is not None
+    if options["allow_reverse_escape"] and spins and is_polygon and not model["allow_reverse"]:
+        # It may reverse, but only until it has had room to turn on the spot.
+        model = model | {"allow_reverse": True}
+        last = np.flatnonzero(travels_and_turns(plan.poses)[0] < -1e-9).max(initial=-1)
+        for x, y, _ in plan.poses[: last + 1]:
+            column, row = grid.cell_at(x, y)
+            assert costmap.terrain[row + 1, column + 1] > 252
     assert_drivable(plan, grid.resolution, **model)
     assert tuple(plan.poses[0]) == start
     assert plan.reached_goal == (tuple(plan.poses[-1]) == goal)
@@ -88,18 +100,24 @@ def random_plan(rng, costmap, model):
 
 @repeatable(400)
 @given(seeds)
-def test_a_round_robots_path_is_drivable_and_its_centre_keeps_out_of_blocked_cells(seed):
+def test_a_round_robots_path_is_drivable_and_overlaps_nothing(seed):
     rng = np.random.default_rng(seed)
-    grid = random_grid(rng, 70)
-    costmap = Costmap(grid, Robot(rng.choice([0, 0.1, 0.15]), padding=rng.choice([0, 0.05])))
+    grid, allow_unknown = random_grid(rng, 70), rng.random() < 0.5
+    robot = Robot(rng.choice([0, 0.1, 0.15]), padding=rng.choice([0, 0.05]))
+    costmap = Costmap(grid, robot, allow_unknown=allow_unknown)
     if plan := random_plan(rng, costmap, random_model(rng)):
-        blocked = costmap.costs == 254 if plan.escaped_start else np.isin(costmap.costs, (253, 254))
-        assert not reference.centre_line(plan.poses).intersects(reference.squares(grid, blocked))
+        solid = reference.solid_cells(grid.data, allow_unknown)
+        if plan.escaped_start:
+            assert reference.disc_gap(grid, solid, robot.radius, plan.poses[:1]) <= 0
+            assert reference.overlap_fault(grid, solid, robot, plan.poses) is None
+        else:
+            gap = reference.disc_gap(grid, solid, robot.radius, plan.poses)
+            assert gap > (-reference.TOUCHING if robot.radius else 0)
 
 
 @repeatable(400)
 @given(seeds)
-def test_a_polygon_is_drivable_and_touches_nothing(seed):
+def test_a_polygon_is_drivable_and_touches_nothing_but_what_it_starts_on(seed):
     rng = np.random.default_rng(seed)
     grid, outline = random_grid(rng, 70), random_footprint(rng, rng.choice([0.15, 0.3]))
     robot, allow_unknown = (
@@ -108,9 +126,13 @@ def test_a_polygon_is_drivable_and_touches_nothing(seed):
     )
     costmap = Costmap(grid, robot, allow_unknown=allow_unknown)
     if plan := random_plan(rng, costmap, random_model(rng)):
-        solid = (grid.data >= 65) | (grid.data < 0) & (not allow_unknown)
-        gap = reference.polygon_gap(grid, solid, outline, plan.poses, samples=5)
-        assert gap > (0 if plan.escaped_start else robot.padding)
+        solid = reference.solid_cells(grid.data, allow_unknown)
+        if reference.polygon_gap(grid, solid, outline, plan.poses[:1]):
+            gap = reference.polygon_gap(grid, solid, outline, plan.poses, samples=5)
+            assert gap > (0 if plan.escaped_start else robot.padding)
+        else:
+            assert plan.escaped_start
+            assert reference.overlap_fault(grid, solid, robot, plan.poses) is None
 
 
 @repeatable(400)
@@ -344,7 +366,7 @@ def test_a_strip_along_the_edge_or_the_unknown_does_not_lure_a_box(edge):
 
 def test_a_goal_just_behind_is_reached_by_turning_and_not_by_a_loop():
     for behind in (0.01, 0.5):
-        assert plan_on(floor(8, 8), (4, 4, 0), (4 - behind, 4, 0)).length < behind + 1.3
+        assert plan_on(floor(8, 8), (4, 4, 0), (4 - behind, 4, 0)).length == pytest.approx(behind)
 
 
 @pytest.mark.parametrize("robot", [ROUND, BOX])

@@ -151,14 +151,38 @@ def test_after_every_change_it_equals_one_built_from_scratch(seed):
             assert not unreported.any()
 
 
+@repeatable(60)
+@given(seeds)
+def test_a_round_robots_centre_terrain_follows_changes_whenever_it_is_first_asked_for(seed):
+    rng = np.random.default_rng(seed)
+    options = {"allow_unknown": rng.random() < 0.5}
+    costmap = Costmap(random_grid(rng, 25), Robot(rng.choice([0.05, 0.08, 0.12])), **options)
+    for _ in range(rng.integers(3)):
+        random_change(rng, costmap)
+    for _ in range(3):
+        kept, field = costmap.centre_terrain, costmap.field
+        random_change(rng, costmap)
+        assert (costmap.centre_terrain is kept) == (costmap.field is field)
+        assert (costmap.centre_terrain == rebuilt(costmap, **options).centre_terrain).all()
+
+    # A cell is closed if the disc fits at none of its corners, its sides' middles or its centre.
+    grid, solid = costmap.grid, costmap.terrain[1:-1, 1:-1] == 254
+    rows, columns = np.indices(2 * np.array(solid.shape) + 1) / 2
+    points = shapely.points(*grid.to_world(columns, rows))
+    radius = costmap.robot.radius - reference.TOUCHING
+    overlaps = shapely.distance(reference.walls(grid, solid), points) < radius
+    closed = np.lib.stride_tricks.sliding_window_view(overlaps, (3, 3))[::2, ::2].all(axis=(2, 3))
+    assert ((costmap.centre_terrain[1:-1, 1:-1] > 252) == (closed | solid)).all()
+
+
 def test_patches_on_a_tall_map_follow_nav2s_formula_across_the_bands():
     rng = np.random.default_rng(0)
     data = np.where(rng.random((700, 30)) < 0.004, 100, 0)
     costmap = Costmap(GridMap(data), Robot(0.22))
-    assert (costmap.costs == reference.nav2_costs(data, 0.05, 0.22, 0.55, 3.0)).all()
+    assert (costmap.costs == reference.cell_costs(data, 0.05, 0.22, 0.55, 3.0)).all()
     data[100:690, 5:20] = rng.choice([0, 100, -1], (590, 15), p=[0.9, 0.004, 0.096])
     costmap.update(5, 100, data[100:690, 5:20])
-    assert (costmap.costs == reference.nav2_costs(data, 0.05, 0.22, 0.55, 3.0)).all()
+    assert (costmap.costs == reference.cell_costs(data, 0.05, 0.22, 0.55, 3.0)).all()
 
 
 def test_a_patch_changes_its_own_costmap_and_nothing_else():

@@ -47,44 +47,40 @@ def random_plans(rng, costmap, starts, goals):
         yield plan
 
 
-@repeatable(400)
+@repeatable(600)
 @given(seeds)
-def test_a_round_robots_centre_keeps_out_of_blocked_cells(seed):
+def test_a_round_body_overlaps_nothing_without_any_padding(seed):
     rng = np.random.default_rng(seed)
-    grid = random_grid(rng)
-    costmap = Costmap(grid, Robot(rng.choice([0, 0.07, 0.15])), rng.choice([0, 0.3, 0.55]))
-    blocked = np.isin(costmap.costs, (253, 254))
-    walls = reference.squares(grid, blocked)
-    for plan in random_plans(rng, costmap, ~blocked, ~blocked):
-        assert not reference.centre_line(plan.poses).intersects(walls)
+    grid, allow_unknown = random_grid(rng), rng.random() < 0.5
+    radius = rng.choice([0, 0.07, 0.15, rng.uniform(0.1, 5) * grid.resolution])
+    costmap = Costmap(grid, Robot(radius), rng.choice([0, 0.3, 0.55]), allow_unknown=allow_unknown)
+    solid, is_open = reference.solid_cells(grid.data, allow_unknown), costmap.costs < 253
+    walls = reference.walls(grid, solid)
+    for plan in random_plans(rng, costmap, is_open, is_open):
+        first, least = (
+            reference.centre_line(p).distance(walls) for p in (plan.poses[:1], plan.poses)
+        )
+        assert plan.escaped_start == (first < radius)
+        if plan.escaped_start:
+            assert reference.overlap_fault(grid, solid, costmap.robot, plan.poses) is None
+        else:
+            assert least > max(radius - reference.TOUCHING, 0)
 
 
 @repeatable(300)
 @given(seeds)
-def test_one_cell_of_padding_keeps_a_round_body_off_obstacles(seed):
-    rng = np.random.default_rng(seed)
-    grid = random_grid(rng)
-    radius = rng.uniform(0.5, 5) * grid.resolution
-    costmap = Costmap(grid, Robot(radius, padding=grid.resolution), inflation_radius=0)
-    walls, is_open = reference.squares(grid, grid.data >= 65), costmap.costs < 253
-    for plan in random_plans(rng, costmap, is_open, is_open) if is_open.any() else ():
-        # The ends lie where they were asked to, which may be at a cell's very corner.
-        away = [np.hypot(*(plan.poses - plan.poses[end])[:, :2].T) for end in (0, -1)]
-        inner = plan.poses[np.minimum(*away) > 1.5 * grid.resolution]
-        assert not any(reference.centre_line(p[None]).distance(walls) < radius for p in inner)
-
-
-@repeatable(300)
-@given(seeds)
-def test_a_polygon_touches_nothing_wherever_it_starts(seed):
+def test_a_polygon_touches_nothing_but_what_it_starts_on(seed):
     rng = np.random.default_rng(seed)
     grid, allow_unknown = random_grid(rng, largest=50), rng.random() < 0.5
     footprint = random_footprint(rng, rng.uniform(0.5, 5) * grid.resolution)
     robot = Robot(footprint=footprint, padding=rng.choice([0, grid.resolution]))
     costmap = Costmap(grid, robot, allow_unknown=allow_unknown)
-    solid = (grid.data >= 65) | ((grid.data < 0) & (not allow_unknown))
+    solid = reference.solid_cells(grid.data, allow_unknown)
     for plan in random_plans(rng, costmap, ~solid, costmap.terrain[1:-1, 1:-1] < 253):
-        assert reference.polygon_gap(grid, solid, footprint, plan.poses) > 0
+        if not reference.polygon_gap(grid, solid, footprint, plan.poses):
+            assert not reference.polygon_gap(grid, solid, footprint, plan.poses[:1])
+            assert plan.escaped_start
+            assert reference.overlap_fault(grid, solid, robot, plan.poses) is None
 
 
 @pytest.mark.parametrize("path", shared_data.files("ros_maps/*/*.yaml"))
@@ -116,8 +112,8 @@ def test_on_real_maps_smoothing_shortens_and_keeps_its_distance(path):
     ("origin", "start", "goal"),
     [
         ((0, 0, 0), (0.512, 0.537, 0), (2.013, 1.041, 0.3)),
-        ((0, 0, 0), (0, 0, 0), (7, 0, 0)),  # along the map's very edge
-        ((0, 0, 0), (0, 0, 7), (7, 0.1, -9)),
+        ((0, 0, 0), (0.22, 0.22, 0), (7, 0.22, 0)),  # touching the map's edge
+        ((0, 0, 0), (0.25, 0.25, 7), (7, 0.35, -9)),
         ((-1, -1, 0), (2, 0, 0), (6, 0, 0)),
         ((0, 0, 2.5), (-1, 0, 0), (-6, 1, 0)),
         ((4.5e9, -3e9, 0), (4.5e9 + 1, -3e9 + 1, 0), (4.5e9 + 7, -3e9 + 3, 0)),
