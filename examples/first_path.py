@@ -1,10 +1,9 @@
-"""Plans across the demo warehouse for a TurtleBot4, and checks the path."""
+"""Plans across the demo warehouse for a round robot, and checks the path."""
 
 from astar_planner import AStar, Costmap, Pose, Robot, load_map
 from astar_planner.cli.demo import DEMO_MAP
 
-grid = load_map(DEMO_MAP)
-costmap = Costmap(grid, Robot(radius=0.22, padding=grid.resolution))
+costmap = Costmap(load_map(DEMO_MAP), Robot(radius=0.22))
 plan = AStar(costmap).plan(Pose(6, 1, 0), Pose(24, 8, 1.57))
 
 assert costmap.is_path_valid(plan.poses)
