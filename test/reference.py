@@ -82,8 +82,9 @@ def squares(grid, mask):
 
 
 def _in_cells(mask):
-    rows, columns = np.nonzero(mask)
-    return shapely.union_all(shapely.box(columns, rows, columns + 1, rows + 1))
+    """It joins each row's runs, which is much quicker than joining single cells."""
+    rows, ends = np.nonzero(np.diff(np.pad(mask.astype(bool), ((0, 0), (1, 1)))))
+    return shapely.union_all(shapely.box(ends[::2], rows[::2], ends[1::2], rows[::2] + 1))
 
 
 def _in_metres(grid, shape):
