@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import reference
 import shapely
-from hypothesis import given
+from hypothesis import example, given
 from scenes import floor, random_grid, random_pose, repeatable, seeds
 
 import astar_planner as ap
@@ -63,6 +63,8 @@ def test_a_start_in_the_band_moves_away_from_the_wall(start):
 
 @repeatable(300)
 @given(seeds)
+@example(153)  # another wall is 0.015 of a cell from the body at the start
+@example(841454947)  # the shortest way out passes a second cell's corner
 def test_clearance_never_falls_during_an_escape(seed):
     rng = np.random.default_rng(seed)
     grid = random_grid(rng)

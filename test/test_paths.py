@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import reference
 import shared_data
-from hypothesis import given
+from hypothesis import example, given
 from scenes import floor, random_footprint, random_grid, random_pose, repeatable, seeds
 from scipy.ndimage import distance_transform_edt
 
@@ -69,6 +69,7 @@ def test_a_round_body_overlaps_nothing_without_any_padding(seed):
 
 @repeatable(300)
 @given(seeds)
+@example(546)  # a turn would push a wall's corner further into the polygon's side
 def test_a_polygon_touches_nothing_but_what_it_starts_on(seed):
     rng = np.random.default_rng(seed)
     grid, allow_unknown = random_grid(rng, largest=50), rng.random() < 0.5
