@@ -132,3 +132,16 @@ def test_noise_is_filtered_near_the_lidar_but_a_thin_post_is_kept():
         [scan_observation(pose.matrix(), ALL_ROUND, ranges, 0, 3, SensorSettings(), 0.05)]
     )
     assert np.argwhere(costmap.costs[:100] == 254).tolist() == [[93, 118], [99, 121]]
+
+
+def test_a_mapped_walls_noise_does_not_keep_an_obstacle_that_has_gone_from_before_it():
+    data, rng, pose = floor(14, 8), np.random.default_rng(0), Pose(6, 4.75)
+    data[100:] = 100
+    costmap = empty_costmap(data)
+    costmap.add_scan(pose, [1.5], [0.21])
+    assert costmap.costs[99, 120] == 254
+    ranges = ranges_to([(5j, 14 + 5j)], pose, ALL_ROUND) + rng.normal(0, 0.008, 360)
+    costmap.observe(
+        [scan_observation(pose.matrix(), ALL_ROUND, ranges, 0, 3, SensorSettings(), 0.05)]
+    )
+    assert not (costmap.costs[:100] == 254).any()

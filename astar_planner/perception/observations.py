@@ -262,13 +262,17 @@ def _observation(
     """Applies the sensor's ranges to offsets from `origin`."""
     lengths = _lengths(ray_ends)
     traced = (lengths > sensor.raytrace_min_range) & sensor.clearing
-    limits = np.array([sensor.raytrace_min_range, sensor.raytrace_max_range])
-    shares = np.minimum(limits / lengths[traced, None], 1)
+    # NumPy is slow along an axis of length 2, so each coordinate is worked out by itself.
+    rays, lengths = np.empty((np.count_nonzero(traced), 2, 2)), lengths[traced]
+    for axis in range(2):
+        offsets = ray_ends[:, axis][traced]
+        for end, limit in enumerate((sensor.raytrace_min_range, sensor.raytrace_max_range)):
+            rays[:, end, axis] = origin[axis] + np.minimum(limit / lengths, 1) * offsets
     ranges = _lengths(returns)
     marked = (ranges >= sensor.obstacle_min_range) & (ranges <= sensor.obstacle_max_range)
     is_far = _lengths(surfaces[:, 0]) > sensor.obstacle_max_range
     return Observation(
-        rays=origin[:2] + shares[:, :, None] * ray_ends[traced, None, :2],
+        rays=rays,
         surfaces=origin[:2] + surfaces[~is_far, :, :2],
         far_surfaces=origin[:2] + surfaces[is_far, :, :2],
         fan=np.concatenate([origin[None, :2], origin[:2] + beam_ends[:, :2]]),

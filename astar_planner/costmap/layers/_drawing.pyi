@@ -13,13 +13,16 @@ def rewrite_lines(sensed: NDArray[np.uint8], lines: Floats, new_values: NDArray[
 def rewrite_boundary(
     sensed: NDArray[np.uint8],
     fan: Floats,
+    surfaces: Floats,
     static: NDArray[np.int8],
     lethal_threshold: int,
+    wall_tolerance: float,
     new_values: NDArray[np.uint8],
 ) -> None:
-    """The same for the boundary of the area that an `Observation.fan` has swept.
+    """The same for the boundary of the area that an `Observation.fan` has swept, and `surfaces`.
 
-    `static` is the same window of the map.
+    `static` is the same window of the map. Dense returns within `wall_tolerance` of its walls
+    are left out.
     """
 
 def paint(

@@ -26,6 +26,7 @@ cdef struct Walls:
     const int8_t* cells  # the map, under the canvas
     Py_ssize_t stride
     int8_t lethal_threshold
+    double tolerance
 
 
 def rewrite_lines(uint8_t[:, :] sensed, const double[:, :, :] lines, const uint8_t[::1] new_values):
@@ -41,8 +42,10 @@ def rewrite_lines(uint8_t[:, :] sensed, const double[:, :, :] lines, const uint8
 def rewrite_boundary(
     uint8_t[:, :] sensed,
     const double[:, :] fan,
+    const double[:, :, :] surfaces,
     const int8_t[:, :] static,
     int8_t lethal_threshold,
+    double wall_tolerance,
     const uint8_t[::1] new_values,
 ):
     cdef Canvas canvas = _canvas(sensed, new_values)
@@ -50,13 +53,19 @@ def rewrite_boundary(
     cdef Point origin = point(fan[0, 0], fan[0, 1]), a, b = point(fan[beams, 0], fan[beams, 1])
     cdef bint was_swept = False, is_swept
     cdef double reach = 0
-    cdef Walls walls = Walls(&static[0, 0], static.strides[0], lethal_threshold)
-    if not beams:
-        return
+    cdef Walls walls = Walls(&static[0, 0], static.strides[0], lethal_threshold, wall_tolerance)
     with nogil:
+        for i in range(surfaces.shape[0]):
+            _rewrite_surface(
+                &canvas,
+                &walls,
+                point(surfaces[i, 0, 0], surfaces[i, 0, 1]),
+                point(surfaces[i, 1, 0], surfaces[i, 1, 1]),
+            )
         for i in range(1, beams + 1):
             reach = max(reach, distance(origin, point(fan[i, 0], fan[i, 1])))
-        for i in range(beams + 1):  # the first wedge comes twice, to compare it with the last
+        # The first wedge comes twice, to compare it with the last.
+        for i in range(beams + 1 if beams else 0):
             a, b = b, point(fan[1 + i % beams, 0], fan[1 + i % beams, 1])
             is_swept = _rewrite_far_side(&canvas, &walls, origin, a, b, reach)
             if i and is_swept != was_swept:  # an edge of the field of view
@@ -83,7 +92,7 @@ cdef bint _rewrite_far_side(
         return False
     if near > far + SLIVER:
         a, b, near, far = b, a, far, near
-    if far - near > LONGEST_GRAZE and _is_on_a_wall(canvas, walls, a):
+    if far - near > LONGEST_GRAZE and _is_on_a_wall(canvas, walls, a, 0.5):
         # The map shows where this surface ends. Without this, a doorway's sides would never clear.
         _rewrite(canvas, between(b, origin, LONGEST_GRAZE / far), b)
         return True
@@ -98,17 +107,32 @@ cdef bint _rewrite_far_side(
         # The end of a slanting surface can lie between the two, nearer than either beam's end.
         overhang = min(STEEPEST_SLANT * distance(a, corner), LONGEST_OVERHANG, near)
         _rewrite(canvas, between(a, origin, overhang / near), a)
-    _rewrite(canvas, a, corner)
+    _rewrite_surface(canvas, walls, a, corner)
     return True
 
 
-cdef bint _is_on_a_wall(const Canvas* canvas, const Walls* walls, Point at) noexcept nogil:
-    """Whether a mapped wall lies within half a cell."""
+cdef void _rewrite_surface(
+    const Canvas* canvas, const Walls* walls, Point a, Point b
+) noexcept nogil:
+    """Skips a mapped wall's dense returns, whose noise would cross the cells before it."""
+    if not (
+        walls.tolerance
+        and distance(a, b) < 1
+        and _is_on_a_wall(canvas, walls, a, walls.tolerance)
+        and _is_on_a_wall(canvas, walls, b, walls.tolerance)
+    ):
+        _rewrite(canvas, a, b)
+
+
+cdef bint _is_on_a_wall(
+    const Canvas* canvas, const Walls* walls, Point at, double within
+) noexcept nogil:
+    cdef double width = canvas.width, height = canvas.height
     cdef Py_ssize_t row, column
-    if not (0 <= at.x < canvas.width and 0 <= at.y < canvas.height):
+    if not (0 <= at.x < width and 0 <= at.y < height):
         return False
-    for row in range(_cell(at.y - 0.5, canvas.height), _cell(at.y + 0.5, canvas.height) + 1):
-        for column in range(_cell(at.x - 0.5, canvas.width), _cell(at.x + 0.5, canvas.width) + 1):
+    for row in range(_cell(at.y - within, height), _cell(at.y + within, height) + 1):
+        for column in range(_cell(at.x - within, width), _cell(at.x + within, width) + 1):
             if walls.cells[row * walls.stride + column] >= walls.lethal_threshold:
                 return True
     return False

@@ -22,6 +22,7 @@ _PROTECTED = 128  # from clearing; set only while rays are being traced
 _BITS: NDArray[Any] = np.arange(256, dtype=np.uint8)
 _PROTECT = _BITS | _PROTECTED
 _PROTECT_OBSTACLES = np.where(_BITS > SEEN_EMPTY, _PROTECT, _BITS)
+_PROTECT_EMPTY = np.where(_BITS > SEEN_EMPTY, _BITS, _PROTECT)  # so that unknown stays unknown
 # Offsets in cells that widen a surface which is too far away to be marked again.
 _FAR_MARGIN = 0.7 * np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None, None]
 _SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None]
@@ -119,15 +120,25 @@ class ObstacleLayer:
             return np.empty((0, 2))
 
         def in_window(points: Floats) -> Floats:
+            if not len(points):
+                return points
             x, y = self._grid.to_grid(points[..., 0], points[..., 1])
             cells = np.empty(points.shape)
             cells[..., 0], cells[..., 1] = x - box.left, y - box.bottom
             return cells
 
-        near, far = in_window(observation.surfaces), in_window(observation.far_surfaces)
-        _drawing.rewrite_lines(window, np.concatenate([near, *(far + _FAR_MARGIN)]), _PROTECT)
-        walls = self._grid.data[box.slices], self._static.lethal_threshold
-        _drawing.rewrite_boundary(window, in_window(observation.fan), *walls, _PROTECT_OBSTACLES)
+        far = (in_window(observation.far_surfaces) + _FAR_MARGIN).reshape(-1, 2, 2)
+        _drawing.rewrite_lines(window, far, _PROTECT)
+        _drawing.rewrite_lines(window, near := in_window(observation.surfaces), _PROTECT_EMPTY)
+        _drawing.rewrite_boundary(
+            window,
+            in_window(observation.fan),
+            near,
+            self._grid.data[box.slices],
+            self._static.lethal_threshold,
+            observation.wall_tolerance / self._grid.resolution,
+            _PROTECT_OBSTACLES,
+        )
         cleared = _cleared(observation.layer, observation.is_3d)
         rays[:, 0] -= box.left
         rays[:, 1] -= box.bottom
