@@ -67,6 +67,14 @@ def test_it_squeezes_through_a_door_only_when_there_is_no_other_way():
             server.path(*ends)
 
 
+def goes_no_deeper(grid, radius, start, cell):
+    """Whether the way to that (row, column)'s centre deepens no overlap with any one square."""
+    squares = np.argwhere(np.pad(grid.data >= 65, 1, constant_values=True)) - 0.5
+    line = np.linspace(grid.to_grid(*start[:2])[::-1], cell + 0.5, 30)
+    gaps = np.linalg.norm(np.maximum(np.abs(line[:, None] - squares) - 0.5, 0), axis=2)
+    return (np.diff(np.minimum(gaps * grid.resolution, radius), axis=0) >= 0).all()
+
+
 @repeatable(300)
 @given(seeds)
 def test_it_finds_a_path_wherever_navfn_has_one_that_keeps_the_body_off_obstacles(seed):
@@ -78,10 +86,11 @@ def test_it_finds_a_path_wherever_navfn_has_one_that_keeps_the_body_off_obstacle
     fits = ~ndimage.binary_dilation(grid.data >= 65, gaps <= radius, border_value=1)
     start = random_pose(rng, grid, ndimage.binary_dilation(fits) & (grid.data < 65))
     column, row = grid.cell_at(*start[:2])
-    passable = fits.copy()
-    passable[row, column] = True
-    regions, _ = ndimage.label(passable)
-    reached = fits & (regions == regions[row, column])
+    regions, _ = ndimage.label(fits)
+    reached = np.zeros_like(fits)
+    for cell in np.argwhere(fits):
+        if np.abs(cell - (row, column)).sum() <= 1 and goes_no_deeper(grid, radius, start, cell):
+            reached |= regions == regions[tuple(cell)]
     if reached.any() and grid.data[row, column] < 65:
         goal = Pose(*grid.centre_of(grid.cell_at(*random_pose(rng, grid, reached)[:2])))
         assert Server(grid, robot_radius=radius).path(start, goal)[-1].tolist() == list(goal)

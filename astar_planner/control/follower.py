@@ -23,6 +23,7 @@ from astar_planner.settings import SettingGroup, setting
 
 _MIN_LOOKAHEAD, _MIN_STOPPING_DISTANCE = 0.1, 0.15  # metres
 _MAX_LATERAL_OFFSET = 0.04  # metres from the robot's heading line to the lookahead point
+_SIDESTEPS = (0.007, -0.007, 0.015, -0.015, 0.03, -0.03)  # metres beside the lookahead point
 _REACTION_SECONDS = 0.3  # from when an obstacle appears until the wheels brake
 _BRAKING_FRACTION = 0.5  # of the acceleration limit, so that a robot that lags still stops in time
 _CREEP_SPEED = 0.02  # m/s
@@ -259,10 +260,15 @@ class Follower:
             max(remaining / (2 * _REACTION_SECONDS), _CREEP_SPEED),
         )
         arc = self._arc(target, speed, remaining, segment.direction)
-        if abs(error) > _ALIGNED and not monitor.is_arc_clear(
-            arc.length, arc.turn, settings.stop_margin
-        ):
-            self._is_aligning = True  # a straight line to the lookahead point may be clear
+        if monitor.is_arc_clear(arc.length, arc.turn, settings.stop_margin):
+            return arc
+        # In a tight spot, the small error of tracking can be all that blocks the way.
+        for shift in _SIDESTEPS:
+            other = self._arc(target + 1j * shift, speed, remaining, segment.direction)
+            if monitor.is_arc_clear(other.length, other.turn, settings.stop_margin):
+                return other
+        # A straight line to the lookahead point may be clear.
+        self._is_aligning = abs(error) > _ALIGNED
         return arc
 
     def _lookahead_distance(

@@ -58,7 +58,7 @@ class MultiGoalPlanner:
     def __init__(self, costmaps: Sequence[Costmap], choice: PlannerChoice) -> None:
         self.choice, self._costmaps = choice, costmaps
         exact = dataclasses.replace(choice.settings, goal_heading_mode="DEFAULT", route_graph="")
-        self._connector = build_planner(costmaps[-1], exact, replans=False)
+        self._connectors = [build_planner(each, exact, replans=False) for each in costmaps]
         self._planners: dict[tuple[bool, bool], list[Planner]] = {}
         self._policies: dict[tuple[Pose, int], RouteSwitchingPolicy] = {}
 
@@ -93,10 +93,13 @@ class MultiGoalPlanner:
             except PlanningCancelledError:
                 raise
             except PlanningError:  # after a timeout, or on lanes, the old route may still be valid
-                if not (leg := policy.rejoin(start, self._connector, now, cancel)):
+                if not (leg := policy.rejoin(start, self._connectors[-1], now, cancel)):
                     raise
             else:
-                leg = policy.select(start, candidate, self._connector, now, cancel)
+                # The way onto the old route keeps the padding, unless a new route cannot either.
+                has_padding = self._costmaps[0].is_path_valid(candidate.poses)
+                connector = self._connectors[0 if has_padding else -1]
+                leg = policy.select(start, candidate, connector, now, cancel)
             if self.choice.keeps_approach_heading:
                 leg = self._with_approach_heading(leg)
             yield leg
@@ -106,7 +109,7 @@ class MultiGoalPlanner:
         """Why `leg` ends short of its `goal`, if it does."""
         if leg.reached_goal:
             return None
-        return find_shortfall(self._connector, Pose(*leg.poses[-1].tolist()), goal)
+        return find_shortfall(self._connectors[-1], Pose(*leg.poses[-1].tolist()), goal)
 
     def _planners_for(self, is_first: bool, is_last: bool) -> list[Planner]:
         """One for each padding."""
