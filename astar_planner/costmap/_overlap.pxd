@@ -5,13 +5,15 @@ All that lies off the map counts as lethal.
 
 from libc.math cimport INFINITY, fabs, floor, sqrt
 
-from astar_planner.costmap.collision cimport Footprint, distance_to_cell
+from astar_planner.costmap.collision cimport Footprint, distance_to_cell, signed_distance
 from astar_planner.costmap.terrain cimport LETHAL, Point, Terrain, between, index_of, point
 
 cdef struct Contact:
     bint touches  # any lethal cell is within reach of the body
     bint is_new  # one of them belongs to an obstacle that it did not touch a moment ago
-    double area  # that a polygon shares with them
+    Py_ssize_t cells  # that a polygon overlaps
+    double area  # that it shares with them
+    double depth  # of their deepest corner within it
 
 
 cdef inline bint is_lethal(const Terrain* terrain, double x, double y) noexcept nogil:
@@ -48,10 +50,17 @@ cdef inline double deepest_corner(
 
 
 cdef inline Contact contact_of(
-    const Terrain* terrain, const Footprint* body, const Footprint* before, double reach
+    const Terrain* terrain,
+    const Footprint* body,
+    const Footprint* before,
+    double radius,
+    double reach,
 ) noexcept nogil:
-    """Looks at the lethal cells within `reach` of the body. `before` is where it just was."""
-    cdef Contact contact = Contact(touches=False, is_new=False, area=0)
+    """Looks at the lethal cells within `reach` of the body. Those within `radius` overlap it.
+
+    `before` is where it just was.
+    """
+    cdef Contact contact = Contact(touches=False, is_new=False, cells=0, area=0, depth=0)
     cdef Point low = point(INFINITY, INFINITY), high = point(-INFINITY, -INFINITY), centre
     cdef Py_ssize_t i, row, column
     cdef double gap
@@ -66,9 +75,15 @@ cdef inline Contact contact_of(
             gap = distance_to_cell(body, centre) if is_lethal(terrain, column, row) else INFINITY
             if gap < reach:
                 contact.touches = True
-                contact.is_new |= not _was_in_contact(terrain, before, centre, reach)
-            if gap == 0:
+                contact.is_new |= not _was_in_contact(
+                    terrain, before, centre, radius if gap < radius else reach
+                )
+            if gap == 0 and body.count > 1:
+                contact.cells += 1
                 contact.area += _area_within(body, column, row)
+                for i in range(4):
+                    gap = signed_distance(body, point(column + i % 2, row + i // 2))
+                    contact.depth = max(contact.depth, -gap)
     return contact
 
 

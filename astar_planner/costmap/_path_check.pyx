@@ -7,7 +7,7 @@ way at an even rate. A path that never gets clear of its start is blocked at its
 import numpy as np
 
 cimport cython
-from libc.math cimport M_PI, ceil, fabs, remainder
+from libc.math cimport INFINITY, M_PI, ceil, fabs, remainder
 from libc.stdint cimport uint8_t
 
 from astar_planner.costmap._overlap cimport Contact, contact_of, deepest_corner, depth_at, is_lethal
@@ -24,7 +24,10 @@ cdef double STEP = 0.2  # the furthest that any part of an overlapping body move
 cdef double CONTACT = 0.11  # over half of that, so that no obstacle slips between them
 # A polygon that lies along a wall cannot turn at all unless a corner may swing this much deeper.
 cdef double SWING = 0.025
-cdef double NO_AREA = 1e-9
+cdef double ROUNDING = 1e-9
+
+cdef enum:
+    LARGEST_SPECK = 2  # cells
 
 
 def first_blocked_point(const uint8_t[:, ::1] bordered, const double[::1] xs, const double[::1] ys):
@@ -207,12 +210,14 @@ cdef class _DiscEscape(_Escape):
 
     cdef bint is_no_deeper(self) noexcept nogil:
         cdef double clearance = self.signed_clearance()
-        cdef double reach = self.radius - self.padding + CONTACT
-        if clearance < self.clearance - self.rounding:
+        cdef double bare = self.radius - self.padding, least = self.clearance - self.rounding
+        if clearance < least:
+            return False
+        if least > 0 and not disc_is_clear(&self.terrain, self.before.placed[0], self.at, least):
             return False
         # Within its padding alone, it cannot meet an obstacle without losing clearance.
-        if self.clearance < self.radius - self.padding:
-            if contact_of(&self.terrain, &self.body, &self.before, reach).is_new:
+        if self.clearance < bare:
+            if contact_of(&self.terrain, &self.body, &self.before, bare, bare + CONTACT).is_new:
                 return False
         self.clearance = max(self.clearance, clearance)
         self.is_out = clearance >= self.radius
@@ -221,23 +226,33 @@ cdef class _DiscEscape(_Escape):
 
 @cython.final
 cdef class _PolygonEscape(_Escape):
-    """Neither the overlapping area nor the depth of the deepest corner may grow."""
+    """The overlapping area must not grow, nor the depth of any corner of the body or of a cell."""
 
-    cdef double area, depth  # the least so far
+    cdef double area, depth, cell_depth  # the least so far
 
     cdef void begin_polygon(self, Point at, double yaw) noexcept:
         self.move_to(at, yaw)
-        self.area = contact_of(&self.terrain, &self.body, &self.body, CONTACT).area
+        self.area = self.cell_depth = INFINITY
+        self.note(contact_of(&self.terrain, &self.body, &self.body, ROUNDING, CONTACT))
         self.depth = deepest_corner(&self.terrain, &self.body, 2 * self.body.radius)
 
     cdef bint is_no_deeper(self) noexcept nogil:
-        cdef Contact contact = contact_of(&self.terrain, &self.body, &self.before, CONTACT)
+        cdef Contact contact = contact_of(
+            &self.terrain, &self.body, &self.before, ROUNDING, CONTACT
+        )
         cdef double depth = deepest_corner(&self.terrain, &self.body, self.depth + 1)
-        cdef double swing = SWING if self.area > NO_AREA else NO_AREA
-        if contact.is_new or depth > self.depth + swing:
+        cdef double swing = SWING if self.area > ROUNDING else ROUNDING
+        if contact.is_new or depth > self.depth + swing or contact.depth > self.cell_depth + swing:
             return False
         if contact.area > self.area + swing * self.body.radius:
             return False
-        self.area, self.depth = min(self.area, contact.area), min(self.depth, depth)
-        self.is_out = not contact.touches
+        self.note(contact)
+        self.depth, self.is_out = min(self.depth, depth), not contact.touches
         return True
+
+    cdef void note(self, Contact contact) noexcept nogil:
+        self.area = min(self.area, contact.area)
+        self.cell_depth = min(self.cell_depth, contact.depth)
+        # A speck that lies wholly under the body is no deeper in one place than in another.
+        if 0 < contact.cells <= LARGEST_SPECK and contact.area > contact.cells - 1e-6:
+            self.cell_depth = INFINITY

@@ -21,6 +21,7 @@ cdef Footprint footprint_of(const double[:, ::1] corners, double[:, ::1] placed)
 cdef double sure_margin(double padding) noexcept
 cdef void place(Footprint* body, Point at, double yaw) noexcept nogil
 cdef double distance_to_cell(const Footprint* body, Point centre) noexcept nogil
+cdef double signed_distance(const Footprint* body, Point at) noexcept nogil
 cdef double gap_to_obstacles(
     const Terrain* terrain, const Footprint* body, double limit
 ) noexcept nogil

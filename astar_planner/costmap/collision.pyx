@@ -216,6 +216,21 @@ cdef double distance_to_cell(const Footprint* body, Point centre) noexcept nogil
     return 0 if inside else sqrt(nearest)
 
 
+cdef double signed_distance(const Footprint* body, Point at) noexcept nogil:
+    """From a point to the placed polygon's outline, and negative within it."""
+    cdef Point a, b = body.placed[body.count - 1]
+    cdef double nearest = INFINITY, along, sign = 1
+    cdef Py_ssize_t i
+    for i in range(body.count):
+        a, b = b, body.placed[i]
+        if (a.y > at.y) != (b.y > at.y) and between(a, b, (at.y - a.y) / (b.y - a.y)).x > at.x:
+            sign = -sign
+        along = ((at.x - a.x) * (b.x - a.x) + (at.y - a.y) * (b.y - a.y)) / distance(a, b)
+        along = min(max(along / distance(a, b), 0.0), 1.0)
+        nearest = min(nearest, distance(at, between(a, b, along)))
+    return sign * nearest
+
+
 cdef double _squared_distance_to_square(Point a, Point b) noexcept nogil:
     """From the edge a-b to the unit square about (0, 0)."""
     cdef double dx = b.x - a.x, dy = b.y - a.y, along, nearest

@@ -58,11 +58,11 @@ def costs_by_squared_distance(
 ) -> NDArray[np.uint8]:
     """Cost by the squared distance in cells to the nearest obstacle, up to `reach` cells.
 
-    One more entry stands for everything further away. Unlike Nav2's, the inscribed band is
-    whole even where the inflation radius is smaller than the robot.
+    One more entry stands for everything further away. Cost 253 is not in this table, as it depends
+    on the distance to a cell's square and not to its centre.
 
     >>> costs_by_squared_distance(0.1, 0.1, 0.2, 3.0, reach=2).tolist()
-    [254, 253, 222, 202, 186, 0]
+    [254, 252, 222, 202, 186, 0]
     """
     cells = np.sqrt(np.arange(reach * reach + 2))
     beyond_body = np.maximum(cells * resolution - robot_radius, 0.0)
@@ -70,6 +70,5 @@ def costs_by_squared_distance(
         np.uint8
     )
     costs[cells > math.ceil(inflation_radius / resolution)] = FREE_SPACE
-    costs[beyond_body == 0] = INSCRIBED
     costs[0], costs[-1] = LETHAL, FREE_SPACE
     return costs

@@ -21,8 +21,6 @@ cdef class Kernel:
         self.source, self.terrain, self.has_diagonals = bordered, terrain_of(bordered), True
         fill_step_costs(&self.steps, cost_weight)
         self.span = span_of(&self.terrain, &self.steps)
-        # In whole steps, or each search would cut its buckets elsewhere, and break ties otherwise.
-        self.span += FREE_STRAIGHT - self.span % FREE_STRAIGHT
         self.records = np.zeros((bordered.size, words_a_cell), np.int64)
         return 0
 

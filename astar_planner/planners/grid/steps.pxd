@@ -39,7 +39,9 @@ cdef inline void fill_step_costs(Steps* steps, double cost_weight) noexcept nogi
 
 cdef inline int64_t span_of(const Terrain* terrain, const Steps* steps) noexcept nogil:
     """More than any g + h of one search."""
-    return steps.largest_rise * (terrain.width * terrain.height + 1)
+    cdef int64_t span = steps.largest_rise * (terrain.width * terrain.height + 1)
+    # In whole steps, or each search would cut its buckets elsewhere, and break ties otherwise.
+    return span + FREE_STRAIGHT - span % FREE_STRAIGHT
 
 
 cdef inline int64_t next_zero(

@@ -7,10 +7,12 @@ a time, when a cell is first asked for.
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, ceil, hypot
+from libc.math cimport M_PI, ceil, hypot
 
-from astar_planner.costmap.collision cimport Footprint, distance_to_cell, footprint_of, place
-from astar_planner.costmap.terrain cimport LETHAL, Point, between, distance, point, terrain_of
+from astar_planner.costmap.collision cimport (
+    Footprint, distance_to_cell, footprint_of, place, signed_distance,
+)
+from astar_planner.costmap.terrain cimport LETHAL, point, terrain_of
 
 cdef enum:
     TILE_BITS = 4
@@ -34,7 +36,7 @@ def overlap_table(corners, double margin, bint is_to_centres):
                     if hypot(x, y) > furthest:
                         continue
                     if is_to_centres:
-                        gap = _signed_distance(&body, point(-x, -y))
+                        gap = signed_distance(&body, point(-x, -y))
                     else:
                         gap = distance_to_cell(&body, point(-x, -y))
                     if gap <= margin:
@@ -43,21 +45,6 @@ def overlap_table(corners, double margin, bint is_to_centres):
                         out[reach - y, reach - x] |= bit << 32
                         out[reach - x, reach + y] |= bit << 48
     return table
-
-
-cdef double _signed_distance(const Footprint* body, Point at) noexcept nogil:
-    """Negative within the polygon."""
-    cdef Point a, b = body.placed[body.count - 1]
-    cdef double nearest = INFINITY, along, sign = 1
-    cdef Py_ssize_t i
-    for i in range(body.count):
-        a, b = b, body.placed[i]
-        if (a.y > at.y) != (b.y > at.y) and between(a, b, (at.y - a.y) / (b.y - a.y)).x > at.x:
-            sign = -sign
-        along = ((at.x - a.x) * (b.x - a.x) + (at.y - a.y) * (b.y - a.y)) / distance(a, b)
-        along = min(max(along / distance(a, b), 0.0), 1.0)
-        nearest = min(nearest, distance(at, between(a, b, along)))
-    return sign * nearest
 
 
 @cython.final
