@@ -7,7 +7,7 @@ way at an even rate. A path that never gets clear of its start is blocked at its
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, ceil, fabs, remainder
+from libc.math cimport INFINITY, M_PI, ceil, fabs, hypot, remainder
 from libc.stdint cimport uint8_t
 
 from astar_planner.costmap._overlap cimport Contact, contact_of, deepest_corner, depth_at, is_lethal
@@ -210,14 +210,15 @@ cdef class _DiscEscape(_Escape):
 
     cdef bint is_no_deeper(self) noexcept nogil:
         cdef double clearance = self.signed_clearance()
-        cdef double bare = self.radius - self.padding, least = self.clearance - self.rounding
+        cdef double bare = self.radius - self.padding, least = self.clearance - self.rounding, reach
         if clearance < least:
             return False
         if least > 0 and not disc_is_clear(&self.terrain, self.before.placed[0], self.at, least):
             return False
         # Within its padding alone, it cannot meet an obstacle without losing clearance.
         if self.clearance < bare:
-            if contact_of(&self.terrain, &self.body, &self.before, bare, bare + CONTACT).is_new:
+            reach = hypot(bare, CONTACT)
+            if contact_of(&self.terrain, &self.body, &self.before, bare, reach).is_new:
                 return False
         self.clearance = max(self.clearance, clearance)
         self.is_out = clearance >= self.radius

@@ -60,17 +60,19 @@ cdef inline bint is_shortcut_clear(
 ) noexcept nogil:
     """For a line between open cells: whether it keeps a margin from the blocked ones.
 
-    That share of its length needs no margin at each end. `radius` is 0 unless the robot is a disc.
+    That share of its length needs no margin at each end, and a disc then needs none at all.
+    `radius` is 0 unless the robot is a disc.
     """
-    # Half a cell is enough for a disc, wherever the line's two outer edges cover what it sweeps.
-    cdef double margin = 0.4999 if radius else 0.35, share
-    if spared_at_a + spared_at_b < 1 and not sides_are_open(
-        terrain, between(a, b, spared_at_a), margin, between(a, b, 1 - spared_at_b), margin
-    ):
-        return False
     if not radius:
-        return True
-    share = 1 / max(distance(a, b), 1.0)
-    return disc_is_clear(
-        terrain, a, between(a, b, min(spared_at_a + share, 1.0)), radius
-    ) and disc_is_clear(terrain, between(a, b, max(1 - spared_at_b - share, 0.0)), b, radius)
+        return spared_at_a + spared_at_b >= 1 or sides_are_open(
+            terrain, between(a, b, spared_at_a), 0.35, between(a, b, 1 - spared_at_b), 0.35
+        )
+    if spared_at_a or spared_at_b:
+        return disc_is_clear(terrain, a, b, radius)
+    # Half a cell is enough for a disc, but the line's two outer edges miss a little at each end.
+    cdef double share = 1 / max(distance(a, b), 1.0)
+    return (
+        sides_are_open(terrain, a, 0.4999, b, 0.4999)
+        and disc_is_clear(terrain, a, between(a, b, share), radius)
+        and disc_is_clear(terrain, between(a, b, 1 - share), b, radius)
+    )

@@ -39,7 +39,7 @@ from astar_planner.settings import HEADING_MODES
 
 _MOST_SEARCHES = 24  # over all start escapes and goal candidates
 _RULED_OUT = (Failure.CUT_OFF, Failure.TOO_NARROW)  # without a search, which could miss a way
-_MOST_WAYS_OUT = 2  # starts that it tries to ease or back out of
+_MOST_WAYS_OUT = 2  # times that it tries to ease or back out of a start
 
 
 class _GoalCandidate(NamedTuple):
@@ -67,7 +67,7 @@ class EndpointSearch:
         self._costmap, self._options, self._query = costmap, options, query
         self._connector, self._components = connector, components
         self._failures: list[Failure] = []  # of searches
-        self.smoothing_seconds = 0.0
+        self._ways_out_tried, self.smoothing_seconds = 0, 0.0
         start, goal = (to_cells(costmap.grid, pose) for pose in (query.start, query.goal))
         target = CurveTargetDict(pose=goal, headings=HEADING_MODES.index(options.goal_heading_mode))
         self._as_asked = KinematicProblem(costmap, options, start, target, [], query.termination)
@@ -161,20 +161,29 @@ class EndpointSearch:
         failure = Failure.CUT_OFF
         for escape in self._all_escapes():
             outcome = self._path_between(escape, goal)
-            if outcome is Failure.START_SIDE and self._failures.count(outcome) < _MOST_WAYS_OUT:
-                for moves in ways_out(self._problem(escape, goal), self._connector):
-                    if isinstance(
-                        found := self._path_between(escape.then(moves), goal), CheckedPath
-                    ):
-                        return found
             if isinstance(outcome, CheckedPath):
                 return outcome
+            if path := self._by_a_way_out(escape, goal, outcome):
+                return path
             if outcome not in _RULED_OUT:
                 self._failures.append(failure := outcome)
             is_final = outcome in (Failure.GOAL_SIDE, Failure.LIMIT)
             if is_final or self._is_cut_off(goal.cell) or len(self._failures) >= _MOST_SEARCHES:
                 break
         return failure
+
+    def _by_a_way_out(
+        self, escape: KinematicEscape, goal: _GoalCandidate, failure: Failure
+    ) -> CheckedPath | None:
+        problem = self._problem(escape, goal)
+        if failure in (Failure.CUT_OFF, Failure.LIMIT) or self._ways_out_tried == _MOST_WAYS_OUT:
+            return None
+        if failure is Failure.START_SIDE or self._connector.is_boxed_in(problem):
+            self._ways_out_tried += 1
+            for moves in ways_out(problem, self._connector):
+                if isinstance(found := self._path_between(escape.then(moves), goal), CheckedPath):
+                    return found
+        return None
 
     def _problem(self, escape: KinematicEscape, goal: _GoalCandidate) -> KinematicProblem:
         return self._as_asked._replace(start=escape.end, target=goal.target, goals=goal.clear_poses)

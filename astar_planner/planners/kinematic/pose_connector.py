@@ -58,6 +58,11 @@ class PoseConnector:
         outcome = self._run(with_little_patience(problem), self._heuristics)
         return self._among_gaps(problem) if outcome is Failure.STALLED else outcome
 
+    def is_boxed_in(self, problem: KinematicProblem) -> bool:
+        """Whether a polygon has no roomy way from its start to a place where it can turn."""
+        is_polygon = problem.costmap.robot.footprint is not None
+        return is_polygon and self._guide(problem, ROOMY).is_boxed_in(problem)
+
     def _run(self, problem: KinematicProblem, heuristics: Heuristics) -> Moves | Failure:
         outcome, expanded = self._search(problem, heuristics)
         self.expanded += expanded

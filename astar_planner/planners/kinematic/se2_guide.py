@@ -45,6 +45,14 @@ class SE2Guide:
             backward.advance(_SLICE)
         return None
 
+    def is_boxed_in(self, problem: KinematicProblem) -> bool:
+        """Whether the robot gets from the start to no cell on which it can turn."""
+        search = self._search(problem, backward=False)
+        while not (search.is_exhausted or search.has_reached_open_floor):
+            problem.termination.check()
+            search.advance(_SLICE)
+        return not search.has_reached_open_floor
+
     def rules_out(self, problem: KinematicProblem) -> bool:
         """Whether its searches so far show that the ends are apart, and not boxed in."""
         model, ends = problem.options.model, ([problem.start], problem.goals)
