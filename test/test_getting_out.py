@@ -141,6 +141,19 @@ def test_a_differential_drive_backs_out_of_a_bay_only_as_far_as_it_must(depth, y
             HybridAStar(bay(depth), **options).plan(start, Pose(1, 1, 0))
 
 
+def test_a_polygon_that_all_but_touches_a_post_does_not_clip_it_while_turning():
+    data = floor(26, 26, 1)
+    data[18, 12] = 100
+    robot = Robot(footprint=[(2.15, 1.51), (-2.15, 1.51), (-2.15, -1.51), (2.15, -1.51)])
+    costmap = Costmap(GridMap(data, 1), robot)
+    corner = complex(2.15, 1.51)
+    # The corner passes 0.002 of a cell within the post's face, between two clear poses.
+    x, yaw = 12.002 - abs(corner), -np.angle(corner)
+    poses = [(x, 18.5, yaw + 0.04), (x, 18.5, yaw - 0.04), (x - 1, 18.5, yaw - 0.04)]
+    assert not shapely.intersects(bodies(robot, poses), shapely.box(12, 18, 13, 19)).any()
+    assert not costmap.is_path_valid(poses)
+
+
 def test_it_does_not_back_into_a_bay():
     with pytest.raises(ap.NoPathError):
         HybridAStar(bay(1.2)).plan(Pose(2, 4, math.pi), Pose(4.6, 4, math.pi))

@@ -9,7 +9,7 @@ from astar_planner.costmap.collision cimport Footprint, distance_to_cell, signed
 from astar_planner.costmap.terrain cimport LETHAL, Point, Terrain, between, index_of, point
 
 cdef struct Contact:
-    bint touches  # any lethal cell is within reach of the body
+    double gap  # to the nearest lethal cell within reach of the body, or infinity
     bint is_new  # one of them belongs to an obstacle that it did not touch a moment ago
     Py_ssize_t cells  # that a polygon overlaps
     double area  # that it shares with them
@@ -60,7 +60,7 @@ cdef inline Contact contact_of(
 
     `before` is where it just was.
     """
-    cdef Contact contact = Contact(touches=False, is_new=False, cells=0, area=0, depth=0)
+    cdef Contact contact = Contact(gap=INFINITY, is_new=False, cells=0, area=0, depth=0)
     cdef Point low = point(INFINITY, INFINITY), high = point(-INFINITY, -INFINITY), centre
     cdef Py_ssize_t i, row, column
     cdef double gap
@@ -74,7 +74,7 @@ cdef inline Contact contact_of(
             centre = point(column + 0.5, row + 0.5)
             gap = distance_to_cell(body, centre) if is_lethal(terrain, column, row) else INFINITY
             if gap < reach:
-                contact.touches = True
+                contact.gap = min(contact.gap, gap)
                 contact.is_new |= not _was_in_contact(
                     terrain, before, centre, radius if gap < radius else reach
                 )

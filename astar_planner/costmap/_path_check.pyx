@@ -7,7 +7,7 @@ way at an even rate. A path that never gets clear of its start is blocked at its
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, ceil, fabs, hypot, remainder
+from libc.math cimport INFINITY, M_PI, fabs, hypot, remainder
 from libc.stdint cimport uint8_t
 
 from astar_planner.costmap._overlap cimport Contact, contact_of, deepest_corner, depth_at, is_lethal
@@ -21,6 +21,7 @@ from astar_planner.costmap.terrain cimport (
 )
 
 cdef double STEP = 0.2  # the furthest that any part of an overlapping body moves between two looks
+cdef double LEAST_STEP = 0.001
 cdef double CONTACT = 0.11  # over half of that, so that no obstacle slips between them
 # A polygon that lies along a wall cannot turn at all unless a corner may swing this much deeper.
 cdef double SWING = 0.025
@@ -155,11 +156,12 @@ cdef class _Escape:
     cdef Point at
     cdef double yaw
     cdef double allowance  # how much further it may drive
+    cdef double step  # to the next look
     cdef bint is_out
 
     def __cinit__(self, bordered, corners, double allowance):
         self.arrays = bordered, corners, np.empty_like(corners), np.empty_like(corners)
-        self.terrain, self.allowance = terrain_of(bordered), allowance
+        self.terrain, self.allowance, self.step = terrain_of(bordered), allowance, STEP
         self.body = footprint_of(corners, self.arrays[2])
         self.before = footprint_of(corners, self.arrays[3])
 
@@ -169,22 +171,21 @@ cdef class _Escape:
 
     cdef bint follow(self, Point a, double a_yaw, Point b, double b_yaw) noexcept:
         cdef double turn = remainder(b_yaw - a_yaw, 2 * M_PI), length = distance(a, b)
-        cdef Py_ssize_t steps = <Py_ssize_t>ceil((length + fabs(turn) * self.body.radius) / STEP)
-        cdef Py_ssize_t step
+        cdef double travel = length + fabs(turn) * self.body.radius, done = 0, share
         cdef bint was_on_lethal
         if fabs(turn) >= M_PI - 1e-6:  # the robot might take either way round
             return False
         with nogil:
-            for step in range(1, steps + 1):
+            while travel and done < 1 and not self.is_out:
+                share = min(self.step / travel, 1 - done)
+                done = done + share if share < 1 - done else 1
                 was_on_lethal = is_lethal(&self.terrain, self.at.x, self.at.y)
-                self.move_to(between(a, b, <double>step / steps), a_yaw + turn * step / steps)
+                self.move_to(between(a, b, done), a_yaw + turn * done)
                 if is_lethal(&self.terrain, self.at.x, self.at.y) and not was_on_lethal:
                     return False
                 if self.allowance < 0 or not self.is_no_deeper():
                     return False
-                self.allowance -= length / steps
-                if self.is_out:
-                    break
+                self.allowance -= length * share
         return True
 
     cdef bint is_no_deeper(self) noexcept nogil:
@@ -248,12 +249,14 @@ cdef class _PolygonEscape(_Escape):
         if contact.area > self.area + swing * self.body.radius:
             return False
         self.note(contact)
-        self.depth, self.is_out = min(self.depth, depth), not contact.touches
+        self.depth, self.is_out = min(self.depth, depth), contact.gap == INFINITY
         return True
 
     cdef void note(self, Contact contact) noexcept nogil:
         self.area = min(self.area, contact.area)
         self.cell_depth = min(self.cell_depth, contact.depth)
+        # Once it overlaps nothing, it advances by its gap, so that no corner clips an obstacle.
+        self.step = STEP if self.area > ROUNDING else min(max(contact.gap, LEAST_STEP), STEP)
         # A speck that lies wholly under the body is no deeper in one place than in another.
         if 0 < contact.cells <= LARGEST_SPECK and contact.area > contact.cells - 1e-6:
             self.cell_depth = INFINITY

@@ -186,11 +186,15 @@ def paint(
     double side_y,
     uint8_t[:, ::1] out,
 ):
-    cdef double half = (fabs(side_x) + fabs(side_y)) / 2, x, y
+    cdef double half = (fabs(side_x) + fabs(side_y)) / 2, x, y, dx, dy
     cdef double height = out.shape[0], width = out.shape[1]
     cdef Py_ssize_t row, column, u, v
     cdef uint8_t cost
-    half -= SLIVER * min(half, 1.0)
+    cdef bint is_turned = min(fabs(side_x), fabs(side_y)) > 1e-6 * half
+    # Along a turned square's own axes, times its side: how near a cell's centre must be to overlap.
+    cdef double reach = (side_x * side_x + side_y * side_y) / 2 + half
+    if not is_turned:
+        half -= SLIVER * min(half, 1.0)
     with nogil:
         for row in range(mask.shape[0]):
             for column in range(mask.shape[1]):
@@ -203,7 +207,11 @@ def paint(
                 cost = (mask[row, column] * LETHAL + 50) // 100
                 for v in range(_cell(y - half, height), _cell(y + half, height) + 1):
                     for u in range(_cell(x - half, width), _cell(x + half, width) + 1):
-                        out[v, u] = max(out[v, u], cost)
+                        dx, dy = u + 0.5 - x, v + 0.5 - y
+                        if not is_turned or reach > max(
+                            fabs(dx * side_x + dy * side_y), fabs(dy * side_x - dx * side_y)
+                        ):
+                            out[v, u] = max(out[v, u], cost)
 
 
 cdef inline Py_ssize_t _cell(double position, double size) noexcept nogil:

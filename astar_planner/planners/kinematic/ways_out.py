@@ -2,6 +2,7 @@
 
 import bisect
 import dataclasses
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -38,16 +39,25 @@ def _has_room_to_turn(problem: KinematicProblem, pose: CellPoseDict) -> bool:
 
 
 def _backing_out(problem: KinematicProblem, connector: PoseConnector) -> Moves:
-    """The path of a robot that may reverse, up to its last reverse move before open floor."""
+    """The path of a robot that may reverse, as far as it reverses to get clear of the start.
+
+    That is its first stretch in reverse, and any later one that begins near the start. Once the
+    robot has room to turn, it is clear.
+    """
     options = problem.options
     model = dataclasses.replace(options.model, allow_reverse=True)
     found = connector.connect(problem._replace(options=options._replace(model=model)))
     moves = _in_short_moves(np.empty((0, 2)) if isinstance(found, Failure) else found)
-    pose, count = problem.start, 0
+    near = 2 * problem.costmap.robot.circumscribed_radius / problem.costmap.grid.resolution
+    pose, count, may_reverse = problem.start, 0, True
     for index, move in enumerate(moves):
-        if _has_room_to_turn(problem, pose):
+        if move[0] < 0 and may_reverse:
+            count = index + 1
+        elif move[0] > 0 and count:
+            may_reverse = math.dist(cell_of(pose), cell_of(problem.start)) <= near
+        pose = _paths.end_of(pose, move[None])
+        if _has_room_to_turn(problem, pose) or (move[0] < 0 and not may_reverse):
             break
-        pose, count = _paths.end_of(pose, move[None]), index + 1 if move[0] < 0 else count
     return moves[:count]
 
 
