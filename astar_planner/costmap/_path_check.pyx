@@ -235,8 +235,8 @@ cdef class _PolygonEscape(_Escape):
     cdef void begin_polygon(self, Point at, double yaw) noexcept:
         self.move_to(at, yaw)
         self.area = self.cell_depth = INFINITY
-        self.note(contact_of(&self.terrain, &self.body, &self.body, ROUNDING, CONTACT))
         self.depth = deepest_corner(&self.terrain, &self.body, 2 * self.body.radius)
+        self.note(contact_of(&self.terrain, &self.body, &self.body, ROUNDING, CONTACT))
 
     cdef bint is_no_deeper(self) noexcept nogil:
         cdef Contact contact = contact_of(
@@ -248,15 +248,17 @@ cdef class _PolygonEscape(_Escape):
             return False
         if contact.area > self.area + swing * self.body.radius:
             return False
-        self.note(contact)
         self.depth, self.is_out = min(self.depth, depth), contact.gap == INFINITY
+        self.note(contact)
         return True
 
     cdef void note(self, Contact contact) noexcept nogil:
         self.area = min(self.area, contact.area)
         self.cell_depth = min(self.cell_depth, contact.depth)
-        # Once it overlaps nothing, it advances by its gap, so that no corner clips an obstacle.
-        self.step = STEP if self.area > ROUNDING else min(max(contact.gap, LEAST_STEP), STEP)
+        if self.area > ROUNDING:  # a shallow overlap could double between two long steps
+            self.step = min(max(max(self.depth, contact.depth) / 4, SWING), STEP)
+        else:  # by its gap, so that no corner clips an obstacle
+            self.step = min(max(contact.gap, LEAST_STEP), STEP)
         # A speck that lies wholly under the body is no deeper in one place than in another.
         if 0 < contact.cells <= LARGEST_SPECK and contact.area > contact.cells - 1e-6:
             self.cell_depth = INFINITY

@@ -2,12 +2,13 @@
 
 import ctypes
 import itertools
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from scenes import TRIP, plan_through_changes, walled_costmap
+from scenes import TRIP, floor, plan_through_changes, walled_costmap
 
-from astar_planner import SearchLimitError, make_planner
+from astar_planner import Costmap, GridMap, HybridAStar, Robot, SearchLimitError, make_planner
 from astar_planner.planners.registry import PLANNERS
 
 LIBRARY = Path(__file__).parents[2] / "libscarce.so"
@@ -36,3 +37,20 @@ def test_it_is_an_error_and_the_planner_goes_on(name):
         assert costmap.is_path_valid(plan.poses)
         assert plan.cost == pytest.approx(expected, rel=0.05 if name == "hybrid" else 1e-9)
     assert failures >= 3
+
+
+def test_the_search_among_gaps_goes_on_too():
+    data = floor(8, 5)
+    data[:, 80] = 100
+    data[10:20, 80] = data[70:90, 80] = 0  # only the second is wide enough
+    robot = Robot(footprint=[(0.6, 0.3), (-0.1, 0.3), (-0.1, -0.3), (0.6, -0.3)])
+    planner, trip = HybridAStar(Costmap(GridMap(data), robot)), ((2, 0.75), (6, 0.75))
+    for allowed in itertools.count():
+        allocations_left.value = allowed
+        with suppress(MemoryError, SearchLimitError):
+            planner.plan(*trip)
+        has_failed, allocations_left.value = allocations_left.value < 0, -1
+        assert planner.plan(*trip).poses[:, 1].max() > 3.5
+        if not has_failed:
+            break
+    assert allowed > 20

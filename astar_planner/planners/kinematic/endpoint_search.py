@@ -114,6 +114,11 @@ class EndpointSearch:
                 f"no path was found within the memory_limit of {self._options.memory_limit:g} MB, "
                 f"after {self._connector.expanded:,} poses; the search gave up, so one may exist"
             )
+        if len(self._failures) >= _MOST_SEARCHES and self._failures[-1] is not Failure.START_SIDE:
+            return SearchLimitError(
+                f"no path was found to the {_MOST_SEARCHES} poses that were tried within the "
+                "tolerance; the search gave up, so one may exist"
+            )
         if not self._failures:
             return query.no_path()
         is_about_turning = self._failures[0] in (Failure.START_SIDE, Failure.GOAL_SIDE)
@@ -167,7 +172,10 @@ class EndpointSearch:
                 return path
             if outcome not in _RULED_OUT:
                 self._failures.append(failure := outcome)
-            is_final = outcome in (Failure.GOAL_SIDE, Failure.LIMIT)
+            # Another escape can lead to the other side of a door, but seldom a third.
+            is_final = outcome in (Failure.GOAL_SIDE, Failure.LIMIT) or (
+                outcome is Failure.TOO_TIGHT and self._failures.count(outcome) > 1
+            )
             if is_final or self._is_cut_off(goal.cell) or len(self._failures) >= _MOST_SEARCHES:
                 break
         return failure
