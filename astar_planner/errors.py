@@ -40,7 +40,7 @@ class PlanningTimeoutError(PlanningError):
 
 
 class SearchLimitError(PlanningError):
-    """The search gave up, as it has used all the memory or attempts that it may. A path may still exist."""
+    """The search gave up, for want of memory or attempts. A path may still exist."""
 
 
 class PlanningCancelledError(PlanningError):
