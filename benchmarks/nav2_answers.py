@@ -18,7 +18,14 @@ sys.path.append(str(Path(__file__).parents[1] / "test" / "ros"))
 
 import rclpy
 from geometry_msgs.msg import PoseStamped
-from harness import LATCHED, goal_message, header, map_message, scan_message, transform_message
+from harness import (
+    TRANSIENT_LOCAL,
+    goal_message,
+    header,
+    map_message,
+    scan_message,
+    transform_message,
+)
 from nav2_client import CLEAR_ALL, LONG_ROBOT, RunningServer, endless_search, floor
 from nav2_msgs.action import ComputePathToPose
 from nav2_msgs.msg import Costmap
@@ -56,7 +63,7 @@ def rest_of_the_robot(domain, namespace, side, work, done):
     node = rclpy.create_node("robot", namespace=namespace)
     tf = node.create_publisher(TFMessage, "tf", 100)
     lidar = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
-    maps = node.create_publisher(OccupancyGrid, "map", LATCHED)
+    maps = node.create_publisher(OccupancyGrid, "map", TRANSIENT_LOCAL)
     sizes = [0]
 
     def on_costmap(data):
@@ -67,7 +74,9 @@ def rest_of_the_robot(domain, namespace, side, work, done):
         result = future.result().result
         done.value += bool(result.path.poses or result.error_code)
 
-    node.create_subscription(Costmap, "global_costmap/costmap_raw", on_costmap, LATCHED, raw=True)
+    node.create_subscription(
+        Costmap, "global_costmap/costmap_raw", on_costmap, TRANSIENT_LOCAL, raw=True
+    )
     client = ActionClient(node, ComputePathToPose, "compute_path_to_pose")
     rng = np.random.default_rng(0)
     node.create_timer(
