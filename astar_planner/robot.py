@@ -77,8 +77,8 @@ class Robot:
         >>> Robot(footprint=[(1, 1), (-1, 1), (-1, -1), (1, -1)]).gaps_to(np.array([3j, 0.5]))
         array([2., 0.])
         """
-        outline = self._footprint
-        gaps = np.abs(points) - self._outer if outline is None else _signed_gaps(outline, points)
+        corners = self._footprint
+        gaps = np.abs(points) - self._outer if corners is None else _signed_gaps(corners, points)
         return np.where(gaps > 0, gaps, 0.0)
 
     def __eq__(self, other: object) -> bool:
@@ -108,16 +108,16 @@ def _checked_footprint(footprint: ArrayLike) -> Floats:
     sides = _cross(edges[:, None], corners[None, :] - corners[:, None])
     straddles = sides * np.roll(sides, -1, axis=1) < -1e-18
     if (straddles & straddles.T).any():
-        raise ValueError("footprint crosses itself: list its corners in order round the outline")
+        raise ValueError("footprint crosses itself: list its corners in order round its edge")
     if abs(_cross(corners, edges).sum()) < 1e-12:
         raise ValueError("footprint has no area")
     corners.flags.writeable = False
     return corners
 
 
-def _signed_gaps(outline: Floats, points: NDArray[np.complex128]) -> Floats:
-    """Distances to the outline, negative for the points that it winds round."""
-    corners = outline[:, 0] + 1j * outline[:, 1]
+def _signed_gaps(footprint: Floats, points: NDArray[np.complex128]) -> Floats:
+    """Distances to its edges, negative for the points that it winds round."""
+    corners = footprint[:, 0] + 1j * footprint[:, 1]
     edges, offsets = np.roll(corners, -1) - corners, points[..., None] - corners
     gaps = np.abs(offsets - (offsets / edges).real.clip(0, 1) * edges).min(axis=-1)
     winding = np.angle((offsets - edges) * offsets.conj()).sum(axis=-1)

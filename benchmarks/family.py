@@ -104,5 +104,7 @@ def print_tables(shared: Path) -> None:
 
     costmap = benchmark_costmap(benchmark_grid(shared, "warehouse"))
     queries = benchmark_queries(shared, "warehouse")
-    priced = {entrant: run(entrant, costmap, queries) for entrant in ENTRANTS if entrant != "jps"}
-    print_table("Nav2's warehouse, with costs", [compared(entrant, priced) for entrant in priced])
+    inflated = {entrant: run(entrant, costmap, queries) for entrant in ENTRANTS if entrant != "jps"}
+    print_table(
+        "Nav2's warehouse, with costs", [compared(entrant, inflated) for entrant in inflated]
+    )

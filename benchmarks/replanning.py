@@ -147,7 +147,7 @@ def change_beside_goal(shared: Path, name: str) -> Row:
 
 
 def restless_scans(costmap: Costmap) -> Iterator[Callable[[], None]]:
-    """Scans that each move marks all round the robot: the most that one can change."""
+    """Scans that each move the sensed obstacles all round the robot: the worst case."""
     rng = np.random.default_rng(1)
     while True:
         pose = Pose(*rng.uniform(9.5, 10.5, 2))

@@ -68,12 +68,12 @@ def random_pose(rng, grid, where=None):
 
 
 def random_footprint(rng, size):
-    """A star-shaped outline, convex or not, that need not hold the origin."""
+    """A star-shaped footprint, convex or not, that need not hold the origin."""
     corners = rng.integers(3, 9)
     angles = (np.arange(corners) + rng.uniform(0, 0.4, corners)) * 2 * np.pi / corners
     radii = rng.uniform(0.2, 1, corners) * size
-    outline = np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
-    return outline + rng.uniform(-0.3, 0.3, 2) * size
+    footprint = np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
+    return footprint + rng.uniform(-0.3, 0.3, 2) * size
 
 
 def random_change(rng, costmap):

@@ -67,7 +67,7 @@ def test_cost_and_route_match_a_plain_dijkstra(seed):
 
 @pytest.mark.slow
 def test_a_route_of_a_million_steps():
-    data = np.full((1999, 1001), -1, np.int8)  # unknown, so that every step is dear
+    data = np.full((1999, 1001), -1, np.int8)  # unknown, so that every step is expensive
     data[1::4, :-1] = data[3::4, 1:] = 100
     tracemalloc.start()
     plan = plain(data, cost_weight=999.7).plan((0.5, 0.5), (0.5, 1998.5))

@@ -59,11 +59,11 @@ def test_json_is_the_librarys_plan_for_the_padded_robot(run, options, robot, pla
 
 
 def test_hybrid_takes_its_options_and_its_picture_shows_the_footprints(run, tmp_path):
-    outline = [(0.4, 0.2), (-0.2, 0.2), (-0.2, -0.2), (0.4, -0.2)]
-    trip = f"plan warehouse.yaml --start 6 1 --goal 6.5 1.2 3 --footprint '{outline}'"
+    footprint = [(0.4, 0.2), (-0.2, 0.2), (-0.2, -0.2), (0.4, -0.2)]
+    trip = f"plan warehouse.yaml --start 6 1 --goal 6.5 1.2 3 --footprint '{footprint}'"
     options = "--turning-radius 0.8 --no-turn-in-place --allow-reverse"
     printed = json.loads(run(f"{trip} {options} --json")[1])
-    costmap = Costmap(load_map(DEMO_MAP), Robot(footprint=outline, padding=0.05))
+    costmap = Costmap(load_map(DEMO_MAP), Robot(footprint=footprint, padding=0.05))
     plan = HybridAStar(costmap, 0.8, True, False).plan((6, 1), (6.5, 1.2, 3))
     assert printed["poses"] == plan.poses.tolist()
     assert printed["cusps"] == list(plan.cusps) != []

@@ -16,9 +16,9 @@ ORIGIN = (0.0, 0.0, 0.0)
 
 def curves(start, goal, radius=1.0, reverses=False, spins=False, headings=0):
     """Without penalties, so that the first is the shortest."""
-    vehicle = MotionModel(radius, reverses, spins, 1, 1, 0, 1).in_cells(1.0)
+    model = MotionModel(radius, reverses, spins, 1, 1, 0, 1).in_cells(1.0)
     start, goal = (dict(zip(("x", "y", "yaw"), pose, strict=True)) for pose in (start, goal))
-    return all_curves(vehicle, start, {"pose": goal, "headings": headings})
+    return all_curves(model, start, {"pose": goal, "headings": headings})
 
 
 def drive(start, moves):

@@ -119,16 +119,16 @@ def test_a_round_robots_path_is_drivable_and_overlaps_nothing(seed):
 @given(seeds)
 def test_a_polygon_is_drivable_and_touches_nothing_but_what_it_starts_on(seed):
     rng = np.random.default_rng(seed)
-    grid, outline = random_grid(rng, 70), random_footprint(rng, rng.choice([0.15, 0.3]))
+    grid, footprint = random_grid(rng, 70), random_footprint(rng, rng.choice([0.15, 0.3]))
     robot, allow_unknown = (
-        Robot(footprint=outline, padding=rng.choice([0, 0.03])),
+        Robot(footprint=footprint, padding=rng.choice([0, 0.03])),
         rng.random() < 0.5,
     )
     costmap = Costmap(grid, robot, allow_unknown=allow_unknown)
     if plan := random_plan(rng, costmap, random_model(rng)):
         solid = reference.solid_cells(grid.data, allow_unknown)
-        if reference.polygon_gap(grid, solid, outline, plan.poses[:1]):
-            gap = reference.polygon_gap(grid, solid, outline, plan.poses, samples=5)
+        if reference.polygon_gap(grid, solid, footprint, plan.poses[:1]):
+            gap = reference.polygon_gap(grid, solid, footprint, plan.poses, samples=5)
             assert gap > (0 if plan.escaped_start else robot.padding)
         else:
             assert plan.escaped_start
@@ -473,12 +473,12 @@ def test_a_navigators_replans_reuse_the_heuristic():
     assert navigator.plan.cost == pytest.approx(fresh.cost, rel=0.01)
 
 
-def assert_clear_of_the_real_shapes(case, outline, plan):
+def assert_clear_of_the_real_shapes(case, footprint, plan):
     poses = plan.poses - (*case.start[:2], 0)
     poses[:, 2] = np.unwrap(poses[:, 2])
     times = np.linspace(0, len(poses) - 1, 4 * len(poses))
     x, y, yaw = (np.interp(times, np.arange(len(poses)), values)[:, None] for values in poses.T)
-    corners = x + 1j * y + np.exp(1j * yaw) * (np.array(outline) @ (1, 1j))
+    corners = x + 1j * y + np.exp(1j * yaw) * (np.array(footprint) @ (1, 1j))
     bodies = shapely.polygons(np.dstack([corners.real, corners.imag]))
     assert not shapely.intersects(bodies, case.obstacles).any()
     assert plan.poses[[0, -1]].tolist() == [list(case.start), list(case.goal)]

@@ -104,7 +104,7 @@ def test_a_change_tracker_reports_each_change_once_and_rebuilds_for_a_new_geomet
 
 
 @pytest.mark.parametrize("is_3d", [False, True])
-def test_a_sensor_clears_only_the_marks_of_its_own_layer(is_3d):
+def test_a_sensor_clears_only_the_obstacles_of_its_own_layer(is_3d):
     def observation(layer, reading):
         seen = scan_observation(
             Pose(0.5, 0.52).matrix(), [0], [reading], 0, 3, SensorSettings(layer=layer), 0.05
@@ -257,7 +257,7 @@ def test_a_scan_clears_the_cells_that_its_beams_cross_and_marks_where_they_end(s
         (3.5, set()),
         (81.9, set()),
         (2.0, {(60, 40)}),
-        (0.5, {(30, 40), (40, 40)}),  # hides the old mark
+        (0.5, {(30, 40), (40, 40)}),  # hides the old obstacle
         *((bad, {(40, 40)}) for bad in (math.nan, -math.inf, 0.0, -1.0, 0.05)),
     ],
 )
@@ -273,7 +273,7 @@ def test_rays_clear_unknown_but_never_the_map_or_a_keep_out_zone():
     data[40, 30] = mask[40, 50] = 100
     costmap = bare(data)
     costmap.set_keep_out(GridMap(mask))
-    costmap.add_scan(LIDAR, [0], [0.5])  # a mark on the wall
+    costmap.add_scan(LIDAR, [0], [0.5])  # a return on the wall
     costmap.add_scan(LIDAR, [0], [NO_RETURN])
     assert obstacles(costmap) == {(30, 40), (50, 40)}
     assert np.flatnonzero(costmap.costs[40] != 255).tolist() == list(range(20, 91))
@@ -332,7 +332,7 @@ def test_a_tilted_lidar_does_not_mark_the_floor():
 
 
 @pytest.mark.parametrize(("resolution", "beams"), [(0.05, 180), (0.03, 360), (0.01, 360)])
-def test_a_robot_at_rest_clears_the_marks_between_its_beams(resolution, beams):
+def test_a_robot_at_rest_clears_the_obstacles_between_its_beams(resolution, beams):
     costmap = bare(floor(8, 8, resolution), resolution=resolution)
     costmap.add_scan(Pose(4, 4), np.linspace(0, math.tau, 5000), np.full(5000, 2.9))
     costmap.add_scan(Pose(4, 4), np.arange(beams) * math.tau / beams, np.full(beams, NO_RETURN))
@@ -342,10 +342,10 @@ def test_a_robot_at_rest_clears_the_marks_between_its_beams(resolution, beams):
 def test_noise_does_not_thicken_a_mapped_wall():
     data = floor(6, 4)
     data[:, 60] = 100
-    for reading, marks in [(1.95, set()), (1.94, {(59, 40)})]:
+    for reading, marked in [(1.95, set()), (1.94, {(59, 40)})]:
         costmap = bare(data)
         costmap.observe([observation([reading])])
-        assert {cell for cell in obstacles(costmap) if cell[0] != 60} == marks
+        assert {cell for cell in obstacles(costmap) if cell[0] != 60} == marked
 
 
 def test_a_sensors_ranges_and_switches():
@@ -422,12 +422,12 @@ def test_a_mask_that_lines_up_is_exact_and_its_greys_are_costs():
     assert not costmap.costs.any()
 
 
-def test_marks_and_zones_stay_put_while_slam_grows_and_shifts_the_map():
+def test_sensed_obstacles_and_zones_stay_put_while_slam_grows_and_shifts_the_map():
     costmap = bare(floor(6, 4) - 1)
     costmap.add_scan(LIDAR, [0], [1.0])
     costmap.set_keep_out(GridMap([[100]], 0.01, Pose(3.02, 1.02)))
     for step in range(1, 40):
-        shift = -0.3 * 0.05 * step  # too little to move a mark's index, if it were rounded afresh
+        shift = -0.3 * 0.05 * step  # too little to change a sensed cell, if it were rounded afresh
         costmap.set_map(GridMap(floor(6 + step / 9, 5) - 1, origin=Pose(shift, shift, step / 999)))
         cell_at = costmap.grid.cell_at
         assert obstacles(costmap) >= {cell_at(2.025, 2.025), cell_at(3.025, 1.025)}

@@ -15,7 +15,7 @@ mujoco = pytest.importorskip("mujoco")
 WALLS = [(0, 0, 6, 0.1), (0, 3.9, 6, 4), (0, 0, 0.1, 4), (5.9, 0, 6, 4), (2, 0, 2.2, 2.6)]
 CRATE = (3.2, 2, 3.8, 2.8)  # on the way, and not on the map
 START, GOAL = Pose(1, 1, -2), Pose(5, 1, 1.57)
-OUTLINE = [(0.16, 0.17), (-0.16, 0.17), (-0.16, -0.17), (0.16, -0.17)]
+FOOTPRINT = [(0.16, 0.17), (-0.16, 0.17), (-0.16, -0.17), (0.16, -0.17)]
 WHEEL_RADIUS, TRACK = 0.05, 0.3
 ANGLES = np.radians(np.arange(0, 360, 2))
 
@@ -70,7 +70,7 @@ def drive(planner, options, can_see=True):
     model, cells = world(), floor(6, 4)
     for left, bottom, right, top in np.rint(np.multiply(WALLS, 20)).astype(int):
         cells[bottom:top, left:right] = 100
-    robot = Robot(footprint=OUTLINE, padding=0.05)
+    robot = Robot(footprint=FOOTPRINT, padding=0.05)
     costmap, data = Costmap(GridMap(cells), robot), mujoco.MjData(model)
     navigator, follower = Navigator(make_planner(planner, costmap, **options)), Follower(robot)
     navigator.set_goal(GOAL)

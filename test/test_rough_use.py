@@ -51,12 +51,12 @@ def disguises(array, dtypes):
 
 def test_arrays_of_any_type_and_stride():
     data = walled_costmap().grid.data
-    outline = np.array([(2, 1), (-1, 1), (-1, -1), (2, -1)]) / 16
+    footprint = np.array([(2, 1), (-1, 1), (-1, -1), (2, -1)]) / 16
     angles, ranges = np.arange(-8, 8) / 16, np.ones(16)
     costs = np.arange(12).reshape(3, 4) * 8
 
-    def outcome(data=data, outline=outline, angles=angles, ranges=ranges, costs=costs):
-        costmap = Costmap(GridMap(data), Robot(footprint=outline))
+    def outcome(data=data, footprint=footprint, angles=angles, ranges=ranges, costs=costs):
+        costmap = Costmap(GridMap(data), Robot(footprint=footprint))
         costmap.update(20, 60, costs)
         costmap.update_costs(40, 60, np.asarray(costs))
         costmap.set_keep_out(GridMap(costs, 0.1, Pose(1, 1)))
@@ -68,7 +68,7 @@ def test_arrays_of_any_type_and_stride():
     for name, value, dtypes in [
         ("data", data, whole),
         ("costs", costs, whole),
-        ("outline", outline, floats),
+        ("footprint", footprint, floats),
         ("angles", angles, floats),
         ("ranges", ranges, whole),
     ]:

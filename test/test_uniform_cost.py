@@ -1,4 +1,4 @@
-"""The short cuts that searches take on flat ground, and round goals that are cut off."""
+"""The work that searches skip on uniform cost, and for goals that are cut off."""
 
 import numpy as np
 import pytest

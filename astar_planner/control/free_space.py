@@ -17,7 +17,7 @@ from astar_planner.robot import Robot
 _Points: TypeAlias = NDArray[np.complex128]
 _Mask: TypeAlias = NDArray[np.bool_]
 
-_OUTLINE_SPACING = 0.04  # metres between the points of the body that are checked
+_PERIMETER_SPACING = 0.04  # metres between the points of the body that are checked
 _WIDEST_GAP = 0.1  # metres between two readings, within which the floor counts as seen
 _NARROW_WEDGE, _WIDEST_WEDGE = math.radians(2.5), math.radians(30)  # always, and never, seen
 _TOLERANCE = 0.04  # metres, for range noise and for not quite retracing a path
@@ -97,7 +97,7 @@ class FreeSpaceMemory:
     def covers_arc(self, robot: Robot, pose: Pose, length: float, turn: float) -> bool:
         """Whether all the floor that the body would newly cover on that arc is known to be free."""
         centres, turns = arc_poses(length, turn)
-        local = (centres[:, None] + _outline(robot) * np.exp(1j * turns)[:, None]).ravel()
+        local = (centres[:, None] + _perimeter(robot) * np.exp(1j * turns)[:, None]).ravel()
         local = local[robot.gaps_to(local) > _TOLERANCE / 10]
         points = complex(pose.x, pose.y) + local * cmath.exp(1j * pose.yaw)
         latest, *older = self._keyframes
@@ -131,17 +131,17 @@ def _is_near(a: Pose, b: Pose) -> bool:
 
 
 @functools.lru_cache(maxsize=8)
-def _outline(robot: Robot) -> _Points:
+def _perimeter(robot: Robot) -> _Points:
     """Points round the body, without its padding."""
     if robot.footprint is None:
         radius = robot.radius - robot.padding
-        count = math.ceil(math.tau * radius / _OUTLINE_SPACING) + 1
+        count = math.ceil(math.tau * radius / _PERIMETER_SPACING) + 1
         circle: _Points = radius * np.exp(1j * np.linspace(0, math.tau, count))
         return circle
     corners = robot.footprint @ (1, 1j)
     return np.concatenate(
         [
-            np.linspace(a, b, math.ceil(abs(b - a) / _OUTLINE_SPACING), endpoint=False)
+            np.linspace(a, b, math.ceil(abs(b - a) / _PERIMETER_SPACING), endpoint=False)
             for a, b in zip(corners, np.roll(corners, -1), strict=True)
         ]
     )

@@ -52,9 +52,9 @@ def test_services_and_topics(start_server):
     )
     grids = server.listen(OccupancyGrid, "global_costmap/costmap", TRANSIENT_LOCAL)
     updates = server.listen(OccupancyGridUpdate, "global_costmap/costmap_updates", TRANSIENT_LOCAL)
-    outlines = server.listen(PolygonStamped, "global_costmap/published_footprint", 10)
+    footprints = server.listen(PolygonStamped, "global_costmap/published_footprint", 10)
     lidar = server.publisher(LaserScan, "scan", qos_profile_sensor_data)
-    server.wait_for(lambda: raw and grids and outlines)
+    server.wait_for(lambda: raw and grids and footprints)
     meta = raw[0].metadata
     assert (raw[0].header.frame_id, meta.layer, meta.size_x, meta.size_y) == (
         "map",
@@ -71,7 +71,7 @@ def test_services_and_topics(start_server):
     unknown = 114 * 120 + 60
     assert (raw[0].data[unknown], grids[0].data[unknown]) == (255, -1)
     assert (raw[0].data[-1], grids[0].data[-1]) == (253, 99)  # unknown too, but at the edge
-    radii = [math.dist((p.x, p.y), (3.025, 3.025)) for p in outlines[-1].polygon.points]
+    radii = [math.dist((p.x, p.y), (3.025, 3.025)) for p in footprints[-1].polygon.points]
     assert radii == pytest.approx([0.23] * 16, abs=1e-5)
 
     wall, near, far = (20, 20), (80, 60), (20, 60)
@@ -98,10 +98,10 @@ def test_services_and_topics(start_server):
     assert np.array_equal(patched, server.costs())
     late = server.listen(OccupancyGrid, "global_costmap/costmap", TRANSIENT_LOCAL)
     server.wait_for(lambda: late and late[-1].data[60 * 120 + 80] == 100)
-    price = "GetCost", "global_costmap/get_cost_global_costmap"
-    assert server.ask(*price, x=3.85, y=3.025).cost == 253
-    assert server.ask(*price, x=3.85, y=3.025, use_footprint=True).cost == 254
-    assert server.ask(*price, x=-1.0).cost == -1
+    get_cost = "GetCost", "global_costmap/get_cost_global_costmap"
+    assert server.ask(*get_cost, x=3.85, y=3.025).cost == 253
+    assert server.ask(*get_cost, x=3.85, y=3.025, use_footprint=True).cost == 254
+    assert server.ask(*get_cost, x=-1.0).cost == -1
 
     for kind, name, fields, left in [
         ("ClearCostmapAroundRobot", "around", {"reset_distance": 2.2}, {far}),
@@ -128,8 +128,8 @@ def test_services_and_topics(start_server):
 
     corners = [Point32(x=x, y=y) for x, y in [(0.5, 0.4), (-0.5, 0.4), (-0.5, -0.4), (0.5, -0.4)]]
     server.publisher(Polygon, "global_costmap/footprint").publish(Polygon(points=corners))
-    server.wait_for(lambda: len(outlines[-1].polygon.points) == 4)
-    assert outlines[-1].polygon.points[0].x == pytest.approx(3.025 + 0.51)
+    server.wait_for(lambda: len(footprints[-1].polygon.points) == 4)
+    assert footprints[-1].polygon.points[0].x == pytest.approx(3.025 + 0.51)
     assert (server.costs()[20, 28:30] == 253).tolist() == [True, False]
 
 

@@ -325,8 +325,8 @@ def test_the_messages_of_other_releases(start_server, release):
         assert not server.validity(past_unknown, consider_unknown_as_obstacle=True).is_valid
         assert not server.validity(beside, max_cost=100).is_valid
         poses = [goal_message(4, 3), goal_message(1, 1)]
-        priced = server.ask("GetCosts", "global_costmap/get_cost_global_costmap", poses=poses)
-        assert (priced.success, list(priced.costs)) == (True, [254, 0])
+        answer = server.ask("GetCosts", "global_costmap/get_cost_global_costmap", poses=poses)
+        assert (answer.success, list(answer.costs)) == (True, [254, 0])
     if is_lyrical:
         assert cleared.success
         assert server.ask("ClearEntireCostmap", CLEAR_ALL, plugins=["lidar"]).success
