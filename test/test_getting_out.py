@@ -84,6 +84,70 @@ def test_a_round_robot_leaves_a_keep_out_zone_by_the_shortest_way(planner, y):
     assert np.abs(inside[:, 0] - 3.02).max() < 0.1
 
 
+def test_a_polygon_with_no_room_to_ease_out_of_a_zone_swings_a_little_deeper():
+    robot = box_robot(1.2, 0.6)
+    costmap = Costmap(GridMap(floor(7, 6)), robot)
+    costmap.set_keep_out(GridMap(walled_floor()))
+    plan = plan_and_check(costmap, Pose(3.5, 0.75), Pose(5, 4))
+    assert 0.5 - shapely.bounds(bodies(robot, plan.poses))[:, 1].min() < 0.05 + 0.018
+    with pytest.raises(ap.StartOccupiedError):  # but never into a wall
+        HybridAStar(Costmap(GridMap(walled_floor()[:, :140]), robot)).plan((3.5, 0.75), (5, 4))
+
+
+@pytest.mark.parametrize("planner", [AStar, HybridAStar])
+@pytest.mark.parametrize("robot", [Robot(0.3), box_robot(0.7, 0.5)])
+@pytest.mark.parametrize("kind", ["zone", "unknown", "sensed"])
+def test_a_wall_within_a_zone_or_unknown_space_is_not_part_of_what_is_left(planner, robot, kind):
+    data, zone = floor(8, 8), floor(8, 8)
+    zone[:80] = 100
+    data[:80] = -1 if kind == "unknown" else 0
+    data[78] = 0 if kind == "sensed" else 100
+    costmap = Costmap(GridMap(data), robot, allow_unknown=False)
+    if kind != "unknown":
+        costmap.set_keep_out(GridMap(zone))
+    for x in np.arange(0.025, 8, 0.05) if kind == "sensed" else ():
+        costmap.add_scan(Pose(x, 5), [-math.pi / 2], [1.075])
+    start = Pose(4, 3.5, math.pi / 2)
+    assert not costmap.is_path_valid([start, (4, 4.5, math.pi / 2)])
+    with pytest.raises(ap.StartOccupiedError):
+        planner(costmap).plan(start, Pose(4, 6))
+
+
+def test_a_polygon_that_eases_out_of_a_zone_misses_the_pallet_in_it():
+    data, robot = floor(16, 6), box_robot(1.2, 0.6)
+    data[:10, 180:190] = 100
+    costmap = Costmap(GridMap(data), robot)
+    costmap.set_keep_out(GridMap(walled_floor()))
+    plan = plan_and_check(costmap, Pose(8, 0.75))
+    assert not shapely.intersects(bodies(robot, plan.poses), shapely.box(9, 0, 9.5, 0.5)).any()
+
+
+@pytest.mark.parametrize("degrees", [3, 10, 30, 45])
+def test_a_polygon_with_its_side_just_in_a_slanted_wall_gets_clear(degrees):
+    robot, along = box_robot(0.7, 0.5), Pose(6, 6, math.radians(degrees))
+    y, x = (np.mgrid[:240, :240] + 0.5) * 0.05 - 6
+    grid = GridMap(y * math.cos(along.yaw) < x * math.sin(along.yaw))
+    wall = reference.squares(grid, grid.data > 0)
+    gap = bodies(robot, [along.compose(Pose(0, 0.5))])[0].distance(wall)
+    start = along.compose(Pose(0, 0.5 - gap - 0.005))
+    assert plan_and_check(Costmap(grid, robot), start, along.compose(Pose(1, 3))).escaped_start
+
+
+@pytest.mark.parametrize(
+    ("length", "width", "gap", "room"),
+    [(0.7, 0.5, 0.02, 2), (0.7, 0.5, 0.001, 3), (1.2, 0.8, 0.04, 3), (2.4, 1, 0.052, 6)],
+)
+def test_with_little_room_along_the_wall_it_shuffles(length, width, gap, room):
+    costmap = Costmap(GridMap(walled_floor()[:, : 20 * room]), box_robot(length, width))
+    plan = plan_and_check(costmap, Pose(room / 2, 0.5 + width / 2 + gap), Pose(room / 2, 4, 1.57))
+    assert shapely.bounds(bodies(costmap.robot, plan.poses))[:, 1].min() > 0.5 + gap / 2
+
+
+def test_a_car_on_its_goal_with_a_slight_heading_error_stays():
+    planner = HybridAStar(Costmap(GridMap(floor(8, 8)), Robot(0.2)), **CAR)
+    assert planner.plan((3.01, 3.01, 0), (3.01, 3.01, 1e-4), tolerance=0.25).length < 1e-3
+
+
 def test_an_escape_meets_no_other_obstacle_however_slightly():
     data = walled_floor()
     data[19, 64] = 100  # a post that the way straight out would graze

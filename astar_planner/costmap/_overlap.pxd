@@ -4,6 +4,8 @@ All that lies off the map counts as lethal.
 """
 
 from libc.math cimport INFINITY, fabs, floor, sqrt
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
 
 from astar_planner.costmap.collision cimport Footprint, distance_to_cell, signed_distance
 from astar_planner.costmap.terrain cimport LETHAL, Point, Terrain, between, index_of, point
@@ -55,15 +57,17 @@ cdef inline Contact contact_of(
     const Footprint* before,
     double radius,
     double reach,
+    uint8_t* seen,
 ) noexcept nogil:
     """Looks at the lethal cells within `reach` of the body. Those within `radius` overlap it.
 
-    `before` is where it just was.
+    `before` is where it just was. With `seen`, a square of `window_side` bytes, a cell is not new
+    if a wall along the body joins it to an overlapped one, as the steps of a slanted wall are.
     """
     cdef Contact contact = Contact(gap=INFINITY, is_new=False, cells=0, area=0, depth=0)
     cdef Point low = point(INFINITY, INFINITY), high = point(-INFINITY, -INFINITY), centre
     cdef Py_ssize_t i, row, column
-    cdef double gap
+    cdef double gap, within
     for i in range(body.count):
         low = point(min(low.x, body.placed[i].x), min(low.y, body.placed[i].y))
         high = point(max(high.x, body.placed[i].x), max(high.y, body.placed[i].y))
@@ -75,9 +79,13 @@ cdef inline Contact contact_of(
             gap = distance_to_cell(body, centre) if is_lethal(terrain, column, row) else INFINITY
             if gap < reach:
                 contact.gap = min(contact.gap, gap)
-                contact.is_new |= not _was_in_contact(
-                    terrain, before, centre, radius if gap < radius else reach
-                )
+                within = radius if gap < radius else reach
+                if not (contact.is_new or _was_in_contact(terrain, before, centre, within)):
+                    if seen:
+                        memset(seen, 0, window_side(body) * window_side(body))
+                    contact.is_new = not (
+                        seen and _leads_to_overlap(terrain, before, centre, low, seen)
+                    )
             if gap == 0 and body.count > 1:
                 contact.cells += 1
                 contact.area += _area_within(body, column, row)
@@ -96,6 +104,33 @@ cdef inline bint _was_in_contact(
     for i in range(4, 13):  # the cell itself comes first
         other = point(centre.x + i % 3 - 1, centre.y + i // 3 % 3 - 1)
         if is_lethal(terrain, other.x, other.y) and distance_to_cell(body, other) < reach:
+            return True
+    return False
+
+
+cdef inline Py_ssize_t window_side(const Footprint* body) noexcept nogil:
+    return <Py_ssize_t>(2 * body.radius) + 12
+
+
+cdef inline bint _leads_to_overlap(
+    const Terrain* terrain, const Footprint* body, Point centre, Point low, uint8_t* seen
+) noexcept nogil:
+    """A flood fill through the lethal cells beside the body, whose least x and y are `low`."""
+    cdef double gap = distance_to_cell(body, centre)
+    cdef Py_ssize_t index, i
+    if gap > 1.5 or not is_lethal(terrain, centre.x, centre.y):
+        return False
+    if gap == 0:
+        return True
+    index = <Py_ssize_t>(centre.y - low.y + 5) * window_side(body)
+    index += <Py_ssize_t>(centre.x - low.x + 5)
+    if seen[index]:
+        return False
+    seen[index] = True
+    for i in range(9):
+        if _leads_to_overlap(
+            terrain, body, point(centre.x + i % 3 - 1, centre.y + i // 3 - 1), low, seen
+        ):
             return True
     return False
 

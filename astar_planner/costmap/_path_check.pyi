@@ -6,7 +6,7 @@ from astar_planner.geometry import Floats
 def first_blocked_point(bordered: NDArray[np.uint8], xs: Floats, ys: Floats) -> int | None:
     """The first pose that a point cannot reach over open cells."""
 
-def first_blocked_disc(
+def check_disc(
     bordered: NDArray[np.uint8],
     radius: float,
     padding: float,
@@ -14,16 +14,20 @@ def first_blocked_disc(
     escape_limit: float,
     xs: Floats,
     ys: Floats,
-) -> int | None:
-    """The same for a disc. `radius` includes `padding`; positions may be off by `rounding`."""
+) -> tuple[int | None, int]:
+    """The same for a disc, and the pose by which it has left an overlap at its start, or 0.
 
-def first_blocked_polygon(
+    `radius` includes `padding`. Positions may be off by `rounding`.
+    """
+
+def check_polygon(
     bordered: NDArray[np.uint8],
     corners: Floats,
     padding: float,
+    swing: float,
     escape_limit: float,
     xs: Floats,
     ys: Floats,
     yaws: Floats,
-) -> int | None:
-    """The same for a filled polygon, which must keep `padding` from lethal cells."""
+) -> tuple[int | None, int]:
+    """The same for a filled polygon, whose corners may go `swing` deeper than at the start."""

@@ -10,7 +10,9 @@ cimport cython
 from libc.math cimport INFINITY, M_PI, fabs, hypot, remainder
 from libc.stdint cimport uint8_t
 
-from astar_planner.costmap._overlap cimport Contact, contact_of, deepest_corner, depth_at, is_lethal
+from astar_planner.costmap._overlap cimport (
+    Contact, contact_of, deepest_corner, depth_at, is_lethal, window_side,
+)
 from astar_planner.costmap.collision cimport (
     Footprint, disc_is_clear, footprint_of, gap_to_obstacles, is_between_open_centres,
     motion_is_clear, place, touching,
@@ -23,8 +25,7 @@ from astar_planner.costmap.terrain cimport (
 cdef double STEP = 0.2  # the furthest that any part of an overlapping body moves between two looks
 cdef double LEAST_STEP = 0.001
 cdef double CONTACT = 0.11  # over half of that, so that no obstacle slips between them
-# A polygon that lies along a wall cannot turn at all unless a corner may swing this much deeper.
-cdef double SWING = 0.025
+cdef double SHALLOW_STEP = 0.025
 cdef double ROUNDING = 1e-9
 
 cdef enum:
@@ -56,7 +57,7 @@ cdef inline bint _is_short_and_open(const Terrain* terrain, Point a, Point b) no
     return max(here[dx], here[dy], here[dx + dy]) <= MAX_OPEN
 
 
-def first_blocked_disc(
+def check_disc(
     const uint8_t[:, ::1] bordered,
     double radius,
     double padding,
@@ -68,32 +69,33 @@ def first_blocked_disc(
     cdef Terrain terrain = terrain_of(bordered)
     cdef Point a, b = point(xs[0], ys[0])
     cdef _DiscEscape escape = None
-    cdef Py_ssize_t pose
+    cdef Py_ssize_t pose, escaped_at = 0
     radius -= rounding
     if not on_map(&terrain, b):
-        return 0
+        return 0, escaped_at
     if not disc_is_clear(&terrain, b, b, radius):
         escape = _DiscEscape(bordered, np.zeros((1, 2)), escape_limit)
         escape.begin_disc(b, radius, padding, rounding)
     for pose in range(1, xs.shape[0]):
         a, b = b, point(xs[pose], ys[pose])
         if not on_map(&terrain, b):
-            return pose
+            return pose, escaped_at
         if escape is not None:
             if not escape.follow(a, 0, b, 0):
-                return pose if pose > 1 else 0
+                return (pose if pose > 1 else 0), escaped_at
             if not escape.is_out:
                 continue
-            a, escape = escape.at, None
+            a, escape, escaped_at = escape.at, None, pose
         if not (is_between_open_centres(&terrain, a, b) or disc_is_clear(&terrain, a, b, radius)):
-            return pose
-    return None if escape is None else 0
+            return pose, escaped_at
+    return (None if escape is None else 0), escaped_at
 
 
-def first_blocked_polygon(
+def check_polygon(
     const uint8_t[:, ::1] bordered,
     const double[:, ::1] corners,
     double padding,
+    double swing,
     double escape_limit,
     const double[::1] xs,
     const double[::1] ys,
@@ -105,38 +107,41 @@ def first_blocked_polygon(
     cdef Point a, b = point(xs[0], ys[0])
     cdef double a_yaw, b_yaw = remainder(yaws[0], 2 * M_PI), margin = padding
     cdef _PolygonEscape escape = None
-    cdef Py_ssize_t pose
+    cdef Py_ssize_t pose, escaped_at = 0
     if not on_map(&terrain, b):
-        return 0
+        return 0, escaped_at
     cdef bint is_too_near = not motion_is_clear(&terrain, &body, b, b_yaw, b, b_yaw, padding)
     if is_too_near:
         margin = _half_the_gap(&terrain, &body, b, b_yaw, padding)
         if margin <= touching():
             escape = _PolygonEscape(bordered, corners, escape_limit)
-            escape.begin_polygon(b, b_yaw)
+            escape.begin_polygon(b, b_yaw, swing)
 
+    cdef bint has_overlapped = escape is not None
     for pose in range(1, xs.shape[0]):
         a, b = b, point(xs[pose], ys[pose])
         a_yaw, b_yaw = b_yaw, remainder(yaws[pose], 2 * M_PI)
         if not on_map(&terrain, b):
-            return pose
+            return pose, escaped_at
         if escape is not None:
             if not escape.follow(a, a_yaw, b, b_yaw):
-                return pose if pose > 1 else 0
+                return (pose if pose > 1 else 0), escaped_at
             if not escape.is_out:
                 continue
             a, a_yaw, escape_limit, escape = escape.at, escape.yaw, escape.allowance, None
             is_too_near = not motion_is_clear(&terrain, &body, a, a_yaw, a, a_yaw, padding)
             margin = _half_the_gap(&terrain, &body, a, a_yaw, padding) if is_too_near else padding
         if not motion_is_clear(&terrain, &body, a, a_yaw, b, b_yaw, margin):
-            return 0 if is_too_near and pose == 1 else pose
+            return (0 if is_too_near and pose == 1 else pose), escaped_at
         if is_too_near:
             escape_limit -= distance(a, b)
             if escape_limit < 0:
-                return 0
+                return 0, escaped_at
             if motion_is_clear(&terrain, &body, b, b_yaw, b, b_yaw, padding):
                 is_too_near, margin = False, padding
-    return 0 if is_too_near else None
+        if has_overlapped and not (is_too_near or escaped_at):
+            escaped_at = pose
+    return (0 if is_too_near else None), escaped_at
 
 
 cdef double _half_the_gap(
@@ -219,7 +224,7 @@ cdef class _DiscEscape(_Escape):
         # Within its padding alone, it cannot meet an obstacle without losing clearance.
         if self.clearance < bare:
             reach = hypot(bare, CONTACT)
-            if contact_of(&self.terrain, &self.body, &self.before, bare, reach).is_new:
+            if contact_of(&self.terrain, &self.body, &self.before, bare, reach, NULL).is_new:
                 return False
         self.clearance = max(self.clearance, clearance)
         self.is_out = clearance >= self.radius
@@ -228,37 +233,44 @@ cdef class _DiscEscape(_Escape):
 
 @cython.final
 cdef class _PolygonEscape(_Escape):
-    """The overlapping area must not grow, nor the depth of any corner of the body or of a cell."""
+    """The overlapping area must not grow, and no corner, of the body or a cell, may go deeper."""
 
-    cdef double area, depth, cell_depth  # the least so far
+    cdef double area  # the least so far
+    cdef double most_depth, swing
+    cdef uint8_t[::1] scratch
+    cdef uint8_t* seen
 
-    cdef void begin_polygon(self, Point at, double yaw) noexcept:
+    cdef void begin_polygon(self, Point at, double yaw, double swing) except *:
+        self.scratch = np.empty(window_side(&self.body) ** 2, np.uint8)
+        self.seen = &self.scratch[0]
         self.move_to(at, yaw)
-        self.area = self.cell_depth = INFINITY
-        self.depth = deepest_corner(&self.terrain, &self.body, 2 * self.body.radius)
-        self.note(contact_of(&self.terrain, &self.body, &self.body, ROUNDING, CONTACT))
-
-    cdef bint is_no_deeper(self) noexcept nogil:
-        cdef Contact contact = contact_of(
-            &self.terrain, &self.body, &self.before, ROUNDING, CONTACT
+        cdef Contact contact = self.contact(&self.body)
+        self.area, self.swing = contact.area, swing
+        self.most_depth = swing + max(
+            contact.depth, deepest_corner(&self.terrain, &self.body, 2 * self.body.radius)
         )
-        cdef double depth = deepest_corner(&self.terrain, &self.body, self.depth + 1)
-        cdef double swing = SWING if self.area > ROUNDING else ROUNDING
-        if contact.is_new or depth > self.depth + swing or contact.depth > self.cell_depth + swing:
-            return False
-        if contact.area > self.area + swing * self.body.radius:
-            return False
-        self.depth, self.is_out = min(self.depth, depth), contact.gap == INFINITY
-        self.note(contact)
-        return True
-
-    cdef void note(self, Contact contact) noexcept nogil:
-        self.area = min(self.area, contact.area)
-        self.cell_depth = min(self.cell_depth, contact.depth)
-        if self.area > ROUNDING:  # a shallow overlap could double between two long steps
-            self.step = min(max(max(self.depth, contact.depth) / 4, SWING), STEP)
-        else:  # by its gap, so that no corner clips an obstacle
-            self.step = min(max(contact.gap, LEAST_STEP), STEP)
         # A speck that lies wholly under the body is no deeper in one place than in another.
         if 0 < contact.cells <= LARGEST_SPECK and contact.area > contact.cells - 1e-6:
-            self.cell_depth = INFINITY
+            self.most_depth = 2 * self.body.radius
+        self.choose_step(contact)
+
+    cdef bint is_no_deeper(self) noexcept nogil:
+        cdef Contact contact = self.contact(&self.before)
+        cdef double depth = deepest_corner(&self.terrain, &self.body, self.most_depth + 1)
+        cdef double slack = self.swing * self.body.radius if self.area > ROUNDING else ROUNDING
+        if contact.is_new or max(depth, contact.depth) > self.most_depth:
+            return False
+        if contact.area > self.area + slack:
+            return False
+        self.area, self.is_out = min(self.area, contact.area), contact.gap == INFINITY
+        self.choose_step(contact)
+        return True
+
+    cdef Contact contact(self, const Footprint* before) noexcept nogil:
+        return contact_of(&self.terrain, &self.body, before, ROUNDING, CONTACT, self.seen)
+
+    cdef void choose_step(self, Contact contact) noexcept nogil:
+        if self.area > ROUNDING:  # a shallow overlap could double between two long steps
+            self.step = min(max(self.most_depth / 4, SHALLOW_STEP), STEP)
+        else:  # by its gap, so that no corner clips an obstacle
+            self.step = min(max(contact.gap, LEAST_STEP), STEP)

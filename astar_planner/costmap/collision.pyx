@@ -217,7 +217,7 @@ cdef double distance_to_cell(const Footprint* body, Point centre) noexcept nogil
 
 
 cdef double signed_distance(const Footprint* body, Point at) noexcept nogil:
-    """From a point to the placed polygon's outline, and negative within it."""
+    """From a point to the placed polygon's edge, and negative within it."""
     cdef Point a, b = body.placed[body.count - 1]
     cdef double nearest = INFINITY, along, sign = 1
     cdef Py_ssize_t i

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap import _path_check
 from astar_planner.costmap.costs import INSCRIBED, LETHAL
+from astar_planner.costmap.escape_check import terrains_by_kind
+from astar_planner.costmap.layers.stack import LayerStack
 from astar_planner.geometry import Floats
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap
@@ -17,6 +19,9 @@ from astar_planner.robot import Robot
 
 _POINT = 1e-6  # cells; a disc of this radius or less is taken for a point
 _TOUCHING = 1e-10  # cells of overlap that are put down to rounding
+# A polygon that lies along an obstacle cannot turn at all unless a corner may swing this many cells
+# deeper. A keep-out zone is nothing to hit, so there it may swing more, and needs less room.
+_SWING, _SWING_IN_ZONES = 0.025, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +31,14 @@ class CostField:
     Attributes:
         grid: Where the cells lie.
         robot: Whose costs they are.
+        layers: What they were made from. Only a start escape looks at these.
         costs, terrain: As in `Costmap`.
         centre_limits: Bordered cells that are closed to the centre alone, if there are any.
     """
 
     grid: GridMap
     robot: Robot
+    layers: LayerStack
     costs: NDArray[np.uint8]
     terrain: NDArray[np.uint8]
     centre_limits: NDArray[np.uint8] | None = None
@@ -49,26 +56,24 @@ class CostField:
         radius = self.robot.radius / self.grid.resolution
         return radius - _TOUCHING if self.robot.footprint is None and radius > _POINT else 0.0
 
-    def is_clear(self, path: Floats) -> bool:
+    def is_clear(self, path: Floats, may_swing_in_zones: bool = True) -> bool:
         """The one collision check, of at least one pose: see `Costmap.is_path_valid`."""
-        return self.first_blocked(path) is None
+        return self.first_blocked(path, may_swing_in_zones) is None
 
-    def first_blocked(self, path: Floats) -> int | None:
+    def first_blocked(self, path: Floats, may_swing_in_zones: bool = True) -> int | None:
         """The index of the first pose that the robot cannot reach; None if the path is clear."""
-        grid, footprint, cell = self.grid, self.robot.footprint, self.grid.resolution
-        xs, ys = grid.to_grid(path[:, 0], path[:, 1])
-        padding, limit = self.robot.padding / cell, self.escape_limit / cell
-        if footprint is not None:
-            yaws = path[:, 2] - grid.origin.yaw
-            return _path_check.first_blocked_polygon(
-                self.terrain, footprint / cell, padding, limit, xs, ys, yaws
-            )
-        if self.disc_radius:
-            blocked = _path_check.first_blocked_disc(
-                self.terrain, self.disc_radius, padding, self._rounding, limit, xs, ys
-            )
-        else:
-            blocked = _path_check.first_blocked_point(self.terrain, xs, ys)
+        xs, ys = self.grid.to_grid(path[:, 0], path[:, 1])
+        swing = _SWING_IN_ZONES if may_swing_in_zones else _SWING
+        blocked, escaped_at = self._check(self.terrain, xs, ys, path, swing)
+        if escaped_at:
+            xs_out, ys_out = xs[: escaped_at + 1], ys[: escaped_at + 1]
+            reach = self.robot.circumscribed_radius / self.grid.resolution
+            for terrain, box in terrains_by_kind(self.layers, self.terrain, xs_out, ys_out, reach):
+                earlier, _ = self._check(
+                    terrain, xs_out - box.left, ys_out - box.bottom, path, _SWING
+                )
+                if earlier is not None:
+                    return earlier
         if self.centre_limits is None or blocked == 0:
             return blocked
         earlier = _path_check.first_blocked_point(self.centre_limits, xs[:blocked], ys[:blocked])
@@ -95,6 +100,22 @@ class CostField:
         bordered = box.shifted(1, 1).slices
         self.costs[box.slices] = source.costs[box.slices]
         self.terrain[bordered] = source.terrain[bordered]
+
+    def _check(
+        self, terrain: NDArray[np.uint8], xs: Floats, ys: Floats, path: Floats, swing: float
+    ) -> tuple[int | None, int]:
+        footprint, cell = self.robot.footprint, self.grid.resolution
+        padding, limit = self.robot.padding / cell, self.escape_limit / cell
+        if footprint is not None:
+            yaws = path[:, 2] - self.grid.origin.yaw
+            return _path_check.check_polygon(
+                terrain, footprint / cell, padding, swing, limit, xs, ys, yaws
+            )
+        if self.disc_radius:
+            return _path_check.check_disc(
+                terrain, self.disc_radius, padding, self._rounding, limit, xs, ys
+            )
+        return _path_check.first_blocked_point(terrain, xs, ys), 0
 
     @cached_property
     def _rounding(self) -> float:

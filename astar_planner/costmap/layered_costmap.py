@@ -35,7 +35,7 @@ class LayeredCostmap:
             view = self._views.get(options)
             if view is None:
                 view = self._views[options] = FootprintView(
-                    options, _inflated(self.layers, options)
+                    options, InflationLayer(self.layers, options)
                 )
             return view
 
@@ -49,7 +49,7 @@ class LayeredCostmap:
 
     def replace(self, layers: LayerStack) -> None:
         """Takes layers of any geometry. If a view refuses them, nothing has changed."""
-        inflations = [(view, _inflated(layers, view.options)) for view in self._views.values()]
+        inflations = [(view, InflationLayer(layers, view.options)) for view in self._views.values()]
         self.layers = layers
         for view, inflation in inflations:
             view.replace(inflation)
@@ -59,7 +59,3 @@ class LayeredCostmap:
         self.layers.obstacles.repair()
         self.layers.merge(self.layers.static.grid.bounds)
         self.replace(self.layers)
-
-
-def _inflated(layers: LayerStack, options: InflationOptions) -> InflationLayer:
-    return InflationLayer(layers.static.grid, layers.occupancy, options)

@@ -1,5 +1,6 @@
 """What all planners do with a start that is too near an obstacle."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -27,11 +28,16 @@ def valid_escapes(
     if not costmap.can_be_left(query.start_cell):
         raise StartOccupiedError(reason)
     is_trapped = True
-    for escape in candidates:
-        query.termination.check()
-        if costmap.is_path_valid(poses_of(escape)):
-            is_trapped = False
-            yield escape
+    candidates, again = itertools.tee(candidates)
+    # A polygon swings deeper into a keep-out zone only if it has no room to ease out.
+    for may_swing_in_zones, some in ((False, candidates), (True, again)):
+        for escape in some:
+            query.termination.check()
+            if costmap.field.is_clear(poses_of(escape), may_swing_in_zones):
+                is_trapped = False
+                yield escape
+        if not is_trapped or costmap.robot.footprint is None:
+            break
     if is_trapped:
         raise StartOccupiedError(
             f"{reason}, and no safe move of up to {costmap.escape_limit:.3g} m gets clear"

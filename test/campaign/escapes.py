@@ -6,11 +6,12 @@ import shapely
 from campaign.geometry import TOUCHING, Disc, Obstacles, centre_line, steps_of
 
 SWING = 0.03  # how much deeper a polygon may go, since it could not turn at all otherwise
+SWING_IN_ZONES = 0.36  # a keep-out zone is nothing to hit
 _SPACING = 0.05  # of the poses at which an escape is measured
 _DEPTH_ERROR = 0.002  # of a measured depth, in the robot's favour
 
 
-def escape_fault(body, path, cells):
+def escape_fault(body, path, cells, swing=SWING):
     """The rule that `path` breaks, in words, or None."""
     overlapping = body.overlaps_at(path, cells)
     if overlapping.all():
@@ -23,7 +24,7 @@ def escape_fault(body, path, cells):
         return "overlaps again after it got clear"
     if isinstance(body, Disc):
         return _disc_fault(body, escape, cells)
-    return _polygon_fault(body, escape, cells)
+    return _polygon_fault(body, escape, cells, swing)
 
 
 def _subdivided(path, reach):
@@ -47,7 +48,7 @@ def _disc_fault(disc, escape, cells):
     return None
 
 
-def _polygon_fault(polygon, escape, cells):
+def _polygon_fault(polygon, escape, cells, swing):
     """Depth is how far the body reaches into the obstacles or they into it, whichever is more.
 
     The first alone would let it drive through a thin wall. The second counts only where the
@@ -60,12 +61,12 @@ def _polygon_fault(polygon, escape, cells):
     room = 3 * polygon.reach + 2
     low, high = escape[:, :2].min(axis=0) - room, escape[:, :2].max(axis=0) + room
     near = cells.union.intersection(shapely.box(*low, *high))
-    limit = max(_depth(start, near), _depth(near, start)) + SWING
+    limit = max(_depth(start, near), _depth(near, start)) + swing
     if polygon.overlaps_along(escape, Obstacles([_eroded(near, limit)])):
         return "goes deeper as it escapes"
     bodies = polygon.at(escape)
     covered = shapely.intersection(bodies, near)
-    has_grown = shapely.area(covered) > covered[0].area + SWING * polygon.reach
+    has_grown = shapely.area(covered) > covered[0].area + swing * polygon.reach
     if shapely.intersects(shapely.buffer(bodies[has_grown], -limit), near).any():
         return "goes deeper as it escapes"
     return None

@@ -54,9 +54,9 @@ class Obstacles:
 
 
 class BlockedCells(Obstacles):
-    """The cells of `blocked[row, column]`, and all that lies off the map."""
+    """The cells of `blocked[row, column]`, and with `edge`, all that lies off the map."""
 
-    def __init__(self, blocked):
+    def __init__(self, blocked, edge=True):
         height, width = blocked.shape
         far = 1e4
         outside = [
@@ -65,7 +65,7 @@ class BlockedCells(Obstacles):
             (-far, -far, far, 0),
             (-far, height, far, far),
         ]
-        self._bounds = np.vstack([_rectangles(blocked), outside])
+        self._bounds = np.vstack([_rectangles(blocked), outside]) if edge else _rectangles(blocked)
         super().__init__(shapely.box(*(self._bounds + np.array([1, 1, -1, -1]) * TOUCHING).T))
 
     @cached_property

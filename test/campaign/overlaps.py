@@ -4,10 +4,10 @@ import numpy as np
 
 from astar_planner import PlanningError, Pose, make_planner
 from astar_planner.planners.registry import PLANNERS
-from campaign.escapes import escape_fault
+from campaign.escapes import SWING, SWING_IN_ZONES, escape_fault
 from campaign.geometry import Disc, to_cells, to_world
 from campaign.report import Report, describe_trip
-from campaign.scenes import SHAPES, random_scene, random_trips
+from campaign.scenes import SHAPES, Scene, random_scene, random_trips
 
 _MOTION_MODELS = {
     "": {},
@@ -93,7 +93,12 @@ def _path_fault(scene, path, may_escape):
         return "overlaps"
     if not may_escape:
         return "starts on an obstacle without escaped_start"
-    return escape_fault(scene.body, path, scene.cells)
+    fault = escape_fault(
+        scene.body, path, scene.cells, SWING_IN_ZONES if scene.has_zones else SWING
+    )
+    for part in scene.parts:
+        fault = fault or _path_fault(Scene(scene.costmap, scene.body, part), path, may_escape)
+    return fault
 
 
 def _perturbed(rng, path):
@@ -105,7 +110,7 @@ def _perturbed(rng, path):
 
 
 def _validity_fault(scene, path):
-    costmap, body, cells = scene
+    costmap, body, cells = scene[:3]
     if costmap.is_path_valid(to_world(costmap.grid, path)):
         fault = _path_fault(scene, path, may_escape=True)
         return fault and f"is_path_valid accepts a perturbed copy that {fault}"

@@ -13,11 +13,17 @@ _RESOLUTIONS = (0.01, 0.025, 0.05, 0.05, 0.1, 0.25, 1.0)
 
 
 class Scene(NamedTuple):
-    """A costmap, and the same robot and obstacles for Shapely."""
+    """A costmap, and the same robot and obstacles for Shapely.
+
+    An escape must keep the rules for each of `parts` too: to leave a zone, a robot may not cross
+    a wall within it.
+    """
 
     costmap: Costmap
     body: Disc | Polygon
     cells: BlockedCells
+    parts: tuple[BlockedCells, ...] = ()
+    has_zones: bool = False
 
 
 def random_scene(rng, shape):
@@ -34,11 +40,13 @@ def random_scene(rng, shape):
     grid = GridMap(data, float(resolution), Pose(*rng.uniform(-50, 50, 2).tolist(), yaw))
     costmap = Costmap(grid, robot, allow_unknown=allow_unknown)
     blocked = occupied if allow_unknown else occupied | unknown
-    if rng.random() < 0.35:
+    parts = [BlockedCells(occupied, edge=False)] if occupied.any() else []
+    if has_zones := rng.random() < 0.35:
+        parts.append(BlockedCells(blocked))
         mask, closed = _random_keep_out(rng, grid)
         costmap.set_keep_out(mask)
         blocked = blocked | closed
-    return Scene(costmap, body, BlockedCells(blocked))
+    return Scene(costmap, body, BlockedCells(blocked), tuple(parts), has_zones)
 
 
 def _random_robot(rng, shape, resolution):

@@ -16,6 +16,7 @@ from astar_planner.costmap.costs import (
     default_inflation_radius,
 )
 from astar_planner.costmap.layers import _inflation, overlap_masks
+from astar_planner.costmap.layers.stack import LayerStack
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap, read_only
 from astar_planner.robot import Robot
@@ -34,7 +35,7 @@ class InflationOptions(NamedTuple):
 
 
 class InflationLayer:
-    """One robot's costs on one geometry. It reads `occupancy`, from `LayerStack`, in place.
+    """One robot's costs on one geometry. It reads the merged layers in place.
 
     Attributes:
         field: Its result, read-only.
@@ -43,9 +44,8 @@ class InflationLayer:
         band_rows: Large areas are best inflated this many rows at a time, to stay in the cache.
     """
 
-    def __init__(
-        self, grid: GridMap, occupancy: NDArray[np.uint8], options: InflationOptions
-    ) -> None:
+    def __init__(self, layers: LayerStack, options: InflationOptions) -> None:
+        grid, occupancy = layers.static.grid, layers.occupancy
         robot, inflation_radius, scaling, self._allow_unknown = options
         self._grid, self._occupancy, self._robot = grid, occupancy, robot
         if inflation_radius == "auto":
@@ -68,7 +68,9 @@ class InflationLayer:
         self.centre_terrain = (
             None if self._centre_terrain is None else read_only(self._centre_terrain)
         )
-        self.field = CostField(grid, robot, read_only(self._costs), read_only(self._terrain))
+        self.field = CostField(
+            grid, robot, layers, read_only(self._costs), read_only(self._terrain)
+        )
         for band in grid.bounds.bands(self.band_rows):
             self.inflate(band)
 

@@ -1,10 +1,11 @@
 """The layers that do not depend on the robot, and their merged result."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.costmap.layers import _drawing
 from astar_planner.costmap.layers.keep_out_layer import KeepOutLayer
-from astar_planner.costmap.layers.obstacle_layer import ObstacleLayer, SensedPoints
+from astar_planner.costmap.layers.obstacle_layer import SEEN_EMPTY, ObstacleLayer, SensedPoints
 from astar_planner.costmap.layers.static_layer import StaticLayer
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap
@@ -26,6 +27,11 @@ class LayerStack:
         self.keep_out = KeepOutLayer(static.grid, mask)
         self.occupancy = np.zeros(static.grid.data.shape, np.uint8)
         self.merge(static.grid.bounds)
+
+    def obstacles_in(self, box: Box) -> NDArray[np.bool_]:
+        """Which of those cells the map or a sensor shows to be occupied."""
+        mapped = self.static.grid.data[box.slices] >= self.static.lethal_threshold
+        return mapped | (self.obstacles.sensed[box.slices] > SEEN_EMPTY)
 
     def merge(self, box: Box) -> Box | None:
         """Brings `occupancy` up to date within `box`. Returns the part that changed, if any."""

@@ -11,7 +11,9 @@ import numpy as np
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.planners.kinematic.motion_model import MotionModel, Moves
 
-_SWINGS = (0.3, 0.08, 0.022, 0.006)  # cells by which the trailing end may first near the wall
+# Cells by which the trailing end may first near the wall.
+_SWINGS = (0.3, 0.08, 0.022, 0.008, 0.0025)
+_MOST_MOVES = 3 * 14
 _LAST_HEADING = 0.4  # radians; by then there is room for the search's own moves
 _STEP = 0.25  # of the trailing end's length
 
@@ -35,3 +37,23 @@ def easing_curves(costmap: Costmap, model: MotionModel, gears: tuple[int, ...]) 
                 moves = np.vstack([(0, moves[0, 1]), (moves[:, None] * np.eye(2)).reshape(-1, 2)])
             yield moves * (gear, 1)
             yield moves * (gear, -1)
+
+
+def shuffles(costmap: Costmap, model: MotionModel) -> Iterator[Moves]:
+    """For a robot that turns on the spot and has little room along the wall: to and fro.
+
+    Each stroke is a turn, a straight, and the turn back, and about doubles the room.
+    """
+    footprint, cell = costmap.robot.footprint, costmap.grid.resolution
+    if footprint is None or not model.turns_in_place:
+        return
+    length = max(float(np.abs(footprint[:, 0]).max()) / cell, 1.0)
+    for room in _SWINGS:
+        strokes: list[tuple[float, float]] = []
+        gear = 1
+        while room < costmap.robot.circumscribed_radius / cell and len(strokes) < _MOST_MOVES:
+            turn = gear * min(room / length, _LAST_HEADING)
+            strokes += [(0, turn), (gear * length, 0), (0, -turn)]
+            room, gear = room + 0.95 * length * abs(turn), -gear
+        moves = np.array(strokes).reshape(-1, 2)  # there may be none
+        yield from (moves * (gear, side) for gear in (1, -1) for side in (1, -1))

@@ -4,7 +4,12 @@ import math
 
 import numpy as np
 
-from astar_planner.errors import PlanningCancelledError, PlanningError, PlanningTimeoutError
+from astar_planner.errors import (
+    NoPathError,
+    PlanningCancelledError,
+    PlanningError,
+    PlanningTimeoutError,
+)
 from astar_planner.geometry import Floats, wrap
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.planner import Plan, Planner, Query
@@ -18,7 +23,9 @@ def plan_with_turns(grid_planner: Planner, query: Query) -> tuple[Plan, Floats] 
         )
     except (PlanningTimeoutError, PlanningCancelledError):
         raise
-    except PlanningError:
+    except PlanningError as error:
+        if isinstance(error, NoPathError) and grid_planner.costmap.robot.footprint is None:
+            raise  # for a disc, that is the true reason: no way leaves it a cell to spare
         return None
     poses = _with_turns(plan.poses)
     # A polygon's escape may not leave room for the turns.

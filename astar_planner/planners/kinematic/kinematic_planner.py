@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,9 +99,10 @@ class KinematicPlanner(Planner):
             path = fallback
         else:
             may_get_nearer = is_round and not path.reached_goal and endpoints.may_have_missed_a_way
-            if may_get_nearer and (fallback := self._grid_fallback(query)):
-                goal = query.goal[:2]
-                path = min(path, fallback, key=lambda each: math.dist(each.poses[-1, :2], goal))
+            with suppress(NoPathError):
+                if may_get_nearer and (fallback := self._grid_fallback(query)):
+                    goal = query.goal[:2]
+                    path = min(path, fallback, key=lambda each: math.dist(each.poses[-1, :2], goal))
         seconds = query.termination.seconds
         return Plan(
             poses=path.poses,

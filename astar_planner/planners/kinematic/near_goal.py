@@ -37,12 +37,12 @@ def short_approach(problem: KinematicProblem, tolerance: float) -> Moves | None:
                 ahead = gear * (left.real * math.cos(yaw) + left.imag * math.sin(yaw))
                 options.append(np.vstack([arc, (gear * max(ahead, 0), 0)])[::order])
     misses = [abs(_offset(_paths.end_of(start, moves), goal)) for moves in options]
-    if not 1e-3 < min(misses) <= tolerance / cell:
+    if min(misses) > tolerance / cell:
         return None
     curves = all_curves(model.in_cells(cell), start, problem.target)
     if len(curves):
         lengths, turns = curves[0].T
-        has_cusp = lengths.min() < 0 < lengths.max()
+        has_cusp = lengths.min(initial=0) < 0 < lengths.max(initial=0)
         most_turning = _ARRIVED_RADIANS if model.turns_in_place else math.pi
         if not has_cusp and np.abs(turns).sum() - abs(turn) <= most_turning:
             return None

@@ -10,7 +10,7 @@ from astar_planner.costmap.costs import LETHAL
 from astar_planner.geometry import Floats
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.kinematic import _paths
-from astar_planner.planners.kinematic.easing import easing_curves
+from astar_planner.planners.kinematic.easing import easing_curves, shuffles
 from astar_planner.planners.kinematic.motion_model import (
     NO_MOVES,
     CellPoseDict,
@@ -77,7 +77,7 @@ def why_blocked(costmap: Costmap, cell: Cell) -> str:
 def _candidates(problem: KinematicProblem) -> Iterator[Moves]:
     """An arc or a turn on the spot, or neither, and then straight on until the robot is clear.
 
-    If none of those serves, a polygon eases off the wall that it lies along.
+    If none of those serves, a polygon eases off the wall that it lies along, or shuffles.
     """
     costmap, model = problem.costmap, problem.options.model
     cell = costmap.grid.resolution
@@ -99,6 +99,15 @@ def _candidates(problem: KinematicProblem) -> Iterator[Moves]:
             for count in range(1, len(moves) + 1, 2)
         ),
     )
+    if -1 in gears:
+        yield from _completed(
+            problem,
+            (
+                (-1 if moves[count - 2, 0] < 0 else 1, moves[:count])
+                for moves in shuffles(costmap, model)
+                for count in range(3, len(moves) + 1, 3)
+            ),
+        )
 
 
 def _completed(problem: KinematicProblem, beginnings: Iterable[tuple[int, Moves]]) -> list[Moves]:

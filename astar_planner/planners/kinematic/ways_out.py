@@ -9,7 +9,7 @@ import numpy as np
 
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.planners.kinematic import _paths
-from astar_planner.planners.kinematic.easing import easing_curves
+from astar_planner.planners.kinematic.easing import easing_curves, shuffles
 from astar_planner.planners.kinematic.motion_model import CellPoseDict, Moves, cell_of
 from astar_planner.planners.kinematic.pose_connector import PoseConnector, with_little_patience
 from astar_planner.planners.kinematic.problem import Failure, KinematicProblem
@@ -18,7 +18,7 @@ _LEAST_EASING = 0.05  # radians; a curve that turns less has not got away from t
 
 
 def ways_out(problem: KinematicProblem, connector: PoseConnector) -> Iterator[Moves]:
-    """Moves to other starts: easing off a wall, and then, if that is allowed, backing out."""
+    """Moves to other starts: easing off a wall or, in reverse too, backing out or shuffling."""
     if problem.costmap.robot.footprint is None or _has_room_to_turn(problem, problem.start):
         return
     model, checker = problem.options.model, problem.checker()
@@ -31,6 +31,12 @@ def ways_out(problem: KinematicProblem, connector: PoseConnector) -> Iterator[Mo
         yield _least_part(problem, connector, furthest)
     if problem.options.may_back_out and len(moves := _backing_out(problem, connector)):
         yield _least_part(problem, connector, moves)
+    if problem.options.may_back_out or model.allow_reverse:
+        for moves in shuffles(problem.costmap, model):
+            clear = moves[: _paths.clear_moves(checker, problem.start, moves)]
+            if _has_room_to_turn(problem, _paths.end_of(problem.start, clear)):
+                yield _least_part(problem, connector, clear)
+                return
 
 
 def _has_room_to_turn(problem: KinematicProblem, pose: CellPoseDict) -> bool:
