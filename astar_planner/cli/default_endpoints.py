@@ -6,9 +6,9 @@ import statistics
 
 import numpy as np
 
-from astar_planner.costmap.connected_components import ConnectedComponents
+from astar_planner.costmap.connected_components import components_of
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.costs import LETHAL, MAX_OPEN
+from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import NoPathError
 from astar_planner.geometry import Pose
 
@@ -23,8 +23,7 @@ def default_endpoints(costmap: Costmap, start: Pose | None, goal: Pose | None) -
         raise NoPathError("the map has no known cell that the robot fits on")
     picked = np.random.default_rng(0).choice(np.flatnonzero(is_floor), _SAMPLED_CELLS).tolist()
     cells = [(index % grid.width, index // grid.width) for index in picked]
-    terrain = np.pad(~is_floor, 1, constant_values=True) * np.uint8(LETHAL)
-    regions = ConnectedComponents(terrain)
+    regions = components_of(is_floor)
     largest = statistics.mode(map(regions.of, cells))
     places = [Pose(*grid.centre_of(cell)) for cell in cells if regions.of(cell) == largest]
     pairs = itertools.product([start] if start else places, [goal] if goal else places)

@@ -3,6 +3,9 @@ from numpy.typing import NDArray
 
 from astar_planner.maps.grid_map import Cell
 
+def components_of(mask: NDArray[np.bool_]) -> ConnectedComponents:
+    """Of the true cells of `mask[row, column]`."""
+
 def nearest_open(
     bordered: NDArray[np.uint8], goal: tuple[float, float], tolerance: float
 ) -> Cell | None:

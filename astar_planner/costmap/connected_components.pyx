@@ -8,13 +8,17 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcmp
 
-from astar_planner.costmap.terrain cimport MAX_OPEN, Terrain, index_of, terrain_of
+from astar_planner.costmap.terrain cimport LETHAL, MAX_OPEN, Terrain, index_of, terrain_of
 
 # Open cells side by side, from the column `left` up to but without `right`.
 cdef struct Run:
     int32_t left
     int32_t right
     int32_t component  # an earlier run of the same component and, in the end, its first
+
+
+def components_of(mask):
+    return ConnectedComponents(np.pad(~mask, 1, constant_values=True) * np.uint8(LETHAL))
 
 
 def nearest_open(const uint8_t[:, ::1] bordered, goal, double tolerance):

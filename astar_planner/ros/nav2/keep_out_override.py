@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap.connected_components import ConnectedComponents
+from astar_planner.costmap.connected_components import components_of
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import TransformError
@@ -26,8 +26,7 @@ class KeepOutOverride:
         cost = section.keep_out.lethal_override_cost if section.keep_out else None
         if mask and cost is not None and (cell := self._robot_cell_in_zone(mask, section)):
             if not (self._opened and self._opened[0] is mask and self._opened[1][cell[::-1]]):
-                is_outside = np.pad(mask.data != OCCUPIED, 1, constant_values=True)
-                zones = ConnectedComponents(is_outside * np.uint8(LETHAL))
+                zones = components_of(mask.data == OCCUPIED)
                 zone = zones.cells(zones.of(cell))
                 data = np.where(zone, min(round(cost * OCCUPIED / LETHAL), OCCUPIED - 1), mask.data)
                 costmap.set_keep_out(GridMap(data, mask.resolution, mask.origin))
