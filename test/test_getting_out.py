@@ -96,12 +96,12 @@ def test_a_polygon_with_no_room_to_ease_out_of_a_zone_swings_a_little_deeper():
 
 @pytest.mark.parametrize("planner", [AStar, HybridAStar])
 @pytest.mark.parametrize("robot", [Robot(0.3), box_robot(0.7, 0.5)])
-@pytest.mark.parametrize("kind", ["zone", "unknown", "sensed"])
+@pytest.mark.parametrize("kind", ["zone", "unknown", "sensed", "unknown wall"])
 def test_a_wall_within_a_zone_or_unknown_space_is_not_part_of_what_is_left(planner, robot, kind):
     data, zone = floor(8, 8), floor(8, 8)
     zone[:80] = 100
     data[:80] = -1 if kind == "unknown" else 0
-    data[78] = 0 if kind == "sensed" else 100
+    data[78] = {"sensed": 0, "unknown wall": -1}.get(kind, 100)
     costmap = Costmap(GridMap(data), robot, allow_unknown=False)
     if kind != "unknown":
         costmap.set_keep_out(GridMap(zone))

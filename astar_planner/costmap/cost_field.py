@@ -31,7 +31,7 @@ class CostField:
     Attributes:
         grid: Where the cells lie.
         robot: Whose costs they are.
-        layers: What they were made from. Only a start escape looks at these.
+        layers, allow_unknown: What they were made from. Only a start escape looks at these.
         costs, terrain: As in `Costmap`.
         centre_limits: Bordered cells that are closed to the centre alone, if there are any.
     """
@@ -39,6 +39,7 @@ class CostField:
     grid: GridMap
     robot: Robot
     layers: LayerStack
+    allow_unknown: bool
     costs: NDArray[np.uint8]
     terrain: NDArray[np.uint8]
     centre_limits: NDArray[np.uint8] | None = None
@@ -68,7 +69,8 @@ class CostField:
         if escaped_at:
             xs_out, ys_out = xs[: escaped_at + 1], ys[: escaped_at + 1]
             reach = self.robot.circumscribed_radius / self.grid.resolution
-            for terrain, box in terrains_by_kind(self.layers, self.terrain, xs_out, ys_out, reach):
+            kinds = terrains_by_kind(self.layers, self.allow_unknown, xs_out, ys_out, reach)
+            for terrain, box in kinds:
                 earlier, _ = self._check(
                     terrain, xs_out - box.left, ys_out - box.bottom, path, _SWING
                 )

@@ -10,14 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap.costs import INSCRIBED, LETHAL, NO_INFORMATION
+from astar_planner.costmap.costs import INSCRIBED, LETHAL
 from astar_planner.costmap.layers.stack import LayerStack
 from astar_planner.geometry import Floats
 from astar_planner.maps.box import Box
 
 
 def terrains_by_kind(
-    layers: LayerStack, terrain: NDArray[np.uint8], xs: Floats, ys: Floats, reach: float
+    layers: LayerStack, allow_unknown: bool, xs: Floats, ys: Floats, reach: float
 ) -> Iterator[tuple[NDArray[np.uint8], Box]]:
     """Terrains of a box round those positions: without the zones, and with only real obstacles.
 
@@ -29,9 +29,8 @@ def terrains_by_kind(
     on_map = box.grown(0, layers.static.grid.bounds)
     inside = on_map.shifted(1 - box.left, 1 - box.bottom).slices
     obstacles = layers.obstacles_in(on_map)
-    is_lethal = terrain[on_map.shifted(1, 1).slices] == LETHAL
-    forbidden = is_lethal & (layers.occupancy[on_map.slices] == NO_INFORMATION)
-    for lethal, beyond_the_map in ((obstacles | forbidden, LETHAL), (obstacles, INSCRIBED)):
+    unzoned = obstacles if allow_unknown else obstacles | layers.unknown_in(on_map)
+    for lethal, beyond_the_map in ((unzoned, LETHAL), (obstacles, INSCRIBED)):
         shape = box.top - box.bottom + 2, box.right - box.left + 2
         window = np.full(shape, beyond_the_map, np.uint8)
         window[inside] = np.where(lethal, LETHAL, INSCRIBED)

@@ -69,7 +69,12 @@ class InflationLayer:
             None if self._centre_terrain is None else read_only(self._centre_terrain)
         )
         self.field = CostField(
-            grid, robot, layers, read_only(self._costs), read_only(self._terrain)
+            grid,
+            robot,
+            layers,
+            self._allow_unknown,
+            read_only(self._costs),
+            read_only(self._terrain),
         )
         for band in grid.bounds.bands(self.band_rows):
             self.inflate(band)

@@ -33,6 +33,10 @@ class LayerStack:
         mapped = self.static.grid.data[box.slices] >= self.static.lethal_threshold
         return mapped | (self.obstacles.sensed[box.slices] > SEEN_EMPTY)
 
+    def unknown_in(self, box: Box) -> NDArray[np.bool_]:
+        """Which of those cells neither the map nor a sensor shows."""
+        return (self.static.grid.data[box.slices] < 0) & (self.obstacles.sensed[box.slices] == 0)
+
     def merge(self, box: Box) -> Box | None:
         """Brings `occupancy` up to date within `box`. Returns the part that changed, if any."""
         changed = _drawing.merge(
