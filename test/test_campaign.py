@@ -39,6 +39,20 @@ def test_carts_reach_what_wider_carts_reach(name):
     assert all(report.counts["map, cart", f"{name}, {cart}", "paths"] for cart in CARTS)
 
 
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "cart", "seed"),
+    [
+        ("mit_building_31", "large", 775),  # gaps on the way, and it must pass the goal and return
+        ("mit_building_31", "large", 962),  # gaps on the way, and the goal is along the map's edge
+        ("nav2_tb3_sandbox", "medium", 890),  # no room to turn, and the goal is just behind it
+    ],
+)
+def test_carts_make_the_hardest_trips(name, cart, seed):
+    report = refusals.map_trial((SHARED, name, cart, [seed]))
+    assert (report.failures, report.counts["map, cart", f"{name}, {cart}", "paths"]) == ([], 1)
+
+
 def room():
     """30 x 30 cells, with a thin wall at x = 20..21, and a post at x = 10..11, y = 10..11."""
     blocked = np.zeros((30, 30), bool)

@@ -33,7 +33,7 @@ from astar_planner.planners.kinematic.start_escape import (
     start_escapes,
     why_blocked,
 )
-from astar_planner.planners.kinematic.ways_out import ways_out
+from astar_planner.planners.kinematic.ways_out import is_near_start, ways_out
 from astar_planner.planners.planner import Query
 from astar_planner.settings import HEADING_MODES
 
@@ -189,7 +189,8 @@ class EndpointSearch:
         problem = self._problem(escape, goal)
         if failure in (Failure.CUT_OFF, Failure.LIMIT) or self._ways_out_tried == _MOST_WAYS_OUT:
             return None
-        if failure is Failure.START_SIDE or self._connector.is_boxed_in(problem):
+        is_at_start = failure is Failure.START_SIDE or is_near_start(problem, goal.target["pose"])
+        if is_at_start or self._connector.is_boxed_in(problem):
             self._ways_out_tried += 1
             for moves in ways_out(problem, self._connector):
                 if isinstance(found := self._path_between(escape.then(moves), goal), CheckedPath):

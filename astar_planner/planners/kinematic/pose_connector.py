@@ -17,6 +17,7 @@ from astar_planner.planners.kinematic.se2_guide import EXACT, OPTIMISTIC, ROOMY,
 
 _SLICES_BEFORE_LABELLING = 8  # by then, labelling the components costs less than the heuristic has
 _GUIDED_PATIENCE, _LAST_PATIENCE = 400, 5000  # expansions without progress
+_DETOUR, _LAST_DETOUR = 12.0, 200.0  # cells of cost by which a guided search may stray
 
 
 def with_little_patience(problem: KinematicProblem) -> KinematicProblem:
@@ -88,7 +89,7 @@ class PoseConnector:
         if verdict := self._guide(problem, OPTIMISTIC).failure(problem):
             return verdict
         for room in (EXACT, OPTIMISTIC):
-            if (moves := self._guided(problem, room, _GUIDED_PATIENCE)) is not None:
+            if (moves := self._guided(problem, room)) is not None:
                 return moves
         # The grid knows what a robot that turns on the spot can do, but not what a car can.
         if not problem.options.model.turns_in_place:
@@ -96,20 +97,29 @@ class PoseConnector:
         return Failure.TOO_TIGHT if failure is Failure.TOO_NARROW else failure
 
     def _with_room_to_spare(self, problem: KinematicProblem) -> Moves | Failure:
-        if (moves := self._guided(problem, ROOMY, _GUIDED_PATIENCE)) is not None:
+        if (moves := self._guided(problem, ROOMY)) is not None:
             return moves
         # Mostly an end is tight, and needs a manoeuvre that strays from the grid's route.
         outcome = self._run(problem._replace(patience=_LAST_PATIENCE), self._heuristics)
         if outcome is not Failure.STALLED:
             return outcome
-        moves = self._guided(problem, EXACT, _LAST_PATIENCE)
-        return self._run(problem, self._heuristics) if moves is None else moves
+        # The way between the ends may need the grid as well.
+        for room in (ROOMY, EXACT):
+            if (moves := self._guided(problem, room, _LAST_PATIENCE, _LAST_DETOUR)) is not None:
+                return moves
+        return self._run(problem, self._heuristics)
 
-    def _guided(self, problem: KinematicProblem, room: float, patience: int) -> Moves | None:
+    def _guided(
+        self,
+        problem: KinematicProblem,
+        room: float,
+        patience: int = _GUIDED_PATIENCE,
+        detour: float = _DETOUR,
+    ) -> Moves | None:
         guide = self._guide(problem, room)
         if guide.failure(problem):
             return None
-        outcome = self._run(problem._replace(patience=patience), guide.heuristics(problem))
+        outcome = self._run(problem._replace(patience=patience), guide.heuristics(problem, detour))
         return None if isinstance(outcome, Failure) else outcome
 
     def _guide(self, problem: KinematicProblem, room: float) -> SE2Guide:

@@ -14,7 +14,6 @@ from astar_planner.robot import Robot
 # Room to spare, in cells. The grid's poses lie up to about a cell from a real path's. So the first
 # finds only ways that are there, and the last finds all those that leave a cell to spare.
 ROOMY, EXACT, OPTIMISTIC = 0.5, 0.0, -0.45
-_DETOUR = 12.0  # cells of cost beyond the best route that the heuristic covers
 _SLICE = 512  # cells that each search expands in its turn
 
 
@@ -26,7 +25,7 @@ class SE2Guide:
         table = _table(costmap.robot, costmap.grid.resolution, room)
         self._clear = ClearHeadings(costmap.terrain, table)
         self._searches: dict[tuple[object, ...], SE2GridSearch] = {}
-        self._widened_to: dict[SE2GridSearch, float] = {}
+        self._route_costs: dict[SE2GridSearch, float] = {}
 
     def failure(self, problem: KinematicProblem) -> Failure | None:
         """Why the grid has no route, or None if it has one."""
@@ -64,15 +63,18 @@ class SE2Guide:
                     return True
         return False
 
-    def heuristics(self, problem: KinematicProblem) -> Heuristics:
-        """For a problem that has a route: costs that depend on the heading too."""
+    def heuristics(self, problem: KinematicProblem, detour: float) -> Heuristics:
+        """For a problem that has a route: costs that depend on the heading too.
+
+        They are infinite where a route would cost `detour` cells more than the best.
+        """
 
         def completed(backward: bool) -> SE2GridSearch:
             search = self._search(problem, backward)
             while not (search.is_exhausted or self._has_route(problem, backward)):
                 problem.termination.check()
                 search.advance(_SLICE)
-            enough = self._widened_to.setdefault(search, search.least_f + _DETOUR)
+            enough = self._route_costs.setdefault(search, search.least_f) + detour
             while search.least_f < enough:
                 problem.termination.check()
                 search.advance(_SLICE)

@@ -39,6 +39,12 @@ def ways_out(problem: KinematicProblem, connector: PoseConnector) -> Iterator[Mo
                 return
 
 
+def is_near_start(problem: KinematicProblem, pose: CellPoseDict) -> bool:
+    """Whether the robot there could touch the place that it takes up at the start."""
+    near = 2 * problem.costmap.robot.circumscribed_radius / problem.costmap.grid.resolution
+    return math.dist(cell_of(pose), cell_of(problem.start)) <= near
+
+
 def _has_room_to_turn(problem: KinematicProblem, pose: CellPoseDict) -> bool:
     column, row = cell_of(pose)
     return bool(problem.costmap.terrain[row + 1, column + 1] <= MAX_OPEN)
@@ -54,13 +60,12 @@ def _backing_out(problem: KinematicProblem, connector: PoseConnector) -> Moves:
     model = dataclasses.replace(options.model, allow_reverse=True)
     found = connector.connect(problem._replace(options=options._replace(model=model)))
     moves = _in_short_moves(np.empty((0, 2)) if isinstance(found, Failure) else found)
-    near = 2 * problem.costmap.robot.circumscribed_radius / problem.costmap.grid.resolution
     pose, count, may_reverse = problem.start, 0, True
     for index, move in enumerate(moves):
         if move[0] < 0 and may_reverse:
             count = index + 1
         elif move[0] > 0 and count:
-            may_reverse = math.dist(cell_of(pose), cell_of(problem.start)) <= near
+            may_reverse = is_near_start(problem, pose)
         pose = _paths.end_of(pose, move[None])
         if _has_room_to_turn(problem, pose) or (move[0] < 0 and not may_reverse):
             break
