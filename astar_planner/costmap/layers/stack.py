@@ -35,7 +35,8 @@ class LayerStack:
 
     def unknown_in(self, box: Box) -> NDArray[np.bool_]:
         """Which of those cells neither the map nor a sensor shows."""
-        return (self.static.grid.data[box.slices] < 0) & (self.obstacles.sensed[box.slices] == 0)
+        is_unseen: NDArray[np.bool_] = self.obstacles.sensed[box.slices] == 0
+        return is_unseen & (self.static.grid.data[box.slices] < 0)
 
     def merge(self, box: Box) -> Box | None:
         """Brings `occupancy` up to date within `box`. Returns the part that changed, if any."""

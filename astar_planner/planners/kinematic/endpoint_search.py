@@ -169,10 +169,12 @@ class EndpointSearch:
         failure = Failure.CUT_OFF
         for escape in self._all_escapes():
             outcome = self._path_between(escape, goal)
+            if isinstance(outcome, Failure):
+                outcome = self._by_a_way_out(escape, goal, outcome) or outcome
+            if outcome is Failure.STALLED:
+                outcome = self._path_between(escape, goal, to_the_end=True)
             if isinstance(outcome, CheckedPath):
                 return outcome
-            if path := self._by_a_way_out(escape, goal, outcome):
-                return path
             if outcome not in _RULED_OUT:
                 self._failures.append(failure := outcome)
             # Another escape can lead to the other side of a door, but seldom a third.
@@ -189,8 +191,11 @@ class EndpointSearch:
         problem = self._problem(escape, goal)
         if failure in (Failure.CUT_OFF, Failure.LIMIT) or self._ways_out_tried == _MOST_WAYS_OUT:
             return None
-        is_at_start = failure is Failure.START_SIDE or is_near_start(problem, goal.target["pose"])
-        if is_at_start or self._connector.is_boxed_in(problem):
+        if (
+            failure is Failure.START_SIDE
+            or is_near_start(problem, goal.target["pose"])
+            or self._connector.is_boxed_in(problem)
+        ):
             self._ways_out_tried += 1
             for moves in ways_out(problem, self._connector):
                 if isinstance(found := self._path_between(escape.then(moves), goal), CheckedPath):
@@ -200,9 +205,12 @@ class EndpointSearch:
     def _problem(self, escape: KinematicEscape, goal: _GoalCandidate) -> KinematicProblem:
         return self._as_asked._replace(start=escape.end, target=goal.target, goals=goal.clear_poses)
 
-    def _path_between(self, escape: KinematicEscape, goal: _GoalCandidate) -> CheckedPath | Failure:
+    def _path_between(
+        self, escape: KinematicEscape, goal: _GoalCandidate, to_the_end: bool = False
+    ) -> CheckedPath | Failure:
         problem, termination = self._problem(escape, goal), self._query.termination
-        if isinstance(moves := self._connector.connect(problem), Failure):
+        connect = self._connector.search_to_the_end if to_the_end else self._connector.connect
+        if isinstance(moves := connect(problem), Failure):
             return moves
         began = termination.seconds
         path = checked_path(self._query, problem, escape, moves, goal.pose)

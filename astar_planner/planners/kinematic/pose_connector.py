@@ -17,7 +17,7 @@ from astar_planner.planners.kinematic.se2_guide import EXACT, OPTIMISTIC, ROOMY,
 
 _SLICES_BEFORE_LABELLING = 8  # by then, labelling the components costs less than the heuristic has
 _GUIDED_PATIENCE, _LAST_PATIENCE = 400, 5000  # expansions without progress
-_DETOUR, _LAST_DETOUR = 12.0, 200.0  # cells of cost by which a guided search may stray
+_DETOUR = 12.0  # cells of cost by which a guided search may stray
 
 
 def with_little_patience(problem: KinematicProblem) -> KinematicProblem:
@@ -45,7 +45,10 @@ class PoseConnector:
         self.expanded, self.has_met_a_cut = 0, False
 
     def connect(self, problem: KinematicProblem) -> Moves | Failure:
-        """The moves, or why there are none. A problem with a `patience` gets one search only."""
+        """The moves, or why there are none. A problem with a `patience` gets one search only.
+
+        If it has stalled, `search_to_the_end` may still find them.
+        """
         if OPTIMISTIC in self._guides and self._guides[OPTIMISTIC].rules_out(problem):
             return Failure.TOO_NARROW
         # An analytic expansion that meets no cost at all cannot be beaten, so it needs no search.
@@ -58,6 +61,10 @@ class PoseConnector:
             return self._run(problem, self._heuristics)
         outcome = self._run(with_little_patience(problem), self._heuristics)
         return self._among_gaps(problem) if outcome is Failure.STALLED else outcome
+
+    def search_to_the_end(self, problem: KinematicProblem) -> Moves | Failure:
+        """Tries every pose, which can take seconds."""
+        return self._run(problem, self._heuristics)
 
     def is_boxed_in(self, problem: KinematicProblem) -> bool:
         """Whether a polygon has no roomy way from its start to a place where it can turn."""
@@ -93,7 +100,7 @@ class PoseConnector:
                 return moves
         # The grid knows what a robot that turns on the spot can do, but not what a car can.
         if not problem.options.model.turns_in_place:
-            return self._run(problem, self._heuristics)
+            return self.search_to_the_end(problem)
         return Failure.TOO_TIGHT if failure is Failure.TOO_NARROW else failure
 
     def _with_room_to_spare(self, problem: KinematicProblem) -> Moves | Failure:
@@ -103,23 +110,23 @@ class PoseConnector:
         outcome = self._run(problem._replace(patience=_LAST_PATIENCE), self._heuristics)
         if outcome is not Failure.STALLED:
             return outcome
-        # The way between the ends may need the grid as well.
+        # The way between the ends may need the grid as well. A search that is guided everywhere
+        # and runs out of poses has tried all those with room to spare.
+        failure = Failure.STALLED
         for room in (ROOMY, EXACT):
-            if (moves := self._guided(problem, room, _LAST_PATIENCE, _LAST_DETOUR)) is not None:
-                return moves
-        return self._run(problem, self._heuristics)
+            heuristics = self._guide(problem, room).heuristics(problem, detour=math.inf)
+            outcome = self._run(problem._replace(patience=_LAST_PATIENCE), heuristics)
+            if not isinstance(outcome, Failure):
+                return outcome
+            failure = outcome if failure is Failure.STALLED else failure
+        return failure
 
-    def _guided(
-        self,
-        problem: KinematicProblem,
-        room: float,
-        patience: int = _GUIDED_PATIENCE,
-        detour: float = _DETOUR,
-    ) -> Moves | None:
+    def _guided(self, problem: KinematicProblem, room: float) -> Moves | None:
         guide = self._guide(problem, room)
         if guide.failure(problem):
             return None
-        outcome = self._run(problem._replace(patience=patience), guide.heuristics(problem, detour))
+        heuristics = guide.heuristics(problem, _DETOUR)
+        outcome = self._run(problem._replace(patience=_GUIDED_PATIENCE), heuristics)
         return None if isinstance(outcome, Failure) else outcome
 
     def _guide(self, problem: KinematicProblem, room: float) -> SE2Guide:
