@@ -148,6 +148,15 @@ def test_a_car_on_its_goal_with_a_slight_heading_error_stays():
     assert planner.plan((3.01, 3.01, 0), (3.01, 3.01, 1e-4), tolerance=0.25).length < 1e-3
 
 
+def test_a_centre_within_a_zone_may_not_cut_across_its_corner():
+    zone = np.zeros((20, 20), np.int8)
+    zone[5:9, 10:14] = 100
+    costmap = Costmap(GridMap(0 * zone, 1.0), Robot(0.3))
+    costmap.set_keep_out(GridMap(zone, 1.0))
+    assert costmap.is_path_valid([(10.05, 5.19, 0), (9.5, 5.19, 0)])
+    assert not costmap.is_path_valid([(10.05, 5.19, 0), (10.44, 4.6, 0)])
+
+
 def test_an_escape_meets_no_other_obstacle_however_slightly():
     data = walled_floor()
     data[19, 64] = 100  # a post that the way straight out would graze
