@@ -1,7 +1,6 @@
 """Turns the merged layers into one robot's costs, again only where they have changed."""
 
 import math
-import threading
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -22,7 +21,6 @@ from astar_planner.maps.grid_map import GridMap, read_only
 from astar_planner.robot import Robot
 
 _POLYGON_CLEARANCE = 0.004  # cells; unlike a disc, a polygon cannot pass a gap that it touches
-_BUILDING = threading.Lock()  # two readers may ask for a terrain at once
 
 
 class InflationOptions(NamedTuple):
@@ -39,7 +37,6 @@ class InflationLayer:
 
     Attributes:
         field: Its result, read-only.
-        centre_terrain: As in `Costmap`, or None until `build_centre_terrain`.
         influence: How many cells away a change of occupancy can show.
         band_rows: Large areas are best inflated this many rows at a time, to stay in the cache.
     """
@@ -64,10 +61,9 @@ class InflationLayer:
         self._costs = np.empty(grid.data.shape, np.uint8)
         self._terrain = self._new_terrain()
         # A round robot seldom has a kinematic planner, so its second terrain waits to be asked for.
-        self._centre_terrain = None if robot.footprint is None else self._new_terrain()
-        self.centre_terrain = (
-            None if self._centre_terrain is None else read_only(self._centre_terrain)
-        )
+        self._centre_terrains: list[tuple[NDArray[np.uint8], NDArray[np.uint8]]] = []
+        if robot.footprint is not None:
+            self._keep_centre_terrain(self._new_terrain())
         self.field = CostField(
             grid,
             robot,
@@ -79,15 +75,17 @@ class InflationLayer:
         for band in grid.bounds.bands(self.band_rows):
             self.inflate(band)
 
+    @property
+    def centre_terrain(self) -> NDArray[np.uint8] | None:
+        """As in `Costmap`, or None until `build_centre_terrain`."""
+        return self._centre_terrains[0][1] if self._centre_terrains else None
+
     def build_centre_terrain(self) -> NDArray[np.uint8]:
         """Call it under the read lock. From then on, `inflate` keeps that terrain up to date."""
-        with _BUILDING:
-            if self.centre_terrain is None:
-                terrain = self._new_terrain()
-                for band in self._grid.bounds.bands(self.band_rows):
-                    self._fill_centre_terrain(terrain, band, *self._surroundings(band))
-                self._centre_terrain, self.centre_terrain = terrain, read_only(terrain)
-            return self.centre_terrain
+        terrain = self._new_terrain()
+        for band in self._grid.bounds.bands(self.band_rows):
+            self._fill_centre_terrain(terrain, band, *self._surroundings(band))
+        return self._keep_centre_terrain(terrain)
 
     def inflate(self, box: Box) -> None:
         """Works out the cells of `box` from the occupancy in and around it."""
@@ -102,8 +100,14 @@ class InflationLayer:
         if robot.footprint is not None:  # it must be able to turn at any point of an open cell
             blocked = overlap_masks.anywhere(lethal, robot.circumscribed_radius / cell)[inside]
             np.maximum(terrain, blocked, out=terrain)
-        if self._centre_terrain is not None:
-            self._fill_centre_terrain(self._centre_terrain, box, *surroundings)
+        if self._centre_terrains:
+            self._fill_centre_terrain(self._centre_terrains[0][0], box, *surroundings)
+
+    def _keep_centre_terrain(self, terrain: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """If two readers build one at once, the first wins. Ctrl-C could leave a lock held."""
+        self._centre_terrains.append((terrain, read_only(terrain)))
+        del self._centre_terrains[1:]
+        return self._centre_terrains[0][1]
 
     def _new_terrain(self) -> NDArray[np.uint8]:
         return np.full((self._grid.height + 2, self._grid.width + 2), LETHAL, np.uint8)

@@ -119,8 +119,8 @@ class EndpointSearch:
             )
         if len(self._failures) >= _MOST_SEARCHES and self._failures[-1] is not Failure.START_SIDE:
             return SearchLimitError(
-                f"no path was found to the {_MOST_SEARCHES} poses that were tried within the "
-                "tolerance; the search gave up, so one may exist"
+                f"no path was found to the {_MOST_SEARCHES} "
+                "poses that were tried within the tolerance; the search gave up, so one may exist"
             )
         if not self._failures:
             return query.no_path()
