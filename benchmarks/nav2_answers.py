@@ -26,7 +26,7 @@ from harness import (
     scan_message,
     transform_message,
 )
-from nav2_client import CLEAR_ALL, LONG_ROBOT, RunningServer, endless_search, floor
+from nav2_client import CLEAR_ALL, RunningServer, endless_search, floor
 from nav2_msgs.action import ComputePathToPose
 from nav2_msgs.msg import Costmap
 from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
@@ -103,10 +103,12 @@ def rest_of_the_robot(domain, namespace, side, work, done):
 def measure(folder, side, work):
     """Milliseconds for each kind of answer, and between heartbeats; and the jobs that ended."""
     is_search = work == "search"
-    server = RunningServer(folder, costmap=STOCK | (LONG_ROBOT if is_search else {}))
+    server = RunningServer(folder, costmap=STOCK)
     server.wait_until_connected()
     server.manage("configure", "activate")
     server.set("Car.memory_limit", 10_000)
+    if is_search:
+        server.set("Car.motion_model_for_search", "DUBIN")
     server.load(endless_search() if is_search else shelves(side, 0) * (work != "paths"))
     server.stop_listening()
     processes = multiprocessing.get_context("spawn")

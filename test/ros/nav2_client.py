@@ -183,15 +183,11 @@ def floor(width, height, resolution=0.05):
 
 
 def endless_search():
-    """A gap that a circle's centre fits through, but never the long robot of `LONG_ROBOT`."""
+    """Two halls, joined by a passage with corners too sharp for a car that cannot reverse."""
     data = floor(100, 100)
-    data[900:1100, 900:1100] = 100
-    data[960:1040, 960:1040] = 0
-    data[900:930, 920:934] = data[916:930, 920:1000] = data[916:960, 986:1000] = 0
+    data[:, 600:700] = 100
+    data[500:511, 600:655] = data[500:560, 644:655] = data[549:560, 644:700] = 0
     return data
-
-
-LONG_ROBOT = {"footprint": "[[1.0, 0.2], [-1.0, 0.2], [-1.0, -0.2], [1.0, -0.2]]"}
 
 
 def _stamped(pose):

@@ -17,7 +17,6 @@ from nav2_client import (
     ABORTED,
     CANCELED,
     CLEAR_ALL,
-    LONG_ROBOT,
     SUCCEEDED,
     RunningServer,
     endless_search,
@@ -222,8 +221,9 @@ def test_paths_keep_the_contract(start_server):
 
 
 def test_a_long_search_can_be_cancelled_and_holds_nothing_up(start_server):
-    server = start_server(costmap=LONG_ROBOT).bring_up(endless_search(), robot=(5, 5, 0))
+    server = start_server().bring_up(endless_search(), robot=(5, 5, 0))
     assert server.set("Car.memory_limit", 10_000).successful
+    assert server.set("Car.motion_model_for_search", "DUBIN").successful
 
     def search():
         handle = server.send((50, 50), planner_id="Car")
@@ -334,9 +334,10 @@ def test_the_messages_of_other_releases(start_server, release):
         around = "global_costmap/clear_around_global_costmap"
         assert server.ask("ClearCostmapAroundRobot", around, reset_distance=1.0).success
         answer = server.validity(across)
-        assert (answer.success, list(answer.invalid_pose_indices)) == (True, [41])
+        # The block spans x = 3.25 to 4.75, and the padded radius is 0.23.
+        assert (answer.success, list(answer.invalid_pose_indices)) == (True, [40])
         every = server.validity(across, stop_at_first_collision=False).invalid_pose_indices
-        assert list(every) == list(range(41, 79))
+        assert list(every) == list(range(40, 80))
         assert server.validity(across, max_lookahead_distance=1.5).is_valid
         assert not server.validity(
             beside, footprint="[[0.1, 0.5], [-0.1, 0.5], [0, -0.1]]"
