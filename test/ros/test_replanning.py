@@ -182,7 +182,9 @@ def test_two_lidars_one_upside_down_and_a_camera(start_robot):
     cloud = cloud_message([(1, 0.5, 0), *floor_and_beam], "mast", ">f8", rows=2)
     show(robot, camera, cloud, {(4, 40), (40, 40), (40, 50)})
     show(robot, high, scan_message(NOTHING), {(40, 40), (40, 50)})
-    show(robot, camera, cloud_message([(2, 0, -0.5), (2, 1, -0.5)], "mast"), set())
+    # A cell at the edge of the view is seen only in part, so this view is wider than the obstacles.
+    floor_beyond = [(2, y, -0.5) for y in np.linspace(-0.5, 1.5, 81)]
+    show(robot, camera, cloud_message(floor_beyond, "mast"), set())
 
     short, flat = (cloud_message([(1, 0, 0)], "mast") for _ in range(2))
     short.width, flat.fields = 2, flat.fields[:3]
