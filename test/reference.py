@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import shapely
 from campaign.escapes import escape_fault
-from campaign.geometry import BlockedCells, body_of, to_cells
+from campaign.geometry import BlockedCells, body_of, centre_line, to_cells
 from scipy.ndimage import distance_transform_edt
 from shapely import affinity
 
@@ -127,7 +127,3 @@ def overlap_fault(grid, solid, robot, poses):
     if not body.overlaps_along(path, cells):
         return None
     return escape_fault(body, path, cells) if body.overlaps_at(path[:1], cells)[0] else "overlaps"
-
-
-def centre_line(poses):
-    return shapely.LineString(poses[:, :2]) if len(poses) > 1 else shapely.Point(poses[0, :2])

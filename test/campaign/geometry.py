@@ -102,7 +102,9 @@ def _rectangles(mask):
 
 
 def centre_line(path):
-    return shapely.linestrings(path[:, :2]) if len(path) > 1 else shapely.points(path[0, :2])
+    """Without the repeated points of turns on the spot, on which an older GEOS warns."""
+    points = path[np.append(True, np.diff(path[:, :2], axis=0).any(axis=1)), :2]
+    return shapely.LineString(points) if len(points) > 1 else shapely.Point(points[0])
 
 
 class Disc:
