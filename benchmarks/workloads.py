@@ -37,10 +37,18 @@ def benchmark_costmap(grid: GridMap) -> Costmap:
 
 
 def benchmark_queries(shared: Path, name: str) -> list[tuple[Pose, Pose]]:
+    grid = benchmark_grid(shared, name)
     if name in OTHER_MAPS:
-        return seeded_queries(benchmark_costmap(benchmark_grid(shared, name)), 50, 3.0)
+        return seeded_queries(benchmark_costmap(grid), 50, 3.0)
     rows = np.loadtxt(shared / "queries" / f"{name}.csv", delimiter=",", skiprows=1).tolist()
-    return [(Pose(*row[:3]), Pose(*row[3:])) for row in rows]
+    return [(wholly_on(grid, Pose(*row[:3])), wholly_on(grid, Pose(*row[3:]))) for row in rows]
+
+
+def wholly_on(grid: GridMap, pose: Pose) -> Pose:
+    """Nav2 lets the body overhang the map's edge, and we do not, so such an end is moved inwards."""
+    margin, cell = math.ceil(ROBOT.radius / grid.resolution), grid.cell_at(pose.x, pose.y)
+    inner = np.clip(cell, margin, (grid.width - 1 - margin, grid.height - 1 - margin)).tolist()
+    return pose if tuple(inner) == cell else Pose(*grid.centre_of(inner), pose.yaw)
 
 
 def seeded_queries(costmap: Costmap, count: int, least_metres: float) -> list[tuple[Pose, Pose]]:
