@@ -27,6 +27,11 @@ def test_no_path_overlaps(shape):
     assert sum(key[::2] == ("planner", "paths") for key in report.counts) == variants
 
 
+@pytest.mark.parametrize("seed", [6380, 6720])
+def test_a_disc_s_clearance_does_not_dip_as_it_passes_a_corner_on_its_way_out(seed):
+    assert run(overlaps.trial, [seed]).failures == []
+
+
 def test_a_wider_gap_or_a_narrower_robot_never_loses_a_path():
     assert run(refusals.gap_trial, range(18)).failures == []
 

@@ -208,8 +208,8 @@ cdef class _DiscEscape(_Escape):
         self.radius, self.padding, self.rounding = radius, padding, rounding
         self.move_to(at, 0)
         self.clearance = self.signed_clearance()
-        if self.clearance <= 0:  # in one long step, it could go deeper and come out again
-            self.step = LEAST_STEP
+        # In one long step, its clearance could fall and rise again.
+        self.step = LEAST_STEP if self.clearance <= 0 else SHALLOW_STEP
 
     cdef double signed_clearance(self) noexcept nogil:
         if is_lethal(&self.terrain, self.at.x, self.at.y):
@@ -228,7 +228,7 @@ cdef class _DiscEscape(_Escape):
             reach = hypot(bare, CONTACT)
             if contact_of(&self.terrain, &self.body, &self.before, bare, reach, NULL).is_new:
                 return False
-        self.clearance, self.step = max(self.clearance, clearance), min(2 * self.step, STEP)
+        self.clearance, self.step = max(self.clearance, clearance), min(2 * self.step, SHALLOW_STEP)
         self.is_out = clearance >= self.radius
         return True
 

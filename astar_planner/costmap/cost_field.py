@@ -31,7 +31,8 @@ class CostField:
     Attributes:
         grid: Where the cells lie.
         robot: Whose costs they are.
-        layers, allow_unknown: What they were made from. Only a start escape looks at these.
+        layers, allow_unknown: What they were made from. Only a start escape looks at these, and
+            only to refuse more, so a `copy` may share them.
         costs, terrain: As in `Costmap`.
         centre_limits: Bordered cells that are closed to the centre alone, if there are any.
     """
