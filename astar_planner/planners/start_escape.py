@@ -28,6 +28,7 @@ def valid_escapes(
     if not costmap.can_be_left(query.start_cell):
         raise StartOccupiedError(reason)
     is_trapped = True
+    may_swing = costmap.robot.footprint is not None and costmap.field.layers.keep_out.mask
     candidates, again = itertools.tee(candidates)
     # A polygon swings deeper into a keep-out zone only if it has no room to ease out.
     for may_swing_in_zones, some in ((False, candidates), (True, again)):
@@ -36,7 +37,7 @@ def valid_escapes(
             if costmap.field.is_clear(poses_of(escape), may_swing_in_zones):
                 is_trapped = False
                 yield escape
-        if not is_trapped or costmap.robot.footprint is None:
+        if not (is_trapped and may_swing):
             break
     if is_trapped:
         raise StartOccupiedError(

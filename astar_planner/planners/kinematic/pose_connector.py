@@ -96,16 +96,16 @@ class PoseConnector:
         if verdict := self._guide(problem, OPTIMISTIC).failure(problem):
             return verdict
         for room in (EXACT, OPTIMISTIC):
-            if (moves := self._guided(problem, room)) is not None:
-                return moves
+            if not isinstance(outcome := self._guided(problem, room), Failure):
+                return outcome
         # The grid knows what a robot that turns on the spot can do, but not what a car can.
         if not problem.options.model.turns_in_place:
             return self.search_to_the_end(problem)
         return Failure.TOO_TIGHT if failure is Failure.TOO_NARROW else failure
 
     def _with_room_to_spare(self, problem: KinematicProblem) -> Moves | Failure:
-        if (moves := self._guided(problem, ROOMY)) is not None:
-            return moves
+        if not isinstance(outcome := self._guided(problem, ROOMY), Failure):
+            return outcome
         # Mostly an end is tight, and needs a manoeuvre that strays from the grid's route.
         outcome = self._run(problem._replace(patience=_LAST_PATIENCE), self._heuristics)
         if outcome is not Failure.STALLED:
@@ -114,20 +114,23 @@ class PoseConnector:
         # and runs out of poses has tried all those with room to spare.
         failure = Failure.STALLED
         for room in (ROOMY, EXACT):
-            heuristics = self._guide(problem, room).heuristics(problem, detour=math.inf)
-            outcome = self._run(problem._replace(patience=_LAST_PATIENCE), heuristics)
+            outcome = self._guided(problem, room, _LAST_PATIENCE, detour=math.inf)
             if not isinstance(outcome, Failure):
                 return outcome
             failure = outcome if failure is Failure.STALLED else failure
         return failure
 
-    def _guided(self, problem: KinematicProblem, room: float) -> Moves | None:
+    def _guided(
+        self,
+        problem: KinematicProblem,
+        room: float,
+        patience: int = _GUIDED_PATIENCE,
+        detour: float = _DETOUR,
+    ) -> Moves | Failure:
         guide = self._guide(problem, room)
-        if guide.failure(problem):
-            return None
-        heuristics = guide.heuristics(problem, _DETOUR)
-        outcome = self._run(problem._replace(patience=_GUIDED_PATIENCE), heuristics)
-        return None if isinstance(outcome, Failure) else outcome
+        if failure := guide.failure(problem):
+            return failure
+        return self._run(problem._replace(patience=patience), guide.heuristics(problem, detour))
 
     def _guide(self, problem: KinematicProblem, room: float) -> SE2Guide:
         if room not in self._guides:
