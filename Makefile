@@ -19,7 +19,7 @@ IN_PARALLEL = --numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 export ASTAR_PLANNER_KERNEL_CACHE ?= $(abspath build/kernels)
 
 .PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize short-checks
-.PHONY: test-setup testbed soak lint bench bench-nav2 trips clean
+.PHONY: test-setup testbed soak lint bench bench-nav2 bench-plugin trips clean
 
 demo: $(VENV)/built
 	$(BIN)/astar-planner drive --gif demo.gif
@@ -76,6 +76,12 @@ bench: $(VENV)/built
 
 bench-nav2: test-setup
 	test/ros/run $(BIN)/python --script benchmarks/nav2_answers.py
+
+# Source a workspace that has Nav2 and this package first.
+bench-plugin: test-setup
+	cmake -S benchmarks/nav2_client -B build/nav2_client -DCMAKE_BUILD_TYPE=Release -Wno-dev
+	cmake --build build/nav2_client
+	test/ros/run $(BIN)/python --script benchmarks/nav2_plugin.py
 
 .PHONY: campaign
 campaign: $(VENV)/built $(VENV)/test-tools

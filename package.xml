@@ -7,9 +7,15 @@
   <maintainer email="maintainers@astar-planner.example">The astar_planner maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <buildtool_depend>cmake</buildtool_depend>
   <buildtool_depend>cython3</buildtool_depend>
   <buildtool_depend>python3-setuptools</buildtool_depend>
   <build_depend>python3-dev</build_depend>
+
+  <!-- For the Nav2 plugin. Where these are missing, all else is built without it. -->
+  <depend>nav2_core</depend>
+  <depend>nav2_costmap_2d</depend>
+  <depend>pluginlib</depend>
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>bond</exec_depend>

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import subprocess
 import sys
 import threading
 from glob import glob
@@ -25,7 +26,7 @@ SHARE = f"share/{NAME}"
 IS_CHECKED = bool(os.environ.get("ASTAR_PLANNER_BOUNDS_CHECKS"))  # as `make sanitize` builds it
 # The short checks lower this, since compiling takes them longer than testing.
 OPTIMISATION = os.environ.get("ASTAR_PLANNER_OPTIMISATION", "-O3 -g0").split()
-NODES = ("planner_node", "planner_server", "side_planner_server", "follower_node", "simulator_node")
+NODES = ("planner_node", "planner_server", "follower_node", "simulator_node")
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": IS_CHECKED,
@@ -84,6 +85,30 @@ class BuildKernels(build_ext):
         return compiled
 
 
+class BuildKernelsAndPlugin(BuildKernels):
+    """Under colcon, it also builds and installs the Nav2 plugin if Nav2 is there."""
+
+    def run(self):
+        super().run()
+        prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+        has_nav2 = any(Path(prefix, "share/nav2_core").is_dir() for prefix in prefixes)
+        if "COLCON" in os.environ and has_nav2:
+            self.install_plugin()
+
+    def install_plugin(self):
+        # A symlink install runs this script through a link, in a folder that lacks the C++.
+        source = Path(__file__).resolve().parent / "nav2_plugin"
+        build = Path(self.build_temp, "nav2_plugin")
+        options = [
+            f"-DCMAKE_INSTALL_PREFIX={self.get_finalized_command('install').install_data}",
+            f"-DPython3_EXECUTABLE={sys.executable}",
+            "-DCMAKE_BUILD_TYPE=Release",
+            "-Wno-dev",
+        ]
+        subprocess.run(["cmake", "-S", source, "-B", build, *options], check=True)
+        subprocess.run(["cmake", "--build", build, "--target", "install"], check=True)
+
+
 def digest(*things):
     return hashlib.sha256(repr(things).encode()).hexdigest()[:16]
 
@@ -110,11 +135,10 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (SHARE, ["package.xml"]),
         (f"{SHARE}/launch", glob("launch/*.launch.py")),
-        (f"{SHARE}/behavior_trees", glob("behavior_trees/*.xml")),
         (f"{SHARE}/config", glob("config/*.*")),
     ],
     ext_modules=kernels,
-    cmdclass={"build_ext": BuildKernels},
+    cmdclass={"build_ext": BuildKernelsAndPlugin},
     install_requires=["matplotlib>=3.5", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4", "tqdm>=4.57"],
     extras_require={
         "roads": ["networkx>=2.4", "osmium>=4"],

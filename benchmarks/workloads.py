@@ -22,13 +22,17 @@ OTHER_MAPS = (
 ROBOT = Robot(radius=0.22)
 
 
-def benchmark_grid(shared: Path, name: str) -> GridMap:
-    """One of the public maps, with its unknown cells made occupied."""
+def public_map(shared: Path, name: str) -> GridMap:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", MapWarning)
         maps = shared / "data" / "ros_maps"
         [file] = [*maps.glob(f"nav2_{name}/*.yaml"), *maps.glob(f"{name}/*.yaml")]
-        grid = load_map(file)
+        return load_map(file)
+
+
+def benchmark_grid(shared: Path, name: str) -> GridMap:
+    """One of the public maps, with its unknown cells made occupied."""
+    grid = public_map(shared, name)
     return GridMap(np.where(grid.data < 0, 100, grid.data), grid.resolution, grid.origin)
 
 
@@ -45,7 +49,7 @@ def benchmark_queries(shared: Path, name: str) -> list[tuple[Pose, Pose]]:
 
 
 def wholly_on(grid: GridMap, pose: Pose) -> Pose:
-    """Nav2 lets the body overhang the map's edge, and we do not, so such an end is moved inwards."""
+    """Nav2 lets the body overhang the map's edge. We do not, so such an end is moved inwards."""
     margin, cell = math.ceil(ROBOT.radius / grid.resolution), grid.cell_at(pose.x, pose.y)
     inner = np.clip(cell, margin, (grid.width - 1 - margin, grid.height - 1 - margin)).tolist()
     return pose if tuple(inner) == cell else Pose(*grid.centre_of(inner), pose.yaw)

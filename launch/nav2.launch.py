@@ -1,19 +1,17 @@
 """Brings up the installed Nav2 with astar_planner as its planner.
 
-Any further argument, such as autostart or keepout_mask, goes to Nav2's bringup_launch.py.
+Any further argument, such as use_composition or keepout_mask, goes to Nav2's bringup_launch.py.
 """
 
 import shlex
 
-from launch.actions import GroupAction, IncludeLaunchDescription, LogInfo, OpaqueFunction
+from launch.actions import GroupAction, IncludeLaunchDescription, OpaqueFunction
 from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterFile
+from launch_ros.actions import SetParameter
 from launch_ros.substitutions import ExecutableInPackage
 
 from astar_planner.ros.launch.actions import (
     PACKAGE,
-    RELATIVE_TF,
     argument,
     file_of,
     is_on,
@@ -21,12 +19,7 @@ from astar_planner.ros.launch.actions import (
     share,
     text_of,
 )
-from astar_planner.ros.launch.nav2_parameters import (
-    allow_more_time,
-    fill_in,
-    parameters_of,
-    use_trees,
-)
+from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in, use_our_plugin
 from astar_planner.ros.params.parameter_file import read_sections, saved
 from launch import Action, LaunchContext, LaunchDescription
 
@@ -34,10 +27,9 @@ PLACEHOLDERS = {
     "KEEPOUT_ZONE_ENABLED": "use_keepout_zones",
     "SPEED_ZONE_ENABLED": "use_speed_zones",
 }
-TREES = {
-    "default_nav_to_pose_bt_xml": "navigate_to_pose.xml",
-    "default_nav_through_poses_bt_xml": "navigate_through_poses.xml",
-}
+# The lifecycle manager waits for ever if it calls a server that is still restarting. Nav2's 4 s
+# are enough for its own to respawn, but not for a Python one.
+RESPAWN_BOND_TIMEOUT = 10.0
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -48,7 +40,8 @@ def generate_launch_description() -> LaunchDescription:
             argument("slam", "false", "Map with slam_toolbox, instead of localising"),
             argument("namespace", "", "Namespace of the nodes, topics and TF"),
             argument("use_sim_time", "false", "Take the time from /clock"),
-            argument("side_by_side", "false", "Keep the stock server, and plan on its costmap"),
+            argument("use_respawn", "false", "Restart a server that dies, if not composed"),
+            argument("server", "false", "Run our planner_server and costmap, not the plugin"),
             *(argument(name, "True", "As in Kilted and Lyrical") for name in PLACEHOLDERS.values()),
             OpaqueFunction(function=_bring_up),
         ]
@@ -67,22 +60,23 @@ def _bring_up(context: LaunchContext) -> list[Action]:
         "map": file_of(context, "map"),
         "namespace": namespace,
         "use_namespace": str(bool(namespace)),
-        "slam": str(is_on(context, "slam")),
-        "use_sim_time": str(is_on(context, "use_sim_time")),
+        **{name: str(is_on(context, name)) for name in ("slam", "use_sim_time", "use_respawn")},
     }
-    allow_more_time(sections)
     fill_in(sections, {word: is_on(context, name) for word, name in PLACEHOLDERS.items()})
-    ours = []
-    if is_on(context, "side_by_side"):
-        ours = _beside_the_stock_server(sections, namespace, is_on(context, "use_sim_time"))
-    else:
+    actions = []
+    if is_on(context, "server"):
+        allow_more_time(sections)
         arguments |= _in_the_stock_servers_place(context)
+        if is_on(context, "use_respawn"):
+            actions.append(SetParameter("bond_timeout", RESPAWN_BOND_TIMEOUT))
+    elif share(PACKAGE, "plugins.xml").exists():
+        use_our_plugin(sections)
+    else:
+        raise RuntimeError("astar_planner was built without Nav2: run colcon build again")
     arguments["params_file"] = str(saved(sections))
     stock = PythonLaunchDescriptionSource(str(share("nav2_bringup", "launch", "bringup_launch.py")))
-    return [
-        GroupAction([IncludeLaunchDescription(stock, launch_arguments=arguments.items())]),
-        *ours,
-    ]
+    actions.append(IncludeLaunchDescription(stock, launch_arguments=arguments.items()))
+    return [GroupAction(actions)]
 
 
 def _in_the_stock_servers_place(context: LaunchContext) -> dict[str, str]:
@@ -97,24 +91,3 @@ def _in_the_stock_servers_place(context: LaunchContext) -> dict[str, str]:
         "launch-prefix-filter": "planner_server$",
         "use_composition": "False",  # a Python node cannot be a component
     }
-
-
-def _beside_the_stock_server(sections: dict, namespace: str, use_sim_time: bool) -> list[Action]:
-    trees = {name: str(share(PACKAGE, "behavior_trees", file)) for name, file in TREES.items()}
-    notes = [
-        LogInfo(
-            msg=f"Your {name} stays. To plan with astar_planner, it needs server_name=astar/..."
-        )
-        for name in use_trees(sections, trees)
-    ]
-    parameters_of(sections, "planner_server")["use_sim_time"] = use_sim_time
-    file = saved({namespace: sections} if namespace else sections)
-    server = Node(
-        package=PACKAGE,
-        executable="side_planner_server",
-        namespace=namespace,
-        parameters=[ParameterFile(file, allow_substs=True)],
-        remappings=RELATIVE_TF,
-        output="screen",
-    )
-    return [*notes, server]

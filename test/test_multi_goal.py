@@ -188,7 +188,7 @@ def test_a_long_robot_goes_where_navfn_would_send_it():
     data = floor(8, 8)
     data[60:, :70] = data[60:, 90:] = data[-2:] = 100  # a dead end 1 m wide, to the north
     navfn = (
-        read_planners(ParameterReader(lambda _, __, default: default))
+        read_planners(ParameterReader(lambda _, __, default: default, {}))
         .planners["GridBased"]
         .settings
     )
@@ -219,8 +219,9 @@ def test_a_car_just_off_its_route_near_the_goal_gets_the_rest_of_it(
 
 def test_a_goal_asked_for_again_is_a_repair():
     server = Server(wall_with_doors((90, 20)))
-    server.path((1, 1), (5, 1))
-    tree = server.cache._planners["id"]._planners_for(True, True)[0]
+    for _ in range(2):  # A* answers the first
+        server.path((1, 1), (5, 1))
+    tree = server.cache._planners["id"]._planners_for(True, True, False)[0]
     first = tree._expanded
     server.costmap.update(10, 30, [[100]])
     server.path((1.1, 1.2), (5, 1))

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 import yaml
@@ -11,7 +10,7 @@ from shared_data import DATA, needs_data
 
 from astar_planner import Costmap, GridMap, Robot
 from astar_planner.assembly import build_costmap
-from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in, use_trees
+from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in, use_our_plugin
 from astar_planner.ros.params.costmap_section import read_costmap
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.ros.params.planner_section import read_planners
@@ -246,38 +245,99 @@ def test_without_a_file_it_acts_as_with_a_stock_one():
         ({"walls.enabled": False}, "without a static layer"),
         ({"rolling_window": True}, "rolling_window"),
         ({"trinary_costmap": False}, "trinary_costmap"),
-        ({"berth.inflate_around_unknown": True}, "berth.inflate_around_unknown"),
+        ({"berth.inflate_unknown": True}, "berth.inflate_unknown"),
+        ({"use_maximum": True}, "use_maximum"),
+        ({"unknown_cost_value": 50}, "unknown_cost_value"),
+        ({"walls.footprint_clearing_enabled": True}, "walls.footprint_clearing_enabled"),
+        ({"lidar.combination_method": 2}, "lidar.combination_method"),
+        ({"lidar.front.observation_persistence": 0.5}, "lidar.front.observation_persistence"),
+        ({"lidar.plugin": "nav2_costmap_2d::VoxelLayer", "lidar.mark_threshold": 1}, "mark_thr"),
         ({"berth.custom_inscribed_radius": 0.4}, "berth.custom_inscribed_radius"),
         ({"lidar.front.transport_type": "zstd"}, "lidar.front.transport_type"),
         ({"speed_filter.enable_path_lookahead": True}, "enable_path_lookahead"),
     ],
 )
 def test_what_cannot_be_reproduced_is_named(change, words):
-    with pytest.raises(ValueError, match=f"{words}.*side_by_side:=true"):
+    with pytest.raises(ValueError, match=f"{words}.*Use the plugin astar_planner::Planner"):
         read_costmap(reader(COSTMAP, change))
 
 
-def test_the_launch_file_changes_only_what_the_user_has_left_at_nav2s_default():
-    own = {
-        "default_server_timeout": 500,
-        "a": "/my/tree.xml",
-        "b": "$(find-pkg-share nav2_bt_navigator)/x",
-    }
-    sections = {"/**/bt_navigator": {"ros__parameters": own}}
+@pytest.mark.parametrize("unknown", [255, -1])
+def test_upstreams_defaults_may_be_spelt_out(unknown):
+    defaults = {"unknown_cost_value": unknown, "use_maximum": False, "lidar.combination_method": 1}
+    assert read_costmap(reader(COSTMAP, defaults)) == read_costmap(reader(COSTMAP))
+
+
+def test_a_threshold_over_100_is_clamped():
+    section = read_costmap(reader(COSTMAP, {"lethal_cost_threshold": 253}))
+    assert section.settings.lethal_cost_threshold == 100
+
+
+def test_inflating_around_unknown_space_gives_it_the_costs_of_an_obstacle():
+    settings = read_costmap(reader(COSTMAP, {"berth.inflate_around_unknown": True})).settings
+    unknown, occupied = floor(4, 4), floor(4, 4)
+    unknown[30:50, 30:50], occupied[30:50, 30:50] = -1, 100
+    costmap, expected = (build_costmap(GridMap(data), settings) for data in (unknown, occupied))
+    assert (costmap.seen_by(costmap.robot, allow_unknown=True).terrain == expected.terrain).all()
+
+
+def in_every_layout(node, values):
+    section = {"ros__parameters": values}
+    return [
+        {node: section},
+        {f"/**/{node}": section},
+        {"/**": {node: section}},
+        {"robot1": {node: section}},
+        {"/**": section},
+    ]
+
+
+@pytest.mark.parametrize("layout", range(5))
+@pytest.mark.parametrize(("given", "expected"), [(500, 500), (20, 200)])
+def test_the_servers_timeout_is_raised_where_the_user_has_set_it(layout, given, expected):
+    sections = in_every_layout("bt_navigator", {"default_server_timeout": given})[layout]
     allow_more_time(sections)
-    assert use_trees(sections, dict.fromkeys("abc", "ours")) == ["a"]
-    assert own == {"default_server_timeout": 500, "a": "/my/tree.xml", "b": "ours", "c": "ours"}
-    fill_in(sections, {"ours": False})
-    assert own["b"] is False
-    allow_more_time(empty := {})
-    assert empty == {"bt_navigator": {"ros__parameters": {"default_server_timeout": 200}}}
+    assert sections == in_every_layout("bt_navigator", {"default_server_timeout": expected})[layout]
+
+
+def test_a_file_without_a_timeout_gets_one_and_placeholders_are_filled_in():
+    sections = {"a": {"ros__parameters": {"b": "WORD", "c": "other"}}}
+    allow_more_time(sections)
+    fill_in(sections, {"WORD": False})
+    assert sections == {
+        "a": {"ros__parameters": {"b": False, "c": "other"}},
+        "bt_navigator": {"ros__parameters": {"default_server_timeout": 200}},
+    }
+
+
+@pytest.mark.parametrize("layout", range(5))
+def test_the_plugin_replaces_only_nav2s_own_planners(layout):
+    navfn, car = "nav2_navfn_planner/NavfnPlanner", "nav2_smac_planner::SmacPlannerHybrid"
+    values = {
+        "planner_plugins": ["A", "B", "C"],
+        "A": {"plugin": navfn, "tolerance": 1},
+        "B.plugin": car,
+        "C": {"plugin": "acme::Planner"},
+    }
+    sections = in_every_layout("planner_server", values)[layout]
+    use_our_plugin(sections)
+    expected = {
+        "planner_plugins": ["A", "B", "C"],
+        "A": {"plugin": "astar_planner::Planner", "replaces": navfn, "tolerance": 1},
+        "B.plugin": "astar_planner::Planner",
+        "B.replaces": car,
+        "C": {"plugin": "acme::Planner"},
+    }
+    assert sections == in_every_layout("planner_server", expected)[layout]
 
 
 @pytest.mark.parametrize(
-    ("name", "node"), [("to_pose", "ToPose"), ("through_poses", "ThroughPoses")]
+    ("section", "tolerance"), [(None, 0.5), ({}, 0.5), ({"GridBased": {"tolerance": 1}}, 1)]
 )
-def test_the_trees_ask_the_side_server(name, node):
-    tree = ElementTree.parse(HERE.parent / f"behavior_trees/navigate_{name}.xml")
-    assert [item.get("server_name") for item in tree.iter(f"ComputePath{node}")] == [
-        f"astar/compute_path_{name}"
-    ]
+def test_the_plugin_replaces_the_navfn_that_nav2_assumes(section, tolerance):
+    sections = {} if section is None else {"planner_server": {"ros__parameters": section}}
+    use_our_plugin(sections)
+    values = sections["planner_server"]["ros__parameters"]
+    assert values["GridBased.plugin"] == "astar_planner::Planner"
+    choice = read_planners(reader(values)).planners["GridBased"]
+    assert (choice.settings.cost_weight, choice.settings.tolerance) == (4, tolerance)

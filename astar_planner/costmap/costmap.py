@@ -44,6 +44,7 @@ class Costmap:
         cost_scaling_factor: How fast that cost falls, per metre.
         allow_unknown: Whether unknown cells may be crossed, at the highest cost.
         lethal_cost_threshold: Lowest map value that counts as an obstacle.
+        inflate_around_unknown: Whether unknown cells count as obstacles, inflation included.
 
     >>> grid = GridMap([[100, 0, 0, 0, -1, 0]] * 3, resolution=0.1)
     >>> Costmap(grid, Robot(radius=0.1), inflation_radius=0.2).costs[1].tolist()
@@ -58,12 +59,14 @@ class Costmap:
         cost_scaling_factor: float = Settings.cost_scaling_factor,
         allow_unknown: bool = Settings.allow_unknown,
         lethal_cost_threshold: int = Settings.lethal_cost_threshold,
+        inflate_around_unknown: bool = Settings.inflate_around_unknown,
     ) -> None:
         options = InflationOptions(
             robot,
             checked("inflation_radius", inflation_radius),
             checked("cost_scaling_factor", cost_scaling_factor),
             checked("allow_unknown", allow_unknown),
+            checked("inflate_around_unknown", inflate_around_unknown),
         )
         static = StaticLayer(grid, checked("lethal_cost_threshold", lethal_cost_threshold))
         self._shared = LayeredCostmap(LayerStack(static))
@@ -150,9 +153,17 @@ class Costmap:
         """Replaces a block of the map and of the keep-out mask with another costmap's costs."""
         with self._shared.write_lock():
             box = self.grid.box_for(column, row, costs)
-            self._shared.layers.static.set_costs(box, costs)
-            self._shared.layers.keep_out.set_costs(box, costs)
+            self._shared.layers.set_costs(box, costs)
             self._shared.update(box)
+
+    def set_costs(self, costs: NDArray[np.uint8], resolution: float, origin: Pose) -> None:
+        """Replaces all the layers with another costmap's costs, which may have any geometry."""
+        grid = GridMap(np.zeros(costs.shape, np.int8), resolution, origin)
+        layers = LayerStack(StaticLayer(grid, self._shared.layers.static.lethal_threshold))
+        layers.set_costs(grid.bounds, costs)
+        layers.merge(grid.bounds)
+        with self._shared.write_lock():
+            self._shared.replace(layers)
 
     def set_map(self, grid: GridMap) -> None:
         """Replaces the map. Sensed obstacles and keep-out zones keep their places in its frame."""
@@ -260,6 +271,8 @@ class Costmap:
             on_the_map = self.grid.data[row, column] >= self._shared.layers.static.lethal_threshold
             return "on an obstacle" if on_the_map else "on an obstacle that a sensor has seen"
         if self.terrain[row + 1, column + 1] == LETHAL:
+            if self._view.options.inflate_around_unknown:
+                return "in unknown space, and inflate_around_unknown is on"
             return "in unknown space, and allow_unknown is off"
         radius = f"{self.robot.circumscribed_radius:.5g} m with its padding"
         if self.robot.footprint is None:

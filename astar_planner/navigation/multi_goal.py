@@ -5,12 +5,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from astar_planner.assembly import build_planner, build_robot
+from astar_planner.assembly import build_planner, build_robot, planner_name
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.errors import NoPathError, PlanningCancelledError, PlanningError
 from astar_planner.geometry import Pose
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
@@ -23,6 +24,7 @@ from astar_planner.settings import Settings
 # The share of the "auto" padding that the server's own costmap has. Any more would close doors
 # that NavFn passes safely, such as one of 0.5 m to Nav2's default robot.
 LEAST_PADDING = 0.0
+_MOST_ROUTES = 1000  # that are kept, if each request seems to continue the last
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,16 @@ class PlannerChoice:
     keeps_approach_heading: bool
     lanes: RouteGraph | None = field(default=None, compare=False)
 
+    def summary(self, planner: str) -> str:
+        """For the log. `planner` is the name of the one that serves it."""
+        settings = self.settings
+        is_car = not settings.turn_in_place
+        car = f", as a car that turns on {settings.turning_radius:g} m" if is_car else ""
+        return (
+            f"{self.plugin} is served by {planner}{car}, with tolerance {settings.tolerance:g} m "
+            f"and cost_travel_multiplier {settings.cost_weight:g}"
+        )
+
 
 class MultiGoalPlanner:
     """Plans one leg to each goal, and keeps each leg's route from one request to the next.
@@ -61,6 +73,12 @@ class MultiGoalPlanner:
         self._connectors = [build_planner(each, exact, replans=False) for each in costmaps]
         self._planners: dict[tuple[bool, bool], list[Planner]] = {}
         self._policies: dict[tuple[Pose, int], RouteSwitchingPolicy] = {}
+        self._earlier_policies = self._policies  # of the request before
+
+    @property
+    def costmap(self) -> Costmap:
+        """The view with the least padding, on which every leg is valid."""
+        return self._costmaps[-1]
 
     def legs(
         self,
@@ -68,6 +86,7 @@ class MultiGoalPlanner:
         goals: Sequence[Pose],
         now: float,
         cancel: Callable[[], bool] | None = None,
+        continues: bool = False,
     ) -> Iterator[Leg]:
         """One for each goal, from where the one before has ended.
 
@@ -76,20 +95,25 @@ class MultiGoalPlanner:
             goals: In the order in which they are to be passed.
             now: Seconds on the robot's clock.
             cancel: Returns True to stop the search.
+            continues: These are further legs of the last call's request.
 
         Raises:
             PlanningError: The next goal has no route. The legs before it are still good.
         """
         # Counted from the last goal, as a behavior tree drops the goals that the robot has passed.
         keys = [(goal, len(goals) - index) for index, goal in enumerate(goals)]
-        self._policies = {key: self._policies[key] for key in keys if key in self._policies}
+        if not continues or len(self._policies) >= _MOST_ROUTES:
+            self._earlier_policies, self._policies = self._policies, {}
+        earlier = self._earlier_policies
+        self._policies |= {key: earlier.pop(key) for key in keys if key in earlier}
         for index, key in enumerate(keys):
-            planners = self._planners_for(index == 0, index == len(goals) - 1)
-            if key not in self._policies:
+            is_first, is_new = index == 0 and not continues, key not in self._policies
+            planners = self._planners_for(is_first, index == len(goals) - 1, is_new)
+            if is_new:
                 self._policies[key] = RouteSwitchingPolicy(planners[-1], self.choice.route)
             policy = self._policies[key]
             try:
-                candidate = self._plan_leg(planners, start, goals[index], cancel)
+                candidate = self._new_leg(planners, start, goals[index], cancel)
             except PlanningCancelledError:
                 raise
             except PlanningError:  # after a timeout, or on lanes, the old route may still be valid
@@ -105,18 +129,24 @@ class MultiGoalPlanner:
             yield leg
             start = Pose(*leg.poses[-1].tolist())
 
+    def forget_routes(self) -> None:
+        """The next request gets new routes."""
+        self._policies, self._earlier_policies = {}, {}
+
     def shortfall(self, leg: Leg, goal: Pose) -> Shortfall | None:
         """Why `leg` ends short of its `goal`, if it does."""
         if leg.reached_goal:
             return None
         return find_shortfall(self._connectors[-1], Pose(*leg.poses[-1].tolist()), goal)
 
-    def _planners_for(self, is_first: bool, is_last: bool) -> list[Planner]:
+    def _planners_for(self, is_first: bool, is_last: bool, is_new: bool) -> list[Planner]:
         """One for each padding."""
         settings, robot = self.choice.settings, self._costmaps[0].robot
         # Only the first leg's start moves between requests, so it has planners of its own that
         # reuse their search. Lane planners reuse none, so all legs share them.
         replans = is_first and not settings.route_graph
+        if is_new and planner_name(robot, settings, True) != planner_name(robot, settings, False):
+            replans = False  # D* Lite's first search is slower, so it waits for a second request
         # NavFn ignores a waypoint's heading, so its users send headings at which no polygon fits.
         any_heading = not is_last and settings.planner == "auto" and robot.footprint is not None
         if (key := (replans, any_heading)) not in self._planners:
@@ -127,16 +157,48 @@ class MultiGoalPlanner:
             ]
         return self._planners[key]
 
-    def _plan_leg(
+    def _new_leg(
         self,
         planners: Sequence[Planner],
         start: Pose,
         goal: Pose,
         cancel: Callable[[], bool] | None,
     ) -> Leg:
-        """With the full padding, unless the least padding ends nearer the goal."""
+        """By `planners` or, if the grid's cells have no path, by Hybrid A* between them.
+
+        NavFn passes a door of an even number of cells in which a disc fits on no cell's centre.
+        """
         settings = self.choice.settings
         termination = TerminationCondition(settings.timeout, cancel)
+        try:
+            return self._plan_leg(planners, start, goal, termination)
+        except NoPathError as error:
+            if settings.planner != "auto" or settings.route_graph or planners[-1].uses_heading:
+                raise
+            try:
+                found = self._off_grid_planner.plan(
+                    start, goal, settings.tolerance, None, termination.is_over
+                )
+            except PlanningCancelledError:
+                raise
+            except PlanningError:
+                raise error from None
+            return Leg.from_plan(found, goal)
+
+    @cached_property
+    def _off_grid_planner(self) -> Planner:
+        settings = dataclasses.replace(self.choice.settings, planner="hybrid")
+        return build_planner(self.costmap, settings, replans=False)
+
+    def _plan_leg(
+        self,
+        planners: Sequence[Planner],
+        start: Pose,
+        goal: Pose,
+        termination: TerminationCondition,
+    ) -> Leg:
+        """With the full padding, unless the least padding ends nearer the goal."""
+        settings = self.choice.settings
 
         def plan(planner: Planner, timeout: float | None) -> Leg:
             found = planner.plan(start, goal, settings.tolerance, timeout, termination.is_over)
@@ -170,7 +232,7 @@ class MultiGoalPlanner:
         poses = poses[: before[-1] + 2].copy()  # without a last turn on the spot
         dx, dy = poses[-1, :2] - poses[-2, :2]
         poses[-1, 2] = math.atan2(dy, dx)
-        return leg._replace(poses=poses) if self._costmaps[-1].is_path_valid(poses) else leg
+        return leg._replace(poses=poses) if self.costmap.is_path_valid(poses) else leg
 
 
 class PlannerCache:

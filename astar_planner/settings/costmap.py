@@ -53,3 +53,6 @@ class CostmapSettings(SettingGroup):
         65, "Lowest map value that counts as an obstacle", limits=(1, 100)
     )
     allow_unknown: bool = setting(True, "Let paths cross unknown cells, at the highest cost")
+    inflate_around_unknown: bool = setting(
+        False, "Treat unknown cells as obstacles, inflation included, whatever allow_unknown is"
+    )

@@ -39,7 +39,6 @@ class RunningServer(RunningPlanner):
     """`planner` and `costmap` replace parameters in those sections of the file."""
 
     plan_qos = 100
-    node_name, action_prefix = "planner_server", ""
 
     def __init__(self, folder, *ros_arguments, release="jazzy", planner=(), costmap=()):
         self.release = release
@@ -49,12 +48,12 @@ class RunningServer(RunningPlanner):
         file = folder / "nav2_params.yaml"
         file.write_text(yaml.safe_dump({"/*": sections}, sort_keys=False))
         # As from a launch file, whose `name` goes to every node in the process.
-        arguments = "--params-file", str(file), "-r", f"__node:={self.node_name}", *ros_arguments
-        super().__init__(folder, *arguments, executables=[self.node_name])
+        arguments = "--params-file", str(file), "-r", "__node:=planner_server", *ros_arguments
+        super().__init__(folder, *arguments, executables=["planner_server"])
         self.beats, self._clients = [], {}
         self.node.create_subscription(Status, "bond", self._on_beat, 100)
         self.to_pose, self.through_poses = (
-            ActionClient(self.node, self.type(f"action.{kind}"), self.action_prefix + name)
+            ActionClient(self.node, self.type(f"action.{kind}"), name)
             for kind, name in [
                 ("ComputePathToPose", "compute_path_to_pose"),
                 ("ComputePathThroughPoses", "compute_path_through_poses"),
@@ -95,12 +94,10 @@ class RunningServer(RunningPlanner):
 
     def change_state(self, name):
         transition = Transition(id=getattr(Transition, f"TRANSITION_{name.upper()}"))
-        return self.ask(
-            ChangeState, f"{self.node_name}/change_state", transition=transition
-        ).success
+        return self.ask(ChangeState, "planner_server/change_state", transition=transition).success
 
     def state(self):
-        return self.ask(GetState, f"{self.node_name}/get_state").current_state.label
+        return self.ask(GetState, "planner_server/get_state").current_state.label
 
     def manage(self, *transitions):
         for name in transitions:
@@ -172,10 +169,6 @@ class RunningServer(RunningPlanner):
 
     def _on_beat(self, status):
         self.beats.append((time.monotonic(), status))
-
-
-class RunningSideServer(RunningServer):
-    node_name, action_prefix = "side_planner_server", "astar/"
 
 
 def floor(width, height, resolution=0.05):

@@ -1,8 +1,8 @@
-"""The global costmap's services, topics and filters over DDS, and planning on the stock one."""
+"""The global costmap's services, topics and filters over DDS."""
 
-import array
 import math
 import subprocess
+from functools import partial
 
 import harness
 import numpy as np
@@ -11,18 +11,18 @@ from harness import (
     ROS_PYTHON,
     TRANSIENT_LOCAL,
     goal_message,
-    header,
     map_message,
     scan_message,
     transform_message,
 )
-from nav2_client import CLEAR_ALL, SUCCEEDED, RunningServer, RunningSideServer, floor
+from nav2_client import CLEAR_ALL, RunningServer, floor
 
 # isort: split
 from geometry_msgs.msg import Point32, Polygon, PolygonStamped
 from map_msgs.msg import OccupancyGridUpdate
 from nav2_msgs import msg
 from nav_msgs.msg import OccupancyGrid
+from rcl_interfaces.srv import GetParameters
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
 from std_srvs.srv import SetBool
@@ -33,7 +33,7 @@ COSTMAP = "global_costmap/global_costmap"
 
 @pytest.fixture
 def start_server(start_planner):
-    return lambda kind=RunningServer, **options: start_planner(kind=kind, **options)
+    return partial(start_planner, kind=RunningServer)
 
 
 def obstacles(costs):
@@ -125,6 +125,8 @@ def test_services_and_topics(start_server):
     assert server.set("lidar.front.expected_update_rate", 0.2, COSTMAP).successful
     code, reason = server.failure((5, 5))
     assert (code, f"'{server.namespace}/scan'" in reason) == (207, True)
+    assert server.set("costmap_update_timeout", 0.0, "planner_server").successful
+    assert len(server.route((5, 5)))
 
     corners = [Point32(x=x, y=y) for x, y in [(0.5, 0.4), (-0.5, 0.4), (-0.5, -0.4), (0.5, -0.4)]]
     server.publisher(Polygon, "global_costmap/footprint").publish(Polygon(points=corners))
@@ -178,49 +180,23 @@ def test_keep_out_and_speed_filters(start_server):
     assert [(m.percentage, m.speed_limit) for m in limits] == [(True, 70), (True, 40), (True, 0)]
 
 
-def test_side_by_side_every_layer_of_the_stock_costmap_counts(start_server):
-    layers = {"plugins": ["theirs"], "theirs": {"plugin": "acme::Layer"}}
-    planners = {"planner_plugins": ["Other", "GridBased"], "Other": {"plugin": "acme::Planner"}}
-    server = start_server(RunningSideServer, costmap=layers, planner=planners)
-    assert server.state() == "active"
-    names = [name for name, _ in server.node.get_service_names_and_types()]
-    assert not [name for name in names if "global_costmap" in name and server.namespace in name]
-    server.tf_static.publish(transform_message("map", "base_link", (1, 3, 0)))
-    code, reason = server.failure((7, 3))
-    assert (code, "global_costmap/costmap_raw" in reason) == (207, True)
-    assert server.failure((7, 3), planner_id="Other")[0] == 201
+def test_a_keep_out_mask_follows_its_frame_and_ignored_parameters_can_be_read(start_server):
+    server = start_server("-p", "use_sim_time:=true", costmap={"resolution": 0.05})
+    server.bring_up(floor(8, 6), robot=(1, 3, 0))
+    server.tf_static.publish(transform_message("map", "site", (0, 0, 0)))
+    zone = map_message(np.array([[100]]), resolution=1.0, origin=(3, 2, 0), frame="site")
+    server.node.create_publisher(OccupancyGrid, "mask", TRANSIENT_LOCAL).publish(zone)
+    info = server.node.create_publisher(msg.CostmapFilterInfo, "keepout_info", TRANSIENT_LOCAL)
+    info.publish(msg.CostmapFilterInfo(filter_mask_topic="mask", multiplier=1.0))
+    server.wait_for(lambda: server.costs()[50, [70, 110]].tolist() == [254, 0])
+    server.tf_static.publish(transform_message("map", "site", (2, 0, 0)))
+    server.wait_for(lambda: server.costs()[50, [70, 110]].tolist() == [0, 254])
 
-    whole = server.publisher(msg.Costmap, "global_costmap/costmap_raw", TRANSIENT_LOCAL)
-    updates = server.publisher(
-        msg.CostmapUpdate, "global_costmap/costmap_raw_updates", TRANSIENT_LOCAL
-    )
-    costs = np.zeros((120, 160), np.uint8)
-    costs[30:, 78:82] = 253  # a layer's own idea, with no obstacle in it
-    message = msg.Costmap(header=header(), data=array.array("B", costs.tobytes()))
-    message.metadata.resolution, message.metadata.size_x, message.metadata.size_y = 0.05, 160, 120
-    whole.publish(message)
-    server.wait_for(lambda: server.outcome(server.send((7, 3)))[0] == SUCCEEDED)
-    assert server.route([(7, 3)])[:, 1].min() < 1.5
-
-    def update(row, values):
-        data = array.array("B", np.repeat(np.uint8(values), 4).tobytes())
-        updates.publish(msg.CostmapUpdate(x=78, y=row, size_x=4, size_y=len(values), data=data))
-
-    update(0, [254] * 30)
-    server.wait_for(lambda: server.outcome(server.send((7, 3)))[0] != SUCCEEDED)
-    assert server.failure((7, 3))[0] == 208
-    update(45, [252] * 25 + [0] * 25)
-    server.wait_for(lambda: server.outcome(server.send((7, 3)))[0] == SUCCEEDED)
-    assert server.route((7, 3))[:, 1].max() >= 3.5
-    update(119, [0, 0])
-    server.status_with("Costmap update ignored")
-    assert not server.beats
-
-
-def test_side_by_side_will_not_guess_the_robots_size():
-    command = [ROS_PYTHON, "-m", "astar_planner.ros.side_planner_server"]
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
-    assert (ended.returncode, "robot's size is not known" in ended.stderr) == (2, True)
+    names = ["resolution", "global_frame"]
+    resolution, frame = server.ask(GetParameters, f"{COSTMAP}/get_parameters", names=names).values
+    assert (resolution.double_value, frame.string_value) == (0.05, "map")
+    clock_users = {each.node_name for each in server.node.get_subscriptions_info_by_topic("/clock")}
+    assert ("planner_server" in clock_users, "global_costmap" in clock_users) == (True, False)
 
 
 def test_planner_node_needs_neither_nav2_msgs_nor_bond():

@@ -286,7 +286,7 @@ def test_a_layer_that_cannot_be_reproduced_fails_configuring(start_server):
     assert server.state() == "unconfigured"
     said = server.status_with("Cannot configure").message
     assert "'voxels' (stvl/SpatioTemporalVoxelLayer)" in said
-    assert "side_by_side:=true" in said
+    assert "Use the plugin" in said
     costmap = "global_costmap/global_costmap"
     assert server.set("voxels.enabled", False, costmap).successful
     server.bring_up(floor(3, 3))

@@ -30,6 +30,7 @@ class InflationOptions(NamedTuple):
     inflation_radius: float | Literal["auto"]
     cost_scaling_factor: float
     allow_unknown: bool
+    inflate_around_unknown: bool
 
 
 class InflationLayer:
@@ -43,7 +44,8 @@ class InflationLayer:
 
     def __init__(self, layers: LayerStack, options: InflationOptions) -> None:
         grid, occupancy = layers.static.grid, layers.occupancy
-        robot, inflation_radius, scaling, self._allow_unknown = options
+        robot, inflation_radius, scaling, allow_unknown, self._inflates_unknown = options
+        self._allow_unknown = allow_unknown and not self._inflates_unknown
         self._grid, self._occupancy, self._robot = grid, occupancy, robot
         if inflation_radius == "auto":
             inflation_radius = default_inflation_radius(robot)
@@ -117,9 +119,8 @@ class InflationLayer:
     ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], tuple[slice, slice]]:
         """The box's squared clearance; the lethal cells round it, and its place among those."""
         window, inside = self._around(box, self.influence)
-        squared = _inflation.squared_distances((window == LETHAL).view(np.uint8), self._reach)[
-            inside
-        ]
+        sources = window >= LETHAL if self._inflates_unknown else window == LETHAL
+        squared = _inflation.squared_distances(sources.view(np.uint8), self._reach)[inside]
         window, inside = self._around(box, self._body_reach + 1)
         # The rim is the map's edge, or else too far from the box to matter.
         lethal = np.ones((window.shape[0] + 2, window.shape[1] + 2), np.uint8)

@@ -38,6 +38,11 @@ class LayerStack:
         is_unseen: NDArray[np.bool_] = self.obstacles.sensed[box.slices] == 0
         return is_unseen & (self.static.grid.data[box.slices] < 0)
 
+    def set_costs(self, box: Box, costs: NDArray[np.uint8]) -> None:
+        """Sets the layers so that they merge into another costmap's `costs` there."""
+        self.static.set_costs(box, costs)
+        self.keep_out.set_costs(box, costs)
+
     def merge(self, box: Box) -> Box | None:
         """Brings `occupancy` up to date within `box`. Returns the part that changed, if any."""
         changed = _drawing.merge(

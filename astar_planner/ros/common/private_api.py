@@ -11,7 +11,6 @@ from geometry_msgs.msg import Point
 from rclpy.clock import Clock
 from rclpy.executors import Executor
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 from tf2_msgs.msg import TFMessage
 from tf2_ros import TransformListener
 
@@ -19,12 +18,12 @@ _HAS_CHECK_FIELDS = "_check_fields" in Point.__slots__  # since Iron
 _TF_QUEUE_DEPTH = 100  # of tf2_ros's subscription
 
 
-def parameter_overrides(node: Node) -> dict[str, Parameter]:
-    """The parameters that files and the command line give the node, declared or not.
+def parameter_overrides(node: Node) -> dict[str, object]:
+    """The values that files and the command line give the node, declared or not.
 
     rclpy has no public way to list them short of declaring them all, unchecked.
     """
-    return dict(node._parameter_overrides)
+    return {name: given.value for name, given in node._parameter_overrides.items()}
 
 
 def uninitialised_message(kind: Any) -> Any:

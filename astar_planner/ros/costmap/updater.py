@@ -1,5 +1,6 @@
 """A node's costmap, kept up to date with maps, masks, sensors and settings."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from astar_planner.assembly import build_costmap, costmap_key
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import TransformError
-from astar_planner.geometry import Pose
+from astar_planner.geometry import Pose, turn_between
 from astar_planner.maps.grid_map import FREE, GridMap
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.frames import Frames
@@ -18,6 +19,8 @@ from astar_planner.ros.conversions.poses import DEFAULT_FRAME, planar_pose
 from astar_planner.ros.costmap.map_buffer import MapBuffer
 from astar_planner.ros.costmap.observation_buffer import ObservationBuffer
 from astar_planner.ros.params.node_settings import MapSettings, NodeSettings
+
+_MASK_SHIFT = 0.2  # cells; placing a mask takes milliseconds, so localisation's jitter is ignored
 
 
 class ClearRegion(NamedTuple):
@@ -129,16 +132,28 @@ class CostmapUpdater:
             costmap.clear_marks()
 
     def _apply_mask(self, costmap: Costmap, mask: FramedMap | None) -> None:
-        if mask is not self._mask:
-            self.keep_out = self._in_map_frame(mask) if mask else None
-            costmap.set_keep_out(self.keep_out)
-            self._mask = mask
+        """Places a new mask, and one whose frame has moved."""
+        placed = self.keep_out
+        origin = self._origin_in_map_frame(mask) if mask else Pose(0, 0)
+        if mask is self._mask and not (placed and _is_moved_by(placed, origin, costmap.grid)):
+            return
+        self.keep_out = GridMap(mask.grid.data, mask.grid.resolution, origin) if mask else None
+        costmap.set_keep_out(self.keep_out)
+        self._mask = mask
 
-    def _in_map_frame(self, mask: FramedMap) -> GridMap:
+    def _origin_in_map_frame(self, mask: FramedMap) -> Pose:
         if mask.frame == self.frame:
-            return mask.grid
+            return mask.grid.origin
         try:
             transform = planar_pose(self._frames.lookup_matrix(mask.frame, self.frame))
         except TransformError as error:
             raise ValueError(f"the keep-out mask cannot be placed: {error}") from error
-        return GridMap(mask.grid.data, mask.grid.resolution, transform.compose(mask.grid.origin))
+        return transform.compose(mask.grid.origin)
+
+
+def _is_moved_by(mask: GridMap, origin: Pose, grid: GridMap) -> bool:
+    """Whether that origin would move any part of the mask by enough to show on `grid`."""
+    diagonal = math.hypot(mask.width, mask.height) * mask.resolution
+    shift = math.dist(origin[:2], mask.origin[:2])
+    swing = diagonal * turn_between(origin.yaw, mask.origin.yaw)
+    return shift + swing > _MASK_SHIFT * grid.resolution

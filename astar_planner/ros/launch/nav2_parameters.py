@@ -7,7 +7,8 @@ Humble it cannot add a parameter that the file lacks.
 from collections.abc import Mapping
 from typing import Any
 
-from astar_planner.ros.params.parameter_file import parameters_in
+from astar_planner.ros.params.parameter_file import sections_of
+from astar_planner.ros.params.planner_section import NAVFN, OUR_PLUGIN, is_replaceable
 from astar_planner.settings import Rule
 
 # Nav2's 20 ms for an answer leaves a Python node on a small, busy computer nothing to spare.
@@ -15,11 +16,27 @@ SERVER_TIMEOUT_MS = 200
 _TIMEOUT = Rule("How long the tree waits for a server", int, limits=(-(2**31), 2**31), unit="ms")
 
 
+def use_our_plugin(sections: dict[str, Any]) -> None:
+    """Puts it in place of each of Nav2's own planners, and tells it which one that was."""
+    found = sections_of(sections, "planner_server")
+    planners = [planner for section in found for planner in _planners_in(section)]
+    lists = [section["planner_plugins"] for section in found if "planner_plugins" in section]
+    is_default_list = not lists or lists[-1] == ["GridBased"]
+    if is_default_list and "GridBased" not in [planner_id for planner_id, *_ in planners]:
+        own = _own_section(sections, "planner_server")
+        own["GridBased.plugin"] = NAVFN  # as Nav2 assumes
+        planners.append(("GridBased", own, "GridBased."))
+    for _, values, prefix in planners:
+        if is_replaceable(plugin := str(values[f"{prefix}plugin"])):
+            values |= {f"{prefix}plugin": OUR_PLUGIN, f"{prefix}replaces": plugin}
+
+
 def allow_more_time(sections: dict[str, Any]) -> None:
     """Raises `default_server_timeout`, unless the file already allows more."""
-    navigator = parameters_of(sections, "bt_navigator")
-    given = _TIMEOUT.parse("default_server_timeout", navigator.get("default_server_timeout", 0))
-    navigator["default_server_timeout"] = max(given, SERVER_TIMEOUT_MS)
+    name = "default_server_timeout"
+    having = [section for section in sections_of(sections, "bt_navigator") if name in section]
+    for section in having or [_own_section(sections, "bt_navigator")]:
+        section[name] = max(_TIMEOUT.parse(name, section.get(name, 0)), SERVER_TIMEOUT_MS)
 
 
 def fill_in(sections: dict[str, Any], words: Mapping[str, bool]) -> None:
@@ -31,19 +48,15 @@ def fill_in(sections: dict[str, Any], words: Mapping[str, bool]) -> None:
             sections[name] = words.get(value, value)
 
 
-def use_trees(sections: dict[str, Any], trees: Mapping[str, str]) -> list[str]:
-    """Sets each parameter in `trees` unless it names the user's own tree. Returns those names."""
-    navigator = parameters_of(sections, "bt_navigator")
-    own = [name for name in trees if "nav2_bt_navigator" not in _tree_in(navigator, name)]
-    navigator.update({name: path for name, path in trees.items() if name not in own})
-    return own
+def _planners_in(section: dict[str, Any]) -> list[tuple[str, dict[str, Any], str]]:
+    """Each id that names a plugin, the dict that holds its values, and their prefix there."""
+    nested = [(name, v, "") for name, v in section.items() if isinstance(v, dict) and "plugin" in v]
+    dotted = [name.removesuffix(".plugin") for name in section if name.endswith(".plugin")]
+    return nested + [(name, section, f"{name}.") for name in dotted]
 
 
-def parameters_of(sections: dict[str, Any], node: str) -> dict[str, Any]:
-    """A node's section, which is added if it is missing."""
-    key = next((key for key in sections if key.split("/")[-1] == node), node)
-    return parameters_in(sections.setdefault(key, {"ros__parameters": {}}), key)
-
-
-def _tree_in(navigator: Mapping[str, Any], name: str) -> str:
-    return str(navigator.get(name) or "nav2_bt_navigator")
+def _own_section(sections: dict[str, Any], node: str) -> dict[str, Any]:
+    """The last section that names the node, which is added if there is none."""
+    if not sections_of(sections, node, wildcards=False):
+        sections[node] = {"ros__parameters": {}}
+    return sections_of(sections, node, wildcards=False)[-1]

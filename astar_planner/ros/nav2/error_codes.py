@@ -1,5 +1,8 @@
 """Which of Nav2's error codes a failure gets. Only some make a behavior tree try recoveries."""
 
+from collections.abc import Sequence
+
+from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import (
     GoalOccupiedError,
     OutsideMapError,
@@ -8,6 +11,8 @@ from astar_planner.errors import (
     SearchLimitError,
     StartOccupiedError,
 )
+from astar_planner.geometry import Pose
+from astar_planner.navigation.multi_goal import MultiGoalPlanner
 
 
 class GoalError(Exception):
@@ -18,7 +23,23 @@ class GoalError(Exception):
         self.code = code
 
 
-def code_for(error: PlanningError, start_is_given: bool, goal_is_lethal: bool) -> str:
+def goal_error(
+    error: PlanningError,
+    planner: MultiGoalPlanner,
+    goals: Sequence[Pose],
+    failed: int,
+    start_is_given: bool,
+) -> GoalError:
+    """For an `error` on the way to `goals[failed]`."""
+    costmap = planner.costmap
+    cell = costmap.grid.cell_at(*goals[failed][:2])
+    is_lethal = bool(cell and costmap.costs[cell[::-1]] == LETHAL)
+    code = _code_for(error, start_is_given, is_lethal and not planner.choice.settings.tolerance)
+    which = f"goal {failed + 1} of {len(goals)}: " if len(goals) > 1 else ""
+    return GoalError(code, f"{which}{error}")
+
+
+def _code_for(error: PlanningError, start_is_given: bool, goal_is_lethal: bool) -> str:
     """The code's name. The two OCCUPIED codes end a navigation, so they are as rare as in NavFn.
 
     Args:

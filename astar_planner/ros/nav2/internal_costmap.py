@@ -24,7 +24,7 @@ _CLEARING_SECONDS = 0.004  # of the 20 ms that a behavior tree allows a service
 
 
 class InternalCostmap:
-    """A `CostmapSource`, which also keeps a snapshot for the services, and publishes itself."""
+    """Exists from configure to cleanup. The worker refreshes it; services read its `snapshot`."""
 
     def __init__(
         self,
@@ -83,13 +83,16 @@ class InternalCostmap:
         if self._updater.costmap:
             self._topics.publish(self._updater.costmap, self.section)
 
-    def missing_input(self) -> str:
+    def missing_input(self, waits_for_sensors: bool) -> str:
         """The input that a goal has to wait for, if any."""
         section, resolve = self.section, self._node.resolve_topic_name
         if not self._updater.costmap:
             return f"no map has come on the topic '{resolve(section.map_topic)}'"
         for name, longest in section.expected_update_periods.items():
-            if self._updater.observations.seconds_since_reading(name) > longest:
+            if (
+                waits_for_sensors
+                and self._updater.observations.seconds_since_reading(name) > longest
+            ):
                 topic = resolve(section.sources[name].topic)
                 return f"no usable reading has come on '{topic}' within {name}.expected_update_rate"
         if section.keep_out and section.keep_out.is_enabled and not self._updater.keep_out:

@@ -1,10 +1,10 @@
-"""The lifecycle and the actions, which both ways of running with Nav2 share."""
+"""The lifecycle node that ties the actions, the costmap, the worker and the bond together."""
 
 import gc
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,72 +13,66 @@ from lifecycle_msgs.srv import ChangeState
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav_msgs.msg import Path
 from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
-from rclpy.node import Node
-from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
+from std_srvs.srv import SetBool
 
 from astar_planner.assembly import build_shape, planner_name
+from astar_planner.errors import TransformError
 from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
 from astar_planner.ros.common.error_reporting import logging_exceptions
 from astar_planner.ros.common.frames import Frames
-from astar_planner.ros.common.private_api import parameter_overrides, wrap_service_callback
+from astar_planner.ros.common.private_api import wrap_service_callback
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
+from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.nav2.actions import PathAction
-from astar_planner.ros.nav2.costmap_source import CostmapSource
+from astar_planner.ros.nav2.bond import Heartbeat
+from astar_planner.ros.nav2.costmap_node import CostmapNode
+from astar_planner.ros.nav2.costmap_services import CostmapServices
+from astar_planner.ros.nav2.costmap_topics import CostmapTopics
 from astar_planner.ros.nav2.error_codes import GoalError
+from astar_planner.ros.nav2.internal_costmap import InternalCostmap
 from astar_planner.ros.nav2.jobs import JobQueue
 from astar_planner.ros.nav2.worker import ActionWorker
-from astar_planner.ros.params.costmap_section import CostmapSection
+from astar_planner.ros.params.costmap_section import CostmapSection, read_costmap
+from astar_planner.ros.params.node_settings import ServerSettings
 from astar_planner.ros.params.parameters import Parameters
-from astar_planner.ros.params.planner_section import PlannerSection
+from astar_planner.ros.params.planner_section import PlannerSection, read_planners
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _SHUTDOWN_SECONDS = 2.0  # at most, to answer the open goals before the process ends
 _Value = TypeVar("_Value")
 
 
-class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where mypy runs
-    """The base of both servers. A subclass says where the parameters and the costmap come from.
+class PlannerServer(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped where mypy runs
+    """Nav2's `planner_server`, with a global costmap of our own.
 
     Actions, services and publishers last as long as the node, so that no client has to discover
     them again. Everything that `on_configure` creates is destroyed by `on_cleanup`.
     """
 
-    costmap_node: Node  # which has the parameters of the `global_costmap` section
-
-    def __init__(self, name: str, action_prefix: str = "", **options: Any) -> None:
-        super().__init__(name, **options)
+    def __init__(self) -> None:
+        super().__init__("planner_server")
         self.diagnostics = Diagnostics(self, "planning")
         self.frames, self.queue = Frames(self), JobQueue()
         self._plan_topic = self.create_publisher(Path, "plan", 1)
         self._actions = [
-            PathAction(self, kind, action_prefix + action, self.queue)
-            for kind, action in [
-                (ComputePathToPose, "compute_path_to_pose"),
-                (ComputePathThroughPoses, "compute_path_through_poses"),
-            ]
+            PathAction(self, ComputePathToPose, "compute_path_to_pose", self.queue),
+            PathAction(self, ComputePathThroughPoses, "compute_path_through_poses", self.queue),
         ]
         self.until_cleanup = ExitStack()
         wrap_service_callback(self, ChangeState, self._change_state)
+        self.costmap_node = CostmapNode(self)
+        self.hosted_nodes = [self.costmap_node]
+        self._heartbeat, self._topics = Heartbeat(self), CostmapTopics(self)
+        self._costmap_services = CostmapServices(self, self.frames, self.diagnostics)
+        self._toggles: set[str] = set()
+        repeat(self, 0.2, self._publish_at_robot_pose)
         self.diagnostics.report(OK, "Waiting to be configured")
-
-    def read_sections(self) -> tuple[Parameters[PlannerSection], Parameters[CostmapSection]]:
-        """Reads the planners' and the costmap's parameters. A ValueError names a bad one."""
-        raise NotImplementedError
-
-    def make_costmap_source(self, section: CostmapSection) -> CostmapSource:
-        """The source of the costmap."""
-        raise NotImplementedError
-
-    def unused(self, names: set[str]) -> set[str]:
-        """Of the given parameters that it has not read, those that the user should know of."""
-        return names - {"use_sim_time", "autostart"}
-
-    def start_unmanaged(self) -> None:
-        """Configures and activates, or raises ValueError."""
-        if self.trigger_configure() != SUCCESS:
-            raise ValueError("it cannot be configured")
-        self.trigger_activate()
+        # RViz asks for `planner_plugins` without checking that it has been declared.
+        if Parameters(self, lambda read: read.group(ServerSettings)).value.autostart_node:
+            if self.trigger_configure() != SUCCESS:
+                raise ValueError("it cannot be configured")
+            self.trigger_activate()
 
     def on_configure(self, state: State) -> TransitionCallbackReturn:
         """Reads the parameters, and starts to build the costmap."""
@@ -95,6 +89,7 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
 
     def on_activate(self, state: State) -> TransitionCallbackReturn:
         """Accepts goals. It does not wait for the map or TF: each goal does, for a while."""
+        self._heartbeat.start(float(self.get_parameter("bond_heartbeat_period").value))
         for action in self._actions:
             action.accepts_goals = True
         self.diagnostics.report(OK, "Serving goals")
@@ -106,6 +101,7 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
             action.accepts_goals = False
         self.queue.stop_all(GoalError("UNKNOWN", "the planner server has been deactivated"))
         self.diagnostics.report(OK, "Inactive")
+        self._heartbeat.stop()
         return SUCCESS
 
     def on_cleanup(self, state: State) -> TransitionCallbackReturn:
@@ -126,6 +122,7 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
                 self._abort_goals()
         self.on_shutdown(None)
         super().destroy_node()
+        self.costmap_node.destroy_node()
 
     def _abort_goals(self) -> None:
         """Aborts the open goals, so that their clients get a result."""
@@ -143,8 +140,10 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
             parameters.follow(apply)
             undo.callback(parameters.unfollow)
 
-        planners, costmap = self.read_sections()
-        source = self.make_costmap_source(costmap.value)
+        planners = Parameters(self, read_planners)
+        costmap = Parameters(self.costmap_node, read_costmap)
+        ignored = planners.declare_ignored() | costmap.declare_ignored()
+        source = self._make_costmap(costmap.value)
         undo.callback(source.close)
         follow(costmap, source.configure)
         footprint = Subscriptions(self)
@@ -161,41 +160,37 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
         )
         undo.callback(worker.close)
         follow(planners, partial(setattr, worker, "planners"))
-        self._log_mapping(planners, costmap)
+        self.get_logger().info(_summary(planners.value, costmap.value, ignored))
+
+    def _make_costmap(self, section: CostmapSection) -> InternalCostmap:
+        """Also serves `toggle_filter` for each filter."""
+        for name in {chosen.name for chosen in (section.keep_out, section.speed) if chosen}:
+            if name not in self._toggles:
+                toggle = partial(self.costmap_node.toggle_filter, name)
+                self.create_service(SetBool, f"global_costmap/{name}/toggle_filter", toggle)
+                self._toggles.add(name)
+        wake = self.queue.woken.set
+        costmap = InternalCostmap(self, section, self.frames, self.diagnostics, self._topics, wake)
+        self._costmap_services.costmap = costmap
+        self.until_cleanup.callback(setattr, self._costmap_services, "costmap", None)
+        return costmap
 
     def _footprint_subscription(self, section: CostmapSection) -> SubscriptionSpec:
         kind = PolygonStamped if section.global_costmap.subscribe_to_stamped_footprint else Polygon
-        callback = self.diagnostics.reporting_errors("Footprint", self._on_footprint)
+        callback = self.diagnostics.reporting_errors("Footprint", self.costmap_node.set_footprint)
         return SubscriptionSpec(kind, "global_costmap/footprint", QoSProfile(depth=1), callback)
 
-    def _on_footprint(self, message: Polygon | PolygonStamped) -> None:
-        points = getattr(message, "polygon", message).points
-        text = str([[round(point.x, 4), round(point.y, 4)] for point in points])
-        [result] = self.costmap_node.set_parameters([Parameter("footprint", value=text)])
-        if not result.successful:
-            raise ValueError(result.reason)
-
-    def _log_mapping(
-        self, planners: Parameters[PlannerSection], costmap: Parameters[CostmapSection]
-    ) -> None:
-        body = costmap.value.settings
-        robot = build_shape(body)
-        shape = f"radius {body.robot_radius:g} m" if robot.footprint is None else body.footprint
-        lines = [
-            f"Planning for a robot of {shape}, with footprint_padding {body.footprint_padding}"
-        ]
-        for name, choice in planners.value.planners.items():
-            ours, settings = planner_name(robot, choice.settings, replans=True), choice.settings
-            lines.append(
-                f"{name}: {choice.plugin} is served by {ours}, with tolerance "
-                f"{settings.tolerance:g} m and cost_travel_multiplier {settings.cost_weight:g}"
-            )
-        if layers := costmap.value.plugins:
-            lines.append(f"Layers and filters: {', '.join(layers)}")
-        given = {*parameter_overrides(self), *parameter_overrides(self.costmap_node)}
-        if unread := self.unused(given - planners.names - costmap.names):
-            lines.append(f"Of no use here: {', '.join(sorted(unread))}")
-        self.get_logger().info("\n  ".join(lines))
+    def _publish_at_robot_pose(self) -> None:
+        if not (costmap := self._costmap_services.costmap):
+            return
+        section, frame = costmap.section, costmap.section.global_frame
+        costmap.speed_filter.tick(section)
+        with costmap.snapshot.held() as field:
+            robot = field.robot if field else None
+        if robot:
+            with suppress(TransformError):
+                pose = self.frames.robot_pose(frame, section.settings.robot_base_frame)
+                self._topics.publish_footprint(robot, pose, frame, self.frames.robot_stamp)
 
     def _change_state(
         self,
@@ -208,3 +203,16 @@ class PlannerServerBase(LifecycleNode):  # type: ignore[misc]  # rclpy is untype
         except RuntimeError as error:  # on Humble and Jazzy, it would end the process
             self.get_logger().error(f"Transition refused: {str(error).partition(', at ')[0]}")
             return response
+
+
+def _summary(planners: PlannerSection, costmap: CostmapSection, ignored: set[str]) -> str:
+    body = costmap.settings
+    robot = build_shape(body)
+    shape = f"radius {body.robot_radius:g} m" if robot.footprint is None else body.footprint
+    lines = [f"Planning for a robot of {shape}, with footprint_padding {body.footprint_padding}"]
+    for name, choice in planners.planners.items():
+        lines.append(f"{name}: {choice.summary(planner_name(robot, choice.settings, True))}")
+    lines.append(f"Layers and filters: {', '.join(costmap.plugins)}")
+    if ignored := ignored - {"use_sim_time", "autostart"}:
+        lines.append(f"Of no use here: {', '.join(sorted(ignored))}")
+    return "\n  ".join(lines)

@@ -14,18 +14,17 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import PlanningCancelledError, PlanningError, TransformError
 from astar_planner.geometry import Floats, Pose
-from astar_planner.navigation.multi_goal import PlannerCache, PlannerChoice
+from astar_planner.navigation.multi_goal import PlannerCache
 from astar_planner.navigation.session_interfaces import StampedPose
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.error_reporting import logging_exceptions, reason_of
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.paths import path_message
 from astar_planner.ros.conversions.poses import frame_of, stamped_pose_from
-from astar_planner.ros.nav2.costmap_source import CostmapSource
-from astar_planner.ros.nav2.error_codes import GoalError, code_for
+from astar_planner.ros.nav2.error_codes import GoalError, goal_error
+from astar_planner.ros.nav2.internal_costmap import InternalCostmap
 from astar_planner.ros.nav2.jobs import ALL_GOALS, Job, JobQueue, PathResult
 from astar_planner.ros.params.planner_section import PlannerSection
 
@@ -42,7 +41,7 @@ class ActionWorker:
     def __init__(
         self,
         planners: PlannerSection,
-        source: CostmapSource,
+        source: InternalCostmap,
         queue: JobQueue,
         frames: Frames,
         diagnostics: Diagnostics,
@@ -152,15 +151,11 @@ class ActionWorker:
         except PlanningCancelledError:
             raise
         except PlanningError as error:
-            done = len(pieces)
-            reason = f"goal {done + 1} of {len(goals)}: {error}" if len(goals) > 1 else str(error)
-            if done and job.allows_partial_path and planners.server.allow_partial_planning:
-                self._diagnostics.report(
-                    WARN, f"The path ends before {reason}", part="partial path"
-                )
-                return np.vstack(pieces), done - 1
-            is_lethal = _is_lethal_goal(goals[done], costmap, choice)
-            raise GoalError(code_for(error, bool(job.start), is_lethal), reason) from None
+            failure = goal_error(error, planner, goals, len(pieces), bool(job.start))
+            if not (pieces and job.allows_partial_path and planners.server.allow_partial_planning):
+                raise failure from None
+            self._diagnostics.report(WARN, f"The path ends before {failure}", part="partial path")
+            return np.vstack(pieces), len(pieces) - 1
         self._diagnostics.report_recovery("partial path", "The path reaches all its goals")
         return np.vstack(pieces), ALL_GOALS
 
@@ -181,7 +176,8 @@ class ActionWorker:
         raise PlanningCancelledError
 
     def _current_costmap(self, _: bool) -> Costmap:
-        costmap, missing = self._source.refresh(), self._source.missing_input()
+        costmap = self._source.refresh()
+        missing = self._source.missing_input(self.planners.server.costmap_update_timeout > 0)
         if missing or not costmap:
             raise GoalError("TIMEOUT", missing)
         return costmap
@@ -204,8 +200,3 @@ def _stamped(message: PoseStamped, end: Literal["start", "goal"]) -> StampedPose
     except ValueError as error:
         code = f"{end.upper()}_OUTSIDE_MAP" if frame_of(message.header) else "TF_ERROR"
         raise GoalError(code, f"the {end} is malformed: {error}") from None
-
-
-def _is_lethal_goal(goal: Pose, costmap: Costmap, choice: PlannerChoice) -> bool:
-    cell = costmap.grid.cell_at(goal.x, goal.y)
-    return bool(cell and not choice.settings.tolerance and costmap.costs[cell[::-1]] == LETHAL)

@@ -8,6 +8,7 @@ from typing import Any
 
 from astar_planner.assembly import build_shape
 from astar_planner.costmap.costs import default_inflation_radius
+from astar_planner.maps.grid_map import OCCUPIED
 from astar_planner.perception.observations import LAYERS
 from astar_planner.ros.params.node_settings import (
     GlobalCostmapSettings,
@@ -16,6 +17,7 @@ from astar_planner.ros.params.node_settings import (
     source_names,
 )
 from astar_planner.ros.params.parameter_reader import ParameterReader
+from astar_planner.ros.params.planner_section import USE_THE_PLUGIN
 from astar_planner.settings import Rule
 
 _STOCK_LAYERS = {
@@ -30,6 +32,9 @@ _ENABLED = Rule(
     "Whether the layer or filter is in use",
     bool,
     words=("KEEPOUT_ZONE_ENABLED", "SPEED_ZONE_ENABLED"),
+)
+_THRESHOLD = Rule(
+    "Lowest map value that counts as an obstacle; over 100 is 100", int, limits=(1, 1e6)
 )
 _HEIGHT = Rule("A height in the map's frame", float, limits=(-1e4, 1e4), unit="m")
 _VOXELS = Rule("Number of voxels in a column", int, limits=(0, 1000))
@@ -77,8 +82,7 @@ class CostmapSection:
         self.settings = dataclasses.replace(self.settings, **changes)
 
 
-def read_robot(read: ParameterReader) -> CostmapSection:
-    """Reads the section without its layers, for when the stock server keeps the costmap."""
+def _without_layers(read: ParameterReader) -> CostmapSection:
     values = read.fields(
         NodeSettings,
         robot_radius=0.1 if read.is_given("plugins") else NodeSettings.robot_radius,
@@ -96,12 +100,16 @@ def read_robot(read: ParameterReader) -> CostmapSection:
 
 def read_costmap(read: ParameterReader) -> CostmapSection:
     """Raises a ValueError that names the parameter at fault, or what cannot be reproduced."""
-    section = read_robot(read)
+    section = _without_layers(read)
     _require(read, "rolling_window", False)
     _require(read, "trinary_costmap", True)
+    _require(read, "use_maximum", False)
+    _require(read, "unknown_cost_value", 255, -1)  # the same byte
     tracks_unknown = not read.is_given("plugins")  # Nav2's default is false, but no stock file's
+    threshold = read.value("lethal_cost_threshold", _THRESHOLD, NodeSettings.lethal_cost_threshold)
     section.set(
-        **read.fields(NodeSettings, "lethal_cost_threshold", track_unknown_space=tracks_unknown)
+        lethal_cost_threshold=min(threshold, OCCUPIED),
+        **read.fields(NodeSettings, track_unknown_space=tracks_unknown),
     )
     for name in (*section.global_costmap.plugins, *section.global_costmap.filters):
         layer = read.under(name)
@@ -121,6 +129,7 @@ def read_costmap(read: ParameterReader) -> CostmapSection:
 
 
 def _static(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
+    _require(layer, "footprint_clearing_enabled", False)
     section.map_topic = layer.value("map_topic", _TOPIC, "") or top.value(
         "map_topic", _TOPIC, "map"
     )
@@ -130,7 +139,10 @@ def _static(section: CostmapSection, layer: ParameterReader, top: ParameterReade
 
 
 def _inflation(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
-    _require(layer, "inflate_around_unknown", False)
+    if layer.fields(NodeSettings, "inflate_around_unknown")["inflate_around_unknown"]:
+        section.set(inflate_around_unknown=True)
+    else:  # otherwise no unknown cell is left for this to act on
+        _require(layer, "inflate_unknown", False)
     _require(layer, "custom_inscribed_radius", -1.0)
     scaling = 10.0 if top.is_given("plugins") else NodeSettings.cost_scaling_factor
     given = layer.fields(NodeSettings, inflation_radius=0.55, cost_scaling_factor=scaling)
@@ -145,6 +157,7 @@ def _inflation(section: CostmapSection, layer: ParameterReader, top: ParameterRe
 def _obstacles(
     section: CostmapSection, layer: ParameterReader, top: ParameterReader, ceiling: float = math.inf
 ) -> None:
+    _require(layer, "combination_method", 1)
     low = layer.value("min_obstacle_height", _HEIGHT, 0.0)
     high = min(layer.value("max_obstacle_height", _HEIGHT, 2.0), ceiling)
     is_stock = not top.is_given("plugins")
@@ -162,6 +175,7 @@ def _obstacles(
     for name in source_names(given["observation_sources"]):
         read, key = layer.under(name), layer.prefix + name
         _require(read, "transport_type", "raw")
+        _require(read, "observation_persistence", 0.0)
         source = read.group(
             SourceSettings, topic=name, layer=number, clearing=is_stock, inf_is_valid=False
         )
@@ -177,6 +191,8 @@ def _obstacles(
 
 
 def _voxels(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
+    _require(layer, "mark_threshold", 0)
+    _require(layer, "unknown_threshold", 15)
     voxels = min(layer.value("z_voxels", _VOXELS, 10), 16)  # as many as Nav2 has room for
     height = voxels * layer.value("z_resolution", _HEIGHT, 0.2)
     _obstacles(section, layer, top, layer.value("origin_z", _HEIGHT, 0.0) + height)
@@ -204,19 +220,18 @@ def _is_enabled(layer: ParameterReader) -> bool:
     return bool(layer.value("enabled", _ENABLED, True))
 
 
-def _require(read: ParameterReader, name: str, only: bool | float | str) -> None:
+def _require(read: ParameterReader, name: str, only: bool | float | str, *same: float) -> None:
     """Refuses any other value of an option that would change the costs."""
-    limits = (-1e6, 1e6) if isinstance(only, float) else None
+    limits = None if isinstance(only, bool | str) else (-1e6, 1e6)
     value = read.value(name, Rule(f"Only {only} can be reproduced", type(only), limits), only)
-    if value != only:
+    if value not in (only, *same):
         raise _cannot_reproduce(f"{read.prefix}{name}: {value}")
 
 
 def _cannot_reproduce(what: str) -> ValueError:
     return ValueError(
-        f"global_costmap has {' '.join(what.split())}, which astar_planner cannot reproduce. Plan "
-        "side by side with the stock server instead, where every layer counts: "
-        "nav2.launch.py side_by_side:=true"
+        f"global_costmap has {' '.join(what.split())}, which planner_server cannot reproduce. "
+        f"{USE_THE_PLUGIN}"
     )
 
 

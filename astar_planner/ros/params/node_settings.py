@@ -71,7 +71,10 @@ class ServerSettings(SettingGroup):
     )
     route_graph: str = setting("", "Lanes for each planner that has no `ID.route_graph` of its own")
     costmap_update_timeout: float = setting(
-        1.0, "How long a goal waits for a missing map or sensor", limits=(0, 1e6), unit="s"
+        1.0,
+        "How long a goal waits for a missing map or sensor; with 0, a late sensor is not checked",
+        limits=(0, 1e6),
+        unit="s",
     )
     allow_partial_planning: bool = setting(
         False, "If a later goal of several fails, return the path to those before it"

@@ -108,7 +108,24 @@ def parameters_for(sections: dict[str, Any], node: str, namespace: str = "") -> 
     return found
 
 
-def parameters_in(section: object, node: str) -> dict[str, Any]:
+def sections_of(
+    sections: dict[str, Any], node: str, wildcards: bool = True
+) -> list[dict[str, Any]]:
+    """The `ros__parameters` given to nodes of that name in any namespace, to be edited in place."""
+    return [
+        _parameters_in(section, name)
+        for name, section in _by_full_name(sections)
+        if (last := name.split("/")[-1]) == node
+        or (wildcards and last in ("*", "**") and _has_parameters(section))
+    ]
+
+
+def _has_parameters(section: object) -> bool:
+    """A wildcard may hold only the sections of nodes."""
+    return isinstance(section, dict) and "ros__parameters" in section
+
+
+def _parameters_in(section: object, node: str) -> dict[str, Any]:
     """The section's `ros__parameters`. Raises a ValueError if it has none."""
     found = section.get("ros__parameters") if isinstance(section, dict) else None
     if not isinstance(found, dict):
@@ -125,9 +142,8 @@ def _section(sections: dict[str, Any], node: str, namespace: str) -> dict[str, A
     names = {node, f"**/{node}", f"*/{node}", own + node} if node else {"**", f"{own}*", f"{own}**"}
     found: dict[str, Any] = {}
     for name, section in _by_full_name(sections):
-        # A wildcard may only hold the sections of nodes.
-        if name in names and (node or (isinstance(section, dict) and "ros__parameters" in section)):
-            found = _merged(found, copy.deepcopy(parameters_in(section, name)))
+        if name in names and (node or _has_parameters(section)):
+            found = _merged(found, copy.deepcopy(_parameters_in(section, name)))
     return found
 
 

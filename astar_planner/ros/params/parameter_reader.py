@@ -1,6 +1,6 @@
 """Reads settings from named values, such as a node's parameters."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 from astar_planner.ros.params.spelling import is_misspelling
@@ -15,26 +15,26 @@ class ParameterReader:
 
     Args:
         look_up: Returns a name's value, or the default if it is not set.
-        given: The names that the user has set.
+        given: What the user has set, by full name.
 
     Attributes:
         names: The full names of all the values read so far.
     """
 
-    def __init__(self, look_up: LookUp, given: Collection[str] = ()) -> None:
-        self._look_up, self._given = look_up, given
+    def __init__(self, look_up: LookUp, given: Mapping[str, object]) -> None:
+        self._look_up, self.given = look_up, given
         self.names: set[str] = set()
         self.prefix = ""
 
     def under(self, section: str) -> "ParameterReader":
         """A reader of the names `section.*`."""
-        reader = ParameterReader(self._look_up, self._given)
+        reader = ParameterReader(self._look_up, self.given)
         reader.names, reader.prefix = self.names, f"{self.prefix}{section}."
         return reader
 
     def is_given(self, name: str) -> bool:
         """Whether the user has set it."""
-        return self.prefix + name in self._given
+        return self.prefix + name in self.given
 
     def value(self, name: str, rule: Rule, default: object) -> Any:
         """Reads one value, and checks it against `rule`."""
@@ -61,6 +61,6 @@ class ParameterReader:
 
     def _refuse_misspelling(self, name: str) -> None:
         """Also if the right name is given, since that may come from a file that this overrides."""
-        for given in self._given:
+        for given in self.given:
             if given.startswith(self.prefix) and is_misspelling(given[len(self.prefix) :], name):
                 raise ValueError(f"{given} must be spelt {self.prefix}{name}")

@@ -43,6 +43,18 @@ class Parameters(Generic[_Value]):
         for given, nearest in similar_names(parameter_overrides(node), self.names).items():
             node.get_logger().warning(f"The parameter {given} is ignored. Did you mean {nearest}?")
 
+    def declare_ignored(self) -> set[str]:
+        """Declares the given parameters that were not read, and returns their names.
+
+        A request for several parameters gets no value at all if one of them is not declared.
+        """
+        ignored = parameter_overrides(self._node).keys() - self.names
+        for name in ignored:
+            if not self._node.has_parameter(name):
+                descriptor = ParameterDescriptor(description="Ignored", dynamic_typing=True)
+                self._node.declare_parameter(name, descriptor=descriptor)
+        return ignored
+
     def follow(self, apply: Callable[[_Value], None]) -> None:
         """Calls `apply` now and on each change, which it may refuse with a ValueError."""
         self._apply = apply

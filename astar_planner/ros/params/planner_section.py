@@ -13,6 +13,30 @@ from astar_planner.ros.params.node_settings import ServerSettings
 from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.settings import AlgorithmSettings, PathSettings, QuerySettings, Rule, Settings
 
+OUR_PLUGIN = "astar_planner::Planner"
+USE_THE_PLUGIN = (
+    f"Use the plugin {OUR_PLUGIN} in Nav2's own server instead, which takes any layer and any "
+    "other planner: run nav2.launch.py without server:=true"
+)
+NAVFN = "nav2_navfn_planner::NavfnPlanner"
+_SMAC_2D = "nav2_smac_planner::SmacPlanner2D"
+_HYBRID = "nav2_smac_planner::SmacPlannerHybrid"
+_LATTICE_PLANNER = "nav2_smac_planner::SmacPlannerLattice"
+_THETA_STAR = "nav2_theta_star_planner::ThetaStarPlanner"
+# Parameters that no planner further down this list has.
+_TELLTALE_PARAMETERS = (
+    (_LATTICE_PLANNER, ("lattice_filepath", "allow_reverse_expansion")),
+    (
+        _HYBRID,
+        (
+            *("motion_model_for_search", "minimum_turning_radius", "angle_quantization_bins"),
+            *("analytic_expansion_ratio", "analytic_expansion_max_length", "cost_penalty"),
+        ),
+    ),
+    (_THETA_STAR, ("how_many_corners", "w_euc_cost", "w_traversal_cost")),
+    (_SMAC_2D, ("cost_travel_multiplier", "downsample_costmap", "max_on_approach_iterations")),
+)
+_GRID_MODELS = ("MOORE", "VON_NEUMANN")  # of Smac 2D before Humble, and still in many files
 # The costmap's settings come from `global_costmap`, but Nav2 has `allow_unknown` for each planner.
 _PLANNER_SETTINGS = (
     *AlgorithmSettings.rules(),
@@ -23,15 +47,12 @@ _PLANNER_SETTINGS = (
 )
 _RULES = Settings.rules()
 _PLUGIN = Rule("The Nav2 planner whose settings this section holds", str)
+_REPLACES = Rule("The Nav2 planner whose parameters and defaults this section has", str)
 _MOTION_MODEL = Rule("Whether the car reverses", str, words=("DUBIN", "REEDS_SHEPP"))
-_LATTICE = Rule("LatticeMetadata file, for its motion model and turning radius", str)
+_LATTICE = Rule("Primitives file, for its motion model and turning radius", str)
 _WEIGHT = Rule("A weight of Theta*", float, limits=(0, 1000))
 _APPROACH = Rule("End facing along the path's last step, not on the goal's heading", bool)
 _NAVFN_COST_WEIGHT = 4.0  # NavFn's step costs 50 + 0.8 x the cell's cost
-
-
-class UnknownPluginError(ValueError):
-    """A planner that has no counterpart here."""
 
 
 @dataclass(frozen=True)
@@ -54,32 +75,52 @@ class PlannerSection:
         return None
 
 
-def read_planners(read: ParameterReader, skip_unknown: bool = False) -> PlannerSection:
+def read_planners(read: ParameterReader) -> PlannerSection:
     """Raises a ValueError that names the parameter at fault."""
     server = read.group(ServerSettings)
     planners: dict[str, PlannerChoice] = {}
     for name in server.planner_plugins:
-        try:
-            planners[name] = _read_planner(read.under(name), server.route_graph, planners.values())
-        except UnknownPluginError:
-            if not skip_unknown:
-                raise
+        own = read.under(name)
+        plugin = own.value("plugin", _PLUGIN, NAVFN if name == "GridBased" else "")
+        if plugin == OUR_PLUGIN:
+            plugin = replaced_plugin(own)
+        if not is_replaceable(plugin):
+            raise ValueError(
+                f"{name}.plugin is {plugin!r}, which has no counterpart in astar_planner. It knows "
+                f"{', '.join(_PLUGINS)}. {USE_THE_PLUGIN}"
+            )
+        planners[name] = read_planner(own, plugin, server.route_graph, planners.values())
     if not planners:
-        raise ValueError("planner_plugins names no planner that astar_planner can stand in for")
+        raise ValueError("planner_plugins names no planner")
     return PlannerSection(server, planners)
 
 
-def _read_planner(
-    read: ParameterReader, route_graph: str, earlier: Iterable[PlannerChoice]
+def is_replaceable(plugin: str) -> bool:
+    """Whether it is one of Nav2's own planners, in any release's spelling."""
+    return plugin.replace("/", "::") in _PLUGINS
+
+
+def replaced_plugin(read: ParameterReader) -> str:
+    """The Nav2 planner whose parameters a section of our plugin holds.
+
+    Unless `replaces` says so, the names in the section do. Were a car's section read as NavFn's,
+    its paths would turn on the spot.
+    """
+    given = (plugin for plugin, names in _TELLTALE_PARAMETERS if any(map(read.is_given, names)))
+    guess = next(given, NAVFN)
+    if guess == _HYBRID and read.given.get(f"{read.prefix}motion_model_for_search") in _GRID_MODELS:
+        guess = _SMAC_2D
+    plugin: str = read.value("replaces", _REPLACES, guess)
+    if not is_replaceable(plugin):
+        raise ValueError(f"{read.prefix}replaces must be one of {', '.join(_PLUGINS)}")
+    return plugin
+
+
+def read_planner(
+    read: ParameterReader, plugin: str, route_graph: str, earlier: Iterable[PlannerChoice] = ()
 ) -> PlannerChoice:
-    stock = "nav2_navfn_planner::NavfnPlanner" if read.prefix == "GridBased." else ""
-    plugin = read.value("plugin", _PLUGIN, stock)
-    translate = _PLUGINS.get(plugin.replace("/", "::"))  # Humble's spelling
-    if not translate:
-        raise UnknownPluginError(
-            f"{read.prefix}plugin is {plugin!r}, which has no counterpart in astar_planner. "
-            f"It knows {', '.join(_PLUGINS)}"
-        )
+    """Reads one planner id's section, with the names and the defaults of Nav2's `plugin`."""
+    translate = _PLUGINS[plugin.replace("/", "::")]
     values = translate(read)
     values |= read.fields(Settings, *(name for name in _PLANNER_SETTINGS if name not in values))
     values["route_graph"] = values["route_graph"] or route_graph
@@ -157,9 +198,9 @@ def _smac_feasible(read: ParameterReader) -> dict[str, Any]:
 
 
 _PLUGINS: dict[str, Callable[[ParameterReader], dict[str, Any]]] = {
-    "nav2_navfn_planner::NavfnPlanner": _navfn,
-    "nav2_smac_planner::SmacPlanner2D": _smac_2d,
-    "nav2_smac_planner::SmacPlannerHybrid": _smac_hybrid,
-    "nav2_smac_planner::SmacPlannerLattice": _smac_lattice,
-    "nav2_theta_star_planner::ThetaStarPlanner": _theta_star,
+    NAVFN: _navfn,
+    _SMAC_2D: _smac_2d,
+    _HYBRID: _smac_hybrid,
+    _LATTICE_PLANNER: _smac_lattice,
+    _THETA_STAR: _theta_star,
 }

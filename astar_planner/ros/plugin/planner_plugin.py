@@ -1,0 +1,125 @@
+"""What `astar_planner::Planner` calls. The server makes one plan at a time, over all instances."""
+
+import math
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.multi_goal import MultiGoalPlanner, PlannerCache
+from astar_planner.ros.common.error_reporting import reason_of
+from astar_planner.ros.nav2.error_codes import GoalError, goal_error
+from astar_planner.ros.plugin.costmap_mirror import Corners, CostmapMirror
+from astar_planner.ros.plugin.plugin_parameters import Declaration, PluginParameters
+
+_mirrors: "weakref.WeakValueDictionary[int, CostmapMirror]" = weakref.WeakValueDictionary()
+
+
+class PlannerPlugin:
+    """Serves one planner id, from the server's configure transition to its cleanup.
+
+    Args:
+        planner_id: The name of its section of parameters.
+        parameters: All the server's, by full name.
+        costmap_address: Instances on the same costmap share one copy of it.
+
+    Raises:
+        ValueError: A parameter is bad.
+    """
+
+    def __init__(
+        self, planner_id: str, parameters: Mapping[str, object], costmap_address: int
+    ) -> None:
+        self._parameters = PluginParameters(planner_id, parameters)
+        self._mirror = _mirrors.setdefault(costmap_address, CostmapMirror())
+        self._cache = PlannerCache()
+        self._last_end: tuple[float, ...] | None = None
+
+    def declarations(self) -> list[Declaration]:
+        """The parameters for the node to declare."""
+        return self._parameters.declarations
+
+    def summary(self) -> str:
+        """How it has understood its parameters, for the log."""
+        parameters, choice = self._parameters, self._parameters.choice
+        planner = f"astar_planner's {choice.settings.planner}"
+        ignored = f". Of no use here: {', '.join(parameters.ignored)}" if parameters.ignored else ""
+        return f"{parameters.planner_id}: {choice.summary(planner)}{ignored}"
+
+    def set_parameters(self, changes: Mapping[str, object]) -> None:
+        """Applies them from the next plan on, or raises ValueError and changes nothing."""
+        self._parameters = self._parameters.changed(changes)
+
+    def read_costmap(
+        self,
+        cells: memoryview,
+        shape: tuple[int, int],
+        resolution: float,
+        origin: tuple[float, float],
+        footprint: Corners,
+        padded_footprint: Corners,
+    ) -> None:
+        """Called before each plan, with the costmap locked. `cells` is valid only meanwhile."""
+        costs = np.frombuffer(cells, np.uint8).reshape(shape)
+        self._mirror.read(costs, resolution, Pose(*origin), footprint, padded_footprint)
+
+    def plan(
+        self, poses: Sequence[Sequence[float]], now: float, is_cancelled: Callable[[], bool]
+    ) -> bytes:
+        """A path from the first of `poses` through the others, as doubles: x, y, yaw, x, ...
+
+        Raises:
+            GoalError: There is none, for whatever reason.
+        """
+        try:
+            start, *goals = (_checked(pose, index) for index, pose in enumerate(poses))
+            return self._plan(start, goals, now, is_cancelled).tobytes()
+        except GoalError:
+            raise
+        except PlanningCancelledError as error:
+            raise GoalError("CANCELLED", str(error)) from None
+        except Exception as error:
+            raise GoalError("UNKNOWN", reason_of(error)) from None
+
+    def _plan(
+        self, start: Pose, goals: list[Pose], now: float, is_cancelled: Callable[[], bool]
+    ) -> Floats:
+        parameters = self._parameters
+        planner = self._cache.get(parameters.planner_id, parameters.choice, *self._mirror.refresh())
+        # The server plans through poses by one call for each leg, from where the last has ended.
+        continues, self._last_end = start[:2] == self._last_end, None
+        path = _joined_legs(planner, start, goals, now, is_cancelled, continues)
+        if self._mirror.enters_inscribed_cell(path):
+            planner.forget_routes()
+            path = _joined_legs(planner, start, goals, now, is_cancelled, continues)
+        self._last_end = tuple(path[-1, :2].tolist())
+        return path
+
+
+def _joined_legs(
+    planner: MultiGoalPlanner,
+    start: Pose,
+    goals: list[Pose],
+    now: float,
+    is_cancelled: Callable[[], bool],
+    continues: bool,
+) -> Floats:
+    pieces: list[Floats] = []
+    try:
+        for leg in planner.legs(start, goals, now, is_cancelled, continues):
+            pieces.append(leg.poses[1:] if pieces else leg.poses)
+    except PlanningCancelledError:
+        raise
+    except PlanningError as error:
+        # The server does not tell whether the start is the robot's, which a recovery could move.
+        raise goal_error(error, planner, goals, len(pieces), start_is_given=False) from None
+    return np.concatenate(pieces)
+
+
+def _checked(pose: Sequence[float], index: int) -> Pose:
+    if not all(map(math.isfinite, pose)):
+        end = "goal" if index else "start"
+        raise GoalError(f"{end.upper()}_OUTSIDE_MAP", f"the {end} holds NaN or infinity")
+    return Pose(*pose)

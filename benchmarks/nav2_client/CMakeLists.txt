@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+project(nav2_client C CXX)
+find_package(nav2_msgs REQUIRED)
+find_package(rclcpp_action REQUIRED)
+add_executable(client client.cpp)
+target_link_libraries(client rclcpp_action::rclcpp_action ${nav2_msgs_TARGETS})

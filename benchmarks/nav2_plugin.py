@@ -1,0 +1,160 @@
+"""The plugin against each stock planner that it replaces, end to end, in Nav2's own server.
+
+Two servers run at once on Nav2's stock parameter file, and take the same goals by turns.
+"""
+
+import array
+import math
+import os
+import signal
+import subprocess
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from ament_index_python.packages import get_package_prefix, get_package_share_path
+from geometry_msgs.msg import TransformStamped
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from measuring import Row, print_table
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from sensor_msgs.msg import LaserScan
+from tf2_msgs.msg import TFMessage
+from workloads import benchmark_queries, public_map
+
+from astar_planner import GridMap, Pose
+from astar_planner.ros.common.qos import TRANSIENT_LOCAL
+from astar_planner.ros.launch.nav2_parameters import fill_in, use_our_plugin
+from astar_planner.ros.params.parameter_file import read_sections, saved, sections_of
+
+SHARED = Path(os.environ["SHARED"])
+CLIENT = Path(__file__).parents[1] / "build/nav2_client/client"
+SIDES = "stock", "ours"
+PLANNERS = {
+    "NavFn": {},
+    "Smac 2D": {"plugin": "nav2_smac_planner::SmacPlanner2D", "cost_travel_multiplier": 2.0},
+    "Smac Hybrid": {"plugin": "nav2_smac_planner::SmacPlannerHybrid"},
+}
+IDLE_SECONDS = 10
+
+
+class StandingRobot(Node):
+    """Publishes the map, TF at 20 Hz, and a scan that sees nothing at 5 Hz."""
+
+    def __init__(self, grid: GridMap, pose: Pose) -> None:
+        super().__init__("robot")
+        message = OccupancyGrid(data=array.array("b", grid.data.tobytes()))
+        info, message.header.frame_id = message.info, "map"
+        info.width, info.height, info.resolution = grid.width, grid.height, grid.resolution
+        info.origin.position.x, info.origin.position.y = grid.origin[:2]
+        self.create_publisher(OccupancyGrid, "map", TRANSIENT_LOCAL).publish(message)
+        link = TransformStamped(child_frame_id="base_link")
+        link.header.frame_id = "map"
+        link.transform.translation.x, link.transform.translation.y = pose[:2]
+        scan = LaserScan(angle_increment=math.tau / 360, range_max=3.5, ranges=[math.inf] * 360)
+        scan.header.frame_id = "base_link"
+        self.repeat("tf", TFMessage(transforms=[link]), link.header, 0.05)
+        self.repeat("scan", scan, scan.header, 0.2)
+
+    def repeat(self, topic: str, message: object, header: object, period: float) -> None:
+        publisher = self.create_publisher(type(message), topic, 10)
+
+        def publish() -> None:
+            header.stamp = self.get_clock().now().to_msg()
+            publisher.publish(message)
+
+        self.create_timer(period, publish)
+
+
+@contextmanager
+def running_server(robot: Node, side: str, planner: str):
+    sections = read_sections(get_package_share_path("nav2_bringup") / "params/nav2_params.yaml")
+    fill_in(sections, {"KEEPOUT_ZONE_ENABLED": False, "SPEED_ZONE_ENABLED": False})
+    [server] = sections_of(sections, "planner_server")
+    server["GridBased"] = dict(PLANNERS[planner] or server["GridBased"])
+    sections_of(sections["global_costmap"], "global_costmap")[0]["map_topic"] = "/map"
+    if side == "ours":
+        use_our_plugin(sections)
+    executable = Path(get_package_prefix("nav2_planner"), "lib/nav2_planner/planner_server")
+    options = ["-r", f"__ns:=/{side}", "--params-file", saved({side: sections})]
+    with subprocess.Popen([executable, "--ros-args", *options, "--log-level", "error"]) as process:
+        client = robot.create_client(ChangeState, f"/{side}/planner_server/change_state")
+        try:
+            client.wait_for_service()
+            time.sleep(1)
+            for transition in (Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE):
+                if not client.call(
+                    ChangeState.Request(transition=Transition(id=transition))
+                ).success:
+                    raise SystemExit(f"the {side} server does not start")
+            yield process.pid
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def cpu_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def resident_mb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+
+
+def compare(robot: Node, planner: str, queries: list[tuple[Pose, Pose]]) -> Row:
+    with ExitStack() as stack:
+        pids = [stack.enter_context(running_server(robot, side, planner)) for side in SIDES]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        client = stack.enter_context(subprocess.Popen([CLIENT], **pipes))
+        time.sleep(2)
+        answers = []
+        for start, goal in queries:
+            for side in SIDES:
+                time.sleep(0.05)
+                print(f"/{side}/compute_path_to_pose", *start, *goal, file=client.stdin, flush=True)
+                answers.append(client.stdout.readline().split())
+        before = np.array([cpu_seconds(pid) for pid in pids])
+        time.sleep(IDLE_SECONDS)
+        idle = 100 * ([cpu_seconds(pid) for pid in pids] - before) / IDLE_SECONDS
+        memory = [resident_mb(pid) for pid in pids]
+    times, lengths = np.array(answers, float).reshape(-1, 2, 2).transpose(2, 1, 0)
+    stock, ours = np.percentile(times, [50, 95], axis=1).T
+    both = ~np.isnan(lengths).any(axis=0)
+    return {
+        "stock ms": "{:.1f} / {:.1f}".format(*stock),
+        "plugin ms": "{:.1f} / {:.1f}".format(*ours),
+        "times faster": "{:.1f} / {:.1f}".format(*stock / ours),
+        "solved": "{}, {}".format(*(~np.isnan(lengths)).sum(axis=1)),
+        "length / stock's": f"{lengths[1, both].sum() / lengths[0, both].sum():.3f}",
+        "idle % of a core": "{:.1f}, {:.1f}".format(*idle),
+        "resident MB": "{:.0f}, {:.0f}".format(*memory),
+    }
+
+
+def main() -> None:
+    rclpy.init()
+    executor, rows = rclpy.executors.SingleThreadedExecutor(), []
+    spinning = threading.Thread(target=executor.spin)
+    spinning.start()
+    try:
+        for name in ("depot", "warehouse"):
+            queries = benchmark_queries(SHARED, name)
+            executor.add_node(robot := StandingRobot(public_map(SHARED, name), queries[0][0]))
+            for planner in PLANNERS:
+                rows.append(
+                    {"map, planner": f"{name}, {planner}"} | compare(robot, planner, queries)
+                )
+            executor.remove_node(robot)
+            robot.destroy_node()
+    finally:
+        executor.shutdown()
+        spinning.join()
+    print_table("The plugin against stock", rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+add_library(nav2_costmap_2d::nav2_costmap_2d_core INTERFACE IMPORTED)

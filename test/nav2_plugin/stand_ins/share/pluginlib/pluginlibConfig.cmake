@@ -1,0 +1,1 @@
+add_library(pluginlib::pluginlib INTERFACE IMPORTED)
