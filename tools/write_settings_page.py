@@ -35,7 +35,7 @@ SECTIONS = [
         "NAME.",
     ),
     (
-        "`planner_server`\n\nIt also reads many of the settings above; [Nav2](nav2.md) says which.",
+        "`planner_server`\n\nIt also reads many of the settings above; [its page](nav2-server.md) says which.",
         ServerSettings,
         "",
     ),

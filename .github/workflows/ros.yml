@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [humble, jazzy]
+        distro: [humble, jazzy, kilted, lyrical]
     container:
       image: ros:${{ matrix.distro }}-ros-base
       options: --privileged # the ROS tests make a network namespace of their own
@@ -51,6 +51,17 @@ jobs:
           for file in planner demo; do
             ros2 launch astar_planner "$file.launch.py" --show-args
           done
+
+      - name: Load the plugin into Nav2's planner server
+        run: |
+          apt-get install -y "ros-$ROS_DISTRO-nav2-planner"
+          source install/setup.bash
+          export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
+          unshare --net bash -ec 'ip link set lo up
+            timeout 60 "/opt/ros/$ROS_DISTRO/lib/nav2_planner/planner_server" --ros-args \
+              -p GridBased.plugin:=astar_planner::Planner &
+            ros2 lifecycle set --no-daemon --spin-time 10 /planner_server configure | grep successful
+            kill $!'
 
       - name: Test with colcon
         run: |
