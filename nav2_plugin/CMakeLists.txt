@@ -21,6 +21,8 @@ target_compile_options(${PROJECT_NAME} PRIVATE -Wall -Wextra)
 target_include_directories(${PROJECT_NAME} SYSTEM PRIVATE ${nav2_core_INCLUDE_DIRS})
 target_link_libraries(${PROJECT_NAME} PRIVATE
   nav2_costmap_2d::nav2_costmap_2d_core pluginlib::pluginlib Python3::Python ${CMAKE_DL_LIBS})
+# Python outlives the plugin, and may still point into it.
+target_link_options(${PROJECT_NAME} PRIVATE LINKER:-z,nodelete)
 # A Python of pyenv or conda keeps its library where the loader does not look.
 get_filename_component(python_folder "${Python3_LIBRARY_RELEASE}" DIRECTORY)
 set_target_properties(${PROJECT_NAME} PROPERTIES INSTALL_RPATH "${python_folder}")

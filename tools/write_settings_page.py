@@ -35,7 +35,7 @@ SECTIONS = [
         "NAME.",
     ),
     (
-        "`planner_server`\n\nIt also reads many of the settings above; [its page](nav2-server.md) says which.",
+        "`planner_server`\n\n[Its page](nav2-server.md) says which settings above it reads too.",
         ServerSettings,
         "",
     ),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.costmap.cost_field import CostField
-from astar_planner.costmap.costs import LETHAL
+from astar_planner.costmap.costs import INSCRIBED, LETHAL
 from astar_planner.costmap.layered_costmap import LayeredCostmap
 from astar_planner.costmap.layers.inflation_layer import InflationOptions
 from astar_planner.costmap.layers.keep_out_layer import KeepOutLayer
@@ -274,6 +274,9 @@ class Costmap:
             if self._view.options.inflate_around_unknown:
                 return "in unknown space, and inflate_around_unknown is on"
             return "in unknown space, and allow_unknown is off"
+        is_closed = self._shared.layers.keep_out.least_costs[row, column] == INSCRIBED
+        if is_closed and self.is_path_valid([(*self.grid.centre_of(cell), 0.0)]):
+            return "in a cell to which a layer of the costmap gives cost 253"
         radius = f"{self.robot.circumscribed_radius:.5g} m with its padding"
         if self.robot.footprint is None:
             return f"too near an obstacle or the map's edge for the robot's radius ({radius})"

@@ -1,6 +1,7 @@
 """Answers requests for a whole path through several goals, as Nav2's planner server must."""
 
 import dataclasses
+import enum
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +12,12 @@ import numpy as np
 
 from astar_planner.assembly import build_planner, build_robot, planner_name
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.errors import NoPathError, PlanningCancelledError, PlanningError
+from astar_planner.errors import (
+    GoalOccupiedError,
+    NoPathError,
+    PlanningCancelledError,
+    PlanningError,
+)
 from astar_planner.geometry import Pose
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
@@ -25,6 +31,14 @@ from astar_planner.settings import Settings
 # that NavFn passes safely, such as one of 0.5 m to Nav2's default robot.
 LEAST_PADDING = 0.0
 _MOST_ROUTES = 1000  # that are kept, if each request seems to continue the last
+
+
+class RequestPart(enum.Enum):
+    """Nav2's own server passes a request on a leg at a time, and does not say which is the last."""
+
+    WHOLE = enum.auto()
+    FIRST_LEG = enum.auto()
+    NEXT_LEG = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -86,7 +100,7 @@ class MultiGoalPlanner:
         goals: Sequence[Pose],
         now: float,
         cancel: Callable[[], bool] | None = None,
-        continues: bool = False,
+        part: RequestPart = RequestPart.WHOLE,
     ) -> Iterator[Leg]:
         """One for each goal, from where the one before has ended.
 
@@ -95,25 +109,27 @@ class MultiGoalPlanner:
             goals: In the order in which they are to be passed.
             now: Seconds on the robot's clock.
             cancel: Returns True to stop the search.
-            continues: These are further legs of the last call's request.
+            part: How much of a request the `goals` are.
 
         Raises:
             PlanningError: The next goal has no route. The legs before it are still good.
         """
         # Counted from the last goal, as a behavior tree drops the goals that the robot has passed.
         keys = [(goal, len(goals) - index) for index, goal in enumerate(goals)]
-        if not continues or len(self._policies) >= _MOST_ROUTES:
+        if part is not RequestPart.NEXT_LEG or len(self._policies) >= _MOST_ROUTES:
             self._earlier_policies, self._policies = self._policies, {}
         earlier = self._earlier_policies
         self._policies |= {key: earlier.pop(key) for key in keys if key in earlier}
-        for index, key in enumerate(keys):
-            is_first, is_new = index == 0 and not continues, key not in self._policies
-            planners = self._planners_for(is_first, index == len(goals) - 1, is_new)
+        for index, (goal, remaining) in enumerate(keys):
+            is_first = index == 0 and part is not RequestPart.NEXT_LEG
+            is_new = (goal, remaining) not in self._policies
+            planners = self._planners_for(is_first, remaining == 1, is_new)
             if is_new:
-                self._policies[key] = RouteSwitchingPolicy(planners[-1], self.choice.route)
-            policy = self._policies[key]
+                policy = RouteSwitchingPolicy(planners[-1], self.choice.route)
+                self._policies[goal, remaining] = policy
+            policy = self._policies[goal, remaining]
             try:
-                candidate = self._new_leg(planners, start, goals[index], cancel)
+                candidate = self._new_leg(planners, start, goal, cancel, part)
             except PlanningCancelledError:
                 raise
             except PlanningError:  # after a timeout, or on lanes, the old route may still be valid
@@ -121,9 +137,13 @@ class MultiGoalPlanner:
                     raise
             else:
                 # The way onto the old route keeps the padding, unless a new route cannot either.
-                has_padding = self._costmaps[0].is_path_valid(candidate.poses)
+                has_padding = self._has_padding(candidate)
                 connector = self._connectors[0 if has_padding else -1]
                 leg = policy.select(start, candidate, connector, now, cancel)
+                # Nav2's own check of a path needs the padding, and would refuse it time after time.
+                needs_padding = has_padding and part is not RequestPart.WHOLE
+                if needs_padding and leg is not candidate and not self._has_padding(leg):
+                    policy.adopt(leg := candidate, now)
             if self.choice.keeps_approach_heading:
                 leg = self._with_approach_heading(leg)
             yield leg
@@ -138,6 +158,9 @@ class MultiGoalPlanner:
         if leg.reached_goal:
             return None
         return find_shortfall(self._connectors[-1], Pose(*leg.poses[-1].tolist()), goal)
+
+    def _has_padding(self, leg: Leg) -> bool:
+        return len(self._costmaps) == 1 or self._costmaps[0].is_path_valid(leg.poses)
 
     def _planners_for(self, is_first: bool, is_last: bool, is_new: bool) -> list[Planner]:
         """One for each padding."""
@@ -163,30 +186,37 @@ class MultiGoalPlanner:
         start: Pose,
         goal: Pose,
         cancel: Callable[[], bool] | None,
+        part: RequestPart,
     ) -> Leg:
-        """By `planners` or, if the grid's cells have no path, by Hybrid A* between them.
-
-        NavFn passes a door of an even number of cells in which a disc fits on no cell's centre.
-        """
-        settings = self.choice.settings
-        termination = TerminationCondition(settings.timeout, cancel)
+        """By `planners` or, where they fail and NavFn would not, by a second choice."""
+        termination = TerminationCondition(self.choice.settings.timeout, cancel)
         try:
             return self._plan_leg(planners, start, goal, termination)
-        except NoPathError as error:
-            if settings.planner != "auto" or settings.route_graph or planners[-1].uses_heading:
+        except (NoPathError, GoalOccupiedError) as error:
+            if not (others := self._second_choice(planners[-1], goal, part)):
                 raise
             try:
-                found = self._off_grid_planner.plan(
-                    start, goal, settings.tolerance, None, termination.is_over
-                )
+                return self._plan_leg(others, start, goal, termination)
             except PlanningCancelledError:
                 raise
             except PlanningError:
                 raise error from None
-            return Leg.from_plan(found, goal)
+
+    def _second_choice(self, failed: Planner, goal: Pose, part: RequestPart) -> Sequence[Planner]:
+        settings = self.choice.settings
+        if settings.planner != "auto":
+            return []
+        if not (failed.uses_heading or settings.route_graph):
+            return [self._off_grid_planner]
+        # A yaw of exactly 0 is most likely one that was left unset, on a waypoint.
+        is_polygon = self.costmap.robot.footprint is not None
+        if is_polygon and goal.yaw == 0 and part is not RequestPart.WHOLE:
+            return self._planners_for(is_first=False, is_last=False, is_new=True)
+        return []
 
     @cached_property
     def _off_grid_planner(self) -> Planner:
+        """For a door of an even number of cells, in which a disc fits on no cell's centre."""
         settings = dataclasses.replace(self.choice.settings, planner="hybrid")
         return build_planner(self.costmap, settings, replans=False)
 

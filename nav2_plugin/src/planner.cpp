@@ -1,6 +1,6 @@
 // `astar_planner::Planner`: passes the planner server's calls on to Python's `PlannerPlugin`.
 //
-// The interpreter's lock is always taken last, after the costmap's or the node's parameters'.
+// The costmap's lock and that of the node's parameters are taken before the interpreter's.
 
 #include "conversions.hpp"
 

@@ -16,10 +16,10 @@ void check(PyStatus status) {
 
 void start_interpreter() {
   // pluginlib loads our libraries privately, but extension modules such as NumPy's look for
-  // Python's symbols globally. This also keeps Python loaded when the plugin is unloaded.
+  // Python's symbols globally.
   Dl_info library;
   if (!dladdr(reinterpret_cast<void*>(&Py_IsInitialized), &library) ||
-      !dlopen(library.dli_fname, RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE)) {
+      !dlopen(library.dli_fname, RTLD_NOW | RTLD_GLOBAL)) {
     throw std::runtime_error("Python's shared library cannot be opened");
   }
   if (Py_IsInitialized()) {

@@ -119,6 +119,35 @@ def test_a_layers_own_costs_count_with_no_obstacle_near(footprint):
     assert server.plan(START, (7, 3.1, 0))[:, 1].min() < 1.5
 
 
+def test_a_closed_cell_with_no_obstacle_near_is_blamed_on_its_layer():
+    server = StockServer(tolerance=0)
+    server.marks[40:80, 120:] = 253
+    assert "a layer of the costmap gives cost 253" in server.failure(START, GOAL)[1]
+
+
+def test_a_kept_route_is_given_up_once_the_stock_check_may_refuse_it():
+    refused = 0
+    for y in np.arange(3, 3.05, 0.005):
+        server, ends = StockServer(CART, cost_travel_multiplier=0), [(1, y, 0), (7, y + 1, 0)]
+        old = server.plan(*ends)
+        for column in range(70, 90):  # the posts nearest its side that the body still clears
+            row = int(np.interp(column * CELL, *old[:, :2].T) / CELL)
+            while server.marks[row, column] != 254:
+                server.marks[row := row + 1, column] = 254
+                server.marks[row, column] *= server.keeps_the_body_clear(old)
+        refused += not server.is_path_valid(old)
+        assert server.is_path_valid(server.plan(*ends))
+    assert refused
+
+
+def test_a_waypoint_whose_heading_was_left_unset_is_passed_in_a_corridor():
+    server = StockServer(CART)
+    server.marks[:51] = server.marks[65:] = 254
+    start = 7, 2.9, math.pi
+    assert server.keeps_the_body_clear(server.plan(start, (4, 2.9, 0)))
+    assert server.failure(start, (4, 2.9, 0.1))[0] == "NO_VALID_PATH"
+
+
 def test_unknown_space_is_crossed_only_if_allowed_and_instances_share_a_costmap():
     server = StockServer()
     careful = server.add_plugin(allow_unknown=False)
@@ -260,6 +289,20 @@ def test_cleanup_frees_the_costmap_at_once(monkeypatch):
         gc.enable()
 
 
+# The example in Smac's README has the names of all three planners.
+SMAC_README = {
+    "motion_model_for_search": "DUBIN",
+    "cost_travel_multiplier": 2.0,
+    "lattice_filepath": "",
+    "allow_reverse_expansion": False,
+}
+
+
+def test_a_section_that_could_be_either_planners_is_refused():
+    with pytest.raises(ValueError, match=r"set GridBased.replaces to"):
+        StockServer(**SMAC_README | {"lattice_filepath": "output.json"})
+
+
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
@@ -269,6 +312,9 @@ def test_cleanup_frees_the_costmap_at_once(monkeypatch):
         ({"motion_model_for_search": "MOORE", "minimum_turning_radius": 0.2}, "SmacPlanner2D"),
         ({"motion_model_for_search": "DUBIN", "cost_travel_multiplier": 2.0}, "SmacPlannerHybrid"),
         ({"minimum_turning_radius": 0.9}, "SmacPlannerHybrid"),
+        (SMAC_README, "SmacPlannerHybrid"),
+        (SMAC_README | {"motion_model_for_search": "MOORE"}, "SmacPlanner2D"),
+        ({"use_astar": True, "cost_travel_multiplier": 1}, "NavfnPlanner"),
         ({"lattice_filepath": "", "cost_penalty": 2.0}, "SmacPlannerLattice"),
         ({"how_many_corners": 8}, "ThetaStarPlanner"),
         ({"replaces": "nav2_navfn_planner/NavfnPlanner", "cost_penalty": 1}, "NavfnPlanner"),

@@ -23,18 +23,14 @@ _SMAC_2D = "nav2_smac_planner::SmacPlanner2D"
 _HYBRID = "nav2_smac_planner::SmacPlannerHybrid"
 _LATTICE_PLANNER = "nav2_smac_planner::SmacPlannerLattice"
 _THETA_STAR = "nav2_theta_star_planner::ThetaStarPlanner"
-# Parameters that no planner further down this list has.
+# Names that tell a section's planner, the surest first. Many files hold all of Smac's.
 _TELLTALE_PARAMETERS = (
+    (_HYBRID, ("motion_model_for_search", "minimum_turning_radius", "angle_quantization_bins")),
     (_LATTICE_PLANNER, ("lattice_filepath", "allow_reverse_expansion")),
-    (
-        _HYBRID,
-        (
-            *("motion_model_for_search", "minimum_turning_radius", "angle_quantization_bins"),
-            *("analytic_expansion_ratio", "analytic_expansion_max_length", "cost_penalty"),
-        ),
-    ),
+    (_HYBRID, ("analytic_expansion_ratio", "analytic_expansion_max_length", "cost_penalty")),
     (_THETA_STAR, ("how_many_corners", "w_euc_cost", "w_traversal_cost")),
-    (_SMAC_2D, ("cost_travel_multiplier", "downsample_costmap", "max_on_approach_iterations")),
+    (NAVFN, ("use_astar",)),
+    (_SMAC_2D, ("cost_travel_multiplier", "downsample_costmap", "max_iterations")),
 )
 _GRID_MODELS = ("MOORE", "VON_NEUMANN")  # of Smac 2D before Humble, and still in many files
 # The costmap's settings come from `global_costmap`, but Nav2 has `allow_unknown` for each planner.
@@ -108,8 +104,14 @@ def replaced_plugin(read: ParameterReader) -> str:
     """
     given = (plugin for plugin, names in _TELLTALE_PARAMETERS if any(map(read.is_given, names)))
     guess = next(given, NAVFN)
-    if guess == _HYBRID and read.given.get(f"{read.prefix}motion_model_for_search") in _GRID_MODELS:
+    if read.given.get(f"{read.prefix}motion_model_for_search") in _GRID_MODELS:
         guess = _SMAC_2D
+    has_both = guess == _HYBRID and read.given.get(f"{read.prefix}lattice_filepath")
+    if has_both and not read.is_given("replaces"):
+        raise ValueError(
+            f"{read.prefix[:-1]} has Smac Hybrid's parameters and a lattice_filepath: "
+            f"set {read.prefix}replaces to {_HYBRID} or {_LATTICE_PLANNER}"
+        )
     plugin: str = read.value("replaces", _REPLACES, guess)
     if not is_replaceable(plugin):
         raise ValueError(f"{read.prefix}replaces must be one of {', '.join(_PLUGINS)}")

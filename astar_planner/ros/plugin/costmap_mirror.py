@@ -96,7 +96,9 @@ def _differences(old: NDArray[np.uint8], new: NDArray[np.uint8]) -> Iterator[Gri
 def _empty_costmap(
     footprint: Corners, padded_footprint: Corners, resolution: float
 ) -> tuple[Costmap, Settings]:
-    """With Nav2's padding. A polygon's settings have more, which paths keep where there is room."""
+    """A costmap with Nav2's padding, and settings with the padding to keep where there is room."""
+    if not footprint:
+        raise ValueError("the costmap's footprint has no corners")
     padding = max(round(np.abs(padded_footprint).max() - np.abs(footprint).max(), 9), 0)
     radii = np.hypot(*np.transpose(footprint))
     if len(radii) == _CIRCLE_CORNERS and np.ptp(radii) < 1e-6:

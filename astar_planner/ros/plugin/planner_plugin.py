@@ -8,7 +8,7 @@ import numpy as np
 
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose
-from astar_planner.navigation.multi_goal import MultiGoalPlanner, PlannerCache
+from astar_planner.navigation.multi_goal import MultiGoalPlanner, PlannerCache, RequestPart
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.nav2.error_codes import GoalError, goal_error
 from astar_planner.ros.plugin.costmap_mirror import Corners, CostmapMirror
@@ -89,11 +89,12 @@ class PlannerPlugin:
         parameters = self._parameters
         planner = self._cache.get(parameters.planner_id, parameters.choice, *self._mirror.refresh())
         # The server plans through poses by one call for each leg, from where the last has ended.
-        continues, self._last_end = start[:2] == self._last_end, None
-        path = _joined_legs(planner, start, goals, now, is_cancelled, continues)
+        part = RequestPart.NEXT_LEG if start[:2] == self._last_end else RequestPart.FIRST_LEG
+        self._last_end = None
+        path = _joined_legs(planner, start, goals, now, is_cancelled, part)
         if self._mirror.enters_inscribed_cell(path):
             planner.forget_routes()
-            path = _joined_legs(planner, start, goals, now, is_cancelled, continues)
+            path = _joined_legs(planner, start, goals, now, is_cancelled, part)
         self._last_end = tuple(path[-1, :2].tolist())
         return path
 
@@ -104,11 +105,11 @@ def _joined_legs(
     goals: list[Pose],
     now: float,
     is_cancelled: Callable[[], bool],
-    continues: bool,
+    part: RequestPart,
 ) -> Floats:
     pieces: list[Floats] = []
     try:
-        for leg in planner.legs(start, goals, now, is_cancelled, continues):
+        for leg in planner.legs(start, goals, now, is_cancelled, part):
             pieces.append(leg.poses[1:] if pieces else leg.poses)
     except PlanningCancelledError:
         raise
