@@ -44,9 +44,9 @@ def build_shape(settings: ShapeSettings, padding: float = 0.0) -> Robot:
     return Robot(footprint=corners, padding=padding)
 
 
-def build_costmap(grid: GridMap, settings: Settings, auto_padding: float = 1.0) -> Costmap:
-    """The costmap of `grid` for the padded robot. `auto_padding` is in cells."""
-    robot = build_robot(settings, auto_padding * grid.resolution)
+def build_costmap(grid: GridMap, settings: Settings, pads_auto: bool = True) -> Costmap:
+    """The costmap of `grid` for the padded robot. Without `pads_auto`, "auto" is no padding."""
+    robot = build_robot(settings, grid.resolution if pads_auto else 0.0)
     return Costmap(grid, robot, **settings.values_of(CostmapSettings))
 
 

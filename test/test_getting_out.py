@@ -8,6 +8,7 @@ import reference
 import shapely
 from drivable import assert_drivable, travels_and_turns
 from scenes import box_robot, floor
+from shared_data import DATA, needs_data
 
 import astar_planner as ap
 from astar_planner import AStar, Costmap, GridMap, HybridAStar, Pose, Robot
@@ -70,6 +71,14 @@ def test_a_polygon_with_its_side_in_a_keep_out_zone_eases_out_of_it(options):
     depths = 0.5 - shapely.bounds(bodies(robot, plan.poses))[:, 1]
     assert depths.max() < 0.05 + 0.002
     assert plan.poses[depths > 0, 0].max() < 3 + 3.5
+
+
+def test_a_polygon_that_is_wholly_in_a_keep_out_zone_drives_straight_out():
+    costmap, mask = Costmap(GridMap(floor(8, 6)), box_robot(0.7, 0.5)), floor(8, 6)
+    mask[:, :60] = 100
+    costmap.set_keep_out(GridMap(mask))
+    plan = HybridAStar(costmap).plan(Pose(1.8, 3), Pose(6, 3))
+    assert (plan.escaped_start, plan.length) == (True, pytest.approx(4.2, abs=0.01))
 
 
 @pytest.mark.parametrize("planner", [AStar, ap.DStarLite, HybridAStar])
@@ -141,6 +150,25 @@ def test_with_little_room_along_the_wall_it_shuffles(length, width, gap, room):
     costmap = Costmap(GridMap(walled_floor()[:, : 20 * room]), box_robot(length, width))
     plan = plan_and_check(costmap, Pose(room / 2, 0.5 + width / 2 + gap), Pose(room / 2, 4, 1.57))
     assert shapely.bounds(bodies(costmap.robot, plan.poses))[:, 1].min() > 0.5 + gap / 2
+
+
+@needs_data
+@pytest.mark.filterwarnings("ignore::astar_planner.MapWarning")
+@pytest.mark.parametrize(
+    ("name", "start", "goal"),
+    [
+        ("nav2_depot", (29.83, 1.3, -1.5974), (28.475, 1.725)),  # 1 cm from the wall, and askew
+        ("nav2_depot", (29.847, 1.6874, -1.5974), (28.475, 1.725)),  # 5 mm in it
+        ("willow_garage", (26.7088, 12.1046, 1.2572), (25.95, 12.35)),  # among table legs
+    ],
+)
+def test_a_cart_gets_out_of_a_corner(name, start, goal):
+    grid = ap.load_map(*(DATA / "ros_maps" / name).glob("*.yaml"))
+    corners = [(0.4, 0.25), (-0.3, 0.25), (-0.3, -0.25), (0.4, -0.25)]
+    costmap = Costmap(grid, Robot(footprint=corners, padding=grid.resolution))
+    plan = HybridAStar(costmap).plan(start, (*goal, start[2]))
+    assert plan.escaped_start
+    assert costmap.is_path_valid(plan.poses)
 
 
 def test_a_car_on_its_goal_with_a_slight_heading_error_stays():

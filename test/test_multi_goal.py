@@ -18,7 +18,7 @@ from astar_planner import (
     Pose,
 )
 from astar_planner.assembly import build_costmap
-from astar_planner.navigation.multi_goal import LEAST_PADDING, PlannerCache, PlannerChoice
+from astar_planner.navigation.multi_goal import PlannerCache, PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.kinematic.motion_model import travels_of
 from astar_planner.planners.planner import Planner
@@ -31,7 +31,7 @@ from astar_planner.settings import Settings
 class Server:
     def __init__(self, grid, **settings):
         self.settings, self.cache = Settings(**settings), PlannerCache()
-        self.costmap = build_costmap(grid, self.settings, LEAST_PADDING)
+        self.costmap = build_costmap(grid, self.settings, pads_auto=False)
 
     def path(self, start, *goals, now=0):
         choice = PlannerChoice("", self.settings, NavigationSettings(), False)

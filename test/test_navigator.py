@@ -362,3 +362,13 @@ def test_it_has_a_clear_route_whenever_there_is_one(seed):
             with pytest.raises(PlanningError):
                 AStar(costmap).plan(pose, goal)
         random_change(rng, costmap)
+
+
+@pytest.mark.parametrize("turn_in_place", [False, True])
+def test_a_robot_that_is_at_its_goal_stays_there_without_a_warning(turn_in_place):
+    costmap = Costmap(GridMap(floor(6, 6)), Robot(0.22))
+    navigator = Navigator(make_planner("hybrid", costmap, turn_in_place=turn_in_place))
+    navigator.set_goal(Pose(3.02, 3.02))
+    navigator.step(Pose(3.01, 3.01))
+    assert np.ptp(navigator.plan.poses, axis=0).max() < 0.02
+    assert (navigator.step(Pose(3.01, 3.01)), navigator.shortfall) == (State.ARRIVED, None)

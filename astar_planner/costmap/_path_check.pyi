@@ -3,6 +3,8 @@ from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats
 
+LARGEST_SPECK: int  # cells, of an obstacle under the robot that is taken for an error of the map
+
 def first_blocked_point(bordered: NDArray[np.uint8], xs: Floats, ys: Floats) -> int | None:
     """The first pose that a point cannot reach over open cells."""
 

@@ -29,7 +29,9 @@ cdef double SHALLOW_STEP = 0.025
 cdef double ROUNDING = 1e-9
 
 cdef enum:
-    LARGEST_SPECK = 2  # cells
+    SPECK = 2  # cells
+
+LARGEST_SPECK = SPECK
 
 
 def first_blocked_point(const uint8_t[:, ::1] bordered, const double[::1] xs, const double[::1] ys):
@@ -248,11 +250,10 @@ cdef class _PolygonEscape(_Escape):
         self.move_to(at, yaw)
         cdef Contact contact = self.contact(&self.body)
         self.area, self.swing = contact.area, swing
-        self.most_depth = swing + max(
-            contact.depth, deepest_corner(&self.terrain, &self.body, 2 * self.body.radius)
-        )
+        cdef double deepest = deepest_corner(&self.terrain, &self.body, self.allowance)
+        self.most_depth = swing + max(contact.depth, deepest)
         # A speck that lies wholly under the body is no deeper in one place than in another.
-        if 0 < contact.cells <= LARGEST_SPECK and contact.area > contact.cells - 1e-6:
+        if 0 < contact.cells <= SPECK and contact.area > contact.cells - 1e-6:
             self.most_depth = 2 * self.body.radius
         self.choose_step(contact)
 

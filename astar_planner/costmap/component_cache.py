@@ -6,8 +6,6 @@ from numpy.typing import NDArray
 from astar_planner.costmap.connected_components import ConnectedComponents
 from astar_planner.costmap.costmap import Costmap
 
-_SECONDS_PER_CELL = 5e-10  # roughly, to label the components
-
 
 class ComponentCache:
     """Labels the components when first asked, and keeps them until the costmap changes."""
@@ -20,11 +18,6 @@ class ComponentCache:
     def is_current(self) -> bool:
         """Whether `get` would answer at once."""
         return self._kept is not None and self._kept[0] == self._costmap.version
-
-    @property
-    def labelling_seconds(self) -> float:
-        """About how long `get` takes otherwise."""
-        return _SECONDS_PER_CELL * self._costmap.costs.size
 
     def get(self, terrain: NDArray[np.uint8]) -> ConnectedComponents:
         """The components of `terrain`, which must be the same one of the costmap's each time."""

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from astar_planner.costmap._path_check import LARGEST_SPECK
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import INSCRIBED, LETHAL
 from astar_planner.costmap.layered_costmap import LayeredCostmap
@@ -26,8 +27,6 @@ from astar_planner.perception.observations import (
 )
 from astar_planner.robot import Robot
 from astar_planner.settings import Settings, checked
-
-_LARGEST_SPECK = 2  # cells
 
 
 class Costmap:
@@ -260,7 +259,7 @@ class Costmap:
             return bool(self.grid.data[row, column] < layers.static.lethal_threshold)
         # A speck under the robot, such as a stale cell of the map, cannot really be there.
         around = self.terrain[max(row - 1, 0) : row + 4, max(column - 1, 0) : column + 4]
-        return bool((around == LETHAL).sum() <= _LARGEST_SPECK)
+        return bool((around == LETHAL).sum() <= LARGEST_SPECK)
 
     def why_blocked(self, cell: Cell) -> str:
         """What blocks a (column, row), in words that follow "the goal is"."""

@@ -27,9 +27,6 @@ from astar_planner.planners.planner import Planner
 from astar_planner.search.termination import TerminationCondition
 from astar_planner.settings import Settings
 
-# The share of the "auto" padding that the server's own costmap has. Any more would close doors
-# that NavFn passes safely, such as one of 0.5 m to Nav2's default robot.
-LEAST_PADDING = 0.0
 _MOST_ROUTES = 1000  # that are kept, if each request seems to continue the last
 
 
@@ -290,7 +287,8 @@ class PlannerCache:
 def padding_views(costmap: Costmap, settings: Settings, allow_unknown: bool) -> list[Costmap]:
     """Views of `costmap`: with the full padding of `settings`, then with its own if that is less.
 
-    `costmap` must allow unknown cells. The views allow them only if `allow_unknown` is set.
+    With "auto", build `costmap` with no padding: any would close doors that NavFn passes safely.
+    It must allow unknown cells. The views allow them only if `allow_unknown` is set.
     """
     tight = costmap if allow_unknown else costmap.seen_by(costmap.robot, allow_unknown)
     padded = build_robot(settings, costmap.grid.resolution)

@@ -8,7 +8,7 @@ from astar_planner.errors import PlanningCancelledError, PlanningError, Planning
 from astar_planner.geometry import Floats, Pose, as_pose, turn_between
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.settings import NavigationSettings
-from astar_planner.navigation.shortfall import Shortfall, find_shortfall
+from astar_planner.navigation.shortfall import Shortfall, ShortfallCause, find_shortfall
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.search.termination import Cancel
 from astar_planner.settings import Settings, checked
@@ -34,8 +34,8 @@ class Navigator:
         state: How far it has come with its goal.
         plan: The route to follow, or None to stand still. It is the same object until it changes.
         error: Why there is no route, in the state `LOST`.
-        shortfall: How far from the goal the route ends, and why; None if it ends on the goal.
-            It stays after the robot has `ARRIVED`.
+        shortfall: How far from the goal the route ends, and why; None if it ends on the goal,
+            or within the goal tolerances to spare a manoeuvre. It stays once `ARRIVED`.
 
     >>> from astar_planner import Costmap, DStarLite, GridMap, Robot
     >>> costmap = Costmap(GridMap([[0, 0, 0]], resolution=1.0), Robot(radius=0))
@@ -157,14 +157,20 @@ class Navigator:
         self.plan, self.state, self.error, self.shortfall = plan, State.FOLLOWING, None, None
         if not plan.reached_goal:
             end = Pose(*plan.poses[-1].tolist())
-            self.shortfall = find_shortfall(self._planner, end, self._goal)
+            shortfall = find_shortfall(self._planner, end, self._goal)
+            is_near = self._settings.is_within_goal_tolerance(end, self._goal)
+            if not (is_near and shortfall.cause is ShortfallCause.KINEMATICS):
+                self.shortfall = shortfall
 
     def _search(
         self, pose: Pose, now: float, timeout: float, cancel: Cancel | None
     ) -> Plan | PlanningError:
         found: Plan | PlanningError
+        tolerance = self._tolerance
+        if self._planner.uses_heading and self._settings.is_within_goal_tolerance(pose, self._goal):
+            tolerance = max(tolerance, self._settings.xy_goal_tolerance)  # or a car would loop
         try:
-            found = self._planner.plan(pose, self._goal, self._tolerance, timeout, cancel)
+            found = self._planner.plan(pose, self._goal, tolerance, timeout, cancel)
         except PlanningCancelledError:
             raise
         except PlanningError as error:

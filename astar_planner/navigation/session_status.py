@@ -62,7 +62,7 @@ class StatusReporter:
             text += f", but it is out of reach. The path ends {shortfall}"
         if plan.escaped_start:
             text += "; the start is too near an obstacle, so it first gets clear"
-        level = StatusLevel.OK if plan.reached_goal and not plan.escaped_start else StatusLevel.WARN
+        level = StatusLevel.WARN if shortfall or plan.escaped_start else StatusLevel.OK
         self._send(
             level, text, {name: item for name, item in vars(plan).items() if name != "poses"}
         )

@@ -11,7 +11,6 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Pose, describe, distances_along, turn_between
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.multi_goal import (
-    LEAST_PADDING,
     MultiGoalPlanner,
     PlannerChoice,
     padding_views,
@@ -72,7 +71,7 @@ class Driver:
         self.planner = build_planner(build_costmap(grid, settings), settings, replans=True)
         self._nav2_costmaps: list[Costmap] = []
         if like_nav2:
-            robot = build_robot(settings, LEAST_PADDING * grid.resolution)
+            robot = build_robot(settings, cell_size=0.0)
             tight = self.planner.costmap.seen_by(robot, allow_unknown=True)
             self._nav2_costmaps = padding_views(tight, settings, settings.allow_unknown)
 

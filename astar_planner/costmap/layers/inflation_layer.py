@@ -106,7 +106,7 @@ class InflationLayer:
             self._fill_centre_terrain(self._centre_terrains[0][0], box, *surroundings)
 
     def _keep_centre_terrain(self, terrain: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """If two readers build one at once, the first wins. Ctrl-C could leave a lock held."""
+        """The first of two readers wins. It takes no lock, as Ctrl-C could leave one held."""
         self._centre_terrains.append((terrain, read_only(terrain)))
         del self._centre_terrains[1:]
         return self._centre_terrains[0][1]

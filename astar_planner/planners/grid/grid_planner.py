@@ -24,9 +24,9 @@ from astar_planner.planners.planner import Plan, Planner, Query
 from astar_planner.search.termination import TerminationCondition
 from astar_planner.settings import Settings
 
-# In units of the time that it takes to label the connected components:
-_PATIENCE = 4  # a search that has run this long asks whether it can succeed
-_EXPENSIVE_FAILURE = 0.05  # one that took this long to fail is not repeated
+# Expansions for each cell of the map; a clock would make the same calls give different paths.
+_PATIENCE = 0.15  # a search that has run this long asks whether it can succeed
+_EXPENSIVE_FAILURE = 0.002  # one that took this long to fail is not repeated
 _ATTEMPTS = ((True, SAME_PLACE), (False, SAME_PLACE), (False, 1e-11))  # smooth, and same place
 
 
@@ -184,12 +184,12 @@ class GridPlanner(Planner):
         self, start: Cell, goal: Cell, termination: TerminationCondition
     ) -> GridRoute | None:
         """Ends the search early for a goal that is cut off, as it would visit every cell."""
-        cache, terrain, began = self._components, self.terrain, perf_counter()
+        cache, terrain = self._components, self.terrain
         if cache.is_current and not cache.get(terrain).joins(start, goal):
             return None
 
         def give_up_if_cut_off() -> None:
-            is_long = perf_counter() - began > _PATIENCE * cache.labelling_seconds
+            is_long = self._expanded_so_far() > _PATIENCE * terrain.size
             if is_long and not cache.get(terrain).joins(start, goal):
                 raise _CutOffError
 
@@ -200,7 +200,7 @@ class GridPlanner(Planner):
             return None
         finally:
             termination.on_check = None
-        if not route and perf_counter() - began > _EXPENSIVE_FAILURE * cache.labelling_seconds:
+        if not route and self._expanded > _EXPENSIVE_FAILURE * terrain.size:
             cache.get(terrain)
         return route
 

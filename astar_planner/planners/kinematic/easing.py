@@ -4,6 +4,7 @@ A turn away from the wall swings the trailing end toward it. So the curve starts
 and turns only as fast as that end gains room: its curvature is its heading over the end's length.
 """
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -48,12 +49,12 @@ def shuffles(costmap: Costmap, model: MotionModel) -> Iterator[Moves]:
     if footprint is None or not model.turns_in_place:
         return
     length = max(float(np.abs(footprint[:, 0]).max()) / cell, 1.0)
-    for room in _SWINGS:
+    for stroke, room in itertools.product((length, length / 2), _SWINGS):
         strokes: list[tuple[float, float]] = []
         gear = 1
         while room < costmap.robot.circumscribed_radius / cell and len(strokes) < _MOST_MOVES:
             turn = gear * min(room / length, _LAST_HEADING)
-            strokes += [(0, turn), (gear * length, 0), (0, -turn)]
-            room, gear = room + 0.95 * length * abs(turn), -gear
+            strokes += [(0, turn), (gear * stroke, 0), (0, -turn)]
+            room, gear = room + 0.95 * stroke * abs(turn), -gear
         moves = np.array(strokes).reshape(-1, 2)  # there may be none
         yield from (moves * (gear, side) for gear in (1, -1) for side in (1, -1))

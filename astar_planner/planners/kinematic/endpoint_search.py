@@ -67,7 +67,6 @@ class EndpointSearch:
         self._costmap, self._options, self._query = costmap, options, query
         self._connector, self._components = connector, components
         self._failures: list[Failure] = []  # of searches
-        self._fits_like_a_circle = options.model.turns_in_place and costmap.robot.footprint is None
         self._ways_out_tried, self.smoothing_seconds = 0, 0.0
         start, goal = (to_cells(costmap.grid, pose) for pose in (query.start, query.goal))
         target = CurveTargetDict(pose=goal, headings=HEADING_MODES.index(options.goal_heading_mode))
@@ -96,7 +95,7 @@ class EndpointSearch:
                 outcome = self._path_to(last) if last else outcome
             if isinstance(outcome, CheckedPath):
                 return outcome
-            if self._failures and self._fits_like_a_circle:
+            if self._failures and self._as_asked.fits_where_a_star_goes:
                 break  # the grid planner finds the nearest goal candidate far sooner
             if Failure.LIMIT in self._failures or len(self._failures) >= _MOST_SEARCHES:
                 break

@@ -40,6 +40,11 @@ class KinematicProblem(NamedTuple):
     termination: TerminationCondition
     patience: float = math.inf  # expansions without progress, after which the search has stalled
 
+    @property
+    def fits_where_a_star_goes(self) -> bool:
+        """Whether the robot is a disc that turns on the spot."""
+        return self.options.model.turns_in_place and self.costmap.robot.footprint is None
+
     def checker(self, is_turned_round: bool = False) -> MotionChecker:
         """For motions between them. A search from the goal has the footprint turned round."""
         field = self.costmap.field

@@ -1,5 +1,6 @@
 """How a kinematic path leaves a start that is too near an obstacle, by moves that the robot has."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
+from astar_planner.errors import StartOccupiedError
 from astar_planner.geometry import Floats
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.kinematic import _paths
@@ -25,6 +27,7 @@ from astar_planner.planners.start_escape import valid_escapes
 _ESCAPE_TURNS = np.radians(
     [sign * size for size in (0.5, 1, *range(2, 181, 4)) for sign in (1, -1)]
 ).tolist()
+_FIRST_STRAIGHTS = (0.2, 0.8)  # of the circumscribed radius
 
 
 class KinematicEscape(NamedTuple):
@@ -61,10 +64,15 @@ def start_escapes(problem: KinematicProblem, query: Query) -> Iterator[Kinematic
         poses = _paths.poses_along(start, moves)
         return np.vstack([query.start, to_map_frame(costmap.grid, poses[1:])])
 
-    reason = why_blocked(costmap, query.start_cell)
-    candidates = _candidates(problem)
-    for moves in valid_escapes(costmap, query, reason, candidates, poses_of):
-        yield KinematicEscape(moves, _paths.end_of(start, moves), True)
+    def escapes(candidates: Iterator[Moves]) -> Iterator[KinematicEscape]:
+        reason = why_blocked(costmap, query.start_cell)
+        for moves in valid_escapes(costmap, query, reason, candidates, poses_of):
+            yield KinematicEscape(moves, _paths.end_of(start, moves), True)
+
+    try:
+        yield from escapes(_candidates(problem))
+    except StartOccupiedError:
+        yield from escapes(_after_a_straight(problem))
 
 
 def why_blocked(costmap: Costmap, cell: Cell) -> str:
@@ -74,16 +82,30 @@ def why_blocked(costmap: Costmap, cell: Cell) -> str:
     return "too near an obstacle or the map's edge for the robot's footprint and its padding"
 
 
+def _after_a_straight(problem: KinematicProblem) -> Iterator[Moves]:
+    """For a polygon in a corner, which may have room a short way ahead or behind."""
+    costmap = problem.costmap
+    if costmap.robot.footprint is not None:
+        radius = costmap.robot.circumscribed_radius / costmap.grid.resolution
+        for share, gear in itertools.product(_FIRST_STRAIGHTS, _gears(problem)):
+            straight = np.array([(gear * share * radius, 0.0)])
+            moved = problem._replace(start=_paths.end_of(problem.start, straight))
+            yield from (np.vstack([straight, moves]) for moves in _candidates(moved))
+
+
+def _gears(problem: KinematicProblem) -> tuple[int, ...]:
+    """A round robot that turns on the spot can always leave forwards."""
+    may_back_out = problem.options.may_back_out and problem.costmap.robot.footprint is not None
+    return (1, -1) if may_back_out else problem.options.model.gears
+
+
 def _candidates(problem: KinematicProblem) -> Iterator[Moves]:
     """An arc or a turn on the spot, or neither, and then straight on until the robot is clear.
 
     If none of those serves, a polygon eases off the wall that it lies along, or shuffles.
     """
     costmap, model = problem.costmap, problem.options.model
-    cell = costmap.grid.resolution
-    # A round robot that turns on the spot can always leave forwards.
-    may_back_out = problem.options.may_back_out and costmap.robot.footprint is not None
-    gears = (1, -1) if may_back_out else model.gears
+    cell, gears = costmap.grid.resolution, _gears(problem)
     radii = {model.turning_radius / cell} | ({0.0} if model.turns_in_place else set())
     turns = [(0.0, 0.0), *((turn, radius) for radius in radii for turn in _ESCAPE_TURNS)]
     yield from _completed(

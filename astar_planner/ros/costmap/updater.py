@@ -37,7 +37,7 @@ class CostmapUpdater:
     Args:
         on_map: Called with the costmap and its frame, after each new map.
         frame: The frame that every map lies in, whatever its header says.
-        auto_padding: As for `build_costmap`.
+        pads_auto: As for `build_costmap`.
 
     Attributes:
         costmap: As of the last `refresh`.
@@ -52,7 +52,7 @@ class CostmapUpdater:
         diagnostics: Diagnostics,
         on_map: Callable[[Costmap, str], None],
         frame: str = "",
-        auto_padding: float = 1.0,
+        pads_auto: bool = True,
     ) -> None:
         self.maps = MapBuffer(frames.now, frame)
         self.observations = ObservationBuffer(frames, diagnostics)
@@ -60,7 +60,7 @@ class CostmapUpdater:
         self.frame = frame or DEFAULT_FRAME
         self.keep_out: GridMap | None = None
         self.is_complete = False
-        self._frames, self._on_map, self._auto_padding = frames, on_map, auto_padding
+        self._frames, self._on_map, self._pads_auto = frames, on_map, pads_auto
         self._settings: NodeSettings | None = None  # that `_key` was last checked against
         self._key: tuple[object, ...] = ()
         self._needs_whole_map = False
@@ -114,7 +114,7 @@ class CostmapUpdater:
         if old and key == self._key:
             old.set_map(grid)
             return old
-        costmap = build_costmap(grid, settings, self._auto_padding)
+        costmap = build_costmap(grid, settings, self._pads_auto)
         if old:
             costmap.inherit(old)
         else:

@@ -9,7 +9,6 @@ from rclpy.node import Node
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.snapshot import Snapshot
-from astar_planner.navigation.multi_goal import LEAST_PADDING
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions
@@ -40,7 +39,7 @@ class InternalCostmap:
         self._node, self._frames, self._diagnostics = node, frames, diagnostics
         self._topics, self._wake = topics, wake
         self._updater = CostmapUpdater(
-            frames, diagnostics, self._on_map, section.global_frame, LEAST_PADDING
+            frames, diagnostics, self._on_map, section.global_frame, pads_auto=False
         )
         self._subscriptions = CostmapSubscriptions(node, self._updater, diagnostics, wake)
         self._keep_out = FilterInfo(node, diagnostics, lambda: self.configure(self.section))

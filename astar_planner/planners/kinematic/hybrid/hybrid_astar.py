@@ -84,8 +84,6 @@ class HybridAStar(KinematicPlanner):
             memory_limit,
             allow_reverse_escape,
         )
-        fits_like_a_circle = model.turns_in_place and costmap.robot.footprint is None
-        self._most_expansions = _EXPANSIONS_BEFORE_THE_GRID if fits_like_a_circle else math.inf
 
     def _search(self, problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
         start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
@@ -104,4 +102,5 @@ class HybridAStar(KinematicPlanner):
         forward = HybridSearch(
             problem.checker(), to_goal, [problem.start], problem.target, bytes_each
         )
-        return search_both_ways(forward, start_backward, self._most_expansions, problem)
+        most = _EXPANSIONS_BEFORE_THE_GRID if problem.fits_where_a_star_goes else math.inf
+        return search_both_ways(forward, start_backward, most, problem)
