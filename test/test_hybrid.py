@@ -9,7 +9,7 @@ import pytest
 import reference
 import shapely
 from drivable import assert_drivable, travels_and_turns
-from hypothesis import given
+from hypothesis import example, given
 from scenes import (
     floor,
     random_change,
@@ -117,6 +117,7 @@ def test_a_round_robots_path_is_drivable_and_overlaps_nothing(seed):
 
 @repeatable(400)
 @given(seeds)
+@example(310322860)  # one corner leaves the wall just before another meets it
 def test_a_polygon_is_drivable_and_touches_nothing_but_what_it_starts_on(seed):
     rng = np.random.default_rng(seed)
     grid, footprint = random_grid(rng, 70), random_footprint(rng, rng.choice([0.15, 0.3]))

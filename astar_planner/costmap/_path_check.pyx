@@ -255,7 +255,7 @@ cdef class _PolygonEscape(_Escape):
         # A speck that lies wholly under the body is no deeper in one place than in another.
         if 0 < contact.cells <= SPECK and contact.area > contact.cells - 1e-6:
             self.most_depth = 2 * self.body.radius
-        self.choose_step(contact)
+        self.choose_step(contact, deepest)
 
     cdef bint is_no_deeper(self) noexcept nogil:
         cdef Contact contact = self.contact(&self.before)
@@ -266,14 +266,16 @@ cdef class _PolygonEscape(_Escape):
         if contact.area > self.area + slack:
             return False
         self.area, self.is_out = min(self.area, contact.area), contact.gap == INFINITY
-        self.choose_step(contact)
+        self.choose_step(contact, depth)
         return True
 
     cdef Contact contact(self, const Footprint* before) noexcept nogil:
         return contact_of(&self.terrain, &self.body, before, ROUNDING, CONTACT, self.seen)
 
-    cdef void choose_step(self, Contact contact) noexcept nogil:
+    cdef void choose_step(self, Contact contact, double corner_depth) noexcept nogil:
         if self.area > ROUNDING:  # a shallow overlap could double between two long steps
             self.step = min(max(self.most_depth / 4, SHALLOW_STEP), STEP)
+            # Nor may it get clear and overlap again within one step.
+            self.step = min(self.step, max(corner_depth, contact.depth, LEAST_STEP))
         else:  # by its gap, so that no corner clips an obstacle
             self.step = min(max(contact.gap, LEAST_STEP), STEP)

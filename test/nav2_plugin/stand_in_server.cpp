@@ -22,8 +22,7 @@ std::map<std::string, std::unique_ptr<Planner>> planners;
 const char* library_path;
 void* library;
 bool is_cancelled;
-
-void on_interrupt(int) { std::puts("ok interrupted"), std::fflush(stdout); }
+volatile std::sig_atomic_t interrupts;
 
 rclcpp::ParameterValue read_value(std::istream& words) {
   std::string type, text;
@@ -96,6 +95,9 @@ std::string serve(const std::string& line) {
     dlclose(std::exchange(library, nullptr));
   } else if (command == "cancel") {
     is_cancelled = name == "True";
+  } else if (command == "interrupt") {
+    std::raise(SIGINT);
+    out << interrupts;
   } else if (command == "state") {
     node->state.value = std::stoi(name);
   } else if (command == "plan") {
@@ -108,7 +110,7 @@ std::string serve(const std::string& line) {
 
 int main(int, char** arguments) {
   library_path = arguments[1];
-  std::signal(SIGINT, on_interrupt);
+  std::signal(SIGINT, [](int) { interrupts = interrupts + 1; });
   for (std::string line; std::getline(std::cin, line);) {
     try {
       // Nav2 starts a thread for each goal.

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -154,8 +153,7 @@ def test_it_serves_goals_parameters_and_the_lifecycle(tmp_path):
         assert_goes_through(server.plan("GridBased", START, GOAL), other_door, START, GOAL)
     with pytest.raises(ServerError, match="GoalOccupied"):  # the tolerance that was set stays
         server.plan("GridBased", START, (3, 6, 0))
-    server.process.send_signal(signal.SIGINT)
-    assert server.process.stdout.readline() == "ok interrupted\n"
+    assert server.ask("interrupt") == "1"  # the handler of Ctrl-C is still the server's
     server.stop()
 
     (tmp_path / "astar_planner.py").write_text("raise SystemExit('a broken install')")

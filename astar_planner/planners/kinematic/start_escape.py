@@ -72,25 +72,30 @@ def start_escapes(problem: KinematicProblem, query: Query) -> Iterator[Kinematic
     try:
         yield from escapes(_candidates(problem))
     except StartOccupiedError:
+        # In a keep-out zone, refusing each further candidate would take seconds in all.
+        if costmap.robot.footprint is None or _is_lethal(costmap, query.start_cell):
+            raise
         yield from escapes(_after_a_straight(problem))
 
 
 def why_blocked(costmap: Costmap, cell: Cell) -> str:
     """Like `Costmap.why_blocked`, for a planner that knows the robot's heading."""
-    if costmap.robot.footprint is None or costmap.terrain[cell[1] + 1, cell[0] + 1] == LETHAL:
+    if costmap.robot.footprint is None or _is_lethal(costmap, cell):
         return costmap.why_blocked(cell)
     return "too near an obstacle or the map's edge for the robot's footprint and its padding"
 
 
+def _is_lethal(costmap: Costmap, cell: Cell) -> bool:
+    return bool(costmap.terrain[cell[1] + 1, cell[0] + 1] == LETHAL)
+
+
 def _after_a_straight(problem: KinematicProblem) -> Iterator[Moves]:
     """For a polygon in a corner, which may have room a short way ahead or behind."""
-    costmap = problem.costmap
-    if costmap.robot.footprint is not None:
-        radius = costmap.robot.circumscribed_radius / costmap.grid.resolution
-        for share, gear in itertools.product(_FIRST_STRAIGHTS, _gears(problem)):
-            straight = np.array([(gear * share * radius, 0.0)])
-            moved = problem._replace(start=_paths.end_of(problem.start, straight))
-            yield from (np.vstack([straight, moves]) for moves in _candidates(moved))
+    radius = problem.costmap.robot.circumscribed_radius / problem.costmap.grid.resolution
+    for share, gear in itertools.product(_FIRST_STRAIGHTS, _gears(problem)):
+        straight = np.array([(gear * share * radius, 0.0)])
+        moved = problem._replace(start=_paths.end_of(problem.start, straight))
+        yield from (np.vstack([straight, moves]) for moves in _candidates(moved))
 
 
 def _gears(problem: KinematicProblem) -> tuple[int, ...]:
