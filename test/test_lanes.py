@@ -15,7 +15,8 @@ import astar_planner as ap
 from astar_planner import Costmap, GridMap, LanePlanner, Navigator, Pose, Robot
 from astar_planner.assembly import build_costmap
 from astar_planner.graphs import RouteGraph, load_graph, make_router
-from astar_planner.navigation.multi_goal import PlannerCache, PlannerChoice
+from astar_planner.navigation.multi_goal import PlannerCache
+from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.kinematic.motion_model import travels_of, wrap
 from astar_planner.settings import Settings

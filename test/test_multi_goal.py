@@ -18,7 +18,8 @@ from astar_planner import (
     Pose,
 )
 from astar_planner.assembly import build_costmap
-from astar_planner.navigation.multi_goal import PlannerCache, PlannerChoice
+from astar_planner.navigation.multi_goal import PlannerCache
+from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.kinematic.motion_model import travels_of
 from astar_planner.planners.planner import Planner
@@ -221,7 +222,7 @@ def test_a_goal_asked_for_again_is_a_repair():
     server = Server(wall_with_doors((90, 20)))
     for _ in range(2):  # A* answers the first
         server.path((1, 1), (5, 1))
-    tree = server.cache._planners["id"]._planners_for(True, True, False)[0]
+    tree = server.cache._planners["id"]._leg_planner.planners_for(True, True, False)[0]
     first = tree._expanded
     server.costmap.update(10, 30, [[100]])
     server.path((1.1, 1.2), (5, 1))

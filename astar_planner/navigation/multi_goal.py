@@ -4,27 +4,20 @@ import dataclasses
 import enum
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
-from astar_planner.assembly import build_planner, build_robot, planner_name
+from astar_planner.assembly import build_planner, build_robot
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import (
-    GoalOccupiedError,
-    NoPathError,
     PlanningCancelledError,
     PlanningError,
 )
 from astar_planner.geometry import Pose
-from astar_planner.graphs.route_graph import RouteGraph
+from astar_planner.navigation.leg_planner import LegPlanner
+from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
-from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.navigation.shortfall import Shortfall, find_shortfall
-from astar_planner.planners.planner import Planner
-from astar_planner.search.termination import TerminationCondition
 from astar_planner.settings import Settings
 
 _MOST_ROUTES = 1000  # that are kept, if each request seems to continue the last
@@ -38,40 +31,8 @@ class RequestPart(enum.Enum):
     NEXT_LEG = enum.auto()
 
 
-@dataclass(frozen=True)
-class PlannerChoice:
-    """What serves one planner id.
-
-    Attributes:
-        plugin: The Nav2 planner that it replaces.
-        settings: Only the planner's own are read, not the costmap's.
-        route: When a route is given up.
-        keeps_approach_heading: Nav2's `use_final_approach_orientation`.
-        lanes: The graph that `settings.route_graph` names, if it has been read already.
-    """
-
-    plugin: str
-    settings: Settings
-    route: NavigationSettings
-    keeps_approach_heading: bool
-    lanes: RouteGraph | None = field(default=None, compare=False)
-
-    def summary(self, planner: str) -> str:
-        """For the log. `planner` is the name of the one that serves it."""
-        settings = self.settings
-        is_car = not settings.turn_in_place
-        car = f", as a car that turns on {settings.turning_radius:g} m" if is_car else ""
-        return (
-            f"{self.plugin} is served by {planner}{car}, with tolerance {settings.tolerance:g} m "
-            f"and cost_travel_multiplier {settings.cost_weight:g}"
-        )
-
-
 class MultiGoalPlanner:
     """Plans one leg to each goal, and keeps each leg's route from one request to the next.
-
-    It plans with the "auto" padding where it can. Elsewhere it does without, so that it passes
-    every gap that NavFn passes and the body fits through.
 
     Args:
         costmaps: From `padding_views`.
@@ -82,7 +43,7 @@ class MultiGoalPlanner:
         self.choice, self._costmaps = choice, costmaps
         exact = dataclasses.replace(choice.settings, goal_heading_mode="DEFAULT", route_graph="")
         self._connectors = [build_planner(each, exact, replans=False) for each in costmaps]
-        self._planners: dict[tuple[bool, bool], list[Planner]] = {}
+        self._leg_planner = LegPlanner(costmaps, choice)
         self._policies: dict[tuple[Pose, int], RouteSwitchingPolicy] = {}
         self._earlier_policies = self._policies  # of the request before
 
@@ -115,18 +76,18 @@ class MultiGoalPlanner:
         keys = [(goal, len(goals) - index) for index, goal in enumerate(goals)]
         if part is not RequestPart.NEXT_LEG or len(self._policies) >= _MOST_ROUTES:
             self._earlier_policies, self._policies = self._policies, {}
-        earlier = self._earlier_policies
+        earlier, is_in_plugin = self._earlier_policies, part is not RequestPart.WHOLE
         self._policies |= {key: earlier.pop(key) for key in keys if key in earlier}
         for index, (goal, remaining) in enumerate(keys):
             is_first = index == 0 and part is not RequestPart.NEXT_LEG
             is_new = (goal, remaining) not in self._policies
-            planners = self._planners_for(is_first, remaining == 1, is_new)
+            planners = self._leg_planner.planners_for(is_first, remaining == 1, is_new)
             if is_new:
                 policy = RouteSwitchingPolicy(planners[-1], self.choice.route)
                 self._policies[goal, remaining] = policy
             policy = self._policies[goal, remaining]
             try:
-                candidate = self._new_leg(planners, start, goal, cancel, part)
+                candidate = self._leg_planner.plan(planners, start, goal, cancel, is_in_plugin)
             except PlanningCancelledError:
                 raise
             except PlanningError:  # after a timeout, or on lanes, the old route may still be valid
@@ -138,7 +99,7 @@ class MultiGoalPlanner:
                 connector = self._connectors[0 if has_padding else -1]
                 leg = policy.select(start, candidate, connector, now, cancel)
                 # Nav2's own check of a path needs the padding, and would refuse it time after time.
-                needs_padding = has_padding and part is not RequestPart.WHOLE
+                needs_padding = has_padding and is_in_plugin
                 if needs_padding and leg is not candidate and not self._has_padding(leg):
                     policy.adopt(leg := candidate, now)
             if self.choice.keeps_approach_heading:
@@ -158,97 +119,6 @@ class MultiGoalPlanner:
 
     def _has_padding(self, leg: Leg) -> bool:
         return len(self._costmaps) == 1 or self._costmaps[0].is_path_valid(leg.poses)
-
-    def _planners_for(self, is_first: bool, is_last: bool, is_new: bool) -> list[Planner]:
-        """One for each padding."""
-        settings, robot = self.choice.settings, self._costmaps[0].robot
-        # Only the first leg's start moves between requests, so it has planners of its own that
-        # reuse their search. Lane planners reuse none, so all legs share them.
-        replans = is_first and not settings.route_graph
-        if is_new and planner_name(robot, settings, True) != planner_name(robot, settings, False):
-            replans = False  # D* Lite's first search is slower, so it waits for a second request
-        # NavFn ignores a waypoint's heading, so its users send headings at which no polygon fits.
-        any_heading = not is_last and settings.planner == "auto" and robot.footprint is not None
-        if (key := (replans, any_heading)) not in self._planners:
-            if any_heading:
-                settings = dataclasses.replace(settings, goal_heading_mode="ALL_DIRECTION")
-            self._planners[key] = [
-                build_planner(each, settings, replans, self.choice.lanes) for each in self._costmaps
-            ]
-        return self._planners[key]
-
-    def _new_leg(
-        self,
-        planners: Sequence[Planner],
-        start: Pose,
-        goal: Pose,
-        cancel: Callable[[], bool] | None,
-        part: RequestPart,
-    ) -> Leg:
-        """By `planners` or, where they fail and NavFn would not, by a second choice."""
-        termination = TerminationCondition(self.choice.settings.timeout, cancel)
-        try:
-            return self._plan_leg(planners, start, goal, termination)
-        except (NoPathError, GoalOccupiedError) as error:
-            if not (others := self._second_choice(planners[-1], goal, part)):
-                raise
-            try:
-                return self._plan_leg(others, start, goal, termination)
-            except PlanningCancelledError:
-                raise
-            except PlanningError:
-                raise error from None
-
-    def _second_choice(self, failed: Planner, goal: Pose, part: RequestPart) -> Sequence[Planner]:
-        settings = self.choice.settings
-        if settings.planner != "auto":
-            return []
-        if not (failed.uses_heading or settings.route_graph):
-            return [self._off_grid_planner]
-        # A yaw of exactly 0 is most likely one that was left unset, on a waypoint.
-        is_polygon = self.costmap.robot.footprint is not None
-        if is_polygon and goal.yaw == 0 and part is not RequestPart.WHOLE:
-            return self._planners_for(is_first=False, is_last=False, is_new=True)
-        return []
-
-    @cached_property
-    def _off_grid_planner(self) -> Planner:
-        """For a door of an even number of cells, in which a disc fits on no cell's centre."""
-        settings = dataclasses.replace(self.choice.settings, planner="hybrid")
-        return build_planner(self.costmap, settings, replans=False)
-
-    def _plan_leg(
-        self,
-        planners: Sequence[Planner],
-        start: Pose,
-        goal: Pose,
-        termination: TerminationCondition,
-    ) -> Leg:
-        """With the full padding, unless the least padding ends nearer the goal."""
-        settings = self.choice.settings
-
-        def plan(planner: Planner, timeout: float | None) -> Leg:
-            found = planner.plan(start, goal, settings.tolerance, timeout, termination.is_over)
-            return Leg.from_plan(found, goal)
-
-        *with_full_padding, fallback = planners
-        padded = None
-        if with_full_padding:
-            with suppress(PlanningError):  # a cancel or the deadline stops the next search too
-                padded = plan(with_full_padding[0], settings.timeout / 2)
-        if padded and not fallback.costmap.is_path_valid(padded.poses):
-            padded = None  # its start escape is longer than the least padding allows
-        if padded and not padded.goal_distance:
-            return padded
-        try:
-            tight = plan(fallback, None)
-        except PlanningError as error:
-            if not padded or isinstance(error, PlanningCancelledError):
-                raise
-            return padded
-        # If neither reaches the goal, two cells nearer are not worth the padding.
-        slack = 2 * fallback.costmap.grid.resolution if tight.goal_distance else 0.0
-        return padded if padded and padded.goal_distance <= tight.goal_distance + slack else tight
 
     def _with_approach_heading(self, leg: Leg) -> Leg:
         """The leg, ending in the direction of its last step if the robot fits that way."""

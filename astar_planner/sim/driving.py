@@ -12,10 +12,10 @@ from astar_planner.geometry import Pose, describe, distances_along, turn_between
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.multi_goal import (
     MultiGoalPlanner,
-    PlannerChoice,
     padding_views,
 )
 from astar_planner.navigation.navigator import Navigator, State
+from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.navigation.shortfall import Shortfall
 from astar_planner.perception.lidar_scan import LidarScan

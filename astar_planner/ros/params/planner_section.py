@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from astar_planner.assembly import load_lanes
-from astar_planner.navigation.multi_goal import PlannerChoice
+from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
 from astar_planner.ros.params.lattice_file import LatticeMetadata, read_lattice

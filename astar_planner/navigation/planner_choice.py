@@ -1,0 +1,36 @@
+"""The settings of one of a Nav2 server's planner ids."""
+
+from dataclasses import dataclass, field
+
+from astar_planner.graphs.route_graph import RouteGraph
+from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.settings import Settings
+
+
+@dataclass(frozen=True)
+class PlannerChoice:
+    """What serves one planner id.
+
+    Attributes:
+        plugin: The Nav2 planner that it replaces.
+        settings: Only the planner's own are read, not the costmap's.
+        route: When a route is given up.
+        keeps_approach_heading: Nav2's `use_final_approach_orientation`.
+        lanes: The graph that `settings.route_graph` names, if it has been read already.
+    """
+
+    plugin: str
+    settings: Settings
+    route: NavigationSettings
+    keeps_approach_heading: bool
+    lanes: RouteGraph | None = field(default=None, compare=False)
+
+    def summary(self, planner: str) -> str:
+        """For the log. `planner` is the name of the one that serves it."""
+        settings = self.settings
+        is_car = not settings.turn_in_place
+        car = f", as a car that turns on {settings.turning_radius:g} m" if is_car else ""
+        return (
+            f"{self.plugin} is served by {planner}{car}, with tolerance {settings.tolerance:g} m "
+            f"and cost_travel_multiplier {settings.cost_weight:g}"
+        )
