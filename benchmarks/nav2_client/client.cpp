@@ -7,6 +7,7 @@
 #include <map>
 
 #include "nav2_msgs/action/compute_path_to_pose.hpp"
+#include "rclcpp/rclcpp.hpp"
 #include "rclcpp_action/rclcpp_action.hpp"
 
 using Action = nav2_msgs::action::ComputePathToPose;
