@@ -4,6 +4,7 @@ Two servers run at once on Nav2's stock parameter file, and take the same goals 
 """
 
 import array
+import itertools
 import math
 import os
 import signal
@@ -35,11 +36,11 @@ SHARED = Path(os.environ["SHARED"])
 CLIENT = Path(__file__).parents[1] / "build/nav2_client/client"
 SIDES = "stock", "ours"
 PLANNERS = {
-    "NavFn": {},
-    "Smac 2D": {"plugin": "nav2_smac_planner::SmacPlanner2D", "cost_travel_multiplier": 2.0},
-    "Smac Hybrid": {"plugin": "nav2_smac_planner::SmacPlannerHybrid"},
+    "NavFn": {"plugin": "nav2_navfn_planner::NavfnPlanner"},
+    "Smac2D": {"plugin": "nav2_smac_planner::SmacPlanner2D", "cost_travel_multiplier": 2.0},
+    "SmacHybrid": {"plugin": "nav2_smac_planner::SmacPlannerHybrid"},
 }
-IDLE_SECONDS = 10
+PAUSE_SECONDS, IDLE_SECONDS = 0.05, 10
 
 
 class StandingRobot(Node):
@@ -71,17 +72,18 @@ class StandingRobot(Node):
 
 
 @contextmanager
-def running_server(robot: Node, side: str, planner: str):
+def running_server(robot: Node, side: str, planners: list[str]):
     sections = read_sections(get_package_share_path("nav2_bringup") / "params/nav2_params.yaml")
     fill_in(sections, {"KEEPOUT_ZONE_ENABLED": False, "SPEED_ZONE_ENABLED": False})
     [server] = sections_of(sections, "planner_server")
-    server["GridBased"] = dict(PLANNERS[planner] or server["GridBased"])
+    del server["GridBased"]
+    server |= {"planner_plugins": planners} | {name: dict(PLANNERS[name]) for name in planners}
     sections_of(sections["global_costmap"], "global_costmap")[0]["map_topic"] = "/map"
     if side == "ours":
         use_our_plugin(sections)
     executable = Path(get_package_prefix("nav2_planner"), "lib/nav2_planner/planner_server")
     options = ["-r", f"__ns:=/{side}", "--params-file", saved({side: sections})]
-    with subprocess.Popen([executable, "--ros-args", *options, "--log-level", "error"]) as process:
+    with subprocess.Popen([executable, "--ros-args", *options, "--log-level", "fatal"]) as process:
         client = robot.create_client(ChangeState, f"/{side}/planner_server/change_state")
         try:
             client.wait_for_service()
@@ -105,22 +107,32 @@ def resident_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
-def compare(robot: Node, planner: str, queries: list[tuple[Pose, Pose]]) -> Row:
+def compare(
+    robot: Node, planners: list[str], queries: list[tuple[Pose, Pose]]
+) -> tuple[dict[str, Row], Row]:
+    """Each planner's times, and what the two servers take of the computer afterwards."""
+    answers = {planner: [] for planner in planners}
     with ExitStack() as stack:
-        pids = [stack.enter_context(running_server(robot, side, planner)) for side in SIDES]
+        pids = [stack.enter_context(running_server(robot, side, planners)) for side in SIDES]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         client = stack.enter_context(subprocess.Popen([CLIENT], **pipes))
         time.sleep(2)
-        answers = []
-        for start, goal in queries:
-            for side in SIDES:
-                time.sleep(0.05)
-                print(f"/{side}/compute_path_to_pose", *start, *goal, file=client.stdin, flush=True)
-                answers.append(client.stdout.readline().split())
+        for planner, (start, goal), side in itertools.product(planners, queries, SIDES):
+            time.sleep(PAUSE_SECONDS)
+            action = f"/{side}/compute_path_to_pose"
+            print(action, planner, *start, *goal, file=client.stdin, flush=True)
+            answers[planner].append(client.stdout.readline().split())
         before = np.array([cpu_seconds(pid) for pid in pids])
         time.sleep(IDLE_SECONDS)
         idle = 100 * ([cpu_seconds(pid) for pid in pids] - before) / IDLE_SECONDS
-        memory = [resident_mb(pid) for pid in pids]
+        resources = {
+            "idle % of a core": "{:.1f}, {:.1f}".format(*idle),
+            "resident MB": "{:.0f}, {:.0f}".format(*map(resident_mb, pids)),
+        }
+    return {planner: times_of(answers[planner]) for planner in planners}, resources
+
+
+def times_of(answers: list[list[str]]) -> Row:
     times, lengths = np.array(answers, float).reshape(-1, 2, 2).transpose(2, 1, 0)
     stock, ours = np.percentile(times, [50, 95], axis=1).T
     both = ~np.isnan(lengths).any(axis=0)
@@ -130,30 +142,32 @@ def compare(robot: Node, planner: str, queries: list[tuple[Pose, Pose]]) -> Row:
         "times faster": "{:.1f} / {:.1f}".format(*stock / ours),
         "solved": "{}, {}".format(*(~np.isnan(lengths)).sum(axis=1)),
         "length / stock's": f"{lengths[1, both].sum() / lengths[0, both].sum():.3f}",
-        "idle % of a core": "{:.1f}, {:.1f}".format(*idle),
-        "resident MB": "{:.0f}, {:.0f}".format(*memory),
     }
 
 
 def main() -> None:
     rclpy.init()
-    executor, rows = rclpy.executors.SingleThreadedExecutor(), []
+    executor, rows, resources = rclpy.executors.SingleThreadedExecutor(), [], []
     spinning = threading.Thread(target=executor.spin)
     spinning.start()
     try:
         for name in ("depot", "warehouse"):
             queries = benchmark_queries(SHARED, name)
             executor.add_node(robot := StandingRobot(public_map(SHARED, name), queries[0][0]))
-            for planner in PLANNERS:
-                rows.append(
-                    {"map, planner": f"{name}, {planner}"} | compare(robot, planner, queries)
-                )
+            times, with_all = compare(robot, list(PLANNERS), queries)
+            _, with_navfn = compare(robot, ["NavFn"], queries)
+            rows += [{"map, planner": f"{name}, {key}"} | row for key, row in times.items()]
+            resources += [
+                {"map, planners": f"{name}, all three"} | with_all,
+                {"map, planners": f"{name}, NavFn alone"} | with_navfn,
+            ]
             executor.remove_node(robot)
             robot.destroy_node()
     finally:
         executor.shutdown()
         spinning.join()
     print_table("The plugin against stock", rows)
+    print_table("Stock, and the plugin", resources)
 
 
 if __name__ == "__main__":

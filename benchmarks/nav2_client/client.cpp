@@ -1,6 +1,6 @@
 // Times ComputePathToPose as a behavior tree meets it. rclpy would take longer than the planners
-// just to read a path. Each line of stdin is: action, start's x y yaw, goal's x y yaw. Each answer
-// is: milliseconds from sending the goal to holding the result, and the path's length or nan.
+// just to read a path. Each line of stdin is: action, planner id, start's x y yaw, goal's x y yaw.
+// Each answer is: milliseconds from sending the goal to holding the result, and its length or nan.
 #include <chrono>
 #include <cmath>
 #include <iostream>
@@ -45,8 +45,7 @@ int main(int count, char** arguments) {
   std::map<std::string, rclcpp_action::Client<Action>::SharedPtr> clients;
   Action::Goal goal;
   goal.use_start = true;
-  goal.planner_id = "GridBased";
-  for (std::string action; std::cin >> action >> goal.start >> goal.goal;) {
+  for (std::string action; std::cin >> action >> goal.planner_id >> goal.start >> goal.goal;) {
     auto& client = clients[action];
     if (!client) {
       client = rclcpp_action::create_client<Action>(node, action);
