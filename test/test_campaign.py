@@ -27,8 +27,15 @@ def test_no_path_overlaps(shape):
     assert sum(key[::2] == ("planner", "paths") for key in report.counts) == variants
 
 
-@pytest.mark.parametrize("seed", [6380, 6720])
-def test_a_disc_s_clearance_does_not_dip_as_it_passes_a_corner_on_its_way_out(seed):
+@pytest.mark.parametrize(
+    "seed",
+    [
+        5651,  # a polygon that touches a corner may not pivot on it
+        6380,  # a disc's clearance may not dip as it passes a corner
+        6720,
+    ],
+)
+def test_the_finest_cases_of_leaving_a_start(seed):
     assert run(overlaps.trial, [seed]).failures == []
 
 

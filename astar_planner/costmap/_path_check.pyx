@@ -240,7 +240,7 @@ cdef class _PolygonEscape(_Escape):
     """The overlapping area must not grow, and no corner, of the body or a cell, may go deeper."""
 
     cdef double area  # the least so far
-    cdef double most_depth, swing
+    cdef double most_depth, last_depth, swing
     cdef uint8_t[::1] scratch
     cdef uint8_t* seen
 
@@ -249,7 +249,7 @@ cdef class _PolygonEscape(_Escape):
         self.seen = &self.scratch[0]
         self.move_to(at, yaw)
         cdef Contact contact = self.contact(&self.body)
-        self.area, self.swing = contact.area, swing
+        self.area, self.last_depth, self.swing = contact.area, contact.depth, swing
         cdef double deepest = deepest_corner(&self.terrain, &self.body, self.allowance)
         self.most_depth = swing + max(contact.depth, deepest)
         # A speck that lies wholly under the body is no deeper in one place than in another.
@@ -265,7 +265,11 @@ cdef class _PolygonEscape(_Escape):
             return False
         if contact.area > self.area + slack:
             return False
+        # A body that only touches could take in a corner by too little to show in the area.
+        if self.area <= ROUNDING and contact.depth > self.last_depth + ROUNDING:
+            return False
         self.area, self.is_out = min(self.area, contact.area), contact.gap == INFINITY
+        self.last_depth = contact.depth
         self.choose_step(contact, depth)
         return True
 
