@@ -181,7 +181,8 @@ def test_keep_out_and_speed_filters(start_server):
 
 
 def test_a_keep_out_mask_follows_its_frame_and_ignored_parameters_can_be_read(start_server):
-    server = start_server("-p", "use_sim_time:=true", costmap={"resolution": 0.05})
+    simulated = {"use_sim_time": True}
+    server = start_server(planner=simulated, costmap=simulated | {"resolution": 0.05})
     server.bring_up(floor(8, 6), robot=(1, 3, 0))
     server.tf_static.publish(transform_message("map", "site", (0, 0, 0)))
     zone = map_message(np.array([[100]]), resolution=1.0, origin=(3, 2, 0), frame="site")
@@ -195,8 +196,12 @@ def test_a_keep_out_mask_follows_its_frame_and_ignored_parameters_can_be_read(st
     names = ["resolution", "global_frame"]
     resolution, frame = server.ask(GetParameters, f"{COSTMAP}/get_parameters", names=names).values
     assert (resolution.double_value, frame.string_value) == (0.05, "map")
-    clock_users = {each.node_name for each in server.node.get_subscriptions_info_by_topic("/clock")}
-    assert ("planner_server" in clock_users, "global_costmap" in clock_users) == (True, False)
+    subscribers = server.node.get_subscriptions_info_by_topic(f"{server.namespace}/clock")
+    [clock_user] = [each.node_name for each in subscribers]
+    assert clock_user == "planner_server"
+    assert not server.node.get_subscriptions_info_by_topic(
+        f"{server.namespace}/global_costmap/clock"
+    )
 
 
 def test_planner_node_needs_neither_nav2_msgs_nor_bond():

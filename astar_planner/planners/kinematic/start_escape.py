@@ -91,11 +91,16 @@ def _is_lethal(costmap: Costmap, cell: Cell) -> bool:
 
 def _after_a_straight(problem: KinematicProblem) -> Iterator[Moves]:
     """For a polygon in a corner, which may have room a short way ahead or behind."""
-    radius = problem.costmap.robot.circumscribed_radius / problem.costmap.grid.resolution
+    costmap = problem.costmap
+    radius = costmap.robot.circumscribed_radius / costmap.grid.resolution
     for share, gear in itertools.product(_FIRST_STRAIGHTS, _gears(problem)):
         straight = np.array([(gear * share * radius, 0.0)])
-        moved = problem._replace(start=_paths.end_of(problem.start, straight))
-        yield from (np.vstack([straight, moves]) for moves in _candidates(moved))
+        end = _paths.end_of(problem.start, straight)
+        for moves in _candidates(problem._replace(start=end)):
+            problem.termination.check()
+            # Most fail at once, whereas checking the straight along a wall is slow.
+            if costmap.field.is_clear(to_map_frame(costmap.grid, _paths.poses_along(end, moves))):
+                yield np.vstack([straight, moves])
 
 
 def _gears(problem: KinematicProblem) -> tuple[int, ...]:
