@@ -55,7 +55,7 @@ sanitize: $(VENV)/installed $(VENV)/test-tools
 # Jazzy's versions are left to test-installs, whose `colcon test` runs on them.
 short-checks: $(VENV)/installed $(VENV)/test-tools
 	SHORT_TESTS=1 ASTAR_PLANNER_OPTIMISATION='-Og -g0' $(MAKE) --no-print-directory WORKERS=0 \
-		sanitize test-on-humble test-on-newest test-installs
+		sanitize test-on-humble test-installs
 
 testbed:
 	test/ros/testbed/build .testbed
