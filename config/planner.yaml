@@ -23,6 +23,7 @@
     lethal_cost_threshold: 65  # lowest map value that counts as an obstacle
     track_unknown_space: true  # false treats the map's unknown cells as free
     allow_unknown: true  # cross unknown cells, at the highest cost
+    inflate_around_unknown: false  # treat unknown cells as obstacles, inflation included
     publish_frequency: 1.0  # Hz at most, for a costmap that has changed
 
     # The search
