@@ -39,6 +39,7 @@ class RunningServer(RunningPlanner):
     """`planner` and `costmap` replace parameters in those sections of the file."""
 
     plan_qos = 100
+    node_name = "planner_server"
 
     def __init__(self, folder, *ros_arguments, release="jazzy", planner=(), costmap=()):
         self.release = release
