@@ -10,6 +10,7 @@
 from astar_planner.control.follower import Follower, FollowerSettings
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import (
+    Bottleneck,
     GoalOccupiedError,
     MapError,
     MapWarning,
@@ -45,6 +46,7 @@ __all__ = [
     "ARAStar",
     "AStar",
     "BidirectionalAStar",
+    "Bottleneck",
     "Costmap",
     "DStarLite",
     "Dijkstra",

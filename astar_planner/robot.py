@@ -9,6 +9,7 @@ from astar_planner.settings import Settings
 MAX_FOOTPRINT_CORNERS = 1024
 _LENGTH = Settings.rules()["robot_radius"]
 _MAX_FOOTPRINT_COORDINATE = 100.0
+_DIRECTIONS = 720  # in which a width is measured
 
 
 class Robot:
@@ -49,6 +50,17 @@ class Robot:
     def circumscribed_radius(self) -> float:
         """Radius, with padding, of the circle that the body sweeps as it turns on the spot."""
         return self._outer + self._padding
+
+    @property
+    def width(self) -> float:
+        """Of the narrowest straight corridor that it fits into, with padding."""
+        if self._footprint is None:
+            return 2 * self.radius
+        across = np.exp(1j * np.linspace(0, np.pi, _DIRECTIONS, endpoint=False))
+        edges = _edges(self._footprint) @ (1, 1j)
+        across = np.concatenate([across, np.abs(edges) / edges])  # exact for a convex one
+        offsets = ((self._footprint @ (1, 1j))[:, None] * across).imag
+        return float(np.ptp(offsets, axis=0).min()) + 2 * self._padding
 
     @property
     def footprint(self) -> Floats | None:

@@ -4,11 +4,12 @@ import dataclasses
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap import _path_check
+from astar_planner.costmap import _clearance, _path_check
 from astar_planner.costmap.costs import INSCRIBED, LETHAL
 from astar_planner.costmap.escape_check import terrains_by_kind
 from astar_planner.costmap.layers.stack import LayerStack
@@ -22,6 +23,14 @@ _TOUCHING = 1e-10  # cells of overlap that are put down to rounding
 # A polygon that lies along an obstacle cannot turn at all unless a corner may swing this many cells
 # deeper. A keep-out zone is nothing to hit, so there it may swing more, and needs less room.
 _SWING, _SWING_IN_ZONES = 0.025, 0.35
+
+
+class Clearance(NamedTuple):
+    """The least `distance` in metres from the body to an obstacle, and where the robot is then."""
+
+    distance: float
+    x: float
+    y: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +90,17 @@ class CostField:
             return blocked
         earlier = _path_check.first_blocked_point(self.centre_limits, xs[:blocked], ys[:blocked])
         return blocked if earlier is None else earlier
+
+    def least_clearance(self, path: Floats) -> Clearance:
+        """Of the body without its padding, to a tenth of a cell, along at least one pose."""
+        robot, grid = self.robot, self.grid
+        corners = np.zeros((1, 2)) if robot.footprint is None else robot.footprint / grid.resolution
+        xs, ys = grid.to_grid(path[:, 0], path[:, 1])
+        gap, x, y = _clearance.least_gap(
+            self.terrain, corners, xs, ys, path[:, 2] - grid.origin.yaw
+        )
+        radius = robot.radius - robot.padding if robot.footprint is None else 0.0
+        return Clearance(max(gap * grid.resolution - radius, 0.0), *grid.to_world(x, y))
 
     def stricter(self, robot: Robot, lethal: NDArray[np.bool_]) -> "CostField":
         """A copy to check paths on, with more cells closed, for its own robot or any polygon.

@@ -129,6 +129,10 @@ class Costmap:
         """A `with` block during which other threads' changes wait."""
         return self._shared.read_lock(while_waiting)
 
+    def before_next_change(self, method: Callable[[], None]) -> None:
+        """Has the next change call that bound method first, if its object still exists."""
+        self._shared.before_next_change(method)
+
     def seen_by(self, robot: Robot, allow_unknown: bool) -> "Costmap":
         """The same layers for another robot. A change to either costmap shows in both."""
         options = self._view.options._replace(

@@ -1,8 +1,8 @@
 """What the costmaps of several robots share: the layers, their lock, and a view per footprint."""
 
 import weakref
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from astar_planner.costmap.layers.inflation_layer import InflationLayer, InflationOptions
 from astar_planner.costmap.layers.stack import LayerStack
@@ -20,14 +20,25 @@ class LayeredCostmap:
         # A view lasts as long as a `Costmap` uses it.
         self._views: weakref.WeakValueDictionary[InflationOptions, FootprintView]
         self._views = weakref.WeakValueDictionary()
+        self._before_change: set[weakref.WeakMethod[Callable[[], None]]] = set()
 
     def read_lock(self, while_waiting: Callable[[], object] | None) -> AbstractContextManager[None]:
         """As in `Costmap`."""
         return self._lock.reading(self._repair, while_waiting)
 
-    def write_lock(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def write_lock(self) -> Iterator[None]:
         """A `with` block during which all other threads wait."""
-        return self._lock.writing(self._repair)
+        with self._lock.writing(self._repair):
+            for reference in list(self._before_change):
+                if method := reference():
+                    method()
+            self._before_change.clear()
+            yield
+
+    def before_next_change(self, method: Callable[[], None]) -> None:
+        """As in `Costmap`."""
+        self._before_change.add(weakref.WeakMethod(method, self._before_change.discard))
 
     def view(self, options: InflationOptions) -> FootprintView:
         """The one view for those options, so that identical robots share their inflation."""

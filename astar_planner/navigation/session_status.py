@@ -63,6 +63,4 @@ class StatusReporter:
         if plan.escaped_start:
             text += "; the start is too near an obstacle, so it first gets clear"
         level = StatusLevel.WARN if shortfall or plan.escaped_start else StatusLevel.OK
-        self._send(
-            level, text, {name: item for name, item in vars(plan).items() if name != "poses"}
-        )
+        self._send(level, text, plan.figures())

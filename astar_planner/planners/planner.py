@@ -2,15 +2,18 @@
 
 import threading
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from dataclasses import InitVar, dataclass, field, fields
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.costmap.cost_field import Clearance, CostField
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
-from astar_planner.errors import NoPathError, OutsideMapError, PlanningError
+from astar_planner.errors import Bottleneck, NoPathError, OutsideMapError, PlanningError
 from astar_planner.geometry import Floats, Pose, as_pose, describe
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import Cell, GridMap
@@ -47,6 +50,24 @@ class Plan:
     escaped_start: bool
     cusps: tuple[int, ...]
     bound: float | None = None
+    cost_field: InitVar[CostField | None] = None
+
+    def __post_init__(self, cost_field: CostField | None) -> None:
+        vars(self)["_cost_field"] = cost_field
+
+    @cached_property
+    def clearance(self) -> Clearance | None:
+        """Where the body comes nearest to an obstacle. It is measured when it is first read."""
+        cost_field = vars(self)["_cost_field"]
+        return cost_field.least_clearance(self.poses) if cost_field else None
+
+    def figures(self) -> dict[str, Any]:
+        """All but the poses, by name, as JSON can hold them."""
+        values = {item.name: getattr(self, item.name) for item in fields(self)[1:]}
+        return values | {"clearance": self.clearance and self.clearance._asdict()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"clearance": self.clearance, "_cost_field": None}
 
 
 class Query(NamedTuple):
@@ -59,11 +80,15 @@ class Query(NamedTuple):
     tolerance: float
     termination: TerminationCondition
 
-    def no_path(self, reason: str = "every way is closed or too narrow") -> NoPathError:
+    def no_path(
+        self,
+        reason: str = "every way is closed or too narrow",
+        find_bottleneck: Callable[[], Bottleneck | None] = lambda: None,
+    ) -> NoPathError:
         """The error to raise when there is none."""
         near = f"within {self.tolerance:g} m of " if self.tolerance else ""
         trip = f"from {describe(self.start)} to {near}{describe(self.goal)}"
-        return NoPathError(f"the robot cannot get {trip}: {reason}")
+        return NoPathError(f"the robot cannot get {trip}: {reason}", find_bottleneck)
 
 
 class Planner(ABC):

@@ -1,4 +1,4 @@
-"""Distances round obstacles, from one cell to many."""
+"""Distances and routes round obstacles, on any terrain."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,3 +35,15 @@ class DistanceField:
             distances = search.costs_at(cells)
             if is_over or search.least_f() > distances.min() + slack:
                 return distances
+
+
+def cheapest_route(
+    terrain: NDArray[np.uint8], start: Cell, goal: Cell, cost_weight: float
+) -> Floats | None:
+    """The centres of its cells, between two open ones; None if there is no route."""
+    search = AStarSearch(terrain, cost_weight)
+    search.begin(start, goal)
+    while not search.advance(TerminationCondition.expansions_between_checks):
+        pass
+    found = search.route()
+    return found[0] if found else None

@@ -16,6 +16,7 @@ from astar_planner.errors import GoalOccupiedError
 from astar_planner.geometry import Floats, Pose, describe, same_heading
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners._polyline import length_of
+from astar_planner.planners.bottleneck import bottleneck_finder
 from astar_planner.planners.grid import _smoothing
 from astar_planner.planners.grid.off_centre import cells_in_sight, joins_its_cell
 from astar_planner.planners.grid.poses import SAME_PLACE, poses_through
@@ -140,6 +141,7 @@ class GridPlanner(Planner):
             if escape.moves and escape.reverses and len(route.centres) > 1
             else (),
             bound=route.bound,
+            cost_field=field,
         )
 
     def _find_route(self, query: Query) -> tuple[GridEscape, GridGoal, GridRoute]:
@@ -178,7 +180,7 @@ class GridPlanner(Planner):
             escape, nearest = min(candidates, key=lambda pair: math.dist(pair[1], centre))
             if route := self._timed(self._search_to_candidate, escape.cell, nearest, termination):
                 return escape, GridGoal(nearest, False), route
-        raise query.no_path()
+        raise query.no_path(find_bottleneck=bottleneck_finder(costmap, query))
 
     def _search_if_connected(
         self, start: Cell, goal: Cell, termination: TerminationCondition

@@ -30,5 +30,7 @@ class SE2GridSearch(CostToGoal):
     ) -> None: ...
     def advance(self, expansions: int) -> None:
         """Expands up to that many cells, without the GIL."""
+    def reached(self) -> NDArray[np.bool_]:
+        """For each cell of the terrain, whether it has been there at any heading."""
     def has_reached(self, pose: CellPoseDict) -> bool:
         """To within one cell and one heading."""

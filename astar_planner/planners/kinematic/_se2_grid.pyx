@@ -129,6 +129,9 @@ cdef class SE2GridSearch(CostToGoal):
                 self.expand(queue_pop(&self.queue))
                 expansions -= 1
 
+    def reached(self):
+        return np.asarray(self.latest) > 0
+
     def has_reached(self, CellPose pose):
         return self.cost_near(pose.x, pose.y, _near(pose.yaw)) < INFINITY
 

@@ -10,6 +10,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import GoalOccupiedError, PlanningError, SearchLimitError
 from astar_planner.geometry import Pose, describe
 from astar_planner.maps.grid_map import Cell
+from astar_planner.planners.bottleneck import bottleneck_finder
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic.final_check import CheckedPath, checked_path
 from astar_planner.planners.kinematic.goal_candidates import (
@@ -121,12 +122,15 @@ class EndpointSearch:
                 f"no path was found to the {_MOST_SEARCHES} "
                 "poses that were tried within the tolerance; the search gave up, so one may exist"
             )
+        model = self._options.model
+        radius = 0.0 if model.turns_in_place else model.turning_radius
+        finder = bottleneck_finder(self._costmap, query, radius, self._connector.dead_end())
         if not self._failures:
-            return query.no_path()
+            return query.no_path(find_bottleneck=finder)
         is_about_turning = self._failures[0] in (Failure.START_SIDE, Failure.GOAL_SIDE)
-        may_help = is_about_turning and not self._options.model.allow_reverse
+        may_help = is_about_turning and not model.allow_reverse
         hint = ", and allow_reverse is off" if may_help else ""
-        return query.no_path(self._failures[0].value + hint)
+        return query.no_path(self._failures[0].value + hint, finder)
 
     def _all_escapes(self) -> Iterator[KinematicEscape]:
         """They are worked out once, and only as far as they are needed."""

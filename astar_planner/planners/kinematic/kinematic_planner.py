@@ -114,6 +114,7 @@ class KinematicPlanner(Planner):
             reached_goal=path.reached_goal,
             escaped_start=path.escaped_start,
             cusps=path.cusps,
+            cost_field=self._costmap.field,
         )
 
     def _grid_fallback(self, query: Query) -> CheckedPath | None:

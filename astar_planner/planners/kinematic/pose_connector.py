@@ -3,7 +3,10 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from astar_planner.costmap.component_cache import ComponentCache
+from astar_planner.planners.bottleneck import DeadEnd
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic.motion_model import Moves, cell_of
 from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic, reaches
@@ -43,6 +46,15 @@ class PoseConnector:
         self._heuristics = Heuristics(*(each.toward for each in heuristics))
         self._guides: dict[float, SE2Guide] = {}
         self.expanded, self.has_met_a_cut = 0, False
+        self._first_dead_ends: dict[bool, DeadEnd] = {}  # by whether the search only stalled
+
+    def dead_end(self) -> DeadEnd | None:
+        """How far the first failed search got. One that only stalled may not have got as far."""
+        return (
+            self._first_dead_ends.get(False)
+            or (self._guides[ROOMY].dead_end() if ROOMY in self._guides else None)
+            or self._first_dead_ends.get(True)
+        )
 
     def connect(self, problem: KinematicProblem) -> Moves | Failure:
         """The moves, or why there are none. A problem with a `patience` gets one search only.
@@ -72,8 +84,13 @@ class PoseConnector:
         return is_polygon and self._guide(problem, ROOMY).is_boxed_in(problem)
 
     def _run(self, problem: KinematicProblem, heuristics: Heuristics) -> Moves | Failure:
-        outcome, expanded = self._search(problem, heuristics)
+        outcome, expanded, stuck_at = self._search(problem, heuristics)
         self.expanded += expanded
+        if stuck_at and isinstance(outcome, Failure) and heuristics is self._heuristics:
+            column, row = cell_of(stuck_at)
+            cells = np.array([(row + 1) * problem.costmap.terrain.shape[1] + column + 1])
+            dead_end = DeadEnd(cells, is_from_start=outcome is not Failure.GOAL_SIDE)
+            self._first_dead_ends.setdefault(outcome is Failure.STALLED, dead_end)
         return outcome
 
     def _is_connected(self, problem: KinematicProblem) -> bool:

@@ -82,7 +82,12 @@ class Failure(enum.Enum):
 
 
 class KinematicSolution(NamedTuple):
-    """The moves from the start to one of the goals, or why there are none."""
+    """The moves from the start to one of the goals, or why there are none.
+
+    Attributes:
+        stuck_at: After a failure, the pose at which the search came nearest to the other end.
+    """
 
     outcome: Moves | Failure
     expanded: int
+    stuck_at: CellPoseDict | None = None

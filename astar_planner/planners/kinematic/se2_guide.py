@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.planners.bottleneck import DeadEnd
 from astar_planner.planners.kinematic._clear_headings import ClearHeadings, overlap_table
 from astar_planner.planners.kinematic._se2_grid import SE2GridSearch
 from astar_planner.planners.kinematic.problem import Failure, Heuristics, KinematicProblem
@@ -42,6 +43,13 @@ class SE2Guide:
             problem.termination.check()
             forward.advance(_SLICE)
             backward.advance(_SLICE)
+        return None
+
+    def dead_end(self) -> DeadEnd | None:
+        """The cells of the first search that ran out of poses, if any has."""
+        for (backward, *_), search in self._searches.items():
+            if search.is_exhausted and len(cells := np.flatnonzero(search.reached())):
+                return DeadEnd(cells, is_from_start=not backward)
         return None
 
     def is_boxed_in(self, problem: KinematicProblem) -> bool:

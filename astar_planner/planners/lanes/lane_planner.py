@@ -142,6 +142,7 @@ class LanePlanner(Planner):
             reached_goal=legs[-1].reached_goal,
             escaped_start=legs[0].escaped_start,
             cusps=cusps_of(poses) if any(leg.cusps for leg in legs) else (),
+            cost_field=self._costmap.field,
         )
 
     def _lane_route(

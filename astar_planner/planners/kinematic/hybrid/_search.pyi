@@ -16,6 +16,7 @@ class HybridSearch:
 
     expanded: int
     stalled: int  # expansions since it last came nearer
+    nearest: CellPoseDict  # where it last did
     is_finishing: bool  # it has a path, and only looks for a cheaper one
     status: SearchStatus
 

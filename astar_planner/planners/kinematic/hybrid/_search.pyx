@@ -69,6 +69,7 @@ cdef class HybridSearch:
     cdef int64_t last_expansion
     cdef readonly int64_t expanded, stalled
     cdef readonly SearchStatus status
+    cdef readonly CellPose nearest
 
     def __cinit__(
         self,
@@ -88,7 +89,7 @@ cdef class HybridSearch:
         self.analytic_range = 16 * self.step
         self.least_h = self.best_cost = INFINITY
         for root in roots:
-            self.first_yaw = root.yaw
+            self.first_yaw, self.nearest = root.yaw, root
             self.add_node(-1, root, segment(0, 0), 0)
 
     def __dealloc__(self):
@@ -176,6 +177,7 @@ cdef class HybridSearch:
         self.stalled += 1
         if self.nodes[index].h < self.least_h - 0.5:
             self.least_h, self.stalled = self.nodes[index].h, 0
+            self.nearest = self.nodes[index].pose
         for gear in range(-1 if self.checker.model.allows_reverse else 1, 2, 2):
             self.add_child(index, segment(gear * step, 0))
             if arc:

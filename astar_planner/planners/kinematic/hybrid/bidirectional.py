@@ -36,7 +36,8 @@ def search_both_ways(
             searches.append(start_backward())
         for search in searches:
             search.advance(_STEPS_A_TURN)
-    return KinematicSolution(outcome, sum(search.expanded for search in searches))
+    stuck = searches[-1] if outcome is Failure.GOAL_SIDE else forward
+    return KinematicSolution(outcome, sum(search.expanded for search in searches), stuck.nearest)
 
 
 def _outcome(
