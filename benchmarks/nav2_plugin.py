@@ -28,9 +28,9 @@ from tf2_msgs.msg import TFMessage
 from workloads import benchmark_queries, public_map
 
 from astar_planner import GridMap, Pose
+from astar_planner.params.parameter_file import read_sections, saved, sections_of
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.launch.nav2_parameters import fill_in, use_our_plugin
-from astar_planner.ros.params.parameter_file import read_sections, saved, sections_of
 
 SHARED = Path(os.environ["SHARED"])
 CLIENT = Path(__file__).parents[1] / "build/nav2_client/client"

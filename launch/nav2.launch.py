@@ -10,6 +10,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import SetParameter
 from launch_ros.substitutions import ExecutableInPackage
 
+from astar_planner.params.parameter_file import read_sections, saved
 from astar_planner.ros.launch.actions import (
     PACKAGE,
     argument,
@@ -20,7 +21,6 @@ from astar_planner.ros.launch.actions import (
     text_of,
 )
 from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in, use_our_plugin
-from astar_planner.ros.params.parameter_file import read_sections, saved
 from launch import Action, LaunchContext, LaunchDescription
 
 PLACEHOLDERS = {

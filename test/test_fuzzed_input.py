@@ -26,11 +26,11 @@ from astar_planner.assembly import build_shape
 from astar_planner.cli.main import main
 from astar_planner.graphs import load_graph
 from astar_planner.maps.scenarios import read_scenario
-from astar_planner.ros.params.costmap_section import read_costmap
-from astar_planner.ros.params.lattice_file import read_lattice
-from astar_planner.ros.params.node_settings import NodeSettings
-from astar_planner.ros.params.parameter_file import read_sections, saved
-from astar_planner.ros.params.planner_section import read_planners
+from astar_planner.params.costmap_section import read_costmap
+from astar_planner.params.lattice_file import read_lattice
+from astar_planner.params.node_settings import NodeSettings
+from astar_planner.params.parameter_file import read_sections, saved
+from astar_planner.params.planner_section import read_planners
 from astar_planner.settings import ShapeSettings
 from astar_planner.sim.carmen import read_scans
 

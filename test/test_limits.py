@@ -23,8 +23,8 @@ import resource, sys
 import networkx, osmium, tqdm
 import astar_planner.maps.map_server, astar_planner.viz.animation
 from astar_planner.cli.main import main
-from astar_planner.ros.params.lattice_file import read_lattice
-from astar_planner.ros.params.parameter_file import read_sections
+from astar_planner.params.lattice_file import read_lattice
+from astar_planner.params.parameter_file import read_sections
 
 with open("/proc/self/statm") as statm:
     cap = int(statm.read().split()[0]) * resource.getpagesize() + (256 << 20)

@@ -21,11 +21,11 @@ from astar_planner.assembly import build_costmap
 from astar_planner.navigation.multi_goal import PlannerCache
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.params.parameter_reader import ParameterReader
+from astar_planner.params.planner_section import read_planners
 from astar_planner.planners.kinematic.motion_model import travels_of
 from astar_planner.planners.planner import Planner
 from astar_planner.ros.nav2.path_validity import ValidityOptions, blocked_poses
-from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.ros.params.planner_section import read_planners
 from astar_planner.settings import Settings
 
 

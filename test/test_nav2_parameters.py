@@ -10,10 +10,10 @@ from shared_data import DATA, needs_data
 
 from astar_planner import Costmap, GridMap, Robot
 from astar_planner.assembly import build_costmap
+from astar_planner.params.costmap_section import read_costmap
+from astar_planner.params.parameter_reader import ParameterReader
+from astar_planner.params.planner_section import read_planners
 from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in, use_our_plugin
-from astar_planner.ros.params.costmap_section import read_costmap
-from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.ros.params.planner_section import read_planners
 
 HERE = Path(__file__).parent
 SECTIONS = yaml.safe_load((HERE / "nav2_params.yaml").read_text())

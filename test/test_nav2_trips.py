@@ -13,7 +13,7 @@ from test_nav2_parameters import COSTMAP, planner, reader
 from astar_planner import GridMap, PlanningError, Pose
 from astar_planner.assembly import build_costmap
 from astar_planner.navigation.multi_goal import PlannerCache
-from astar_planner.ros.params.costmap_section import read_costmap
+from astar_planner.params.costmap_section import read_costmap
 
 NAVFN = "nav2_navfn_planner::NavfnPlanner"
 

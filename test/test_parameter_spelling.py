@@ -6,15 +6,15 @@ import pytest
 import yaml
 from test_nav2_parameters import COSTMAP, SECTIONS, flattened, planner, reader
 
-from astar_planner.ros.params.costmap_section import read_costmap
-from astar_planner.ros.params.node_settings import (
+from astar_planner.params.costmap_section import read_costmap
+from astar_planner.params.node_settings import (
     FollowerNodeSettings,
     NodeSettings,
     SimulatorSettings,
     SourceSettings,
 )
-from astar_planner.ros.params.planner_section import read_planners
-from astar_planner.ros.params.spelling import similar_names
+from astar_planner.params.planner_section import read_planners
+from astar_planner.params.spelling import similar_names
 
 NODES = NodeSettings, FollowerNodeSettings, SimulatorSettings
 FOR_OTHERS = [

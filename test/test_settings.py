@@ -7,8 +7,8 @@ import pytest
 
 from astar_planner import AStar, Costmap, GridMap, Robot, assembly
 from astar_planner.assembly import build_costmap, build_planner, costmap_key, planner_key
+from astar_planner.params.node_settings import MapSettings, NodeSettings
 from astar_planner.planners.registry import PLANNERS, RegistryEntry, planners_by_setting
-from astar_planner.ros.params.node_settings import MapSettings, NodeSettings
 from astar_planner.settings import AStarSettings, CostmapSettings, Settings, setting
 
 GRID, ROBOT = GridMap([[0]]), Robot(0.1)

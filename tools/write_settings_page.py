@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from astar_planner.cli.arguments import option_for
-from astar_planner.ros.params.node_settings import (
+from astar_planner.params.node_settings import (
     FollowerNodeSettings,
     GlobalCostmapSettings,
     NodeSettings,

@@ -15,18 +15,18 @@ from std_msgs.msg import Header
 from astar_planner.assembly import build_shape
 from astar_planner.control.follower import Activity, Follower, Velocity
 from astar_planner.errors import TransformError
+from astar_planner.params.node_settings import FollowerNodeSettings
+from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.robot import Robot
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.conversions import velocity_topic
 from astar_planner.ros.conversions.paths import poses_from_path
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of
-from astar_planner.ros.params.node_settings import FollowerNodeSettings
-from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.ros.params.parameters import Parameters
 from astar_planner.ros.standalone.plan_subscription import PlanSubscription
 from astar_planner.ros.standalone.robot_parameters import RobotSubscription
 from astar_planner.ros.standalone.scan_buffer import NoUsableScanError, ScanBuffer

@@ -11,17 +11,17 @@ from std_srvs.srv import Empty
 from astar_planner.assembly import build_shape, load_lanes
 from astar_planner.errors import TransformError
 from astar_planner.navigation.session_interfaces import Goal
+from astar_planner.params.node_settings import NodeSettings, SourceSettings, source_names
+from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.ros.common.diagnostics import ERROR, Diagnostics
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.conversions.poses import stamped_pose_from
 from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions, Sources
 from astar_planner.ros.costmap.updater import CostmapUpdater
-from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings, source_names
-from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.ros.params.parameters import Parameters
 from astar_planner.ros.standalone.publishers import PlannerPublishers
 from astar_planner.ros.standalone.robot_parameters import RobotPublisher
 from astar_planner.ros.standalone.worker import SessionWorker

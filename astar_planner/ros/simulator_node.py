@@ -17,7 +17,9 @@ from visualization_msgs.msg import MarkerArray
 from astar_planner.control.follower import Velocity
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.loading import load_map
+from astar_planner.params.node_settings import SimulatorSettings
 from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
+from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.timers import repeat
@@ -25,8 +27,6 @@ from astar_planner.ros.conversions import simulator_messages as messages
 from astar_planner.ros.conversions import velocity_topic
 from astar_planner.ros.conversions.grids import grid_message
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of, matrix_from, planar_pose
-from astar_planner.ros.params.node_settings import SimulatorSettings
-from astar_planner.ros.params.parameters import Parameters
 from astar_planner.settings.rules import parse_list
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.presets import PRESETS

@@ -14,12 +14,12 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import TransformError
 from astar_planner.geometry import Pose
+from astar_planner.params.node_settings import NodeSettings, SourceSettings
 from astar_planner.perception.observations import Observation, cloud_observation
 from astar_planner.ros.common.diagnostics import OK, WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.poses import frame_of, planar_pose
 from astar_planner.ros.conversions.sensor_data import observation_from_scan, points_from_cloud
-from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings
 
 _MAX_WAITING = 8  # readings of one source
 _PERSISTENCE_SECONDS = 2.0  # for which no other source may clear what one saw last

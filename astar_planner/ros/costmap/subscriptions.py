@@ -10,12 +10,12 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan, PointCloud2
 
+from astar_planner.params.node_settings import NodeSettings, SourceSettings
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.qos import MAP_UPDATES, TRANSIENT_LOCAL, VOLATILE
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.costmap.sensor_watchdog import SensorWatchdog
 from astar_planner.ros.costmap.updater import CostmapUpdater
-from astar_planner.ros.params.node_settings import NodeSettings, SourceSettings
 
 Sources: TypeAlias = Mapping[str, SourceSettings]
 _READINGS = {"LaserScan": LaserScan, "PointCloud2": PointCloud2}

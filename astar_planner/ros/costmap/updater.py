@@ -12,13 +12,13 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import TransformError
 from astar_planner.geometry import Pose, turn_between
 from astar_planner.maps.grid_map import FREE, GridMap
+from astar_planner.params.node_settings import MapSettings, NodeSettings
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.grids import FramedMap
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, planar_pose
 from astar_planner.ros.costmap.map_buffer import MapBuffer
 from astar_planner.ros.costmap.observation_buffer import ObservationBuffer
-from astar_planner.ros.params.node_settings import MapSettings, NodeSettings
 
 _MASK_SHIFT = 0.2  # cells; placing a mask takes milliseconds, so localisation's jitter is ignored
 

@@ -13,7 +13,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from astar_planner.maps.files import user_path
-from astar_planner.ros.params.parameter_file import parameters_for, read_sections, saved
+from astar_planner.params.parameter_file import parameters_for, read_sections, saved
 
 PACKAGE = "astar_planner"
 RELATIVE_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]  # as in Nav2

@@ -7,8 +7,8 @@ Humble it cannot add a parameter that the file lacks.
 from collections.abc import Mapping
 from typing import Any
 
-from astar_planner.ros.params.parameter_file import sections_of
-from astar_planner.ros.params.planner_section import NAVFN, OUR_PLUGIN, is_replaceable
+from astar_planner.params.parameter_file import sections_of
+from astar_planner.params.planner_section import NAVFN, OUR_PLUGIN, is_replaceable
 from astar_planner.settings import Rule
 
 # Nav2's 20 ms for an answer leaves a Python node on a small, busy computer nothing to spare.

@@ -19,6 +19,7 @@ from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
+from astar_planner.params.costmap_section import CostmapSection
 from astar_planner.robot import Robot
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.conversions.footprints import polygon_message
@@ -26,7 +27,6 @@ from astar_planner.ros.conversions.grids import costmap_message, data_field, occ
 from astar_planner.ros.conversions.poses import pose_message
 from astar_planner.ros.costmap.throttle import Throttle
 from astar_planner.ros.nav2 import distros
-from astar_planner.ros.params.costmap_section import CostmapSection
 
 
 class CostmapTopics:

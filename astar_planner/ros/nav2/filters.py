@@ -12,12 +12,12 @@ from rclpy.publisher import Publisher
 
 from astar_planner.errors import TransformError
 from astar_planner.maps.grid_map import UNKNOWN
+from astar_planner.params.costmap_section import CostmapSection, Filter
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.conversions.grids import FramedMap, map_from_message
-from astar_planner.ros.params.costmap_section import CostmapSection, Filter
 
 _PERCENT, _ABSOLUTE = 1, 2  # types of a speed filter's info
 _NO_LIMIT = 0.0

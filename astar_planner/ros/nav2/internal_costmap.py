@@ -9,6 +9,7 @@ from rclpy.node import Node
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.snapshot import Snapshot
+from astar_planner.params.costmap_section import CostmapSection
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions
@@ -16,7 +17,6 @@ from astar_planner.ros.costmap.updater import ClearRegion, CostmapUpdater
 from astar_planner.ros.nav2.costmap_topics import CostmapTopics
 from astar_planner.ros.nav2.filters import FilterInfo, SpeedFilter
 from astar_planner.ros.nav2.keep_out_override import KeepOutOverride
-from astar_planner.ros.params.costmap_section import CostmapSection
 
 _MASK_SECONDS = 3.0  # for which goals wait for a keep-out mask that has been announced
 _CLEARING_SECONDS = 0.004  # of the 20 ms that a behavior tree allows a service

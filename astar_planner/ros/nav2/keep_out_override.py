@@ -10,8 +10,8 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import TransformError
 from astar_planner.maps.grid_map import OCCUPIED, Cell, GridMap
+from astar_planner.params.costmap_section import CostmapSection
 from astar_planner.ros.common.frames import Frames
-from astar_planner.ros.params.costmap_section import CostmapSection
 
 
 class KeepOutOverride:

@@ -18,9 +18,13 @@ from std_srvs.srv import SetBool
 
 from astar_planner.assembly import build_shape, planner_name
 from astar_planner.errors import TransformError
+from astar_planner.params.costmap_section import CostmapSection, read_costmap
+from astar_planner.params.node_settings import ServerSettings
+from astar_planner.params.planner_section import PlannerSection, read_planners
 from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
 from astar_planner.ros.common.error_reporting import logging_exceptions
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.private_api import wrap_service_callback
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.common.timers import repeat
@@ -33,10 +37,6 @@ from astar_planner.ros.nav2.error_codes import GoalError
 from astar_planner.ros.nav2.internal_costmap import InternalCostmap
 from astar_planner.ros.nav2.jobs import JobQueue
 from astar_planner.ros.nav2.worker import ActionWorker
-from astar_planner.ros.params.costmap_section import CostmapSection, read_costmap
-from astar_planner.ros.params.node_settings import ServerSettings
-from astar_planner.ros.params.parameters import Parameters
-from astar_planner.ros.params.planner_section import PlannerSection, read_planners
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _SHUTDOWN_SECONDS = 2.0  # at most, to answer the open goals before the process ends

@@ -18,6 +18,7 @@ from astar_planner.errors import PlanningCancelledError, PlanningError, Transfor
 from astar_planner.geometry import Floats, Pose
 from astar_planner.navigation.multi_goal import PlannerCache
 from astar_planner.navigation.session_interfaces import StampedPose
+from astar_planner.params.planner_section import PlannerSection
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.error_reporting import logging_exceptions, reason_of
 from astar_planner.ros.common.frames import Frames
@@ -26,7 +27,6 @@ from astar_planner.ros.conversions.poses import frame_of, stamped_pose_from
 from astar_planner.ros.nav2.error_codes import GoalError, goal_error
 from astar_planner.ros.nav2.internal_costmap import InternalCostmap
 from astar_planner.ros.nav2.jobs import ALL_GOALS, Job, JobQueue, PathResult
-from astar_planner.ros.params.planner_section import PlannerSection
 
 MAX_GOALS = 10_000
 _POLL_SECONDS = 0.02

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.ros.params.planner_section import read_planner, replaced_plugin
+from astar_planner.params.parameter_reader import ParameterReader
+from astar_planner.params.planner_section import read_planner, replaced_plugin
 from astar_planner.settings import Rule, Settings
 
 

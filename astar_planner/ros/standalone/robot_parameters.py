@@ -7,10 +7,10 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from astar_planner.params.node_settings import FollowerNodeSettings, NodeSettings
+from astar_planner.params.parameter_file import ROBOT_PARAMETERS, SHAPE_PARAMETERS
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.private_api import parameter_overrides
-from astar_planner.ros.params.node_settings import FollowerNodeSettings, NodeSettings
-from astar_planner.ros.params.parameter_file import ROBOT_PARAMETERS, SHAPE_PARAMETERS
 
 _TOPIC, _PART = "robot_parameters", "robot"
 # Two are kept, so that a follower that starts late sees that there has been a change.

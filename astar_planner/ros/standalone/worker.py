@@ -7,11 +7,11 @@ from typing import Any
 
 from astar_planner.navigation.goal_session import GoalSession
 from astar_planner.navigation.session_status import StatusLevel, StatusReporter
+from astar_planner.params.node_settings import NodeSettings
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.error_reporting import logging_exceptions, reason_of
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.costmap.updater import CostmapUpdater
-from astar_planner.ros.params.node_settings import NodeSettings
 from astar_planner.ros.standalone.current_planner import CurrentPlanner
 from astar_planner.ros.standalone.publishers import PlannerPublishers
 

@@ -7,10 +7,10 @@ from typing import Any
 from astar_planner.assembly import load_lanes
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.params.lattice_file import LatticeMetadata, read_lattice
+from astar_planner.params.node_settings import ServerSettings
+from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
-from astar_planner.ros.params.lattice_file import LatticeMetadata, read_lattice
-from astar_planner.ros.params.node_settings import ServerSettings
-from astar_planner.ros.params.parameter_reader import ParameterReader
 from astar_planner.settings import AlgorithmSettings, PathSettings, QuerySettings, Rule, Settings
 
 OUR_PLUGIN = "astar_planner::Planner"

@@ -8,7 +8,7 @@ unknown name is refused only if it is clearly a typo. One that is merely similar
 import difflib
 from collections.abc import Collection
 
-from astar_planner.ros.params.node_settings import (
+from astar_planner.params.node_settings import (
     FollowerNodeSettings,
     NodeSettings,
     SimulatorSettings,

@@ -15,10 +15,10 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from astar_planner.params.parameter_reader import ParameterReader
+from astar_planner.params.spelling import similar_names
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.common.private_api import parameter_overrides
-from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.ros.params.spelling import similar_names
 from astar_planner.settings import Rule
 
 _Value = TypeVar("_Value")

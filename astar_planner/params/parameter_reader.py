@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
-from astar_planner.ros.params.spelling import is_misspelling
+from astar_planner.params.spelling import is_misspelling
 from astar_planner.settings import Rule, SettingGroup
 
 _Group = TypeVar("_Group", bound=SettingGroup)

@@ -9,15 +9,15 @@ from typing import Any
 from astar_planner.assembly import build_shape
 from astar_planner.costmap.costs import default_inflation_radius
 from astar_planner.maps.grid_map import OCCUPIED
-from astar_planner.perception.observations import LAYERS
-from astar_planner.ros.params.node_settings import (
+from astar_planner.params.node_settings import (
     GlobalCostmapSettings,
     NodeSettings,
     SourceSettings,
     source_names,
 )
-from astar_planner.ros.params.parameter_reader import ParameterReader
-from astar_planner.ros.params.planner_section import USE_THE_PLUGIN
+from astar_planner.params.parameter_reader import ParameterReader
+from astar_planner.params.planner_section import USE_THE_PLUGIN
+from astar_planner.perception.observations import LAYERS
 from astar_planner.settings import Rule
 
 _STOCK_LAYERS = {

@@ -1,1 +1,0 @@
-"""Reads ROS parameters and parameter files, ours and Nav2's, as settings."""
