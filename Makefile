@@ -19,7 +19,7 @@ IN_PARALLEL = --numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 export ASTAR_PLANNER_KERNEL_CACHE ?= $(abspath build/kernels)
 
 .PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize short-checks
-.PHONY: test-setup testbed soak lint bench bench-nav2 bench-plugin trips clean
+.PHONY: test-setup testbed soak lint bench bench-idle bench-nav2 bench-plugin trips clean
 
 demo: $(VENV)/built
 	$(BIN)/astar-planner drive --gif demo.gif
@@ -77,6 +77,9 @@ bench: $(VENV)/built
 bench-nav2: test-setup
 	test/ros/run $(BIN)/python --script benchmarks/nav2_answers.py
 
+bench-idle: test-setup
+	test/ros/run $(BIN)/python --script benchmarks/idle.py
+
 # Source a workspace that has Nav2 and this package first.
 bench-plugin: test-setup
 	cmake -S benchmarks/nav2_client -B build/nav2_client -DCMAKE_BUILD_TYPE=Release -Wno-dev
@@ -118,7 +121,7 @@ $(VENV)/built: $(VENV)/installed $(KERNELS)
 # These wait for the install, so that two pips do not write at once.
 $(VENV)/test-tools: Makefile | $(VENV)/installed
 	$(PIP) $(ROS_NUMPY) hypothesis 'pytest>=7' pytest-timeout 'pytest-xdist>=3.2' 'mujoco>=3.2,<4' \
-		'networkx>=2.6' 'osmium>=4' scipy 'shapely>=2' 'ompl>=2; python_version < "3.14"'
+		'networkx>=2.6' 'osmium>=4' rosbags scipy 'shapely>=2' 'ompl>=2; python_version < "3.14"'
 	@touch $@
 
 # Pinned, so that a new release's new rules do not fail unchanged code.

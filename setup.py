@@ -141,6 +141,7 @@ setup(
     cmdclass={"build_ext": BuildKernelsAndPlugin},
     install_requires=["matplotlib>=3.5", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4", "tqdm>=4.57"],
     extras_require={
+        "bags": ["rosbags>=0.10.11"],
         "roads": ["networkx>=2.4", "osmium>=4"],
         # colcon runs pytest only if it finds it here.
         "test": ["hypothesis", "networkx", "pytest", "pytest-timeout", "scipy", "shapely>=2"],

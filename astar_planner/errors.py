@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 # In order of how easily a user can clear them.
 ObstacleSource: TypeAlias = Literal["sensor", "keep_out", "unknown", "edge", "map"]
-_MADE_BY = {
+MADE_BY = {
     "sensor": "an obstacle that a sensor has seen",
     "keep_out": "a keep-out zone",
     "unknown": "unknown space",
@@ -42,7 +42,7 @@ class Bottleneck(NamedTuple):
         The widest gap is 0.41 m at (3.2, 7), made by the map's edge, and the robot needs 0.54 m
         """
         width, needed = (f"{metres:.2f} m" for metres in (self.width, self.needed_width))
-        made_by = _MADE_BY[self.source]
+        made_by = MADE_BY[self.source]
         if self.is_turn:
             return (
                 f"The turn does not fit at {self._place}, where the way is {width} wide beside "
@@ -55,8 +55,21 @@ class Bottleneck(NamedTuple):
         if self.width > self.needed_width - 0.005:
             text += ", with a cell or two to spare"
         if other := self.closed_way:
-            text += f". A wider way is closed at {other._place} by {_MADE_BY[other.source]}"
+            text += f". A wider way is closed at {other._place} by {MADE_BY[other.source]}"
         return text
+
+    @property
+    def headline(self) -> str:
+        """In a few words, without the place."""
+        if self.is_turn:
+            return "the turn does not fit"
+        if self.width:
+            return f"the widest gap is {self.width:.2f} m, and {self.needed_width:.2f} m is needed"
+        return f"closed by {MADE_BY[self.source]}"
+
+    def as_dict(self) -> dict[str, Any]:
+        """By name, as JSON can hold it."""
+        return self._asdict() | {"closed_way": self.closed_way and self.closed_way.as_dict()}
 
     @property
     def _place(self) -> str:

@@ -1,7 +1,7 @@
 """Poses in the plane: metres, and radians anticlockwise from the x axis."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -45,6 +45,29 @@ def as_pose(values: Iterable[float], name: str) -> Pose:
     except (TypeError, ValueError, OverflowError):
         pass
     raise ValueError(f"{name} must be finite numbers (x, y, yaw), got {values!r}")
+
+
+def rigid_transform(offset: Sequence[float], quaternion: Sequence[float]) -> Floats:
+    """The 4 x 4 matrix. The quaternion is x, y, z and w, and need not have unit length."""
+    if not all(abs(value) < 1e30 for value in (*offset, *quaternion)):
+        raise ValueError("its pose holds NaN or infinity")
+    norm = math.hypot(*quaternion)
+    if norm < 1e-6:
+        raise ValueError("its orientation is a zero quaternion; w = 1 means no rotation")
+    x, y, z, w = (value / norm for value in quaternion)
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), offset[0]],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), offset[1]],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), offset[2]],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )
+
+
+def planar_pose(matrix: Floats) -> Pose:
+    """The transform's x, y and yaw."""
+    return Pose(float(matrix[0, 3]), float(matrix[1, 3]), math.atan2(matrix[1, 0], matrix[0, 0]))
 
 
 def turn_between(a: float, b: float) -> float:

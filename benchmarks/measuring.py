@@ -47,3 +47,9 @@ def in_a_new_process(measure: Callable[[Any], Row], task: object) -> Row:
     """So that memory freed by earlier work cannot hide what this takes."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(measure, (task,))
+
+
+def cpu_seconds(pid: int) -> float:
+    """The processor time that a process's threads have taken so far."""
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9

@@ -20,7 +20,7 @@ from ament_index_python.packages import get_package_prefix, get_package_share_pa
 from geometry_msgs.msg import TransformStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
-from measuring import Row, print_table
+from measuring import Row, cpu_seconds, print_table
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
@@ -96,11 +96,6 @@ def running_server(robot: Node, side: str, planners: list[str]):
             yield process.pid
         finally:
             process.send_signal(signal.SIGINT)
-
-
-def cpu_seconds(pid: int) -> float:
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def resident_mb(pid: int) -> float:

@@ -23,7 +23,7 @@ def drive(shared: Path, name: str, planner: str, robot: str, trips: int) -> Row:
     warnings.simplefilter("ignore", MapWarning)
     grid, preset = load_map(*(shared / "data/ros_maps" / name).glob("*.yaml")), PRESETS[robot]
     settings = DriveSettings(planner="auto" if planner == NAV2 else planner, **preset.settings)
-    driver = Driver(grid, preset, settings, like_nav2=planner == NAV2)
+    driver = Driver.on(grid, preset, settings, like_nav2=planner == NAV2)
     maker = TripMaker(grid, driver.planner.costmap.robot.circumscribed_radius)
     outcomes = []
     for number in range(trips):

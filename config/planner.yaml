@@ -59,7 +59,20 @@
     xy_goal_tolerance: 0.25  # m from the route's end that counts as arrived
     yaw_goal_tolerance: 0.25  # rad
 
+    # Without a finished map
+    plan_beyond_map: false  # plan to a goal beyond the map, through unknown space
+    rolling_window: false  # use no map, but a costmap that moves with the robot
+    planning_range: 20.0  # m that the costmap reaches beyond the map, or from the robot
+    resolution: 0.05  # m; the rolling window's cells
+    global_frame: map  # of the rolling window, or of map_file
+
+    # Saving requests, for `astar-planner plan FILE`
+    save_requests: none  # or failed, or all
+    request_folder: ""  # empty for ~/.ros/astar_planner
+    request_folder_limit: 50.0  # MB; the oldest are deleted
+
     # Inputs
+    map_file: ""  # a map_server YAML file to publish, if nothing else does
     transform_tolerance: 1.0  # s to wait for a transform
     max_pose_age: 5.0  # s; no plan is made from an older TF pose. 0 accepts any
     map_subscribe_transient_local: true  # false for a map publisher that is volatile

@@ -5,6 +5,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from astar_planner.ros.launch.actions import argument, file_of, own_node, rviz, text_of
+from astar_planner.sim.demo_scene import DEMO_MAP
 from astar_planner.sim.presets import PRESETS
 from launch import LaunchContext, LaunchDescription
 
@@ -28,5 +29,5 @@ def _nodes(context: LaunchContext) -> list[Node]:
         own_node(context, "simulator_node", robot, overrides),
         own_node(context, "planner_node", robot, {}),
         own_node(context, "follower_node", robot, {}),
-        *rviz(context, use_sim_time=False),
+        *rviz(context, use_sim_time=False, map_file=path or DEMO_MAP),
     ]

@@ -20,7 +20,12 @@ from astar_planner.ros.launch.actions import (
     share,
     text_of,
 )
-from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in, use_our_plugin
+from astar_planner.ros.launch.nav2_parameters import (
+    allow_more_time,
+    fill_in,
+    plan_beyond_map,
+    use_our_plugin,
+)
 from launch import Action, LaunchContext, LaunchDescription
 
 PLACEHOLDERS = {
@@ -63,6 +68,8 @@ def _bring_up(context: LaunchContext) -> list[Action]:
         **{name: str(is_on(context, name)) for name in ("slam", "use_sim_time", "use_respawn")},
     }
     fill_in(sections, {word: is_on(context, name) for word, name in PLACEHOLDERS.items()})
+    if is_on(context, "slam"):
+        plan_beyond_map(sections)
     actions = []
     if is_on(context, "server"):
         allow_more_time(sections)

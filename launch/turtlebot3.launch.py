@@ -22,7 +22,7 @@ from astar_planner.ros.launch.actions import (
 )
 from launch import Action, LaunchContext, LaunchDescription
 
-_ROBOTS = {"burger": "burger", "waffle": "waffle", "waffle_pi": "waffle"}
+_ROBOTS = {"burger": "burger", "burger_cam": "burger", "waffle": "waffle", "waffle_pi": "waffle"}
 _SPAWN = {"x": -2.0, "y": -0.5}
 _LOCALISATION = ("nav2_map_server", "nav2_amcl", "nav2_lifecycle_manager")
 
@@ -30,7 +30,7 @@ _LOCALISATION = ("nav2_map_server", "nav2_amcl", "nav2_lifecycle_manager")
 def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
-            argument("model", os.environ.get("TURTLEBOT3_MODEL", "burger"), "The robot", _ROBOTS),
+            argument("model", "", "The robot; if not given, TURTLEBOT3_MODEL", ["", *_ROBOTS]),
             argument("sim", "true", "Start the TurtleBot3 world in Gazebo; false for a real robot"),
             argument("slam", "false", "Map with slam_toolbox, in place of map server and AMCL"),
             argument("map", "", "map_server YAML file; in Gazebo, that of its world if not given"),
@@ -50,9 +50,14 @@ def _actions(context: LaunchContext) -> list[Action]:
         *(["slam_toolbox"] if slam else _LOCALISATION),
         *([] if slam or path else ["turtlebot3_navigation2"]),
     )
-    model, clock = text_of(context, "model"), {"use_sim_time": sim}
+    model = text_of(context, "model") or os.environ.get("TURTLEBOT3_MODEL") or "burger"
+    if model not in _ROBOTS:
+        raise ValueError(f"TURTLEBOT3_MODEL is {model!r}; give model:= one of {', '.join(_ROBOTS)}")
+    clock = {"use_sim_time": sim}
+    mapping = {"plan_beyond_map": True} if slam else {}
     actions = [
-        own_node(context, name, _ROBOTS[model], clock) for name in ("planner_node", "follower_node")
+        own_node(context, "planner_node", _ROBOTS[model], clock | mapping),
+        own_node(context, "follower_node", _ROBOTS[model], clock),
     ]
     if sim:
         spawn = {f"{axis}_pose": value for axis, value in _SPAWN.items()}
@@ -61,10 +66,9 @@ def _actions(context: LaunchContext) -> list[Action]:
     if slam:
         actions.append(_include("slam_toolbox", "online_async_launch.py", clock))
     else:
-        actions += _localisation(
-            path or str(share("turtlebot3_navigation2", "map", "map.yaml")), sim
-        )
-    return [*actions, *rviz(context, use_sim_time=sim)]
+        path = path or str(share("turtlebot3_navigation2", "map", "map.yaml"))
+        actions += _localisation(path, sim)
+    return [*actions, *rviz(context, use_sim_time=sim, map_file="" if slam else path)]
 
 
 def _localisation(path: str, sim: bool) -> list[Node]:

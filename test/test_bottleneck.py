@@ -45,7 +45,7 @@ def test_every_planner_names_the_widest_of_the_gaps(name):
 
 
 def widest_by_flooding(lethal, start, goal):
-    """Exact clearance at each cell's centre, corners and sides, and the highest level that joins."""
+    """The highest clearance, at the cells' centres, corners and sides, that joins the two."""
     fine = np.zeros((2 * lethal.shape[0] + 1, 2 * lethal.shape[1] + 1), bool)
     fine[1::2, 1::2] = lethal
     fine = ndimage.binary_dilation(fine, np.ones((3, 3)))

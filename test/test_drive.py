@@ -38,7 +38,7 @@ def run(tmp_path, monkeypatch, capsys):
 def shape_of(body):
     if body.radius:
         return shapely.Point(0, 0).buffer(body.radius, 64)
-    return shapely.box(body.back, -body.half_width, body.front, body.half_width)
+    return shapely.Polygon([(corner.real, corner.imag) for corner in body.corners])
 
 
 @repeatable(200)
@@ -137,7 +137,7 @@ def test_a_sample_of_trips_on_public_maps(run, name, robot, planner):
 )
 def test_a_sample_of_trips_with_a_whole_path_requested_each_second_as_under_nav2(name, robot):
     grid, preset = load_map(*(DATA / "ros_maps" / name).glob("*.yaml")), PRESETS[robot]
-    driver = Driver(grid, preset, DriveSettings(**preset.settings), like_nav2=True)
+    driver = Driver.on(grid, preset, DriveSettings(**preset.settings), like_nav2=True)
     maker = TripMaker(grid, driver.planner.costmap.robot.circumscribed_radius)
     for number in range(2):
         result = driver.drive(maker.make(0, number))

@@ -18,6 +18,7 @@ from astar_planner import (
     Pose,
 )
 from astar_planner.assembly import build_costmap
+from astar_planner.navigation.leg_planner import LegRole
 from astar_planner.navigation.multi_goal import PlannerCache
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
@@ -222,7 +223,7 @@ def test_a_goal_asked_for_again_is_a_repair():
     server = Server(wall_with_doors((90, 20)))
     for _ in range(2):  # A* answers the first
         server.path((1, 1), (5, 1))
-    tree = server.cache._planners["id"]._leg_planner.planners_for(True, True, False)[0]
+    tree = server.cache._planners["id"]._leg_planner.planners_for(LegRole(True, True, False))[0]
     first = tree._expanded
     server.costmap.update(10, 30, [[100]])
     server.path((1.1, 1.2), (5, 1))

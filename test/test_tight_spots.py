@@ -12,7 +12,7 @@ from astar_planner.sim.scene import Scene
 from astar_planner.sim.trips import Trip
 
 CART = Preset(
-    Body(back=-0.45, front=0.45, half_width=0.3),
+    Body.box(back=-0.45, front=0.45, half_width=0.3),
     Lidar("lidar", 0.0, 360, 0.12, 8.0),
     top_speed=0.5,
     top_turn_rate=1.0,
@@ -33,7 +33,7 @@ def room():
 def arrives(preset, start, like_nav2, goal=GOAL, data=None, truth=None):
     """Asserts a trip without collision. `truth` is the world, if that is not as the map says."""
     grid, velocities = GridMap(room() if data is None else data), []
-    driver = Driver(grid, preset, DriveSettings(**preset.settings), like_nav2)
+    driver = Driver.on(grid, preset, DriveSettings(**preset.settings), like_nav2)
     driver.scene = Scene(truth or grid)
     result = driver.drive(Trip(start, goal, []), lambda robot, _: velocities.append(robot.velocity))
     assert (result.problem, result.has_collided) == ("", False)

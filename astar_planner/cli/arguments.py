@@ -66,7 +66,7 @@ def settings_from(
     """The settings that the options chose. A bad value is refused by its option's name."""
     chosen = chosen_in(arguments, kind)
     settings = kind(**{**(defaults or {}), **chosen})
-    refuse_unused(chosen, [planner_name(build_shape(settings), settings, replans=False)])
+    refuse_unused_by(settings, chosen)
     return settings
 
 
@@ -77,6 +77,12 @@ def chosen_in(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, 
         for name, rule in kind.rules().items()
         if (value := getattr(arguments, name, None)) is not None
     }
+
+
+def changes_in(arguments: argparse.Namespace, kind: type[Settings]) -> dict[str, Any]:
+    """The same, to apply over a robot's settings, whose footprint would override a new radius."""
+    chosen = chosen_in(arguments, kind)
+    return ({"footprint": ""} if "robot_radius" in chosen else {}) | chosen
 
 
 def refuse_unused(chosen: Mapping[str, object], planners: Collection[str]) -> None:
@@ -90,6 +96,11 @@ def refuse_unused(chosen: Mapping[str, object], planners: Collection[str]) -> No
             raise ValueError(f"{option_for(name)} needs --planner {' or '.join(owners)}")
     if chosen.get("cost_weight") and "cost_weight" not in taken:
         raise ValueError(f"{next(iter(planners))} needs uniform cost, so --cost-weight must be 0")
+
+
+def refuse_unused_by(settings: Settings, chosen: Mapping[str, object]) -> None:
+    """The same, for the planner of those settings."""
+    refuse_unused(chosen, [planner_name(build_shape(settings), settings, replans=False)])
 
 
 def printable(name: str) -> str:

@@ -1,26 +1,27 @@
 """`astar-planner drive`: planner, follower and a simulated robot, with no ROS."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from astar_planner.assembly import planner_name
-from astar_planner.cli.arguments import add_pose, add_settings, number, settings_from
-from astar_planner.cli.files import CommandFiles, gif_file, planning_inputs, writing
+from astar_planner.assembly import build_shape
+from astar_planner.cli.arguments import add_pose, add_settings, number, printable
+from astar_planner.cli.files import CommandFiles, gif_file, writing
+from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
 from astar_planner.geometry import as_pose
 from astar_planner.maps.files import user_path
-from astar_planner.maps.grid_map import GridMap
-from astar_planner.maps.loading import load_map
+from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.settings import Rule, normalised
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, DriveSettings, TripResult
-from astar_planner.sim.presets import PRESETS
+from astar_planner.sim.presets import PRESETS, Body
 from astar_planner.sim.scene import disc_from
 from astar_planner.sim.trips import Trip, TripMaker
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
 
+_DEFAULT_ROBOT = "turtlebot4"
 _TRIPS = Rule("Drive this many random trips, with surprise obstacles", int, limits=(1, 1e6))
 _SEED = Rule("The same seed gives the same trips (default: 0)", int, limits=(0, 2**63))
 
@@ -62,18 +63,17 @@ def add_to(subcommands: "Subcommands") -> None:
         "--robot",
         type=normalised,
         choices=PRESETS,
-        default="turtlebot4",
-        help="(default: %(default)s)",
+        help=f"(default: {_DEFAULT_ROBOT}, or the robot of --params-file with its lidar)",
     )
     parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the first trip")
+    add_robot_options(parser)
     add_settings(parser, DriveSettings)
     parser.set_defaults(run=_run, files=_files)
 
 
 def _files(arguments: argparse.Namespace) -> CommandFiles:
-    return CommandFiles(
-        planning_inputs(arguments.map or DEMO_MAP, arguments), {"--gif": arguments.gif}
-    )
+    inputs = [*files_of_map(arguments.map or DEMO_MAP), *robot_files(arguments)]
+    return CommandFiles(inputs, {"--gif": arguments.gif})
 
 
 def _run(arguments: argparse.Namespace) -> str | None:
@@ -81,15 +81,20 @@ def _run(arguments: argparse.Namespace) -> str | None:
 
     from astar_planner.viz.drive_animation import DriveAnimation
 
-    preset, path = PRESETS[arguments.robot], arguments.map or DEMO_MAP
-    preset_settings = dict(preset.settings)
-    if arguments.robot_radius is not None:  # the preset's footprint would override it
-        preset_settings["footprint"] = ""
-    settings = settings_from(arguments, DriveSettings, preset_settings)
-    grid = load_map(path)
-    driver = Driver(grid, preset, settings)
+    name = arguments.robot or (
+        arguments.params_file.stem if arguments.params_file else _DEFAULT_ROBOT
+    )
+    preset = PRESETS[arguments.robot or _DEFAULT_ROBOT]
+    is_own_robot = arguments.params_file and not arguments.robot
+    robot = RobotOptions(arguments, DriveSettings, None if is_own_robot else preset.settings)
+    if is_own_robot:
+        preset = preset._replace(body=Body.of(build_shape(robot.settings)))
+    grid = load_map(arguments.map or DEMO_MAP)
+    setup = robot.setup_on(grid, replans=True)
+    driver = Driver(grid, preset.able_to(robot.settings), setup, robot.lidar)
     count = None if arguments.trips is None else _TRIPS.parse("--trips", arguments.trips)
-    trips = _trips(arguments, count, grid, driver.planner.costmap.robot.circumscribed_radius)
+    radius = driver.planner.costmap.robot.circumscribed_radius
+    trips = _trips(arguments, count, lambda: TripMaker(grid, radius, robot.keep_out))
 
     outcomes: list[TripResult] = []
     for trip in tqdm(trips, total=count, unit="trip", leave=False, disable=None):
@@ -101,8 +106,7 @@ def _run(arguments: argparse.Namespace) -> str | None:
             with writing(arguments.gif):
                 animation.save(arguments.gif)
 
-    name = planner_name(driver.planner.costmap.robot, settings, replans=True)
-    print(f"{arguments.robot} with {name}: {_summary(outcomes)}")
+    print(f"{printable(name)} with {setup.planner_name}: {_summary(outcomes)}")
     if arguments.gif:
         print(f"Animation: {arguments.gif}")
     failed = sum(bool(outcome.problem) for outcome in outcomes)
@@ -110,14 +114,14 @@ def _run(arguments: argparse.Namespace) -> str | None:
 
 
 def _trips(
-    arguments: argparse.Namespace, count: int | None, grid: GridMap, radius: float
+    arguments: argparse.Namespace, count: int | None, trip_maker: Callable[[], TripMaker]
 ) -> Iterable[Trip]:
     discs = [disc_from(numbers, "--obstacle") for numbers in arguments.obstacle or ()]
     if count:
         if arguments.start or arguments.goal or discs:
             raise ValueError("--trips draws its own start, goal and obstacles")
         seed = _SEED.parse("--seed", arguments.seed)
-        maker = TripMaker(grid, radius)
+        maker = trip_maker()
         return (maker.make(seed, index) for index in range(count))
     if arguments.start and arguments.goal:
         return [Trip(as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal"), discs)]

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from astar_planner.maps.files import user_path
-from astar_planner.maps.loading import files_of_map
 
 _PROBE_BYTES = 4096  # a whole block, since some file systems keep smaller files in their index
 
@@ -48,12 +47,6 @@ def _check_writable(path: Path) -> None:
     elif not path.exists():
         with tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))) as probe:
             probe.write(bytes(_PROBE_BYTES))
-
-
-def planning_inputs(map_path: Path, arguments: argparse.Namespace) -> list[Path]:
-    """The map's files, and the file of `--route-graph` if that was given."""
-    lanes = getattr(arguments, "route_graph", None)
-    return [*files_of_map(map_path), *([user_path(lanes)] if lanes else [])]
 
 
 def picture_file(text: str) -> Path:

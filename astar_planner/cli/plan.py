@@ -1,22 +1,33 @@
-"""`astar-planner plan`: one path on one map."""
+"""`astar-planner plan`: one path on one map, or the answer to a saved request."""
 
 import argparse
-import dataclasses
 import json
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from astar_planner.assembly import build_costmap, build_planner
-from astar_planner.cli.arguments import Parser, add_pose, add_settings, printable, settings_from
-from astar_planner.cli.files import CommandFiles, picture_file, planning_inputs, writing
+from astar_planner.cli.arguments import (
+    Parser,
+    add_pose,
+    add_settings,
+    changes_in,
+    printable,
+    refuse_unused_by,
+)
+from astar_planner.cli.files import CommandFiles, picture_file, writing
+from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
+from astar_planner.errors import NoPathError, PlanningError
 from astar_planner.geometry import Pose, as_pose, describe
 from astar_planner.maps.files import user_path
-from astar_planner.maps.loading import load_map
+from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.navigation.request import PlanningRequest
+from astar_planner.navigation.request_file import is_request, load_request
 from astar_planner.planners.planner import Plan
 from astar_planner.settings import Settings
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from astar_planner.cli.arguments import Subcommands
 
 _EXAMPLES = """\
@@ -25,6 +36,10 @@ examples:
   astar-planner plan map.yaml --start 1 2 --goal 8 3 --robot-radius 0.1 --tolerance 0.5 --json
   astar-planner plan map.yaml --start 1 2 --goal 8 3 \\
       --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]'
+
+a robot's own set-up, and a request that a node has saved:
+  astar-planner plan map.yaml --start 1 2 --goal 8 3 --params-file nav2_params.yaml
+  astar-planner plan request_20270105_101500_000000.zip --plot why.png
 
 a car that may reverse:
   astar-planner plan map.yaml --start 1 2 --goal 8 3 1.57 --planner hybrid \\
@@ -40,15 +55,19 @@ def add_to(subcommands: "Subcommands") -> None:
     parser = subcommands.add_parser(
         "plan",
         help="plan a path on a map",
-        usage="%(prog)s MAP --start X Y [YAW] --goal X Y [YAW] [options]",
+        usage="%(prog)s MAP --start X Y [YAW] --goal X Y [YAW] [options]\n"
+        "       %(prog)s REQUEST.zip [options]",
         description="Plan a path. Poses are in the map's frame, in metres and radians.",
         epilog=_EXAMPLES,
     )
     parser.add_argument(
-        "map", type=user_path, metavar="MAP", help="map_server YAML or Moving AI .map"
+        "map",
+        type=user_path,
+        metavar="MAP",
+        help="map_server YAML, Moving AI .map, or a saved request",
     )
     for end in ("start", "goal"):
-        add_pose(parser, f"--{end}", f"{end} pose; the yaw is 0 if left out")
+        add_pose(parser, f"--{end}", f"{end} pose; the yaw is 0 if left out", required=False)
     add_planning_options(parser, default_plot=None)
 
 
@@ -63,32 +82,82 @@ def add_planning_options(parser: Parser, default_plot: str | None) -> None:
         help="draw the plan as PNG, JPEG, SVG or PDF"
         + (f" (default: {default_plot})" if default_plot else ""),
     )
+    add_robot_options(parser)
     add_settings(parser)
     parser.set_defaults(run=_run, files=_files)
 
 
 def _files(arguments: argparse.Namespace) -> CommandFiles:
-    return CommandFiles(planning_inputs(arguments.map, arguments), {"--plot": arguments.plot})
+    own = [arguments.map] if is_request(arguments.map) else files_of_map(arguments.map)
+    return CommandFiles([*own, *robot_files(arguments)], {"--plot": arguments.plot})
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    settings = settings_from(arguments, Settings)
+    request = _saved_request(arguments) if is_request(arguments.map) else _new_request(arguments)
+    try:
+        plan = request.answer()
+    except PlanningError as error:
+        _report(arguments, request, error)
+        raise
+    _report(arguments, request, plan)
+
+
+def _new_request(arguments: argparse.Namespace) -> PlanningRequest:
+    if missing := [f"--{end}" for end in ("start", "goal") if not getattr(arguments, end)]:
+        raise ValueError(f"the following arguments are required: {', '.join(missing)}")
     start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
-    grid = load_map(arguments.map)
+    setup = RobotOptions(arguments, Settings).setup_on(load_map(arguments.map), replans=False)
+    return PlanningRequest(setup, start, (goal,))
+
+
+def _saved_request(arguments: argparse.Namespace) -> PlanningRequest:
+    """Options apply over what was saved, to try what would have helped."""
+    if arguments.params_file or arguments.planner_id or arguments.keep_out:
+        raise ValueError("a saved request has its own settings and zones; change them by options")
+    changes = changes_in(arguments, Settings)
+    request = load_request(arguments.map, changes)
+    refuse_unused_by(request.setup.settings, changes)
+    return request._replace(
+        start=as_pose(arguments.start, "--start") if arguments.start else request.start,
+        goals=(as_pose(arguments.goal, "--goal"),) if arguments.goal else request.goals,
+    )
+
+
+def _report(
+    arguments: argparse.Namespace, request: PlanningRequest, outcome: Plan | PlanningError
+) -> None:
     picture: Path | None = arguments.plot
-
-    planner = build_planner(build_costmap(grid, settings), settings, replans=False)
-    plan = planner.plan(start, goal, tolerance=settings.tolerance, timeout=settings.timeout)
-
     if picture:
-        from astar_planner.viz.plan_picture import draw_plan  # Matplotlib is slow to import
-
         with writing(picture):
-            draw_plan(planner, plan, goal, name=printable(arguments.map.stem)).savefig(picture)
+            _figure(request, outcome, printable(arguments.map.stem)).savefig(picture)
     if arguments.json:
-        print(json.dumps(dataclasses.asdict(plan) | {"poses": plan.poses.tolist()}))
-    else:
-        print(_summary(plan, goal) + (f"\nPicture: {picture}" if picture else ""))
+        print(json.dumps(_as_json(outcome)))
+        return
+    if isinstance(outcome, Plan):
+        print(_summary(outcome, request.goals[-1]))
+    if picture:
+        print(f"Picture: {picture}")
+
+
+def _figure(request: PlanningRequest, outcome: Plan | PlanningError, name: str) -> "Figure":
+    # Matplotlib is slow to import.
+    from astar_planner.viz.no_path_picture import draw_no_path
+    from astar_planner.viz.plan_picture import draw_plan
+
+    if isinstance(outcome, Plan):
+        return draw_plan(request.setup.planner(), outcome, request.goals[-1], name)
+    return draw_no_path(request.setup.planner(), request.start, request.goals[-1], outcome, name)
+
+
+def _as_json(outcome: Plan | PlanningError) -> dict[str, Any]:
+    if isinstance(outcome, Plan):
+        return {"poses": outcome.poses.tolist()} | outcome.figures()
+    bottleneck = outcome.bottleneck if isinstance(outcome, NoPathError) else None
+    return {
+        "error": type(outcome).__name__,
+        "message": str(outcome),
+        "bottleneck": bottleneck and bottleneck.as_dict(),
+    }
 
 
 def _summary(plan: Plan, goal: Pose) -> str:
@@ -96,6 +165,9 @@ def _summary(plan: Plan, goal: Pose) -> str:
         f"Found a {plan.length:.2f} m path in {plan.seconds * 1e3:.1f} ms: "
         f"{len(plan.poses):,} poses, cost {plan.cost:.2f}, {plan.expanded:,} expansions."
     ]
+    if clearance := plan.clearance:
+        place = describe(Pose(round(clearance.x, 2), round(clearance.y, 2)))
+        lines.append(f"Its least clearance is {clearance.distance:.2f} m, at {place}.")
     if plan.cusps:
         lines.append(f"Changes between forwards and backwards: {len(plan.cusps)}.")
     if plan.escaped_start:

@@ -147,7 +147,9 @@ def _race_on_grid(arguments: argparse.Namespace, names: list[str]) -> list["Sear
             recorded.record(start, goal, plans[-1].expanded // _SNAPSHOTS, settings.tolerance)[1]
         )
     print(f"From {describe(start)} to {describe(goal)}:")
-    view = view_of(costmap.grid, plans).grown(_VIEW_MARGIN, costmap.grid.bounds)
+    view = view_of(costmap.grid, [plan.poses for plan in plans]).grown(
+        _VIEW_MARGIN, costmap.grid.bounds
+    )
     side = panel_side(len(names))
     runs = zip(names, planners, plans, orders, strict=True)
     return [grid_panel(*run, view, side) for run in runs]

@@ -1,35 +1,24 @@
-"""`astar-planner replay`: a recorded laser log, with a repair and a fresh search at each scan."""
+"""`astar-planner replay`: plans through a robot's recording, a ROS 2 bag or a laser log."""
 
 import argparse
-import math
-from collections import Counter
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from astar_planner.assembly import build_costmap
-from astar_planner.cli.arguments import add_pose, add_settings, settings_from
-from astar_planner.cli.files import CommandFiles, gif_file, writing
-from astar_planner.errors import PlanningError, PlanningTimeoutError
-from astar_planner.geometry import as_pose, describe
+from astar_planner.cli import replay_bag, replay_log
+from astar_planner.cli.arguments import add_pose, add_settings, option_for
+from astar_planner.cli.files import CommandFiles, gif_file
+from astar_planner.cli.robot_options import robot_files
 from astar_planner.maps.files import user_path
-from astar_planner.planners.planner import Plan
-from astar_planner.planners.registry import planners_by_setting
-from astar_planner.settings import AlgorithmSettings, Rule, Settings
-from astar_planner.sim.carmen import NO_RETURN, read_scans
-from astar_planner.sim.replay import ReplanComparison, ReplanResult, empty_map, furthest_pose
+from astar_planner.settings import Rule
+from astar_planner.sim.bag import is_bag
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
 
-_MAX_FRAMES = 240
-_UNUSED_SETTINGS = (*AlgorithmSettings.rules(), *planners_by_setting(), "lethal_cost_threshold")
-_RANGE_MAX = Rule("How far the laser is trusted", float, limits=(0.01, NO_RETURN), unit="m")
-_RESOLUTION = Rule("Side of a map cell", float, limits=(0.001, 10), unit="m")
+_RESOLUTION = Rule("Side of a cell, where there is no map", float, limits=(0.001, 10), unit="m")
 
 _EXAMPLES = """\
 examples:
-  astar-planner replay intel.log.gz
+  astar-planner replay rosbag2_2027_01_05 --params-file nav2_params.yaml --plot why.png
   astar-planner replay intel.log.gz --goal 4 -21 --range-max 8 --gif replay.gif"""
 
 
@@ -37,104 +26,40 @@ def add_to(subcommands: "Subcommands") -> None:
     """Registers the subcommand."""
     parser = subcommands.add_parser(
         "replay",
-        help="play a laser log, and compare repairing the route with searching afresh",
-        usage="%(prog)s LOG [--goal X Y [YAW]] [options]",
-        description="Build a map from a laser log, scan by scan. From each logged pose, plan to\n"
-        "the goal with D* Lite and with a fresh A*.",
+        help="plan through a ROS 2 bag or a laser log",
+        usage="%(prog)s BAG|LOG [--goal X Y [YAW]] [options]",
+        description="With a bag, plan to its goals as the robot's planner would, and say when and\n"
+        "why there was no path. With a laser log, build a map scan by scan, and compare\n"
+        "D* Lite's repairs with a fresh A*.",
         epilog=_EXAMPLES,
     )
     parser.add_argument(
-        "log", type=user_path, metavar="LOG", help="CARMEN log, gzipped if named *.gz"
+        "log",
+        type=user_path,
+        metavar="BAG|LOG",
+        help="a bag's folder, .mcap or .db3; or a CARMEN log, gzipped if named *.gz",
     )
-    add_pose(parser, "--goal", "goal (default: the logged pose furthest from the first)", False)
-    for option, rule, default in (
-        ("--range-max", _RANGE_MAX, 3.5),
-        ("--resolution", _RESOLUTION, 0.05),
-    ):
-        shown = f"{rule.help} (default: {default} m)"
-        parser.add_argument(option, default=default, metavar="M", help=shown)
+    add_pose(parser, "--goal", "goal (default: a bag's own, or the furthest pose reached)", False)
+    shown = f"{_RESOLUTION.help} (default: 0.05 m)"
+    parser.add_argument("--resolution", default=0.05, metavar="M", help=shown)
     parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the replay")
-    add_settings(parser, leave_out=_UNUSED_SETTINGS)
+    replay_log.add_options(parser)
+    replay_bag.add_options(parser)
+    add_settings(parser)
     parser.set_defaults(run=_run, files=_files)
 
 
 def _files(arguments: argparse.Namespace) -> CommandFiles:
-    return CommandFiles([arguments.log], {"--gif": arguments.gif})
+    log = arguments.log
+    own = [log, *log.iterdir()] if log.is_dir() else [log]
+    outputs = {"--gif": arguments.gif, "--plot": arguments.plot}
+    return CommandFiles([*own, *robot_files(arguments)], outputs)
 
 
-def _run(arguments: argparse.Namespace) -> None:
-    from tqdm import tqdm  # imported late, so that the other commands start faster
-
-    from astar_planner.viz.animation import Animation
-
-    settings = settings_from(arguments, Settings)
-    range_max = _RANGE_MAX.parse("--range-max", arguments.range_max)
-    resolution = _RESOLUTION.parse("--resolution", arguments.resolution)
-    scans = read_scans(arguments.log)
-    poses = [scan.pose for scan in scans]
-    goal = as_pose(arguments.goal, "--goal") if arguments.goal else furthest_pose(poses)
-    costmap = build_costmap(empty_map([*poses, goal], range_max, resolution), settings)
-    comparison = ReplanComparison(costmap, goal, settings)
-    animation = Animation(comparison.repairing, goal)
-
-    steps = []
-    scans_a_frame = math.ceil(len(scans) / _MAX_FRAMES)
-    for number, scan in enumerate(tqdm(scans, unit="scan", leave=False, disable=None), start=1):
-        costmap.add_scan(scan.pose, scan.angles, scan.ranges, range_max)
-        step = comparison.step(scan.pose)
-        if arguments.gif and (len(scans) - number) % scans_a_frame == 0:
-            route = step.repaired.poses if isinstance(step.repaired, Plan) else None
-            animation.add_frame(
-                scan.pose, route, f"scan {number} of {len(scans)}: {_caption(step)}"
-            )
-        steps.append(step.without_paths())
-
-    if arguments.gif:
-        with writing(arguments.gif):
-            animation.save(arguments.gif)
-    errors = [step.error for step in steps if step.error]
-    if len(errors) == len(steps):
-        raise errors[-1]
-    grid = costmap.grid
-    print(f"{len(scans):,} scans on {grid.width} x {grid.height} cells, toward {describe(goal)}.\n")
-    print(_table([plans for step in steps if (plans := step.plans)]))
-    print(
-        _agreement_summary(steps, errors)
-        + (f"\nAnimation: {arguments.gif}" if arguments.gif else "")
-    )
-
-
-def _caption(step: ReplanResult) -> str:
-    if not step.plans:
-        return "no route"
-    repair, fresh = (1e3 * plan.search_seconds for plan in step.plans)
-    return f"D* Lite {repair:.2f} ms, fresh A* {fresh:.2f} ms"
-
-
-def _table(pairs: list[tuple[Plan, Plan]]) -> str:
-    times = np.array([[1e3 * plan.search_seconds for plan in pair] for pair in pairs])
-    rows = {"First search, ms": times[0]}
-    if len(times) > 1:
-        rows["Median replan, ms"] = np.median(times[1:], axis=0)
-        rows["Slowest replan, ms"] = times[1:].max(axis=0)
-    rows["All searches, ms"] = times.sum(axis=0)
-    rows["Cells expanded"] = np.sum([[plan.expanded for plan in pair] for pair in pairs], axis=0)
-    lines = [f"{'':20}{'D* Lite repair':>16}{'fresh A*':>14}{'A* / D* Lite':>15}"]
-    for name, (repair, fresh) in rows.items():
-        digits = 2 if name.endswith("ms") else 0
-        ratio = f"{fresh / repair:.1f}" if repair else "-"
-        lines.append(f"{name:20}{repair:>16,.{digits}f}{fresh:>14,.{digits}f}{ratio:>15}")
-    return "\n".join(lines) + "\n"
-
-
-def _agreement_summary(steps: list[ReplanResult], errors: list[PlanningError]) -> str:
-    decided = [step for step in steps if not isinstance(step.error, PlanningTimeoutError)]
-    agreed = sum(step.agrees for step in decided)
-    lines = [
-        f"The two agreed on the cost, or on its absence, at {agreed:,} of {len(decided):,} scans."
-    ]
-    if errors:
-        counts = Counter(type(error).__name__ for error in errors).most_common()
-        causes = ", ".join(f"{count:,} {name}" for name, count in counts)
-        lines.append(f"Scans without a route are not in the table: {causes}.")
-    return "\n".join(lines)
+def _run(arguments: argparse.Namespace) -> str | None:
+    has_bag = is_bag(arguments.log)
+    for name in replay_log.OPTIONS if has_bag else replay_bag.OPTIONS:
+        if getattr(arguments, name) is not None:
+            raise ValueError(f"{option_for(name)} is for {'a laser log' if has_bag else 'a bag'}")
+    run = replay_bag.run if has_bag else replay_log.run
+    return run(arguments, _RESOLUTION.parse("--resolution", arguments.resolution))

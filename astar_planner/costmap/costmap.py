@@ -12,6 +12,7 @@ from astar_planner.costmap._path_check import LARGEST_SPECK
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import INSCRIBED, LETHAL
 from astar_planner.costmap.layered_costmap import LayeredCostmap
+from astar_planner.costmap.layers.arrays import LayerArrays
 from astar_planner.costmap.layers.inflation_layer import InflationOptions
 from astar_planner.costmap.layers.keep_out_layer import KeepOutLayer
 from astar_planner.costmap.layers.obstacle_layer import ObstacleLayer
@@ -140,6 +141,13 @@ class Costmap:
         )
         return copy.copy(self)._with_view(options)
 
+    def with_map(self, grid: GridMap) -> "Costmap":
+        """A separate costmap of another map, for the same robot and with the same settings."""
+        other = copy.copy(self)
+        static = StaticLayer(grid, self._shared.layers.static.lethal_threshold)
+        other._shared = LayeredCostmap(LayerStack(static))
+        return other._with_view(self._view.options)
+
     def update(self, column: int, row: int, patch: ArrayLike) -> None:
         """Replaces a block of the map with `patch[row, column]`, as `OccupancyGridUpdate` does.
 
@@ -159,12 +167,14 @@ class Costmap:
             self._shared.layers.set_costs(box, costs)
             self._shared.update(box)
 
-    def set_costs(self, costs: NDArray[np.uint8], resolution: float, origin: Pose) -> None:
-        """Replaces all the layers with another costmap's costs, which may have any geometry."""
-        grid = GridMap(np.zeros(costs.shape, np.int8), resolution, origin)
-        layers = LayerStack(StaticLayer(grid, self._shared.layers.static.lethal_threshold))
-        layers.set_costs(grid.bounds, costs)
-        layers.merge(grid.bounds)
+    def layers(self) -> LayerArrays:
+        """A copy of the map, of what sensors have shown, and of the zones."""
+        with self.read_lock():
+            return self._shared.layers.arrays()
+
+    def set_layers(self, arrays: LayerArrays) -> None:
+        """Replaces all the layers with others, which may have any geometry."""
+        layers = LayerStack.of_arrays(arrays, self._shared.layers.static.lethal_threshold)
         with self._shared.write_lock():
             self._shared.replace(layers)
 
@@ -177,8 +187,9 @@ class Costmap:
                 self._shared.update(grid.bounds)
             else:
                 static = StaticLayer(grid, layers.static.lethal_threshold)
-                sensed = layers.obstacles.sensed_points()
-                self._shared.replace(LayerStack(static, sensed, layers.keep_out.mask))
+                obstacles = ObstacleLayer(static, layers.obstacles.sensed_points())
+                keep_out = KeepOutLayer(static.grid, layers.keep_out.mask)
+                self._shared.replace(LayerStack(static, obstacles, keep_out))
 
     def set_keep_out(self, mask: GridMap | None) -> None:
         """Replaces the keep-out mask, which may have any geometry.
@@ -204,6 +215,7 @@ class Costmap:
             sensor_pose: The lidar's pose in the map frame.
             angles: Each beam's direction, anticlockwise from the lidar's heading.
             ranges: Each beam's length. Infinity clears and marks nothing; NaN and zero are skipped.
+                Minus infinity is an obstacle within `range_min`.
             range_max: A beam this long or longer met nothing, and clears this far.
             range_min: Shorter beams are skipped.
         """

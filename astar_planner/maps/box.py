@@ -30,6 +30,10 @@ class Box(NamedTuple):
             min(self.top + margin, within.top),
         )
 
+    def with_margin(self, cells: int) -> "Box":
+        """The box enlarged on every side."""
+        return Box(self.left - cells, self.bottom - cells, self.right + cells, self.top + cells)
+
     def shifted(self, columns: int, rows: int) -> "Box":
         """The box moved by that many columns and rows."""
         return Box(self.left + columns, self.bottom + rows, self.right + columns, self.top + rows)

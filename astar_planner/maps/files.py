@@ -1,7 +1,9 @@
 """What all file readers share: checks before reading, and errors that name the file."""
 
+import atexit
 import os
 import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,3 +54,11 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise MapError(" ".join(f"{file}: {cause}".splitlines())) from error
     except MemoryError:
         raise MapError(f"{file}: it is too large for this computer's memory") from None
+
+
+def temporary_file(content: bytes, prefix: str, suffix: str) -> Path:
+    """Writes a file that is deleted when the process ends."""
+    with tempfile.NamedTemporaryFile(prefix=prefix, suffix=suffix, delete=False) as file:
+        file.write(content)
+    atexit.register(os.remove, file.name)
+    return Path(file.name)

@@ -95,6 +95,24 @@ class GridMap:
         clone._data = read_only(data)
         return clone, data
 
+    def without_unknown(self) -> "GridMap":
+        """A copy whose unknown cells are free."""
+        clone, data = self.editable_copy()
+        np.maximum(data, FREE, out=data)
+        return clone
+
+    def resized(self, box: Box, fill: int) -> "GridMap":
+        """The cells of a box that holds the whole map, with the value `fill` in the new ones."""
+        check_size(box.right - box.left, box.top - box.bottom)
+        margins = (-box.bottom, box.top - self.height), (-box.left, box.right - self.width)
+        origin = Pose(*self.to_world(float(box.left), float(box.bottom)), self._origin.yaw)
+        return GridMap(np.pad(self._data, margins, constant_values=fill), self._resolution, origin)
+
+    def distance_to_edge(self, x: float, y: float) -> float:
+        """In metres, from a point of the map frame; negative off the map."""
+        column, row = self.to_grid(x, y)
+        return min(column, row, self.width - column, self.height - row) * self._resolution
+
     def box_for(self, column: int, row: int, patch: NDArray[_Scalar]) -> Box:
         """The cells that `patch` covers with its first cell at (column, row).
 
@@ -157,6 +175,11 @@ def check_size(width: int, height: int) -> None:
             f"the map is too large: {width} x {height} cells, and the limit is "
             f"{MAX_CELLS:,} (16384 x 16384)"
         )
+
+
+def shortest_decimal(resolution: float) -> float:
+    """What a message's float32 stands for: 0.05, and not 0.0500000007."""
+    return float(str(np.float32(resolution)))
 
 
 def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:

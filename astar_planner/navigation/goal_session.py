@@ -15,7 +15,10 @@ import numpy as np
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningCancelledError, TransformError
 from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.map_extent import goal_within
 from astar_planner.navigation.navigator import Navigator, State
+from astar_planner.navigation.request import PlanningRequest, PlanningSetup
+from astar_planner.navigation.request_folder import save_if_wanted
 from astar_planner.navigation.session_interfaces import (
     CostmapProvider,
     Goal,
@@ -34,6 +37,7 @@ _BLOCKED_PATH_SECONDS = 0.2
 _OUTDATED_PATH_SECONDS = 1.0
 _PATH_SECONDS = {State.LOST: _BLOCKED_PATH_SECONDS, State.STARTING: _OUTDATED_PATH_SECONDS}
 _NEAR_GOAL = 1.0  # metres between two goals, within which a path to one is a good start for both
+_WINDOW = "the robot's pose in TF, to put the rolling window round it"
 _NO_POSES = np.empty((0, 3))
 
 
@@ -71,6 +75,7 @@ class _Request(Generic[SettingsT]):
         follows_preemption: It replaced a request whose search got no time to finish.
         target: The goal in the map's frame, once there is a navigator.
         near_goal: A newer goal that lies near `target`, and so does not preempt the search.
+        aim: What the navigator was given: `target` and the tolerance, unless a window ends first.
     """
 
     inputs: SessionInputs[SettingsT]
@@ -80,7 +85,9 @@ class _Request(Generic[SettingsT]):
     follows_preemption: bool = False
     navigator: Navigator | None = None
     target: Pose = Pose(0.0, 0.0)  # noqa: RUF009 (a pose is immutable)
+    has_target: bool = False
     near_goal: Goal | None = None
+    aim: tuple[Pose, float] | None = None
 
 
 class _RefusedGoalError(Exception):
@@ -98,6 +105,7 @@ class GoalSession(Generic[SettingsT]):
 
     Attributes:
         state: That of the current request.
+        last_request: The latest start and goal that were put to a planner, to save or to show.
     """
 
     def __init__(
@@ -117,6 +125,12 @@ class GoalSession(Generic[SettingsT]):
         self._published: Plan | None = None
         self._is_cancelled = False
         self.state = SessionState.RECEIVED
+        self.last_request: PlanningRequest | None = None
+
+    @property
+    def target(self) -> Pose | None:
+        """The present goal in the map's frame, once that is known."""
+        return self._request.target if self._request.has_target else None
 
     @property
     def settings(self) -> SettingsT:
@@ -131,6 +145,20 @@ class GoalSession(Generic[SettingsT]):
     def submit(self, **changes: Any) -> None:
         """Replaces fields of `SessionInputs`. The next `step` starts a request with them."""
         self._inputs = dataclasses.replace(self._inputs, **changes)
+
+    def initial_pose(self) -> Pose | None:
+        """The latest, in the map's frame, if TF can put it there."""
+        with suppress(TransformError):
+            if pose := self._inputs.initial_pose:
+                return self._tf.transform_pose(copy.copy(pose), self._costmaps.frame, True)
+        return None
+
+    def publish_explored(self) -> None:
+        """Publishes the cells of the latest search, for a subscriber that has missed them."""
+        request = self._request
+        if request.navigator and request.costmap:
+            planner = self._planners.planner_for(request.costmap, request.inputs.settings)
+            self._publisher.publish_explored(planner, self._costmaps.frame)
 
     def cancel(self) -> None:
         """Stops the search under way and any later one, so that `close` need not wait."""
@@ -203,8 +231,13 @@ class GoalSession(Generic[SettingsT]):
             self._withdraw_if_blocked(costmap)
 
     def _wait_for_map(self, goal: Goal | None) -> None:
+        self._withdraw()
         self.state = SessionState.WAITING_FOR_MAP
-        self._status.report(StatusLevel.WARN, "Waiting for a map on the topic 'map'")
+        self._status.report(
+            StatusLevel.WARN,
+            "Waiting for "
+            + (_WINDOW if self.settings.rolling_window else "a map on the topic 'map'"),
+        )
         if goal and goal.pose:
             with suppress(TransformError):  # now, as TF may have dropped that stamp by then
                 self._tf.transform_pose(goal.pose, self._costmaps.frame, self._tf_wait_is_over())
@@ -232,6 +265,7 @@ class GoalSession(Generic[SettingsT]):
             self.state = SessionState.PLANNING
         elif self.state is SessionState.NO_START_POSE:
             self.state = SessionState.FOLLOWING if self._published else SessionState.NO_PATH
+        self._aim(navigator, costmap, start)
         now = self._clock()
         navigator.step(start, now, partial(self._poll_during_search, navigator, now))
         return self._publish_outcome(navigator, costmap, goal)
@@ -241,15 +275,33 @@ class GoalSession(Generic[SettingsT]):
         request, settings = self._request, self._request.inputs.settings
         try:
             request.target = self._tf.transform_pose(goal.pose, self._costmaps.frame, is_last_try)
+            request.has_target = True
         except TransformError as error:
             if not is_last_try:
                 raise
             # If the goal were kept, it could set the robot moving long after it was sent.
             goal.pose, goal.refusal = None, f"Goal refused: {error}"
             raise _RefusedGoalError(goal.refusal) from error
-        navigator = Navigator(self._planners.planner_for(costmap, settings), settings)
-        navigator.set_goal(request.target, settings.tolerance, settings.timeout)
-        return navigator
+        request.aim = None
+        return Navigator(self._planners.planner_for(costmap, settings), settings)
+
+    def _aim(self, navigator: Navigator, costmap: Costmap, start: Pose) -> None:
+        """Gives the navigator its goal, and a new one whenever a rolling window has moved."""
+        request, settings = self._request, self._request.inputs.settings
+        aim = request.target, settings.tolerance
+        if settings.rolling_window:
+            aim = goal_within(costmap.grid, *aim)
+        if aim != request.aim:
+            navigator.set_goal(*aim, settings.timeout)
+            lanes = self._planners.planner_for(costmap, settings).lanes
+            as_asked = dataclasses.replace(settings, tolerance=aim[1])
+            request.aim, self._setup = aim, PlanningSetup(costmap, as_asked, True, None, lanes)
+        if navigator.state is not State.ARRIVED:
+            self.last_request = PlanningRequest(self._setup, start, (aim[0],))
+
+    def _saving_note(self, has_failed: bool) -> str:
+        assert self.last_request
+        return save_if_wanted(self.last_request, self._request.inputs.settings, has_failed)
 
     def _start_pose(self, is_last_try: bool) -> Pose:
         """The robot's pose from TF or, if TF has never had one, the initial pose."""
@@ -310,7 +362,10 @@ class GoalSession(Generic[SettingsT]):
         """Publishes what the navigator's step has changed. True if its path was discarded."""
         plan, target, is_discarded = navigator.plan, self._request.target, False
         if navigator.error:
-            self._fail(SessionState.NO_PATH, f"Cannot plan: {navigator.error}", navigator.error)
+            self._end_with(SessionState.NO_PATH)
+            self._status.report_failure(
+                navigator.error, self._clock(), partial(self._saving_note, True)
+            )
         elif not plan:
             self._withdraw()
         elif plan is not self._published:
@@ -322,7 +377,9 @@ class GoalSession(Generic[SettingsT]):
                 self.state = SessionState.ARRIVED
             self._status.report_arrival(target, navigator.shortfall)
         elif plan and plan is self._published:
-            self._status.report_plan(plan, target, navigator.shortfall)
+            is_partway = bool(self._request.aim and self._request.aim[0] != target)
+            note = partial(self._saving_note, False)
+            self._status.report_plan(plan, target, navigator.shortfall, note, is_partway)
         return is_discarded
 
     def _publish_if_valid(self, plan: Plan, poses: Floats, planner: Planner) -> bool:
@@ -351,12 +408,15 @@ class GoalSession(Generic[SettingsT]):
             self._withdraw()
 
     def _fail(self, state: SessionState, reason: str, error: Exception) -> None:
+        self._end_with(state)
+        self._status.report(StatusLevel.ERROR, reason, error)
+
+    def _end_with(self, state: SessionState) -> None:
         """Answers the goal with one empty path, unless a newer goal is about to get its answer."""
         if self._request.inputs.goal and not self._is_preempted():
             if self._published or self.state.awaits_answer:
                 self._publish_empty_path()
             self.state = state
-        self._status.report(StatusLevel.ERROR, reason, error)
 
     def _publish_empty_path(self) -> None:
         self._publisher.publish_path(_NO_POSES, self._costmaps.frame)

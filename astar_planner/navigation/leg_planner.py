@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from astar_planner.assembly import build_planner, planner_name
 from astar_planner.costmap.costmap import Costmap
@@ -20,20 +21,32 @@ from astar_planner.planners.planner import Planner
 from astar_planner.search.termination import TerminationCondition
 
 
+class LegRole(NamedTuple):
+    """A leg's place in its request, and whether the request before had no leg to its goal."""
+
+    is_first: bool
+    is_last: bool
+    is_new: bool
+
+
 class LegPlanner:
     """Keeps the full padding where it can, and elsewhere the least.
 
     Args:
         costmaps: A view for each padding, the largest first.
         choice: The planner and its settings.
+        may_get_waypoints: A leg that seems to be the last may lead to a waypoint.
     """
 
-    def __init__(self, costmaps: Sequence[Costmap], choice: PlannerChoice) -> None:
-        self._costmaps, self._choice = costmaps, choice
+    def __init__(
+        self, costmaps: Sequence[Costmap], choice: PlannerChoice, may_get_waypoints: bool
+    ) -> None:
+        self._costmaps, self._choice, self._may_get_waypoints = costmaps, choice, may_get_waypoints
         self._planners: dict[tuple[bool, bool], list[Planner]] = {}
 
-    def planners_for(self, is_first: bool, is_last: bool, is_new: bool) -> list[Planner]:
+    def planners_for(self, role: LegRole) -> list[Planner]:
         """One for each padding."""
+        is_first, is_last, is_new = role
         settings, robot = self._choice.settings, self._costmaps[0].robot
         # Only the first leg's start moves between requests, so it has planners of its own that
         # reuse their search. Lane planners reuse none, so all legs share them.
@@ -52,19 +65,15 @@ class LegPlanner:
         return self._planners[key]
 
     def plan(
-        self,
-        planners: Sequence[Planner],
-        start: Pose,
-        goal: Pose,
-        cancel: Callable[[], bool] | None,
-        may_be_waypoint: bool,
+        self, role: LegRole, start: Pose, goal: Pose, cancel: Callable[[], bool] | None
     ) -> Leg:
-        """By `planners` or, where they fail and NavFn would not, by a second choice."""
+        """By the role's planners or, where they fail and NavFn would not, by a second choice."""
+        planners = self.planners_for(role)
         termination = TerminationCondition(self._choice.settings.timeout, cancel)
         try:
             return self._with_most_padding(planners, start, goal, termination)
         except (NoPathError, GoalOccupiedError) as error:
-            if not (others := self._second_choice(planners[-1], goal, may_be_waypoint)):
+            if not (others := self._second_choice(planners[-1], goal)):
                 raise
             try:
                 return self._with_most_padding(others, start, goal, termination)
@@ -73,9 +82,7 @@ class LegPlanner:
             except PlanningError:
                 raise error from None
 
-    def _second_choice(
-        self, failed: Planner, goal: Pose, may_be_waypoint: bool
-    ) -> Sequence[Planner]:
+    def _second_choice(self, failed: Planner, goal: Pose) -> Sequence[Planner]:
         settings = self._choice.settings
         if settings.planner != "auto":
             return []
@@ -83,8 +90,8 @@ class LegPlanner:
             return [self._off_grid_planner]
         # A yaw of exactly 0 is most likely one that was left unset, on a waypoint.
         is_polygon = self._costmaps[-1].robot.footprint is not None
-        if is_polygon and goal.yaw == 0 and may_be_waypoint:
-            return self.planners_for(is_first=False, is_last=False, is_new=True)
+        if is_polygon and goal.yaw == 0 and self._may_get_waypoints:
+            return self.planners_for(LegRole(is_first=False, is_last=False, is_new=True))
         return []
 
     @cached_property

@@ -1,7 +1,6 @@
 """Answers requests for a whole path through several goals, as Nav2's planner server must."""
 
 import dataclasses
-import enum
 import math
 from collections.abc import Callable, Iterator, Sequence
 
@@ -14,7 +13,7 @@ from astar_planner.errors import (
     PlanningError,
 )
 from astar_planner.geometry import Pose
-from astar_planner.navigation.leg_planner import LegPlanner
+from astar_planner.navigation.leg_planner import LegPlanner, LegRole
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.shortfall import Shortfall, find_shortfall
@@ -23,27 +22,23 @@ from astar_planner.settings import Settings
 _MOST_ROUTES = 1000  # that are kept, if each request seems to continue the last
 
 
-class RequestPart(enum.Enum):
-    """Nav2's own server passes a request on a leg at a time, and does not say which is the last."""
-
-    WHOLE = enum.auto()
-    FIRST_LEG = enum.auto()
-    NEXT_LEG = enum.auto()
-
-
 class MultiGoalPlanner:
     """Plans one leg to each goal, and keeps each leg's route from one request to the next.
 
     Args:
         costmaps: From `padding_views`.
         choice: The planner and its settings.
+        is_plugin: Nav2's own server passes a request on a leg at a time, without saying which is
+            the last, and checks paths by its own rules.
     """
 
-    def __init__(self, costmaps: Sequence[Costmap], choice: PlannerChoice) -> None:
-        self.choice, self._costmaps = choice, costmaps
+    def __init__(
+        self, costmaps: Sequence[Costmap], choice: PlannerChoice, is_plugin: bool = False
+    ) -> None:
+        self.choice, self._costmaps, self._is_plugin = choice, costmaps, is_plugin
         exact = dataclasses.replace(choice.settings, goal_heading_mode="DEFAULT", route_graph="")
         self._connectors = [build_planner(each, exact, replans=False) for each in costmaps]
-        self._leg_planner = LegPlanner(costmaps, choice)
+        self._leg_planner = LegPlanner(costmaps, choice, may_get_waypoints=is_plugin)
         self._policies: dict[tuple[Pose, int], RouteSwitchingPolicy] = {}
         self._earlier_policies = self._policies  # of the request before
 
@@ -58,7 +53,7 @@ class MultiGoalPlanner:
         goals: Sequence[Pose],
         now: float,
         cancel: Callable[[], bool] | None = None,
-        part: RequestPart = RequestPart.WHOLE,
+        continues_last: bool = False,
     ) -> Iterator[Leg]:
         """One for each goal, from where the one before has ended.
 
@@ -67,27 +62,26 @@ class MultiGoalPlanner:
             goals: In the order in which they are to be passed.
             now: Seconds on the robot's clock.
             cancel: Returns True to stop the search.
-            part: How much of a request the `goals` are.
+            continues_last: The `goals` are a further part of the request before.
 
         Raises:
             PlanningError: The next goal has no route. The legs before it are still good.
         """
         # Counted from the last goal, as a behavior tree drops the goals that the robot has passed.
         keys = [(goal, len(goals) - index) for index, goal in enumerate(goals)]
-        if part is not RequestPart.NEXT_LEG or len(self._policies) >= _MOST_ROUTES:
+        if not continues_last or len(self._policies) >= _MOST_ROUTES:
             self._earlier_policies, self._policies = self._policies, {}
-        earlier, is_in_plugin = self._earlier_policies, part is not RequestPart.WHOLE
+        earlier = self._earlier_policies
         self._policies |= {key: earlier.pop(key) for key in keys if key in earlier}
         for index, (goal, remaining) in enumerate(keys):
-            is_first = index == 0 and part is not RequestPart.NEXT_LEG
             is_new = (goal, remaining) not in self._policies
-            planners = self._leg_planner.planners_for(is_first, remaining == 1, is_new)
+            role = LegRole(index == 0 and not continues_last, remaining == 1, is_new)
             if is_new:
-                policy = RouteSwitchingPolicy(planners[-1], self.choice.route)
-                self._policies[goal, remaining] = policy
+                judge = self._leg_planner.planners_for(role)[-1]
+                self._policies[goal, remaining] = RouteSwitchingPolicy(judge, self.choice.route)
             policy = self._policies[goal, remaining]
             try:
-                candidate = self._leg_planner.plan(planners, start, goal, cancel, is_in_plugin)
+                candidate = self._leg_planner.plan(role, start, goal, cancel)
             except PlanningCancelledError:
                 raise
             except PlanningError:  # after a timeout, or on lanes, the old route may still be valid
@@ -99,7 +93,7 @@ class MultiGoalPlanner:
                 connector = self._connectors[0 if has_padding else -1]
                 leg = policy.select(start, candidate, connector, now, cancel)
                 # Nav2's own check of a path needs the padding, and would refuse it time after time.
-                needs_padding = has_padding and is_in_plugin
+                needs_padding = has_padding and self._is_plugin
                 if needs_padding and leg is not candidate and not self._has_padding(leg):
                     policy.adopt(leg := candidate, now)
             if self.choice.keeps_approach_heading:
@@ -135,7 +129,8 @@ class MultiGoalPlanner:
 class PlannerCache:
     """A `MultiGoalPlanner` for each planner id, kept until its settings or the costmap change."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_plugin: bool = False) -> None:
+        self._is_plugin = is_plugin
         self._built_for: tuple[Costmap, Settings] | None = None
         self._views: dict[bool, list[Costmap]] = {}  # by `allow_unknown`
         self._planners: dict[str, MultiGoalPlanner] = {}
@@ -150,7 +145,8 @@ class PlannerCache:
             allow_unknown = choice.settings.allow_unknown
             if allow_unknown not in self._views:
                 self._views[allow_unknown] = padding_views(costmap, settings, allow_unknown)
-            self._planners[planner_id] = MultiGoalPlanner(self._views[allow_unknown], choice)
+            views = self._views[allow_unknown]
+            self._planners[planner_id] = MultiGoalPlanner(views, choice, self._is_plugin)
         return self._planners[planner_id]
 
 

@@ -1,10 +1,15 @@
 """The settings of one of a Nav2 server's planner ids."""
 
+import math
 from dataclasses import dataclass, field
 
 from astar_planner.graphs.route_graph import RouteGraph
-from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
+from astar_planner.robot import Robot
 from astar_planner.settings import Settings
+
+# Nav2's `is_path_valid` draws a polygon's outline in cells, which lie up to half a cell outside it.
+_OUTLINE_MARGIN = 0.51
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,10 @@ class PlannerChoice:
     route: NavigationSettings
     keeps_approach_heading: bool
     lanes: RouteGraph | None = field(default=None, compare=False)
+    beyond_map: BeyondMapSettings = field(default_factory=BeyondMapSettings)
+    saving: SavingSettings = field(
+        default_factory=SavingSettings, compare=False
+    )  # keeps the routes
 
     def summary(self, planner: str) -> str:
         """For the log. `planner` is the name of the one that serves it."""
@@ -34,3 +43,10 @@ class PlannerChoice:
             f"{self.plugin} is served by {planner}{car}, with tolerance {settings.tolerance:g} m "
             f"and cost_travel_multiplier {settings.cost_weight:g}"
         )
+
+
+def plugin_padding(robot: Robot, resolution: float) -> float:
+    """What the plugin keeps where there is room, so that Nav2's own check passes its paths."""
+    if robot.footprint is None:
+        return robot.padding
+    return math.sqrt(2) * robot.padding + _OUTLINE_MARGIN * resolution  # Nav2 pads along both axes

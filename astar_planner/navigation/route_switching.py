@@ -27,16 +27,18 @@ class Leg(NamedTuple):
         poses: (N, 3), as in a `Plan`.
         reached_goal: False if it ends short of the goal, within the tolerance.
         goal_distance: Metres from its end to the goal.
+        plan: The one that it comes from, whose poses it may have changed since.
     """
 
     poses: Floats
     reached_goal: bool
     goal_distance: float
+    plan: Plan
 
     @classmethod
     def from_plan(cls, plan: Plan, goal: Pose) -> "Leg":
         """The route of a plan that was made for `goal`."""
-        return cls(plan.poses, plan.reached_goal, math.dist(plan.poses[-1, :2], goal[:2]))
+        return cls(plan.poses, plan.reached_goal, math.dist(plan.poses[-1, :2], goal[:2]), plan)
 
 
 class RouteSwitchingPolicy:

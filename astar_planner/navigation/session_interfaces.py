@@ -5,13 +5,13 @@ from typing import Generic, Protocol, TypeVar
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats, Pose
-from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import Settings, setting
 
 
 @dataclass(frozen=True)
-class SessionSettings(NavigationSettings, Settings):
+class SessionSettings(SavingSettings, BeyondMapSettings, NavigationSettings, Settings):
     """The settings that a goal session reads. A node adds its own."""
 
     robot_base_frame: str = setting("base_link", "TF frame of the robot, where paths start")
@@ -23,6 +23,9 @@ class SessionSettings(NavigationSettings, Settings):
         "Greatest age of a TF pose that is still planned from; 0 accepts any",
         limits=(0, 1e6),
         unit="s",
+    )
+    rolling_window: bool = setting(
+        False, "Use no map, but a costmap that moves with the robot, as outdoors on GPS"
     )
 
 

@@ -1,4 +1,4 @@
-"""The thresholds for switching routes and for arriving."""
+"""The settings of navigation: keeping a route, reaching beyond the map, and saving requests."""
 
 import math
 from dataclasses import dataclass
@@ -36,3 +36,29 @@ class NavigationSettings(SettingGroup):
             math.dist(pose[:2], end[:2]) <= self.xy_goal_tolerance
             and turn_between(pose.yaw, end.yaw) <= self.yaw_goal_tolerance
         )
+
+
+@dataclass(frozen=True)
+class BeyondMapSettings(SettingGroup):
+    """For a goal that the map does not reach yet, as under SLAM."""
+
+    plan_beyond_map: bool = setting(False, "Plan to a goal beyond the map, through unknown space")
+    planning_range: float = setting(
+        20.0,
+        "How far the costmap reaches beyond the map, or from the robot with rolling_window",
+        limits=(2, 1000),
+        unit="m",
+    )
+
+
+@dataclass(frozen=True)
+class SavingSettings(SettingGroup):
+    """Which requests are saved, for `astar-planner plan FILE`."""
+
+    save_requests: str = setting(
+        "none", "Which requests to save as files", words=("none", "failed", "all")
+    )
+    request_folder: str = setting("", "Where they are saved; empty for ~/.ros/astar_planner")
+    request_folder_limit: float = setting(
+        50.0, "Disk that they may take; the oldest are deleted", limits=(0.01, 1e6), unit="MB"
+    )

@@ -71,6 +71,7 @@ class CostmapSection:
     speed: Filter | None = None
     plugins: dict[str, str] = field(default_factory=dict)  # each layer in use: its class
     sensor_layers: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # what only Nav2's costmap can do
 
     @property
     def global_frame(self) -> str:
@@ -80,6 +81,15 @@ class CostmapSection:
     def set(self, **changes: Any) -> None:
         """Replaces fields of `settings`."""
         self.settings = dataclasses.replace(self.settings, **changes)
+
+    def require(
+        self, read: ParameterReader, name: str, only: bool | float | str, *same: float
+    ) -> None:
+        """Notes any other value of an option that would change the costs."""
+        limits = None if isinstance(only, bool | str) else (-1e6, 1e6)
+        value = read.value(name, Rule(f"Only {only} can be reproduced", type(only), limits), only)
+        if value not in (only, *same):
+            self.left_out.append(f"{read.prefix}{name}: {value}")
 
 
 def _without_layers(read: ParameterReader) -> CostmapSection:
@@ -100,11 +110,26 @@ def _without_layers(read: ParameterReader) -> CostmapSection:
 
 def read_costmap(read: ParameterReader) -> CostmapSection:
     """Raises a ValueError that names the parameter at fault, or what cannot be reproduced."""
+    section = _read_layers(read, skips_bad_sensors=False)
+    if section.left_out:
+        raise ValueError(
+            f"global_costmap has {' '.join(section.left_out[0].split())}, which planner_server "
+            f"cannot reproduce. {USE_THE_PLUGIN}"
+        )
+    return section
+
+
+def read_known_layers(read: ParameterReader) -> CostmapSection:
+    """All of the section that can be reproduced. Its `left_out` lists the rest."""
+    return _read_layers(read, skips_bad_sensors=True)
+
+
+def _read_layers(read: ParameterReader, skips_bad_sensors: bool) -> CostmapSection:
     section = _without_layers(read)
-    _require(read, "rolling_window", False)
-    _require(read, "trinary_costmap", True)
-    _require(read, "use_maximum", False)
-    _require(read, "unknown_cost_value", 255, -1)  # the same byte
+    section.require(read, "rolling_window", False)
+    section.require(read, "trinary_costmap", True)
+    section.require(read, "use_maximum", False)
+    section.require(read, "unknown_cost_value", 255, -1)  # the same byte
     tracks_unknown = not read.is_given("plugins")  # Nav2's default is false, but no stock file's
     threshold = read.value("lethal_cost_threshold", _THRESHOLD, NodeSettings.lethal_cost_threshold)
     section.set(
@@ -116,20 +141,27 @@ def read_costmap(read: ParameterReader) -> CostmapSection:
         plugin = layer.value("plugin", _PLUGIN, _STOCK_LAYERS.get(name, ""))
         read_layer = _LAYERS.get(plugin.replace("/", "::"))
         # A filter that is off can be toggled on, so its topics must be known.
-        if _is_enabled(layer) or read_layer in (_keep_out, _speed):
-            if not read_layer:
-                raise _cannot_reproduce(f"the layer '{name}' ({plugin or 'no plugin given'})")
-            if plugin in section.plugins.values() and read_layer in (_static, _keep_out, _speed):
-                raise _cannot_reproduce(f"a second {plugin}, '{name}'")
-            read_layer(section, layer, read)
-            section.plugins[name] = plugin
+        if not (_is_enabled(layer) or read_layer in (_keep_out, _speed)):
+            continue
+        if not read_layer:
+            section.left_out.append(f"the layer '{name}' ({plugin or 'no plugin given'})")
+        elif plugin in section.plugins.values() and read_layer in (_static, _keep_out, _speed):
+            section.left_out.append(f"a second {plugin}, '{name}'")
+        else:
+            try:
+                read_layer(section, layer, read)
+                section.plugins[name] = plugin
+            except ValueError as error:
+                if not (skips_bad_sensors and read_layer in (_obstacles, _voxels)):
+                    raise
+                section.left_out.append(f"the layer '{name}' ({error})")
     if not section.map_topic:
-        raise _cannot_reproduce("a costmap without a static layer")
+        section.left_out.append("a costmap without a static layer")
     return section
 
 
 def _static(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
-    _require(layer, "footprint_clearing_enabled", False)
+    section.require(layer, "footprint_clearing_enabled", False)
     section.map_topic = layer.value("map_topic", _TOPIC, "") or top.value(
         "map_topic", _TOPIC, "map"
     )
@@ -142,8 +174,8 @@ def _inflation(section: CostmapSection, layer: ParameterReader, top: ParameterRe
     if layer.fields(NodeSettings, "inflate_around_unknown")["inflate_around_unknown"]:
         section.set(inflate_around_unknown=True)
     else:  # otherwise no unknown cell is left for this to act on
-        _require(layer, "inflate_unknown", False)
-    _require(layer, "custom_inscribed_radius", -1.0)
+        section.require(layer, "inflate_unknown", False)
+    section.require(layer, "custom_inscribed_radius", -1.0)
     scaling = 10.0 if top.is_given("plugins") else NodeSettings.cost_scaling_factor
     given = layer.fields(NodeSettings, inflation_radius=0.55, cost_scaling_factor=scaling)
     # Files add a second inflation layer for the filters. We inflate once, with the wider radius.
@@ -157,7 +189,7 @@ def _inflation(section: CostmapSection, layer: ParameterReader, top: ParameterRe
 def _obstacles(
     section: CostmapSection, layer: ParameterReader, top: ParameterReader, ceiling: float = math.inf
 ) -> None:
-    _require(layer, "combination_method", 1)
+    section.require(layer, "combination_method", 1)
     low = layer.value("min_obstacle_height", _HEIGHT, 0.0)
     high = min(layer.value("max_obstacle_height", _HEIGHT, 2.0), ceiling)
     is_stock = not top.is_given("plugins")
@@ -170,12 +202,13 @@ def _obstacles(
         section.set(footprint_clearing_enabled=False)
     number = len(section.sensor_layers)
     if number == LAYERS:
-        raise _cannot_reproduce(f"more than {LAYERS} obstacle layers, with '{layer.prefix[:-1]}'")
+        section.left_out.append(f"more than {LAYERS} obstacle layers, with '{layer.prefix[:-1]}'")
+        return
     section.sensor_layers.append(layer.prefix[:-1])
     for name in source_names(given["observation_sources"]):
         read, key = layer.under(name), layer.prefix + name
-        _require(read, "transport_type", "raw")
-        _require(read, "observation_persistence", 0.0)
+        section.require(read, "transport_type", "raw")
+        section.require(read, "observation_persistence", 0.0)
         source = read.group(
             SourceSettings, topic=name, layer=number, clearing=is_stock, inf_is_valid=False
         )
@@ -191,8 +224,8 @@ def _obstacles(
 
 
 def _voxels(section: CostmapSection, layer: ParameterReader, top: ParameterReader) -> None:
-    _require(layer, "mark_threshold", 0)
-    _require(layer, "unknown_threshold", 15)
+    section.require(layer, "mark_threshold", 0)
+    section.require(layer, "unknown_threshold", 15)
     voxels = min(layer.value("z_voxels", _VOXELS, 10), 16)  # as many as Nav2 has room for
     height = voxels * layer.value("z_resolution", _HEIGHT, 0.2)
     _obstacles(section, layer, top, layer.value("origin_z", _HEIGHT, 0.0) + height)
@@ -205,7 +238,7 @@ def _keep_out(section: CostmapSection, layer: ParameterReader, _: ParameterReade
 
 
 def _speed(section: CostmapSection, layer: ParameterReader, _: ParameterReader) -> None:
-    _require(layer, "enable_path_lookahead", False)
+    section.require(layer, "enable_path_lookahead", False)
     topic = layer.value("speed_limit_topic", _TOPIC, "speed_limit")
     section.speed = _filter(layer, speed_limit_topic=topic)
 
@@ -218,21 +251,6 @@ def _filter(layer: ParameterReader, **rest: Any) -> Filter:
 
 def _is_enabled(layer: ParameterReader) -> bool:
     return bool(layer.value("enabled", _ENABLED, True))
-
-
-def _require(read: ParameterReader, name: str, only: bool | float | str, *same: float) -> None:
-    """Refuses any other value of an option that would change the costs."""
-    limits = None if isinstance(only, bool | str) else (-1e6, 1e6)
-    value = read.value(name, Rule(f"Only {only} can be reproduced", type(only), limits), only)
-    if value not in (only, *same):
-        raise _cannot_reproduce(f"{read.prefix}{name}: {value}")
-
-
-def _cannot_reproduce(what: str) -> ValueError:
-    return ValueError(
-        f"global_costmap has {' '.join(what.split())}, which planner_server cannot reproduce. "
-        f"{USE_THE_PLUGIN}"
-    )
 
 
 _LAYERS: dict[str, Callable[[CostmapSection, ParameterReader, ParameterReader], None]] = {

@@ -1,9 +1,13 @@
-"""The settings that only nodes have."""
+"""The settings that only nodes have, and how each node reads its own."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
+from astar_planner.assembly import build_shape, load_lanes
 from astar_planner.control.follower import FollowerSettings
 from astar_planner.navigation.session_interfaces import SessionSettings
+from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.perception.observations import SensorSettings
 from astar_planner.settings import SettingGroup, ShapeSettings, setting
 from astar_planner.sim.presets import PRESETS
@@ -20,6 +24,11 @@ class MapSettings(SettingGroup):
 class NodeSettings(MapSettings, SessionSettings):
     """All of `planner_node`'s parameters but those of its sensors."""
 
+    map_file: str = setting("", "map_server YAML file to publish on `map`, if nothing else does")
+    global_frame: str = setting("map", "TF frame of map_file, or of the rolling window")
+    resolution: float = setting(
+        0.05, "Side of a cell of the rolling window", limits=(0.005, 10), unit="m"
+    )
     map_subscribe_transient_local: bool = setting(
         True, "Subscribe to the map as transient local; turn off if its publisher is volatile"
     )
@@ -52,6 +61,9 @@ class SourceSettings(SensorSettings):
     sensor_frame: str = setting(
         "", "TF frame of the sensor's origin; empty to use the cloud's frame"
     )
+
+
+Sources: TypeAlias = Mapping[str, SourceSettings]
 
 
 def source_names(observation_sources: str) -> list[str]:
@@ -144,3 +156,27 @@ class SimulatorSettings(_CmdVelSettings):
     seed: int = setting(
         0, "Random seed for the lidar's noise and the picked start", limits=(0, 2**31)
     )
+
+
+# One `/**` section often serves all three of these nodes.
+SHARED_NAMES = {
+    rule.ros_name or name
+    for group in (NodeSettings, FollowerNodeSettings, SimulatorSettings)
+    for name, rule in group.rules().items()
+}
+
+
+def read_planner_node(read: ParameterReader) -> tuple[NodeSettings, Sources]:
+    """Raises a ValueError that names the parameter at fault."""
+    settings = read.group(NodeSettings)
+    build_shape(settings)  # refuses a bad footprint now, not at the next map
+    load_lanes(settings)  # and likewise a bad graph
+    names = source_names(settings.observation_sources)
+    return settings, {name: read.under(name).group(SourceSettings) for name in names}
+
+
+def read_follower_node(read: ParameterReader) -> FollowerNodeSettings:
+    """Likewise."""
+    settings = read.group(FollowerNodeSettings)
+    build_shape(settings)
+    return settings

@@ -1,22 +1,20 @@
-"""Reads and rewrites ROS parameter files for the launch files. It needs no ROS.
+"""Reads ROS parameter files, and rewrites them for the launch files.
 
 PyYAML and ROS disagree on what is a number, a bool or a string: `1:30`, `"5e-2"`, `"y"`, `~`. So no
 value is interpreted here. Each keeps its spelling, and its quotes or its lack of them.
 """
 
-import atexit
 import copy
-import os
+import itertools
 import re
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from astar_planner.errors import MapError
-from astar_planner.maps.files import check_file, reading
+from astar_planner.maps.files import check_file, reading, temporary_file
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 200_000  # with each alias expanded
@@ -82,21 +80,24 @@ def read_sections(path: str | Path, join_repeats: bool = True) -> dict[str, Any]
 
 
 def saved(sections: dict[str, Any]) -> Path:
-    """Writes a temporary parameter file, which is deleted when the process ends."""
-    with tempfile.NamedTemporaryFile(prefix="params_", suffix=".yaml", delete=False) as file:
-        # With no escapes and no folded lines: launch's substitutions would eat the backslashes.
-        options: dict[str, Any] = {"allow_unicode": True, "width": MAX_BYTES, "sort_keys": False}
-        yaml.dump(sections, file, _VerbatimDumper, encoding="utf-8", **options)
-    atexit.register(os.remove, file.name)
-    return Path(file.name)
+    """Writes a temporary parameter file."""
+    # With no escapes and no folded lines: launch's substitutions would eat the backslashes.
+    options: dict[str, Any] = {"allow_unicode": True, "width": MAX_BYTES, "sort_keys": False}
+    content = yaml.dump(sections, None, _VerbatimDumper, encoding="utf-8", **options)
+    return temporary_file(content, "params_", ".yaml")
 
 
-def parameters_for(sections: dict[str, Any], node: str, namespace: str = "") -> dict[str, Any]:
+def parameters_for(
+    sections: dict[str, Any], node: str, namespace: str = "", is_ours: bool = True
+) -> dict[str, Any]:
     """A node's parameters: the shared ones, then the robot of `planner_node`, then its own.
 
     A radius without a footprint clears the footprint that was given before it, here or in a
-    robot's file. Otherwise that footprint would win, and the radius be ignored.
+    robot's file. Otherwise that footprint would win, and the radius be ignored. One of
+    Nav2's nodes gets just the shared parameters and its own.
     """
+    if not is_ours:
+        return dict(_merged(*(_section(sections, name, namespace) for name in ("", node))))
     planner = _section(sections, "planner_node", namespace)
     found: dict[str, Any] = {}
     for given in (
@@ -106,6 +107,49 @@ def parameters_for(sections: dict[str, Any], node: str, namespace: str = "") -> 
     ):
         found = _merged(found, ({"footprint": ""} if "robot_radius" in given else {}) | given)
     return found
+
+
+def flattened(parameters: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By their dotted names, as a node gets them.
+
+    >>> flattened({"scan": {"topic": PlainScalar("front")}})
+    {'scan.topic': 'front'}
+    """
+    flat: dict[str, Any] = {}
+    for name, value in parameters.items():
+        if isinstance(value, dict):
+            flat |= flattened(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = str(value) if isinstance(value, str) else value
+    return flat
+
+
+def has_section(sections: dict[str, Any], node: str) -> bool:
+    """Whether the file names that node, in any namespace."""
+    return any(f"/{name}".endswith(f"/{node}") for name, _ in _by_full_name(sections))
+
+
+def namespace_in(sections: dict[str, Any], nodes: Collection[str]) -> str:
+    """The one namespace in which the file has those nodes, or a ValueError if it has several."""
+    ends = {*nodes, "*", "**"}
+    namespaces = {
+        "/".join(itertools.takewhile(lambda part: part not in ends, name.split("/")))
+        for name, _ in _by_full_name(sections)
+        if name.split("/")[-1] in ends
+    } - {""}
+    if len(namespaces) > 1:
+        raise ValueError(f"it is for several robots, {' and '.join(sorted(namespaces))}; keep one")
+    return namespaces.pop() if namespaces else ""
+
+
+def without(sections: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """A copy in which no section gives those parameters."""
+    copied = copy.deepcopy(sections)
+    for name, section in _by_full_name(copied):
+        if _has_parameters(section):
+            for unwanted in names:
+                _parameters_in(section, name).pop(unwanted, None)
+    return copied
 
 
 def sections_of(
@@ -130,7 +174,7 @@ def _parameters_in(section: object, node: str) -> dict[str, Any]:
     found = section.get("ros__parameters") if isinstance(section, dict) else None
     if not isinstance(found, dict):
         raise ValueError(
-            f"params_file: the section {node} needs 'ros__parameters:', with two underscores, "
+            f"the section {node} needs 'ros__parameters:', with two underscores, "
             "and its parameters indented below that"
         )
     return found

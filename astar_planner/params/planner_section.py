@@ -6,7 +6,7 @@ from typing import Any
 
 from astar_planner.assembly import load_lanes
 from astar_planner.navigation.planner_choice import PlannerChoice
-from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
 from astar_planner.params.lattice_file import LatticeMetadata, read_lattice
 from astar_planner.params.node_settings import ServerSettings
 from astar_planner.params.parameter_reader import ParameterReader
@@ -76,19 +76,24 @@ def read_planners(read: ParameterReader) -> PlannerSection:
     server = read.group(ServerSettings)
     planners: dict[str, PlannerChoice] = {}
     for name in server.planner_plugins:
-        own = read.under(name)
-        plugin = own.value("plugin", _PLUGIN, NAVFN if name == "GridBased" else "")
-        if plugin == OUR_PLUGIN:
-            plugin = replaced_plugin(own)
-        if not is_replaceable(plugin):
+        if not is_replaceable(plugin := plugin_of(read, name)):
             raise ValueError(
                 f"{name}.plugin is {plugin!r}, which has no counterpart in astar_planner. It knows "
                 f"{', '.join(_PLUGINS)}. {USE_THE_PLUGIN}"
             )
-        planners[name] = read_planner(own, plugin, server.route_graph, planners.values())
+        planners[name] = read_planner(
+            read.under(name), plugin, server.route_graph, planners.values()
+        )
     if not planners:
         raise ValueError("planner_plugins names no planner")
     return PlannerSection(server, planners)
+
+
+def plugin_of(read: ParameterReader, planner_id: str) -> str:
+    """The plugin that an id names or, if that is ours, the one that it replaces."""
+    own = read.under(planner_id)
+    plugin: str = own.value("plugin", _PLUGIN, NAVFN if planner_id == "GridBased" else "")
+    return replaced_plugin(own) if plugin == OUR_PLUGIN else plugin
 
 
 def is_replaceable(plugin: str) -> bool:
@@ -138,8 +143,11 @@ def read_planner(
     graphs = {choice.settings.route_graph: choice.lanes for choice in earlier}
     lanes = graphs.get(settings.route_graph) or load_lanes(settings)
     # Only these two apply: the behavior tree decides when to plan, and when the robot has arrived.
-    switching = read.fields(NavigationSettings, "switch_margin", "max_route_deviation")
-    return PlannerChoice(plugin, settings, NavigationSettings(**switching), keeps_heading, lanes)
+    route = NavigationSettings(
+        **read.fields(NavigationSettings, "switch_margin", "max_route_deviation")
+    )
+    beyond_map, saving = read.group(BeyondMapSettings), read.group(SavingSettings)
+    return PlannerChoice(plugin, settings, route, keeps_heading, lanes, beyond_map, saving)
 
 
 def _grid_planner_defaults(read: ParameterReader, **defaults: object) -> dict[str, Any]:

@@ -8,22 +8,11 @@ unknown name is refused only if it is clearly a typo. One that is merely similar
 import difflib
 from collections.abc import Collection
 
-from astar_planner.params.node_settings import (
-    FollowerNodeSettings,
-    NodeSettings,
-    SimulatorSettings,
-)
 from astar_planner.settings import normalised
 
 # A shorter name is often one letter from another real one: `weight` and `height`, `seed`, `speed`.
 _MIN_LENGTH_FOR_TYPOS = 7
 _MIN_SIMILARITY = 0.8  # difflib's ratio
-# One `/**` section often serves all three of these nodes.
-_SHARED_NAMES = {
-    rule.ros_name or name
-    for group in (NodeSettings, FollowerNodeSettings, SimulatorSettings)
-    for name, rule in group.rules().items()
-}
 
 
 def is_misspelling(given: str, name: str) -> bool:
@@ -52,7 +41,7 @@ def is_misspelling(given: str, name: str) -> bool:
 def similar_names(given: Collection[str], read: Collection[str]) -> dict[str, str]:
     """For each given name that was not read, the most similar one in its section that was."""
     similar = {}
-    for unknown in sorted({*given} - {*read} - _SHARED_NAMES):
+    for unknown in sorted({*given} - {*read}):
         section, dot, last = unknown.rpartition(".")
         siblings = [name.rpartition(".")[2] for name in read if name.rpartition(".")[0] == section]
         for nearest in difflib.get_close_matches(normalised(last), siblings, 1, _MIN_SIMILARITY):

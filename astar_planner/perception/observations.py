@@ -21,6 +21,8 @@ _SECTORS = 360  # of bearing, into which a cloud is divided
 _FILTER_WIDTH = 0.05  # metres across the five beams of which the median is taken
 _WIDEST_SURFACE = 1.0  # metres between the returns of neighbouring beams
 _MOST_RAYS_A_WEDGE = 16
+_NARROWEST_TOO_CLOSE = math.radians(15)  # of beams of -inf; fewer are a post of the robot's own
+_OUTWARDS = np.arange(1, 11) * 0.01  # metres
 _NO_LINES = np.empty((0, 2, 2))
 _ScalarT = TypeVar("_ScalarT", bound=np.generic)
 
@@ -90,6 +92,7 @@ class Observation:
             marks. A lidar can look over a low pallet, so it does not clear such obstacles.
         wall_tolerance: As in `SensorSettings`. It keeps noise from thickening walls.
         layer: As in `SensorSettings`.
+        too_close: Those of the obstacles that stand for beams of -inf, at the lidar's least range.
     """
 
     rays: Floats
@@ -100,17 +103,34 @@ class Observation:
     is_3d: bool
     wall_tolerance: float
     layer: int = 0
+    too_close: Floats = dataclasses.field(default_factory=lambda: np.empty((0, 2)))
 
     def without_body(self, robot: Robot, pose: Pose) -> "Observation":
         """Without the returns from the robot itself."""
         outside = ~robot.covers(pose, self.obstacles)
-        return dataclasses.replace(self, obstacles=self.obstacles[outside])
+        beside = self._beside_body(robot, pose, self.too_close)
+        return dataclasses.replace(self, obstacles=np.vstack([self.obstacles[outside], beside]))
 
     def without_rays(self) -> "Observation":
         """Only its obstacles, so that it clears nothing."""
         return dataclasses.replace(
             self, rays=_NO_LINES, surfaces=_NO_LINES, far_surfaces=_NO_LINES, fan=self.fan[:1]
         )
+
+    def _beside_body(self, robot: Robot, pose: Pose, points: Floats) -> Floats:
+        """Moves those within the footprint along their beams to its edge, as it is often too large.
+
+        If one lies deep within it, the lidar is looking at the robot itself, and there are none.
+        """
+        if not len(points) or not len(points := points[robot.covers(pose, points)]):
+            return points
+        beams = points - self.fan[0]
+        tried = points[:, None] + (beams / _lengths(beams)[:, None])[:, None] * _OUTWARDS[:, None]
+        is_outside = ~robot.covers(pose, tried.reshape(-1, 2)).reshape(len(points), -1)
+        if not is_outside.any(axis=1).all():
+            return points[:0]
+        moved: Floats = tried[np.arange(len(points)), is_outside.argmax(axis=1)]
+        return moved
 
 
 def scan_observation(
@@ -124,14 +144,15 @@ def scan_observation(
 ) -> Observation:
     """A lidar's scan, from the 4 x 4 `placement` in the map frame, upside down or not.
 
-    As in REP 117, +inf is a beam that met nothing; so is `range_max` or more. NaN, -inf, zero and
-    anything under `range_min` say nothing.
+    As in REP 117, +inf is a beam that met nothing; so is `range_max` or more. -inf is an obstacle
+    nearer than `range_min`. NaN, zero and any other range under `range_min` say nothing.
     """
     range_min = _RANGE.check("range_min", range_min)
     range_max = min(_RANGE.check("range_max", range_max), MAX_RANGE)
     if range_max <= range_min:
         raise ValueError(f"range_max must be above range_min, got {range_max:g} and {range_min:g}")
     bearings, distances = checked_beams(angles, ranges)
+    too_close = _too_close(bearings, distances) if range_min else bearings[:0]
     usable = (distances >= range_min) & (distances > 0)
     if not sensor.inf_is_valid:
         usable &= distances < range_max
@@ -160,9 +181,31 @@ def scan_observation(
     following = _next(ends)
     is_joined = is_narrow & _next(returned) & (_lengths(following - ends) < _WIDEST_SURFACE)
     surfaces = np.stack([ends, np.where(is_joined[:, None], following, ends)], axis=1)
-    return _observation(
+    observation = _observation(
         origin, ray_ends, ends[usable], surfaces[returned], ends[returned], sensor, is_3d=False
     )
+    if not (len(too_close) and sensor.marking and sensor.obstacle_min_range <= range_min):
+        return observation
+    near = origin[:2] + offsets(too_close, np.full(len(too_close), range_min))[:, :2]
+    obstacles = np.vstack([observation.obstacles, near])
+    return dataclasses.replace(observation, obstacles=obstacles, too_close=near)
+
+
+def _too_close(bearings: Floats, ranges: Floats) -> Floats:
+    """The bearings of the beams of -inf, where enough of them lie side by side."""
+    is_too_close = ranges == -np.inf
+    if not is_too_close.any():
+        return bearings[:0]
+    runs = np.cumsum(~is_too_close)
+    if (
+        is_too_close[0]
+        and abs(math.remainder(bearings[0] - bearings[-1], math.tau)) <= _WIDEST_WEDGE
+    ):
+        runs[runs == runs[-1]] = 0  # a whole turn's first and last beams are neighbours
+    spacing = np.ptp(bearings) / max(len(bearings) - 1, 1)
+    widths = np.bincount(runs, is_too_close)[runs] * spacing
+    wide: Floats = bearings[is_too_close & (widths >= _NARROWEST_TOO_CLOSE)]
+    return wide
 
 
 def cloud_observation(

@@ -78,7 +78,7 @@ class _Finder:
         return gap._replace(closed_way=self._closed_way()) if source in ("map", "edge") else gap
 
     def _cell_for(self, pose: Pose, reach: float) -> Cell:
-        """The nearest open cell to the body's middle, which no chord of a room's corner cuts off."""
+        """The open cell nearest the body's middle, which no gap across a corner cuts off."""
         if self._turning_radius is not None and self._robot.footprint is not None:
             middle = pose.compose(Pose(*self._robot.footprint.mean(axis=0).tolist()))
             pose = middle if self._grid.cell_at(middle.x, middle.y) else pose
@@ -168,7 +168,8 @@ def _centres_near(bordered: NDArray[np.bool_], position: Floats, reach: float) -
         right, top = (position + reach).astype(int) + 3
         rows, columns = np.nonzero(bordered[bottom:top, left:right])
         if len(rows):
-            return np.column_stack([columns + left, rows + bottom]) - 0.5
+            centres: Floats = np.column_stack([columns + left, rows + bottom]) - 0.5
+            return centres
         reach = 2 * reach + 1
 
 

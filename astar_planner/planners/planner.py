@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import InitVar, dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -14,9 +14,10 @@ from astar_planner.costmap.cost_field import Clearance, CostField
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import Bottleneck, NoPathError, OutsideMapError, PlanningError
-from astar_planner.geometry import Floats, Pose, as_pose, describe
+from astar_planner.geometry import Floats, Pose, as_pose, cusps_of, describe
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import Cell, GridMap
+from astar_planner.planners._polyline import length_of
 from astar_planner.search.termination import Cancel, TerminationCondition
 from astar_planner.settings import Settings, checked
 
@@ -68,6 +69,24 @@ class Plan:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"clearance": self.clearance, "_cost_field": None}
+
+
+def joined_plans(plans: Sequence[Plan], cost_field: CostField) -> Plan:
+    """One plan through all of those, each of which starts where the one before ends."""
+    poses = np.concatenate([plans[0].poses, *(plan.poses[1:] for plan in plans[1:])])
+    return Plan(
+        poses=poses,
+        cost=sum(plan.cost for plan in plans),
+        length=length_of(poses),
+        expanded=sum(plan.expanded for plan in plans),
+        seconds=sum(plan.seconds for plan in plans),
+        search_seconds=sum(plan.search_seconds for plan in plans),
+        reached_goal=all(plan.reached_goal for plan in plans),
+        escaped_start=plans[0].escaped_start,
+        cusps=cusps_of(poses) if any(plan.cusps for plan in plans) else (),
+        bound=plans[0].bound if len(plans) == 1 else None,
+        cost_field=cost_field,
+    )
 
 
 class Query(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import StartOccupiedError
 from astar_planner.geometry import Floats, describe
 from astar_planner.planners.planner import Query
@@ -28,7 +29,6 @@ def valid_escapes(
     if not costmap.can_be_left(query.start_cell):
         raise StartOccupiedError(reason)
     is_trapped = True
-    may_swing = costmap.robot.footprint is not None and costmap.field.layers.keep_out.mask
     candidates, again = itertools.tee(candidates)
     # A polygon swings deeper into a keep-out zone only if it has no room to ease out.
     for may_swing_in_zones, some in ((False, candidates), (True, again)):
@@ -37,9 +37,14 @@ def valid_escapes(
             if costmap.field.is_clear(poses_of(escape), may_swing_in_zones):
                 is_trapped = False
                 yield escape
-        if not (is_trapped and may_swing):
+        if not (is_trapped and _is_polygon_among_zones(costmap)):
             break
     if is_trapped:
         raise StartOccupiedError(
             f"{reason}, and no safe move of up to {costmap.escape_limit:.3g} m gets clear"
         )
+
+
+def _is_polygon_among_zones(costmap: Costmap) -> bool:
+    zones = costmap.field.layers.keep_out.least_costs
+    return costmap.robot.footprint is not None and bool(zones.max() == LETHAL)

@@ -15,23 +15,25 @@ from std_msgs.msg import Header
 from astar_planner.assembly import build_shape
 from astar_planner.control.follower import Activity, Follower, Velocity
 from astar_planner.errors import TransformError
-from astar_planner.params.node_settings import FollowerNodeSettings
+from astar_planner.params.node_settings import FollowerNodeSettings, read_follower_node
 from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.robot import Robot
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.parameters import Parameters
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.conversions import velocity_topic
 from astar_planner.ros.conversions.paths import poses_from_path
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of
+from astar_planner.ros.standalone.clock_watchdog import ClockWatchdog
 from astar_planner.ros.standalone.plan_subscription import PlanSubscription
 from astar_planner.ros.standalone.robot_parameters import RobotSubscription
 from astar_planner.ros.standalone.scan_buffer import NoUsableScanError, ScanBuffer
 
-_PERIOD = 0.05  # seconds
+_PERIOD, _IDLE_PERIOD = 0.05, 0.5  # seconds
 _ZEROS_SECONDS = 1.0  # of zero velocity; then an idle follower leaves `cmd_vel` to a joystick
 
 
@@ -44,16 +46,17 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         settings, robot = parameters.value
         self._settings, self._follower = settings, Follower(robot, settings)
         self._diagnostics, self._frames = Diagnostics(self, "following"), Frames(self)
-        self._scans = ScanBuffer(self._frames, self.get_clock())
+        self._scans = ScanBuffer(self._frames)
+        self._clock_watchdog = ClockWatchdog()
         self._inputs = Subscriptions(self)
         kind = velocity_topic.message_type(settings.enable_stamped_cmd_vel)
         self._cmd_vel = self.create_publisher(kind, velocity_topic.TOPIC, 10)
         self._path: Path | None = None
-        self._send_zeros_until, self._last_tick = 0.0, self.get_clock().now()
+        self._send_zeros_until, self._last_tick = 0.0, ros_time(self)
         PlanSubscription(self, self._on_path)
         self._planners_robot = RobotSubscription(self, self._diagnostics)
         parameters.follow(self._on_settings)
-        repeat(self, _PERIOD, self._tick)
+        self._timer = repeat(self, _PERIOD, self._tick)
 
     def destroy_node(self) -> None:
         """Stops the robot first."""
@@ -88,9 +91,10 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             self._diagnostics.report_recovery("path", "Path taken")
         if self._follower.activity is Activity.IDLE:
             self._send(self._follower.halt())
+        self._set_period(_PERIOD)
 
     def _tick(self) -> None:
-        before, self._last_tick = self._last_tick, self.get_clock().now()
+        before, self._last_tick = self._last_tick, ros_time(self)
         seconds = (self._last_tick.nanoseconds - before.nanoseconds) / 1e9
         if self._path and self._follower.activity not in (Activity.IDLE, Activity.ARRIVED):
             self._send_zeros_until = time.monotonic() + _ZEROS_SECONDS
@@ -98,11 +102,23 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             self._send(self._command(frame, min(max(seconds, 0.0), 4 * _PERIOD)))
             return
         self._diagnostics.report(OK, self._follower.activity.value)
+        self._frames.catch_up()
         if time.monotonic() < self._send_zeros_until:
             self._send(self._follower.halt())
+        else:
+            self._set_period(_IDLE_PERIOD)
+
+    def _set_period(self, seconds: float) -> None:
+        if self._timer.timer_period_ns != round(seconds * 1e9):
+            self._timer.timer_period_ns = round(seconds * 1e9)
+            self._timer.reset()
+            self._last_tick = ros_time(self)
 
     def _command(self, frame: str, seconds: float) -> Velocity:
         settings, follower = self._settings, self._follower
+        if self._clock_watchdog.has_stopped(self._last_tick.nanoseconds):
+            self._diagnostics.report(ERROR, "Stopped: use_sim_time is on, and /clock stands still")
+            return follower.halt()
         try:
             pose = self._frames.robot_pose(
                 frame, settings.robot_base_frame, settings.pose_timeout, "pose_timeout"
@@ -123,13 +139,13 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
     def _send(self, velocity: Velocity) -> None:
         header = None
         if self._settings.enable_stamped_cmd_vel:
-            now = self.get_clock().now().to_msg()
+            now = ros_time(self).to_msg()
             header = Header(stamp=now, frame_id=self._settings.robot_base_frame)
         self._cmd_vel.publish(velocity_topic.velocity_message(velocity, header))
 
 
 def _read(read: ParameterReader) -> tuple[FollowerNodeSettings, Robot]:
-    settings = read.group(FollowerNodeSettings)
+    settings = read_follower_node(read)
     return settings, build_shape(settings)
 
 

@@ -2,26 +2,24 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from rclpy.node import Node
 from std_srvs.srv import Empty
 
-from astar_planner.assembly import build_shape, load_lanes
-from astar_planner.errors import TransformError
 from astar_planner.navigation.session_interfaces import Goal
-from astar_planner.params.node_settings import NodeSettings, SourceSettings, source_names
-from astar_planner.params.parameter_reader import ParameterReader
+from astar_planner.params.node_settings import NodeSettings, Sources, read_planner_node
 from astar_planner.ros.common.diagnostics import ERROR, Diagnostics
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.process import run
-from astar_planner.ros.common.timers import repeat
+from astar_planner.ros.common.save_service import serve_save_request
 from astar_planner.ros.conversions.poses import stamped_pose_from
-from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions, Sources
+from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions
 from astar_planner.ros.costmap.updater import CostmapUpdater
+from astar_planner.ros.standalone.display import Display
+from astar_planner.ros.standalone.map_file import MapFilePublisher
 from astar_planner.ros.standalone.publishers import PlannerPublishers
 from astar_planner.ros.standalone.robot_parameters import RobotPublisher
 from astar_planner.ros.standalone.worker import SessionWorker
@@ -32,15 +30,20 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
 
     def __init__(self) -> None:
         super().__init__("planner_node")
-        parameters = Parameters(self, _read)
+        parameters = Parameters(self, read_planner_node)
         self._settings = parameters.value[0]
         self._diagnostics = diagnostics = Diagnostics(self, "planning")
         self._topics = PlannerPublishers(self)
-        self._robot_publisher = RobotPublisher(self)
+        self._robot_publisher, self._map_file = RobotPublisher(self), MapFilePublisher(self)
         self._frames = Frames(self)
         self._updater = CostmapUpdater(self._frames, diagnostics, self._topics.publish_costmap)
         self._worker = SessionWorker(
-            self._settings, self._updater, self._frames, self._topics, diagnostics
+            self._settings,
+            self._updater,
+            self._frames,
+            self._topics,
+            diagnostics,
+            Display(self, self._frames, self._updater),
         )
         self._costmap_subscriptions = CostmapSubscriptions(
             self, self._updater, diagnostics, self._worker.wake
@@ -51,7 +54,8 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
             PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 10
         )
         self.create_service(Empty, "~/clear_marks", self._on_clear_marks)
-        repeat(self, 0.1, self._publish_footprint)
+        self.create_service(Empty, "~/cancel_goal", self._on_cancel_goal)
+        serve_save_request(self, self._worker.last_request)
         self._worker.start()
 
     def destroy_node(self) -> None:
@@ -62,17 +66,15 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
     def _on_settings(self, changed: tuple[NodeSettings, Sources]) -> None:
         settings, sources = changed
         self._costmap_subscriptions.configure(settings, sources)
+        self._map_file.configure(settings)
         self._robot_publisher.publish(settings)
         if settings != self._settings:
             self._settings = settings
             self._worker.submit(settings=settings)
 
-    def _publish_footprint(self) -> None:
-        if self._topics.footprint_has_subscribers:
-            settings, frame = self._settings, self._updater.frame
-            with suppress(TransformError):
-                pose = self._frames.robot_pose(frame, settings.robot_base_frame)
-                self._topics.publish_footprint(build_shape(settings), pose, frame)
+    def _on_cancel_goal(self, _: Empty.Request, response: Empty.Response) -> Empty.Response:
+        self._worker.submit(goal=None)
+        return response
 
     def _on_clear_marks(self, _: Empty.Request, response: Empty.Response) -> Empty.Response:
         self._updater.clear_marks()
@@ -95,14 +97,6 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
             return
         if not self._frames.has_seen_robot:  # otherwise it is meant for localisation
             self._worker.submit(initial_pose=pose)
-
-
-def _read(read: ParameterReader) -> tuple[NodeSettings, Sources]:
-    settings = read.group(NodeSettings)
-    build_shape(settings)  # refuses a bad footprint now, not at the next map
-    load_lanes(settings)  # and likewise a bad graph
-    names = source_names(settings.observation_sources)
-    return settings, {name: read.under(name).group(SourceSettings) for name in names}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -15,18 +15,19 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from astar_planner.control.follower import Velocity
-from astar_planner.geometry import Pose, as_pose, describe
+from astar_planner.geometry import Pose, as_pose, describe, planar_pose
 from astar_planner.maps.loading import load_map
 from astar_planner.params.node_settings import SimulatorSettings
 from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
 from astar_planner.ros.common.parameters import Parameters
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.conversions import simulator_messages as messages
 from astar_planner.ros.conversions import velocity_topic
 from astar_planner.ros.conversions.grids import grid_message
-from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of, matrix_from, planar_pose
+from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of, matrix_from
 from astar_planner.settings.rules import parse_list
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.presets import PRESETS
@@ -56,7 +57,7 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
         self._scan = self.create_publisher(LaserScan, "scan", 5)
         self._markers = self.create_publisher(MarkerArray, "obstacles", 1)
 
-        stamp, lidar = self.get_clock().now().to_msg(), robot.preset.lidar
+        stamp, lidar = ros_time(self).to_msg(), robot.preset.lidar
         fixed = (
             (DEFAULT_FRAME, messages.ODOM, Pose(0, 0)),
             (messages.BASE, lidar.frame, Pose(lidar.x, 0)),
@@ -124,7 +125,7 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
             text = f"Collision at {describe(robot.pose)}"
             self._diagnostics.report(ERROR, text, {"collisions": robot.collisions})
 
-        stamp = self.get_clock().now().to_msg()
+        stamp = ros_time(self).to_msg()
         self._tf.publish(
             messages.transforms_message(stamp, (messages.ODOM, messages.BASE, robot.pose))
         )

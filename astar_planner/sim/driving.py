@@ -3,25 +3,19 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from astar_planner.assembly import build_costmap, build_planner, build_robot
 from astar_planner.control.follower import Activity, Follower, FollowerSettings
-from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Pose, describe, distances_along, turn_between
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.navigation.multi_goal import (
-    MultiGoalPlanner,
-    padding_views,
-)
-from astar_planner.navigation.navigator import Navigator, State
-from astar_planner.navigation.planner_choice import PlannerChoice
+from astar_planner.navigation.navigator import State
+from astar_planner.navigation.request import Nav2Rules, PlanningSetup, costmap_for
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.navigation.shortfall import Shortfall
 from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.settings import Settings
-from astar_planner.sim.periodic_replanning import PeriodicReplanner
+from astar_planner.sim.periodic_replanning import RouteSource, route_source
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 from astar_planner.sim.simulated_robot import SimulatedRobot
@@ -30,9 +24,6 @@ from astar_planner.sim.trips import Trip, copy_discs
 _COMMANDS_PER_SCAN = 2
 _PROGRESS_TIMEOUT, _PROGRESS_RADIUS = 60.0, 0.3  # a trip fails after so many seconds within so far
 _BASE_DEADLINE, _DEADLINE_FACTOR = 120.0, 20  # seconds, plus this many times the first route's time
-_SENSOR = SensorSettings()
-
-RouteSource: TypeAlias = Navigator | PeriodicReplanner
 
 
 @dataclass(frozen=True)
@@ -56,24 +47,33 @@ class Driver:
     """Drives trips on one map, each with a new robot that has seen nothing yet.
 
     Args:
-        grid: The map.
+        grid: The ground truth.
         preset: The robot.
-        settings: How it plans and drives.
-        like_nav2: Ask the Nav2 server's planner for a whole path once a second, in place of a
-            `Navigator` that validates its route after each scan.
+        setup: How it plans and drives. Under Nav2's rules, it asks for a whole path once a second,
+            in place of a `Navigator` that validates its route after each scan.
+        lidar: How far its scans are trusted.
     """
 
     def __init__(
-        self, grid: GridMap, preset: Preset, settings: DriveSettings, like_nav2: bool = False
+        self,
+        grid: GridMap,
+        preset: Preset,
+        setup: PlanningSetup[DriveSettings],
+        lidar: SensorSettings | None = None,
     ) -> None:
-        self._preset, self._settings = preset, settings
-        self.scene = Scene(grid)
-        self.planner = build_planner(build_costmap(grid, settings), settings, replans=True)
-        self._nav2_costmaps: list[Costmap] = []
-        if like_nav2:
-            robot = build_robot(settings, cell_size=0.0)
-            tight = self.planner.costmap.seen_by(robot, allow_unknown=True)
-            self._nav2_costmaps = padding_views(tight, settings, settings.allow_unknown)
+        self._preset, self._setup, self._settings = preset, setup, setup.settings
+        self._sensor = lidar or SensorSettings()
+        self.scene, self.planner = Scene(grid), setup.planner()
+
+    @classmethod
+    def on(
+        cls, grid: GridMap, preset: Preset, settings: DriveSettings, like_nav2: bool = False
+    ) -> "Driver":
+        """One that plans as `planner_node` does, or else as `planner_server`."""
+        rules = Nav2Rules(0.0, keeps_approach_heading=False, is_plugin=False) if like_nav2 else None
+        return cls(
+            grid, preset, PlanningSetup(costmap_for(grid, settings, rules), settings, True, rules)
+        )
 
     def drive(
         self, trip: Trip, on_scan: Callable[[SimulatedRobot, RouteSource], object] | None = None
@@ -86,7 +86,8 @@ class Driver:
         self.planner.costmap.clear_marks()
         robot = SimulatedRobot(self._preset, self.scene, trip.start)
         follower = Follower(self.planner.costmap.robot, settings)
-        navigator = self._route_source(trip.goal)
+        navigator = route_source(self._setup)
+        navigator.set_goal(trip.goal, settings.tolerance, settings.timeout)
 
         now, deadline, routes, followed = 0.0, math.inf, 0, None
         progress_pose, progress_time, problem, end = trip.start, 0.0, "", trip.goal
@@ -137,18 +138,9 @@ class Driver:
             lidar.range_min,
             lidar.range_max,
         )
-        observation = scan_observation(*scan, _SENSOR, costmap.grid.resolution)
+        observation = scan_observation(*scan, self._sensor, costmap.grid.resolution)
         costmap.observe([observation.without_body(costmap.robot, robot.pose)], robot.pose)
         return LidarScan(*scan, now)
-
-    def _route_source(self, goal: Pose) -> RouteSource:
-        settings = self._settings
-        if self._nav2_costmaps:
-            choice = PlannerChoice("", settings, settings, keeps_approach_heading=False)
-            return PeriodicReplanner(MultiGoalPlanner(self._nav2_costmaps, choice), goal)
-        navigator = Navigator(self.planner, settings)
-        navigator.set_goal(goal, settings.tolerance, settings.timeout)
-        return navigator
 
     def _arrival_problem(self, pose: Pose, end: Pose) -> str:
         if self._settings.is_within_goal_tolerance(pose, end):

@@ -1,13 +1,15 @@
 """Asks for a whole path at a fixed rate, as Nav2's default behavior tree does."""
 
 import math
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from astar_planner.errors import PlanningError
 from astar_planner.geometry import Floats, Pose
 from astar_planner.navigation.multi_goal import MultiGoalPlanner
-from astar_planner.navigation.navigator import State
+from astar_planner.navigation.navigator import Navigator, State
+from astar_planner.navigation.request import PlanningSetup
 from astar_planner.navigation.route_switching import Leg
 from astar_planner.navigation.shortfall import Shortfall
 
@@ -21,11 +23,16 @@ class PeriodicReplanner:
     After a failed request the robot stands still until the next; there are no recoveries.
     """
 
-    def __init__(self, planner: MultiGoalPlanner, goal: Pose) -> None:
-        self._planner, self._goal, self._requested_at = planner, goal, -math.inf
+    def __init__(self, planner: MultiGoalPlanner) -> None:
+        self._planner = planner
         self.plan: Leg | None = None
         self.error: PlanningError | None = None
-        self.state = State.STARTING
+        self.state = State.IDLE
+
+    def set_goal(self, goal: Pose, *_: float) -> None:
+        """The next `step` asks for a path. The tolerance and the timeout are the planner's own."""
+        self._goal, self._requested_at = goal, -math.inf
+        self.plan, self.error, self.state = None, None, State.STARTING
 
     @property
     def remaining(self) -> Floats:
@@ -54,3 +61,13 @@ class PeriodicReplanner:
             except PlanningError as error:
                 self.plan, self.state, self.error = None, State.LOST, error.with_traceback(None)
         return self.state
+
+
+RouteSource: TypeAlias = Navigator | PeriodicReplanner
+
+
+def route_source(setup: PlanningSetup[Any]) -> RouteSource:
+    """A new one, with no goal. The setup's settings must include `NavigationSettings`."""
+    if setup.nav2:
+        return PeriodicReplanner(setup.nav2_planner(setup.settings))
+    return Navigator(setup.planner(), setup.settings)

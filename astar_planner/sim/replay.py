@@ -16,6 +16,8 @@ from astar_planner.planners.grid.dstar_lite import DStarLite
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.settings import Settings
 
+MAX_FRAMES = 240  # of an animation
+
 
 @dataclass(frozen=True)
 class ReplanResult:

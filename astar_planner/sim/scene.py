@@ -1,6 +1,7 @@
 """The ground truth of the simulation, which is independent of any costmap."""
 
 import cmath
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -107,24 +108,28 @@ class Scene:
         squares = (
             2 * half * (columns + window.left + 0.5 - x + 1j * (rows + window.bottom + 0.5 - y))
         )
-        if body.radius:
+        if not body.corners:
             beyond = [np.maximum(np.abs(part) - half, 0) for part in (squares.real, squares.imag)]
             return bool((np.hypot(*beyond) < body.radius).any())
-        # Separating axis test: two boxes overlap unless one of their four axes parts them.
-        heading = cmath.exp(1j * (pose.yaw - grid.origin.yaw))
-        cos, sin, half_length = abs(heading.real), abs(heading.imag), (body.front - body.back) / 2
-        squares -= heading * (body.front + body.back) / 2
-        local = squares / heading
-        overlaps = (
-            (np.abs(squares.real) < half + half_length * cos + body.half_width * sin)
-            & (np.abs(squares.imag) < half + half_length * sin + body.half_width * cos)
-            & (np.abs(local.real) < half_length + half * (cos + sin))
-            & (np.abs(local.imag) < body.half_width + half * (cos + sin))
+        # Two convex shapes overlap unless the direction across one of their sides parts them.
+        corners = np.array(body.corners) * cmath.exp(1j * (pose.yaw - grid.origin.yaw))
+        axes = np.append(1j * (np.roll(corners, 1) - corners), (1, 1j))[:, None].conj()
+        body_spans, centres = (axes * corners).real, (axes * squares).real
+        reach = half * (np.abs(axes.real) + np.abs(axes.imag))
+        overlaps = (centres - reach < body_spans.max(axis=1, keepdims=True)) & (
+            centres + reach > body_spans.min(axis=1, keepdims=True)
         )
-        return bool(overlaps.any())
+        return bool(overlaps.all(axis=0).any())
 
 
 def _distance_to_body(body: Body, pose: Pose, point: complex) -> float:
     local = (point - complex(pose.x, pose.y)) * cmath.exp(-1j * pose.yaw)
-    along = max(body.back - local.real, local.real - body.front, 0)
-    return math.hypot(along, max(abs(local.imag) - body.half_width, 0)) - body.radius
+    if not body.corners:
+        return abs(local) - body.radius
+    sides = [(a, b - a) for a, b in itertools.pairwise((*body.corners, body.corners[0]))]
+    if len({((local - start) / side).imag > 0 for start, side in sides}) == 1:
+        return 0.0
+    return min(
+        abs(local - start - side * min(max(((local - start) / side).real, 0), 1))
+        for start, side in sides
+    )

@@ -9,7 +9,6 @@ from astar_planner.geometry import Floats, Pose, describe
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 
-_ACCELERATION, _ANGULAR_ACCELERATION = 1.0, 3.2  # the motors' limits, in m/s² and rad/s²
 _MAX_TIME_STEP = 0.05  # seconds between checks for contact
 
 
@@ -60,10 +59,13 @@ class SimulatedRobot:
     def _step(self, command: Velocity, seconds: float) -> None:
         preset, now = self.preset, self.velocity
         linear = _rate_limited(
-            now.linear, command.linear, preset.top_speed, _ACCELERATION * seconds
+            now.linear, command.linear, preset.top_speed, preset.acceleration * seconds
         )
         angular = _rate_limited(
-            now.angular, command.angular, preset.top_turn_rate, _ANGULAR_ACCELERATION * seconds
+            now.angular,
+            command.angular,
+            preset.top_turn_rate,
+            preset.angular_acceleration * seconds,
         )
         length, turn = linear * seconds, angular * seconds
         moved = self.pose.compose(

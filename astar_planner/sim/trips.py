@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.costmap.costs import INSCRIBED
+from astar_planner.costmap.costs import INSCRIBED, LETHAL
+from astar_planner.costmap.layers.keep_out_layer import KeepOutLayer
 from astar_planner.errors import NoPathError, PlanningError
 from astar_planner.geometry import Floats, Pose, distances_along
 from astar_planner.maps.grid_map import OCCUPIED, GridMap
@@ -34,8 +35,9 @@ class Trip(NamedTuple):
 class TripMaker:
     """Draws trips at random. Each has a route that a circle of `radius` fits through."""
 
-    def __init__(self, grid: GridMap, radius: float) -> None:
-        known = np.where(grid.data < 0, OCCUPIED, grid.data)
+    def __init__(self, grid: GridMap, radius: float, keep_out: GridMap | None = None) -> None:
+        in_zones = KeepOutLayer(grid, keep_out).least_costs == LETHAL
+        known = np.where((grid.data < 0) | in_zones, OCCUPIED, grid.data)
         known[[0, -1]] = known[:, [0, -1]] = OCCUPIED
         grid = GridMap(known, grid.resolution, grid.origin)
         self._costmap = Costmap(grid, Robot(radius + SPARE_CLEARANCE))
@@ -103,7 +105,7 @@ class TripMaker:
         return Disc(ends[1], _WALKER_RADIUS, (ends[0], ends[1]))
 
     def _draw(self, discs: list[Disc]) -> None:
-        """Puts the discs on the costmap, in point of those before."""
+        """Puts the discs on the costmap, in place of those before."""
         grid = self._grid
         data = grid.data.copy()
         for disc in discs:

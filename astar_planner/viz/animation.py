@@ -20,9 +20,14 @@ _CAPTION_HEIGHT = 18
 class Animation:
     """Collects frames in memory until they are saved. They follow the grid's rows and columns."""
 
-    def __init__(self, planner: Planner, goal: Pose) -> None:
-        self._planner, self._costmap, self._goal = planner, planner.costmap, goal
+    def __init__(self, planner: Planner, goal: Pose | None) -> None:
+        self._planner, self._costmap, self.goal = planner, planner.costmap, goal
         self._frames: list[Image.Image] = []
+
+    @property
+    def has_frames(self) -> bool:
+        """Whether there is anything to save."""
+        return bool(self._frames)
 
     def add_frame(
         self,
@@ -56,12 +61,14 @@ class Animation:
             size = min(disc.radius / grid.resolution * scale, 10 * _PIXELS_A_SIDE)
             dot(Pose(disc.centre.real, disc.centre.imag), size, UNMAPPED)
         radius = max(self._costmap.robot.radius / grid.resolution * scale, 5)
-        dot(self._goal, radius, GOAL)
+        if self.goal:
+            dot(self.goal, radius, GOAL)
         dot(robot, radius, START)
         nose = robot.compose(Pose(2.2 * radius / scale * grid.resolution, 0))
         pen.line(pixels(np.array([robot, nose])), INDEX_OF[START], width=3)
         pen.text((6, len(cells) + 3), caption, INDEX_OF[TEXT])
-        self._frames.append(frame)
+        first = self._frames[0] if self._frames else frame  # a map can grow
+        self._frames.append(frame if frame.size == first.size else frame.resize(first.size))
 
     def drop_every_other_frame(self) -> None:
         """Halves the frames so far, so that they play twice as fast."""

@@ -7,7 +7,7 @@ import numpy as np
 from astar_planner.geometry import Pose
 from astar_planner.navigation.navigator import State
 from astar_planner.planners.planner import Planner
-from astar_planner.sim.driving import RouteSource
+from astar_planner.sim.periodic_replanning import RouteSource
 from astar_planner.sim.simulated_robot import SimulatedRobot
 from astar_planner.viz.animation import Animation
 

@@ -11,7 +11,7 @@ from astar_planner.costmap.costs import NO_INFORMATION
 from astar_planner.geometry import Floats
 from astar_planner.graphs.route_graph import Indices, Route, RouteGraph
 from astar_planner.viz.colours import GOAL, PATH, START
-from astar_planner.viz.plan_picture import set_plain_title
+from astar_planner.viz.map_figure import set_plain_title
 from astar_planner.viz.race import SearchPanel
 
 _ROAD = "#aab1ba"

@@ -164,7 +164,7 @@ def test_it_takes_in_only_what_has_changed(monkeypatch):
     server.marks = np.zeros((700, 160), np.uint8)
     server.plan(START, GOAL)
     update = Costmap.update_costs
-    monkeypatch.setattr(Costmap, "set_costs", None)
+    monkeypatch.setattr(Costmap, "set_layers", None)
     monkeypatch.setattr(
         Costmap,
         "update_costs",
@@ -268,15 +268,15 @@ def test_a_first_costmap_that_fails_to_load_is_loaded_again(monkeypatch):
     server = StockServer()
     server.marks[40:80, 80] = 254
     with monkeypatch.context() as patch:
-        patch.setattr(Costmap, "set_costs", lambda *_: 1 / 0)
+        patch.setattr(Costmap, "set_layers", lambda *_: 1 / 0)
         assert server.failure(START, GOAL)[0] == "UNKNOWN"
     assert server.keeps_the_body_clear(server.plan(START, GOAL))
 
 
 def test_cleanup_frees_the_costmap_at_once(monkeypatch):
-    server, costmaps, set_costs = StockServer(), [], Costmap.set_costs
+    server, costmaps, set_layers = StockServer(), [], Costmap.set_layers
     monkeypatch.setattr(
-        Costmap, "set_costs", lambda *given: (costmaps.append(given[0]), set_costs(*given))
+        Costmap, "set_layers", lambda *given: (costmaps.append(given[0]), set_layers(*given))
     )
     server.plan(START, GOAL)
     server.plan(START, GOAL)

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.costmap.layers import _drawing
+from astar_planner.costmap.layers.arrays import LayerArrays
 from astar_planner.costmap.layers.keep_out_layer import KeepOutLayer
-from astar_planner.costmap.layers.obstacle_layer import SEEN_EMPTY, ObstacleLayer, SensedPoints
+from astar_planner.costmap.layers.obstacle_layer import SEEN_EMPTY, ObstacleLayer
 from astar_planner.costmap.layers.static_layer import StaticLayer
 from astar_planner.maps.box import Box
-from astar_planner.maps.grid_map import GridMap
 
 
 class LayerStack:
@@ -20,13 +20,29 @@ class LayerStack:
     """
 
     def __init__(
-        self, static: StaticLayer, sensed: SensedPoints | None = None, mask: GridMap | None = None
+        self,
+        static: StaticLayer,
+        obstacles: ObstacleLayer | None = None,
+        keep_out: KeepOutLayer | None = None,
     ) -> None:
         self.static = static
-        self.obstacles = ObstacleLayer(static, sensed)
-        self.keep_out = KeepOutLayer(static.grid, mask)
+        self.obstacles = obstacles or ObstacleLayer(static)
+        self.keep_out = keep_out or KeepOutLayer(static.grid, None)
         self.occupancy = np.zeros(static.grid.data.shape, np.uint8)
         self.merge(static.grid.bounds)
+
+    @classmethod
+    def of_arrays(cls, arrays: LayerArrays, lethal_threshold: int) -> "LayerStack":
+        """The inverse of `arrays`."""
+        static = StaticLayer(arrays.grid, lethal_threshold)
+        obstacles, keep_out = ObstacleLayer(static), KeepOutLayer(static.grid, None)
+        obstacles.sensed[:], keep_out.least_costs[:] = arrays.sensed, arrays.least_costs
+        return cls(static, obstacles, keep_out)
+
+    def arrays(self) -> LayerArrays:
+        """A copy of the layers."""
+        grid, _ = self.static.grid.editable_copy()
+        return LayerArrays(grid, self.obstacles.sensed.copy(), self.keep_out.least_costs.copy())
 
     def obstacles_in(self, box: Box) -> NDArray[np.bool_]:
         """Which of those cells the map or a sensor shows to be occupied."""

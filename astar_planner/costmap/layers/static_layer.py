@@ -26,6 +26,11 @@ class StaticLayer:
 
     def set_costs(self, box: Box, costs: NDArray[np.uint8]) -> None:
         """Replaces a block with the obstacles and unknown cells among another costmap's costs."""
-        values = self._values[box.slices]
-        values[:] = FREE
-        values[costs == LETHAL], values[costs == NO_INFORMATION] = OCCUPIED, UNKNOWN
+        self._values[box.slices] = occupancy_of(costs)
+
+
+def occupancy_of(costs: NDArray[np.uint8]) -> NDArray[np.int8]:
+    """The map that has the obstacles and the unknown cells of those costs."""
+    values = np.full(costs.shape, FREE, np.int8)
+    values[costs == LETHAL], values[costs == NO_INFORMATION] = OCCUPIED, UNKNOWN
+    return values

@@ -13,6 +13,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from astar_planner.ros.common.error_reporting import reason_of
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.timers import repeat
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -82,7 +83,7 @@ class Diagnostics:
 
     def _publish_status(self) -> None:
         with self._status_lock:
-            header = Header(stamp=self._node.get_clock().now().to_msg())
+            header = Header(stamp=ros_time(self._node).to_msg())
             self._publisher.publish(
                 DiagnosticArray(header=header, status=list(self._statuses.values()))
             )

@@ -6,11 +6,11 @@ from rclpy.time import Time
 from tf2_ros import ExtrapolationException, TransformException
 
 from astar_planner.errors import TransformError
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats, Pose, planar_pose
 from astar_planner.navigation.session_interfaces import StampedPose
-from astar_planner.ros.common.private_api import DrainingTransformListener
+from astar_planner.ros.common.polling import robot_seconds, ros_time
 from astar_planner.ros.common.tf_buffer import TfBuffer, stamp_of
-from astar_planner.ros.conversions.poses import matrix_from, planar_pose
+from astar_planner.ros.conversions.poses import matrix_from
 
 _LATEST = Time()
 
@@ -19,15 +19,22 @@ class Frames:
     """Listens to TF. No call waits: each raises TransformError if TF has no answer yet."""
 
     def __init__(self, node: Node) -> None:
-        self._clock = node.get_clock()
+        self._node = node
         self._buffer = TfBuffer(node)
-        self._listener = DrainingTransformListener(self._buffer, node)
         self.has_seen_robot = False
         self._robot_stamp = 0
 
     def now(self) -> int:
         """The node's time, in nanoseconds."""
-        return int(self._clock.now().nanoseconds)
+        return int(ros_time(self._node).nanoseconds)
+
+    def seconds(self) -> float:
+        """The time on which sensors' deadlines run: see `robot_seconds`."""
+        return robot_seconds(self._node)
+
+    def catch_up(self) -> None:
+        """Each lookup does this. Without those, call it twice a second, or the queue overflows."""
+        self._buffer.catch_up()
 
     @property
     def robot_stamp(self) -> Time:
@@ -81,6 +88,7 @@ class Frames:
             raise TransformError(reason) from error
 
     def _look_up(self, source: str, target: str, stamp: Time) -> TransformStamped:
+        self.catch_up()
         try:
             return self._buffer.lookup_transform(target, source, stamp)
         except TransformException as error:

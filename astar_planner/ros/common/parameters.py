@@ -15,6 +15,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from astar_planner.params.node_settings import SHARED_NAMES
 from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.params.spelling import similar_names
 from astar_planner.ros.common.error_reporting import reason_of
@@ -40,7 +41,8 @@ class Parameters(Generic[_Value]):
         self._is_reading = False
         reader = self._reader({})
         self.value, self.names = read(reader), reader.names
-        for given, nearest in similar_names(parameter_overrides(node), self.names).items():
+        unshared = parameter_overrides(node).keys() - SHARED_NAMES
+        for given, nearest in similar_names(unshared, self.names).items():
             node.get_logger().warning(f"The parameter {given} is ignored. Did you mean {nearest}?")
 
     def declare_ignored(self) -> set[str]:

@@ -1,21 +1,21 @@
-"""Every use of a private or undocumented part of rclpy and tf2_ros, each with its reason.
+"""Every use of a private or undocumented part of rclpy, each with its reason.
 
 Check this file first when a new ROS release breaks a node.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import Point
 from rclpy.clock import Clock
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import Executor
 from rclpy.node import Node
-from tf2_msgs.msg import TFMessage
-from tf2_ros import TransformListener
+from rclpy.subscription import Subscription
 
 _HAS_CHECK_FIELDS = "_check_fields" in Point.__slots__  # since Iron
-_TF_QUEUE_DEPTH = 100  # of tf2_ros's subscription
 
 
 def parameter_overrides(node: Node) -> dict[str, object]:
@@ -38,8 +38,8 @@ def uninitialised_message(kind: Any) -> Any:
     return message
 
 
-def has_stuck_callback_group(executor: Executor) -> bool:
-    """Whether a callback group counts as busy, though no callback is running.
+def has_stuck_callback_group(executor: Executor, unscheduled: object) -> bool:
+    """Whether a group other than `unscheduled` counts as busy, though no callback is running.
 
     If rclpy raises while it takes a message, it never releases that callback's group, and the node
     receives nothing more. Only the executor's own scheduling test shows that.
@@ -48,6 +48,7 @@ def has_stuck_callback_group(executor: Executor) -> bool:
         executor.can_execute(entity)
         for node in executor.get_nodes()
         for entity in (*node.subscriptions, *node.services, *node.timers, *node.waitables)
+        if entity.callback_group is not unscheduled
     )
 
 
@@ -80,19 +81,12 @@ class WallClockNode:
         return getattr(self._node, name)
 
 
-class DrainingTransformListener(TransformListener):  # type: ignore[misc]  # tf2_ros is untyped
-    """Empties the `/tf` queue at each callback, through the subscription's handle.
-
-    rclpy takes one message from each topic per spin, and has no public way to take more. On a busy
-    computer, the robot's pose would lag by the whole queue.
-    """
-
-    def callback(self, data: TFMessage) -> None:
-        """Stores `data`, and then every message that waits behind it."""
-        super().callback(data)
-        for _ in range(_TF_QUEUE_DEPTH):
-            with self.tf_sub.handle:
-                taken = self.tf_sub.handle.take_message(TFMessage, False)
-            if not taken:
-                break
-            super().callback(taken[0])
+def take_waiting(subscription: Subscription, most: int) -> list[Any]:
+    """The messages that wait in its queue. rclpy has no public way to take them."""
+    messages: list[Any] = []
+    with suppress(InvalidHandle), subscription.handle:  # another thread may have destroyed it
+        while len(messages) < most and (
+            taken := subscription.handle.take_message(subscription.msg_type, False)
+        ):
+            messages.append(taken[0])
+    return messages

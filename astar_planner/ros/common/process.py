@@ -13,8 +13,10 @@ from rclpy.signals import SignalHandlerOptions
 
 from astar_planner.errors import PlanningError
 from astar_planner.ros.common.error_reporting import print_traceback
+from astar_planner.ros.common.polling import POLLED, poll_the_clock
 from astar_planner.ros.common.private_api import has_stuck_callback_group
 
+_SIGNAL_SECONDS = 0.5  # for which an idle node may not notice a signal
 _MAX_FAILURES_IN_A_ROW = 100  # beyond this, ROS itself is taken to have failed
 
 
@@ -47,20 +49,21 @@ def run(
     sys.setswitchinterval(0.0005)
     executor = SingleThreadedExecutor()
     for each in (node, *getattr(node, "hosted_nodes", ())):
+        poll_the_clock(each)
         executor.add_node(each)
     gc.freeze()  # or each full collection would hold the GIL to walk all the imported modules
     failures = 0
     try:
         while not stop_signals:
             try:
-                executor.spin_once(timeout_sec=0.1)
+                executor.spin_once(timeout_sec=_SIGNAL_SECONDS)
                 failures = 0
             except Exception as error:
                 failures += 1
                 if (
                     not survives_exceptions
                     or failures > _MAX_FAILURES_IN_A_ROW
-                    or has_stuck_callback_group(executor)
+                    or has_stuck_callback_group(executor, POLLED)
                 ):
                     raise
                 print_traceback(error)

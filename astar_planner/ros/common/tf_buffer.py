@@ -1,12 +1,19 @@
-"""A tf2 buffer that recovers from a jump back in time."""
+"""A tf2 buffer that reads `/tf` in batches, and recovers from a jump back in time."""
 
 import time
 from typing import NamedTuple
 
 from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from tf2_msgs.msg import TFMessage
 from tf2_ros import Buffer
 
+from astar_planner.ros.common.polling import POLLED, polling, ros_time
+from astar_planner.ros.common.private_api import take_waiting
+
+_QUEUE_DEPTH = 500
+_AUTHORITY = "default_authority"  # as tf2's own listener has it
 _MIN_JUMP = 1_000_000_000  # nanoseconds; as tf2's for the clock
 _STUCK_SECONDS = 0.5  # if newer stamps came more recently, the old one was merely delayed
 
@@ -25,12 +32,31 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
     """
 
     def __init__(self, node: Node) -> None:
-        self._node_clock, self._log = node.get_clock(), node.get_logger()
+        self._node, self._node_clock, self._log = node, node.get_clock(), node.get_logger()
+        self._topic = node.create_subscription(
+            TFMessage, "/tf", self._on_message, _QUEUE_DEPTH, callback_group=POLLED
+        )
         self._newest: dict[str, _Newest] = {}  # by child frame
         super().__init__(node=node)
+        kept = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        node.create_subscription(TFMessage, "/tf_static", self._on_static_message, kept)
 
-    def set_transform(self, transform: TransformStamped, authority: str) -> None:
-        """Stores a transform that is not static. The listener calls it."""
+    def catch_up(self) -> None:
+        """Stores the transforms that have come. Call it before a lookup, and every so often."""
+        with polling:
+            ros_time(self._node)  # first, since a jump of the clock clears the buffer
+            for message in take_waiting(self._topic, _QUEUE_DEPTH):
+                self._on_message(message)
+
+    def _on_static_message(self, message: TFMessage) -> None:
+        for transform in message.transforms:
+            self.set_transform_static(transform, _AUTHORITY)
+
+    def _on_message(self, message: TFMessage) -> None:
+        for transform in message.transforms:
+            self._store(transform)
+
+    def _store(self, transform: TransformStamped) -> None:
         child, stamp, now = transform.child_frame_id, stamp_of(transform), time.monotonic()
         newest = self._newest.get(child)
         if (
@@ -43,16 +69,17 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
             newest = None
         if not newest or stamp > newest.stamp:
             self._newest[child] = _Newest(stamp, self._node_clock.now().nanoseconds, now)
-        super().set_transform(transform, authority)
+        self.set_transform(transform, _AUTHORITY)
 
     def clear(self) -> None:
-        """Drops all but the static transforms."""
+        """Drops all but the static transforms, also those that are still queued."""
+        take_waiting(self._topic, _QUEUE_DEPTH)
         super().clear()
         self._newest = {}
 
     def age_of(self, stamp: int) -> float:
         """Seconds since `stamp`, or since it was received if its publisher's clock runs ahead."""
-        now = self._node_clock.now().nanoseconds
+        now = ros_time(self._node).nanoseconds
         ages = [(now - stamp) / 1e9]
         for link in list(self._newest.values()):
             if link.stamp != stamp:

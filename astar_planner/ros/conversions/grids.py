@@ -12,15 +12,9 @@ from std_msgs.msg import Header
 
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import MAX_OPEN
-from astar_planner.geometry import Pose
-from astar_planner.maps.grid_map import GridMap, checked_occupancy
-from astar_planner.ros.conversions.poses import (
-    DEFAULT_FRAME,
-    frame_of,
-    matrix_from,
-    planar_pose,
-    pose_message,
-)
+from astar_planner.geometry import Pose, planar_pose
+from astar_planner.maps.grid_map import GridMap, checked_occupancy, shortest_decimal
+from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of, matrix_from, pose_message
 
 _BYTES_AT_A_TIME = 1 << 20  # a copy keeps the GIL, and other threads must get their turn
 _ROWS_AT_A_TIME = 32  # NumPy widens each index to 8 bytes, and these stay in the cache
@@ -52,8 +46,7 @@ def geometry_from(resolution: float, origin: geometry.Pose) -> tuple[float, Pose
     corner = matrix_from(origin.position, origin.orientation)
     if corner[2, 2] < 0.999:
         raise ValueError("its origin is tilted; only a yaw is supported")
-    # The wire's float32 turns 0.05 into 0.0500000007; its shortest decimal is what was meant.
-    return float(str(np.float32(resolution))), planar_pose(corner)
+    return shortest_decimal(resolution), planar_pose(corner)
 
 
 def patch_from_message(message: OccupancyGridUpdate) -> NDArray[np.int8]:

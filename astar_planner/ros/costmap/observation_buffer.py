@@ -13,12 +13,12 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import TransformError
-from astar_planner.geometry import Pose
+from astar_planner.geometry import Pose, planar_pose
 from astar_planner.params.node_settings import NodeSettings, SourceSettings
 from astar_planner.perception.observations import Observation, cloud_observation
 from astar_planner.ros.common.diagnostics import OK, WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
-from astar_planner.ros.conversions.poses import frame_of, planar_pose
+from astar_planner.ros.conversions.poses import frame_of
 from astar_planner.ros.conversions.sensor_data import observation_from_scan, points_from_cloud
 
 _MAX_WAITING = 8  # readings of one source
@@ -30,7 +30,8 @@ _Transformed: TypeAlias = tuple[Observation, Pose | None]
 
 
 class _Reading(NamedTuple):
-    arrived: float
+    arrived: float  # on steady time, which also orders them
+    arrived_for_robot: float
     message: _Message
 
 
@@ -39,7 +40,7 @@ class _Source:
         self.settings = settings
         self.waiting: list[_Reading] = []  # the oldest first
         self.latest: Observation | None = None
-        self.applied_at = 0.0
+        self.applied_at = -math.inf  # on the robot's time
         self.dropped_at: float | None = None
         self.reported_at = -math.inf
 
@@ -67,16 +68,17 @@ class ObservationBuffer:
 
     def receive(self, name: str, message: _Message) -> None:
         """Queues a reading. A full queue drops its second oldest."""
+        now = self._frames.seconds()
         with self._lock:
             waiting = self._sources[name].waiting
-            waiting.append(_Reading(time.monotonic(), message))
+            waiting.append(_Reading(time.monotonic(), now, message))
             if len(waiting) > _MAX_WAITING:
                 del waiting[1]  # not the oldest, or a TF that lags would never reach one
 
     def seconds_since_reading(self, name: str) -> float:
         """Seconds since a reading of that source was last put on the costmap."""
         source = self._sources.get(name)
-        return time.monotonic() - source.applied_at if source and source.applied_at else math.inf
+        return abs(self._frames.seconds() - source.applied_at) if source else math.inf
 
     def forget(self) -> None:
         """Drops each source's last observation, so that cleared obstacles do not come back."""
@@ -92,14 +94,17 @@ class ObservationBuffer:
                 observation, robot_pose = found
                 if robot_pose:
                     observation = observation.without_body(costmap.robot, robot_pose)
-                source.latest, source.applied_at = observation.without_rays(), time.monotonic()
+                source.latest, source.applied_at = (
+                    observation.without_rays(),
+                    self._frames.seconds(),
+                )
                 # Applied again, or a high lidar would clear what a low one has just seen.
                 others = [
                     other.latest
                     for other in sources.values()
                     if other is not source
                     and other.latest
-                    and source.applied_at - other.applied_at < _PERSISTENCE_SECONDS
+                    and abs(source.applied_at - other.applied_at) < _PERSISTENCE_SECONDS
                 ]
                 costmap.observe([observation, *others], robot_pose)
 
@@ -117,7 +122,11 @@ class ObservationBuffer:
             try:
                 found = transform(reading.message, source.settings)
             except (TransformError, ValueError) as error:
-                is_overdue = now - reading.arrived >= settings.transform_tolerance
+                # Steady time stands in for a simulation's that has not moved at all.
+                waited = (
+                    abs(self._frames.seconds() - reading.arrived_for_robot) or now - reading.arrived
+                )
+                is_overdue = waited >= settings.transform_tolerance
                 if is_overdue or isinstance(error, ValueError):
                     self._discard(source, reading.arrived, reading.arrived)
                     self._report_drop(name, source, error)

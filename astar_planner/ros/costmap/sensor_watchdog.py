@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rclpy.node import Node
 
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.timers import repeat
 
 _MISSED_READINGS = 3
@@ -72,7 +73,7 @@ class SensorWatchdog:
                 self._diagnostics.report(WARN, text, part=_part(name))
 
     def _now(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds / 1e9)
+        return float(ros_time(self._node).nanoseconds / 1e9)
 
 
 def _part(name: str) -> str:

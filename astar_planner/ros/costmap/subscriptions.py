@@ -1,8 +1,7 @@
 """A `CostmapUpdater`'s subscriptions: the map, its updates, the keep-out mask and the sensors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
 
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid
@@ -10,14 +9,13 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan, PointCloud2
 
-from astar_planner.params.node_settings import NodeSettings, SourceSettings
+from astar_planner.params.node_settings import NodeSettings, Sources
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.qos import MAP_UPDATES, TRANSIENT_LOCAL, VOLATILE
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.costmap.sensor_watchdog import SensorWatchdog
 from astar_planner.ros.costmap.updater import CostmapUpdater
 
-Sources: TypeAlias = Mapping[str, SourceSettings]
 _READINGS = {"LaserScan": LaserScan, "PointCloud2": PointCloud2}
 
 
@@ -62,6 +60,9 @@ class CostmapSubscriptions:
             wanted[f"{name}.topic"] = SubscriptionSpec(
                 kind, topic, qos_profile_sensor_data, on_reading
             )
+        if settings.rolling_window:
+            del wanted["map"]
+            wanted.pop("subscribe_to_updates", None)
         self._subscriptions.update(wanted)
         self._updater.observations.configure(sources)
         resolve = self._node.resolve_topic_name

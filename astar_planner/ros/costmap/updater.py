@@ -10,13 +10,15 @@ import numpy as np
 from astar_planner.assembly import build_costmap, costmap_key
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import TransformError
-from astar_planner.geometry import Pose, turn_between
-from astar_planner.maps.grid_map import FREE, GridMap
+from astar_planner.geometry import Pose, planar_pose, turn_between
+from astar_planner.maps.grid_map import FREE, UNKNOWN, GridMap
+from astar_planner.navigation.map_extent import must_recentre, window_around
+from astar_planner.navigation.settings import BeyondMapSettings
 from astar_planner.params.node_settings import MapSettings, NodeSettings
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.grids import FramedMap
-from astar_planner.ros.conversions.poses import DEFAULT_FRAME, planar_pose
+from astar_planner.ros.conversions.poses import DEFAULT_FRAME
 from astar_planner.ros.costmap.map_buffer import MapBuffer
 from astar_planner.ros.costmap.observation_buffer import ObservationBuffer
 
@@ -43,6 +45,7 @@ class CostmapUpdater:
         costmap: As of the last `refresh`.
         frame: The map's TF frame.
         keep_out: The keep-out mask, in that frame.
+        shown_map: The last whole map or window, as it came.
         is_complete: False if the last `refresh` failed, so that the costmap may lack an input.
     """
 
@@ -59,6 +62,8 @@ class CostmapUpdater:
         self.costmap: Costmap | None = None
         self.frame = frame or DEFAULT_FRAME
         self.keep_out: GridMap | None = None
+        self.shown_map: GridMap | None = None
+        self._margin = 0  # cells of unknown space that the costmap adds round the map
         self.is_complete = False
         self._frames, self._on_map, self._pads_auto = frames, on_map, pads_auto
         self._settings: NodeSettings | None = None  # that `_key` was last checked against
@@ -79,11 +84,15 @@ class CostmapUpdater:
         """
         self.is_complete = False
         if self.costmap and settings is not self._settings:
-            self._needs_whole_map |= (
-                costmap_key(self.costmap.grid, settings, MapSettings) != self._key
-            )
+            self._needs_whole_map |= _key_for(self.costmap.grid, settings) != self._key
         self._settings = settings
-        change = self.maps.take(whole=self._needs_whole_map)
+        change = (
+            self._window(settings)
+            if settings.rolling_window
+            else self.maps.take(self._needs_whole_map)
+        )
+        if self._needs_whole_map and not change:
+            self.costmap = None  # it was built for other settings, from a map that is not in use
         self._needs_whole_map = True  # if this fails, the next call takes all the map
         if isinstance(change, FramedMap):
             self.costmap = self._with_map(change, settings)
@@ -91,7 +100,7 @@ class CostmapUpdater:
             values = (
                 change.values if settings.track_unknown_space else np.maximum(change.values, FREE)
             )
-            self.costmap.update(change.column, change.row, values)
+            self.costmap.update(change.column + self._margin, change.row + self._margin, values)
         self._needs_whole_map = False
         if not (costmap := self.costmap):
             return None
@@ -104,13 +113,31 @@ class CostmapUpdater:
         self.is_complete = True
         return costmap
 
+    def _window(self, settings: NodeSettings) -> FramedMap | None:
+        """A new rolling window, if the robot needs one."""
+        frame, reach = settings.global_frame, settings.planning_range
+        try:
+            robot = self._frames.robot_pose(frame, settings.robot_base_frame)
+        except TransformError:
+            return None
+        if self.costmap and not (
+            self._needs_whole_map or must_recentre(self.costmap.grid, robot, reach)
+        ):
+            return None
+        # With no map, all is unknown. At the highest cost, it would only slow the search.
+        fill = FREE if settings.allow_unknown and not settings.inflate_around_unknown else UNKNOWN
+        return FramedMap(window_around(robot, reach, settings.resolution, fill), frame)
+
     def _with_map(self, framed: FramedMap, settings: NodeSettings) -> Costmap:
-        grid = framed.grid
+        grid = self.shown_map = framed.grid
+        self._margin = 0
+        if settings.plan_beyond_map and not settings.rolling_window:
+            self._margin = math.ceil(settings.planning_range / grid.resolution)
+            grid = grid.resized(grid.bounds.with_margin(self._margin), UNKNOWN)
         if not settings.track_unknown_space:
-            grid, cells = grid.editable_copy()
-            np.maximum(cells, FREE, out=cells)
+            grid = grid.without_unknown()
         old = self.costmap if framed.frame == self.frame else None
-        key = costmap_key(grid, settings, MapSettings)
+        key = _key_for(grid, settings)
         if old and key == self._key:
             old.set_map(grid)
             return old
@@ -149,6 +176,11 @@ class CostmapUpdater:
         except TransformError as error:
             raise ValueError(f"the keep-out mask cannot be placed: {error}") from error
         return transform.compose(mask.grid.origin)
+
+
+def _key_for(grid: GridMap, settings: NodeSettings) -> tuple[object, ...]:
+    window = settings.rolling_window and (settings.global_frame, settings.resolution)
+    return window, costmap_key(grid, settings, MapSettings, BeyondMapSettings)
 
 
 def _is_moved_by(mask: GridMap, origin: Pose, grid: GridMap) -> bool:

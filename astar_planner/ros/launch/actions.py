@@ -1,19 +1,23 @@
 """The launch arguments, nodes and checks that the launch files share."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import PackageNotFoundError, get_package_share_directory
-from launch.actions import DeclareLaunchArgument
+from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.conditions import IfCondition
 from launch.launch_context import LaunchContext
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from astar_planner.errors import MapWarning
 from astar_planner.maps.files import user_path
-from astar_planner.params.parameter_file import parameters_for, read_sections, saved
+from astar_planner.maps.loading import load_map
+from astar_planner.params.parameter_file import parameters_for, read_sections, saved, without
+from astar_planner.ros.launch.rviz_layout import fitted_layout, saved_layout
 
 PACKAGE = "astar_planner"
 RELATIVE_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]  # as in Nav2
@@ -84,8 +88,10 @@ def own_node(
     if params_file := file_of(context, "params_file"):
         # ROS skips a node's section if it is not under the namespace. That would plan for a
         # robot of the wrong size, so read it here.
-        own = parameters_for(read_sections(params_file), executable, namespace)
-        parameters.append(Path(params_file))
+        sections = read_sections(params_file)
+        own = parameters_for(sections, executable, namespace)
+        # A value under the node's own name would beat the launch file's, which is given to all.
+        parameters.append(saved(without(sections, overrides)) if overrides else Path(params_file))
         if own:
             parameters.append(saved({"/**": {"ros__parameters": own}}))
     return Node(
@@ -98,11 +104,26 @@ def own_node(
     )
 
 
-def rviz(context: LaunchContext, use_sim_time: bool) -> list[Node]:
-    """RViz with our layout, if the argument `rviz` asks for it."""
+def rviz(
+    context: LaunchContext, use_sim_time: bool, map_file: str | Path = "", namespace: str = ""
+) -> list[Node]:
+    """RViz, if the argument `rviz` asks for it. Closing it ends the launch."""
     if not is_on(context, "rviz"):
         return []
     require("rviz2", otherwise=", or add rviz:=false")
-    layout = ["-d", str(share(PACKAGE, "config", "planner.rviz"))]
-    parameters = [{"use_sim_time": use_sim_time}]
-    return [Node(package="rviz2", executable="rviz2", arguments=layout, parameters=parameters)]
+    layout = share(PACKAGE, "config", "planner.rviz")
+    if map_file:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", MapWarning)  # the node that reads the map gives them
+            layout = saved_layout(fitted_layout(layout, load_map(map_file)))
+    return [
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            namespace=namespace,
+            arguments=["-d", str(layout)],
+            parameters=[{"use_sim_time": use_sim_time}],
+            remappings=RELATIVE_TF,
+            on_exit=Shutdown(reason="RViz was closed"),
+        )
+    ]

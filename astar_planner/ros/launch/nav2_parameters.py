@@ -18,6 +18,19 @@ _TIMEOUT = Rule("How long the tree waits for a server", int, limits=(-(2**31), 2
 
 def use_our_plugin(sections: dict[str, Any]) -> None:
     """Puts it in place of each of Nav2's own planners, and tells it which one that was."""
+    for _, values, prefix in _all_planners(sections):
+        if is_replaceable(plugin := str(values[f"{prefix}plugin"])):
+            values |= {f"{prefix}plugin": OUR_PLUGIN, f"{prefix}replaces": plugin}
+
+
+def plan_beyond_map(sections: dict[str, Any]) -> None:
+    """Turns that setting on for each planner that we serve, unless the file gives it."""
+    for _, values, prefix in _all_planners(sections):
+        if (plugin := str(values[f"{prefix}plugin"])) == OUR_PLUGIN or is_replaceable(plugin):
+            values.setdefault(f"{prefix}plan_beyond_map", True)
+
+
+def _all_planners(sections: dict[str, Any]) -> list[tuple[str, dict[str, Any], str]]:
     found = sections_of(sections, "planner_server")
     planners = [planner for section in found for planner in _planners_in(section)]
     lists = [section["planner_plugins"] for section in found if "planner_plugins" in section]
@@ -26,9 +39,7 @@ def use_our_plugin(sections: dict[str, Any]) -> None:
         own = _own_section(sections, "planner_server")
         own["GridBased.plugin"] = NAVFN  # as Nav2 assumes
         planners.append(("GridBased", own, "GridBased."))
-    for _, values, prefix in planners:
-        if is_replaceable(plugin := str(values[f"{prefix}plugin"])):
-            values |= {f"{prefix}plugin": OUR_PLUGIN, f"{prefix}replaces": plugin}
+    return planners
 
 
 def allow_more_time(sections: dict[str, Any]) -> None:

@@ -6,6 +6,8 @@ import uuid
 from bond.msg import Status
 from rclpy.node import Node
 
+from astar_planner.ros.common.polling import ros_time
+
 _TIMEOUT = 4.0  # seconds, as Nav2's servers state it
 
 
@@ -44,7 +46,7 @@ class Heartbeat:
             heartbeat_period=period,
         )
         while True:
-            status.header.stamp = self._node.get_clock().now().to_msg()
+            status.header.stamp = ros_time(self._node).to_msg()
             self._publisher.publish(status)
             if not status.active:
                 return

@@ -15,12 +15,13 @@ from std_msgs.msg import Header
 from astar_planner.costmap.cost_field import CostField
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import TransformError
-from astar_planner.geometry import Pose
+from astar_planner.geometry import Pose, planar_pose
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.conversions.paths import poses_from_path
-from astar_planner.ros.conversions.poses import frame_of, planar_pose, stamped_pose_from
+from astar_planner.ros.conversions.poses import frame_of, stamped_pose_from
 from astar_planner.ros.costmap.updater import ClearRegion
 from astar_planner.ros.nav2 import distros
 from astar_planner.ros.nav2.costmap_topics import raw_message
@@ -39,7 +40,7 @@ class CostmapServices:
 
     def __init__(self, node: Node, frames: Frames, diagnostics: Diagnostics) -> None:
         self.costmap: InternalCostmap | None = None
-        self._clock, self._frames, self._diagnostics = node.get_clock(), frames, diagnostics
+        self._node, self._frames, self._diagnostics = node, frames, diagnostics
         services: list[tuple[type | None, str, _Handler]] = [
             (srv.GetCostmap, "get_costmap", self._get_costmap),
             (distros.GetCosts, "get_cost_global_costmap", self._get_costs),
@@ -79,7 +80,7 @@ class CostmapServices:
         response.is_valid, response.invalid_pose_indices = not blocked, array.array("i", blocked)
 
     def _get_costmap(self, costmap: InternalCostmap, _: Any, response: Any) -> None:
-        header = Header(stamp=self._clock.now().to_msg(), frame_id=costmap.section.global_frame)
+        header = Header(stamp=ros_time(self._node).to_msg(), frame_id=costmap.section.global_frame)
         with costmap.snapshot.held() as field:
             response.map = raw_message(_required(field), header)
 

@@ -21,6 +21,7 @@ from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
 from astar_planner.params.costmap_section import CostmapSection
 from astar_planner.robot import Robot
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.conversions.footprints import polygon_message
 from astar_planner.ros.conversions.grids import costmap_message, data_field, occupancy_from_costs
@@ -33,7 +34,7 @@ class CostmapTopics:
     """The publishers under `global_costmap/`."""
 
     def __init__(self, node: Node) -> None:
-        self._clock = node.get_clock()
+        self._node = node
         self._publishers = [
             _CostmapPublisher(
                 node, "costmap", OccupancyGrid, costmap_message, OccupancyGridUpdate, _grid_update
@@ -48,7 +49,7 @@ class CostmapTopics:
 
     def publish(self, costmap: Costmap, section: CostmapSection) -> None:
         """Sends what is due. Only the thread that changes the costmap may call it."""
-        header = Header(stamp=self._clock.now().to_msg(), frame_id=section.global_frame)
+        header = Header(stamp=ros_time(self._node).to_msg(), frame_id=section.global_frame)
         for publisher in self._publishers:
             publisher.publish(costmap, section, header)
 

@@ -12,7 +12,7 @@ from astar_planner.errors import (
     StartOccupiedError,
 )
 from astar_planner.geometry import Pose
-from astar_planner.navigation.multi_goal import MultiGoalPlanner
+from astar_planner.navigation.request_handler import Answer
 
 
 class GoalError(Exception):
@@ -23,20 +23,16 @@ class GoalError(Exception):
         self.code = code
 
 
-def goal_error(
-    error: PlanningError,
-    planner: MultiGoalPlanner,
-    goals: Sequence[Pose],
-    failed: int,
-    start_is_given: bool,
-) -> GoalError:
-    """For an `error` on the way to `goals[failed]`."""
+def goal_error(answer: Answer, goals: Sequence[Pose], start_is_given: bool) -> GoalError:
+    """For an answer that has an error."""
+    _, failed, error, planner, note = answer
+    assert error
     costmap = planner.costmap
     cell = costmap.grid.cell_at(*goals[failed][:2])
     is_lethal = bool(cell and costmap.costs[cell[::-1]] == LETHAL)
     code = _code_for(error, start_is_given, is_lethal and not planner.choice.settings.tolerance)
     which = f"goal {failed + 1} of {len(goals)}: " if len(goals) > 1 else ""
-    return GoalError(code, f"{which}{error}")
+    return GoalError(code, f"{which}{error}{note}")
 
 
 def _code_for(error: PlanningError, start_is_given: bool, goal_is_lethal: bool) -> str:

@@ -15,6 +15,7 @@ from astar_planner.maps.grid_map import UNKNOWN
 from astar_planner.params.costmap_section import CostmapSection, Filter
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.conversions.grids import FramedMap, map_from_message
@@ -105,7 +106,7 @@ class SpeedFilter:
         # The topic is volatile, and a controller that starts within a zone must slow down too.
         if limit != self._limit or (limit != _NO_LIMIT and subscribers > self._subscribers):
             message = SpeedLimit(percentage=info.type == _PERCENT, speed_limit=limit)
-            message.header.stamp = self._node.get_clock().now().to_msg()
+            message.header.stamp = ros_time(self._node).to_msg()
             message.header.frame_id = section.global_frame
             publisher.publish(message)
         self._limit, self._subscribers = limit, subscribers

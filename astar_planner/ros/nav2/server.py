@@ -18,6 +18,8 @@ from std_srvs.srv import SetBool
 
 from astar_planner.assembly import build_shape, planner_name
 from astar_planner.errors import TransformError
+from astar_planner.navigation.request import PlanningRequest
+from astar_planner.navigation.settings import SavingSettings
 from astar_planner.params.costmap_section import CostmapSection, read_costmap
 from astar_planner.params.node_settings import ServerSettings
 from astar_planner.params.planner_section import PlannerSection, read_planners
@@ -25,7 +27,9 @@ from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics
 from astar_planner.ros.common.error_reporting import logging_exceptions
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.parameters import Parameters
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.private_api import wrap_service_callback
+from astar_planner.ros.common.save_service import serve_save_request
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.common.timers import repeat
 from astar_planner.ros.nav2.actions import PathAction
@@ -66,6 +70,8 @@ class PlannerServer(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped wh
         self._heartbeat, self._topics = Heartbeat(self), CostmapTopics(self)
         self._costmap_services = CostmapServices(self, self.frames, self.diagnostics)
         self._toggles: set[str] = set()
+        self._worker: ActionWorker | None = None
+        serve_save_request(self, self._last_request)
         repeat(self, 0.2, self._publish_at_robot_pose)
         self.diagnostics.report(OK, "Waiting to be configured")
         # RViz asks for `planner_plugins` without checking that it has been declared.
@@ -155,12 +161,17 @@ class PlannerServer(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped wh
             self.queue,
             self.frames,
             self.diagnostics,
-            self.get_clock(),
+            partial(ros_time, self),
             self._plan_topic,
         )
         undo.callback(worker.close)
+        self._worker = worker
+        undo.callback(setattr, self, "_worker", None)
         follow(planners, partial(setattr, worker, "planners"))
         self.get_logger().info(_summary(planners.value, costmap.value, ignored))
+
+    def _last_request(self) -> tuple[PlanningRequest, SavingSettings] | None:
+        return self._worker.handler.last if self._worker else None
 
     def _make_costmap(self, section: CostmapSection) -> InternalCostmap:
         """Also serves `toggle_filter` for each filter."""

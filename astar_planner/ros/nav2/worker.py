@@ -7,16 +7,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal, TypeVar
 
-import numpy as np
 from geometry_msgs.msg import PoseStamped, Quaternion
-from rclpy.clock import Clock
 from rclpy.publisher import Publisher
+from rclpy.time import Time
 from std_msgs.msg import Header
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.errors import PlanningCancelledError, PlanningError, TransformError
+from astar_planner.errors import PlanningCancelledError, TransformError
 from astar_planner.geometry import Floats, Pose
-from astar_planner.navigation.multi_goal import PlannerCache
+from astar_planner.navigation.request_handler import RequestHandler
 from astar_planner.navigation.session_interfaces import StampedPose
 from astar_planner.params.planner_section import PlannerSection
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
@@ -30,7 +29,7 @@ from astar_planner.ros.nav2.jobs import ALL_GOALS, Job, JobQueue, PathResult
 
 MAX_GOALS = 10_000
 _POLL_SECONDS = 0.02
-_IDLE_SECONDS = 0.1
+_IDLE_SECONDS = 0.2
 _ATTEMPTS = 3  # to find a path that is not blocked by obstacles sensed during its search
 _Awaited = TypeVar("_Awaited")
 
@@ -45,13 +44,13 @@ class ActionWorker:
         queue: JobQueue,
         frames: Frames,
         diagnostics: Diagnostics,
-        clock: Clock,
+        now: Callable[[], Time],
         plan_topic: Publisher,
     ) -> None:
         self.planners = planners
         self._source, self._queue, self._frames = source, queue, frames
-        self._diagnostics, self._clock, self._plan_topic = diagnostics, clock, plan_topic
-        self._cache = PlannerCache()
+        self._diagnostics, self._now, self._plan_topic = diagnostics, now, plan_topic
+        self.handler = RequestHandler(is_plugin=False)
         self._closing = False
         self._thread = threading.Thread(target=self._run, name="planner", daemon=True)
         self._thread.start()
@@ -75,6 +74,7 @@ class ActionWorker:
 
     def _update_costmap(self) -> None:
         try:
+            self._frames.catch_up()
             self._source.refresh()
             if not self._queue.has_more:  # publishing a large costmap takes longer than a plan
                 self._source.publish()
@@ -105,7 +105,7 @@ class ActionWorker:
             job.finish(job.stopped_by or GoalError(code, reason))
 
     def _answer(self, job: Job) -> PathResult:
-        began, planners = self._clock.now(), self.planners
+        began, planners = self._now(), self.planners
         if not (planner_id := planners.resolve(job.planner_id)):
             known = ", ".join(planners.planners)
             raise GoalError("INVALID_PLANNER", f"no planner has the id {job.planner_id!r}: {known}")
@@ -128,36 +128,34 @@ class ActionWorker:
             else self._robot
         )
         for _ in range(_ATTEMPTS):
-            poses, last_reached = self._route(job, planner_id, costmap, await_tf(locate), goals)
+            ends = [await_tf(locate), *goals]
+            poses, last_reached = self._route(job, planner_id, costmap, ends)
             costmap = self._source.refresh() or costmap
-            if costmap.is_path_valid(poses):
-                now = self._clock.now()
+            choice = planners.planners[planner_id]
+            if self.handler.costmap_for(choice, costmap, ends).is_path_valid(poses):
+                now = self._now()
                 header = Header(stamp=now.to_msg(), frame_id=section.global_frame)
                 return PathResult(path_message(poses, header), (now - began).to_msg(), last_reached)
         raise GoalError("NO_VALID_PATH", f"new obstacles blocked {_ATTEMPTS} paths in a row")
 
     def _route(
-        self, job: Job, planner_id: str, costmap: Costmap, start: Pose, goals: list[Pose]
+        self, job: Job, planner_id: str, costmap: Costmap, poses: list[Pose]
     ) -> tuple[Floats, int]:
         """The path, and the index of the last goal on it."""
-        planners = self.planners
-        choice = planners.planners[planner_id]
-        planner = self._cache.get(planner_id, choice, costmap, self._source.section.settings)
-        now = self._clock.now().nanoseconds / 1e9
-        pieces: list[Floats] = []
-        try:
-            for leg in planner.legs(start, goals, now, lambda: job.stopped_by is not None):
-                pieces.append(leg.poses[1:] if pieces else leg.poses)
-        except PlanningCancelledError:
-            raise
-        except PlanningError as error:
-            failure = goal_error(error, planner, goals, len(pieces), bool(job.start))
-            if not (pieces and job.allows_partial_path and planners.server.allow_partial_planning):
-                raise failure from None
-            self._diagnostics.report(WARN, f"The path ends before {failure}", part="partial path")
-            return np.vstack(pieces), len(pieces) - 1
-        self._diagnostics.report_recovery("partial path", "The path reaches all its goals")
-        return np.vstack(pieces), ALL_GOALS
+        planners, now = self.planners, self._now().nanoseconds / 1e9
+        choice, built = planners.planners[planner_id], (costmap, self._source.section.settings)
+        answer = self.handler.answer(
+            planner_id, choice, built, poses, now, lambda: job.stopped_by is not None
+        )
+        if not answer.error:
+            self._diagnostics.report_recovery("partial path", "The path reaches all its goals")
+            return answer.poses, ALL_GOALS
+        failure = goal_error(answer, poses[1:], bool(job.start))
+        may_be_partial = job.allows_partial_path and planners.server.allow_partial_planning
+        if not (answer.goals_reached and may_be_partial):
+            raise failure
+        self._diagnostics.report(WARN, f"The path ends before {failure}", part="partial path")
+        return answer.poses, answer.goals_reached - 1
 
     def _await(self, job: Job, seconds: float, attempt: Callable[[bool], _Awaited]) -> _Awaited:
         """Retries `attempt` for that many seconds. Its argument is True on the last try."""

@@ -6,14 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.errors import MADE_BY, PlanningCancelledError
 from astar_planner.geometry import Floats, Pose
-from astar_planner.navigation.multi_goal import MultiGoalPlanner, PlannerCache, RequestPart
+from astar_planner.navigation.request_handler import RequestHandler
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.nav2.error_codes import GoalError, goal_error
-from astar_planner.ros.plugin.costmap_mirror import Corners, CostmapMirror
+from astar_planner.ros.plugin.costmap_mirror import Corners, CostmapMirror, enters_inscribed_cell
 from astar_planner.ros.plugin.plugin_parameters import Declaration, PluginParameters
 
+_ANY_LAYER = "obstacles on the costmap"
 _mirrors: "weakref.WeakValueDictionary[int, CostmapMirror]" = weakref.WeakValueDictionary()
 
 
@@ -34,7 +35,7 @@ class PlannerPlugin:
     ) -> None:
         self._parameters = PluginParameters(planner_id, parameters)
         self._mirror = _mirrors.setdefault(costmap_address, CostmapMirror())
-        self._cache = PlannerCache()
+        self._handler = RequestHandler(is_plugin=True)
         self._last_end: tuple[float, ...] | None = None
 
     def declarations(self) -> list[Declaration]:
@@ -74,8 +75,8 @@ class PlannerPlugin:
             GoalError: There is none, for whatever reason.
         """
         try:
-            start, *goals = (_checked(pose, index) for index, pose in enumerate(poses))
-            return self._plan(start, goals, now, is_cancelled).tobytes()
+            checked = [_checked(pose, index) for index, pose in enumerate(poses)]
+            return self._plan(checked, now, is_cancelled).tobytes()
         except GoalError:
             raise
         except PlanningCancelledError as error:
@@ -83,40 +84,22 @@ class PlannerPlugin:
         except Exception as error:
             raise GoalError("UNKNOWN", reason_of(error)) from None
 
-    def _plan(
-        self, start: Pose, goals: list[Pose], now: float, is_cancelled: Callable[[], bool]
-    ) -> Floats:
+    def _plan(self, poses: list[Pose], now: float, is_cancelled: Callable[[], bool]) -> Floats:
         parameters = self._parameters
-        planner = self._cache.get(parameters.planner_id, parameters.choice, *self._mirror.refresh())
         # The server plans through poses by one call for each leg, from where the last has ended.
-        part = RequestPart.NEXT_LEG if start[:2] == self._last_end else RequestPart.FIRST_LEG
-        self._last_end = None
-        path = _joined_legs(planner, start, goals, now, is_cancelled, part)
-        if self._mirror.enters_inscribed_cell(path):
-            planner.forget_routes()
-            path = _joined_legs(planner, start, goals, now, is_cancelled, part)
-        self._last_end = tuple(path[-1, :2].tolist())
-        return path
-
-
-def _joined_legs(
-    planner: MultiGoalPlanner,
-    start: Pose,
-    goals: list[Pose],
-    now: float,
-    is_cancelled: Callable[[], bool],
-    part: RequestPart,
-) -> Floats:
-    pieces: list[Floats] = []
-    try:
-        for leg in planner.legs(start, goals, now, is_cancelled, part):
-            pieces.append(leg.poses[1:] if pieces else leg.poses)
-    except PlanningCancelledError:
-        raise
-    except PlanningError as error:
-        # The server does not tell whether the start is the robot's, which a recovery could move.
-        raise goal_error(error, planner, goals, len(pieces), start_is_given=False) from None
-    return np.concatenate(pieces)
+        continues_last, self._last_end = poses[0][:2] == self._last_end, None
+        asked = parameters.planner_id, parameters.choice, self._mirror.refresh(), poses, now
+        answer = self._handler.answer(*asked, is_cancelled, continues_last)
+        if not answer.error and enters_inscribed_cell(answer.planner.costmap.field, answer.poses):
+            answer.planner.forget_routes()
+            answer = self._handler.answer(*asked, is_cancelled, continues_last)
+        if answer.error:
+            # The server does not tell if the start is the robot's, which a recovery could move.
+            failure = goal_error(answer, poses[1:], start_is_given=False)
+            # Its costmap does not tell the map's obstacles from those of a sensor or a zone.
+            raise GoalError(failure.code, str(failure).replace(MADE_BY["map"], _ANY_LAYER))
+        self._last_end = tuple(answer.poses[-1, :2].tolist())
+        return answer.poses
 
 
 def _checked(pose: Sequence[float], index: int) -> Pose:

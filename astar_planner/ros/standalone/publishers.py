@@ -1,17 +1,15 @@
 """What `planner_node` publishes."""
 
 import numpy as np
-from geometry_msgs.msg import PolygonStamped
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats
 from astar_planner.planners.planner import Planner
-from astar_planner.robot import Robot
+from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
-from astar_planner.ros.conversions.footprints import footprint_message
 from astar_planner.ros.conversions.grids import costmap_message, grid_message
 from astar_planner.ros.conversions.paths import serialized_path
 from astar_planner.ros.costmap.throttle import Throttle
@@ -23,17 +21,17 @@ class PlannerPublishers:
     """Only the worker's thread publishes paths, so that they cannot overtake each other."""
 
     def __init__(self, node: Node) -> None:
-        self._clock = node.get_clock()
+        self._node = node
         self._plan = node.create_publisher(Path, "plan", TRANSIENT_LOCAL)
         self._costmap = node.create_publisher(OccupancyGrid, "costmap", TRANSIENT_LOCAL)
-        self._explored = node.create_publisher(OccupancyGrid, "explored", 1)
-        self._footprint = node.create_publisher(PolygonStamped, "published_footprint", 1)
+        self._explored = node.create_publisher(OccupancyGrid, "explored", TRANSIENT_LOCAL)
+        self._watchers = 0
         self._throttle = Throttle()
 
-    @property
-    def footprint_has_subscribers(self) -> bool:
-        """Whether anything subscribes to `published_footprint`."""
-        return bool(self._footprint.get_subscription_count())
+    def explored_has_new_subscriber(self) -> bool:
+        """Since the last call."""
+        before, self._watchers = self._watchers, int(self._explored.get_subscription_count())
+        return self._watchers > before
 
     def publish_path(self, poses: Floats, frame: str) -> None:
         """Publishes on `plan`, which is transient local."""
@@ -55,9 +53,5 @@ class PlannerPublishers:
             cells = planner.explored() * _EXPLORED
             self._explored.publish(grid_message(planner.costmap.grid, cells, self._header(frame)))
 
-    def publish_footprint(self, robot: Robot, pose: Pose, frame: str) -> None:
-        """The robot's footprint where it stands."""
-        self._footprint.publish(footprint_message(robot, pose, self._header(frame)))
-
     def _header(self, frame: str) -> Header:
-        return Header(stamp=self._clock.now().to_msg(), frame_id=frame)
+        return Header(stamp=ros_time(self._node).to_msg(), frame_id=frame)

@@ -1,10 +1,8 @@
 """The follower's lidar: the latest scan that TF can transform, unless that is too old."""
 
-import time
 from collections import deque
 from contextlib import suppress
 
-from rclpy.clock import Clock
 from rclpy.time import Time
 from sensor_msgs.msg import LaserScan
 
@@ -22,14 +20,14 @@ class NoUsableScanError(Exception):
 class ScanBuffer:
     """Keeps a few scans, as TF may lag behind the newest."""
 
-    def __init__(self, frames: Frames, clock: Clock) -> None:
-        self._frames, self._clock = frames, clock
+    def __init__(self, frames: Frames) -> None:
+        self._frames = frames
         self._scans: deque[tuple[float, LaserScan]] = deque(maxlen=20)
         self._transformed: tuple[LaserScan, str, LidarScan] | None = None
 
     def receive(self, scan: LaserScan) -> None:
         """Keeps a scan."""
-        self._scans.appendleft((time.monotonic(), scan))
+        self._scans.appendleft((self._frames.seconds(), scan))
 
     def obstacles(self, frame: str, odom_frame: str, timeout: float) -> LidarScan:
         """The scan in `frame`.
@@ -37,15 +35,13 @@ class ScanBuffer:
         Raises:
             NoUsableScanError: No scan of the last `timeout` seconds is of use.
         """
+        now = self._frames.seconds()
         reason = f"no scan has come in the last {timeout:g} s (scan_timeout)"
         for arrived, scan in self._scans:
             stamp = Time.from_msg(scan.header.stamp)
-            if time.monotonic() - arrived > timeout:
+            if abs(now - arrived) > timeout:
                 break
-            if (
-                stamp.nanoseconds
-                and self._clock.now().nanoseconds - stamp.nanoseconds > 1e9 * timeout
-            ):
+            if stamp.nanoseconds and self._frames.now() - stamp.nanoseconds > 1e9 * timeout:
                 reason = "the scans' stamps are older than scan_timeout; is use_sim_time wrong?"
                 break
             try:
@@ -63,6 +59,6 @@ class ScanBuffer:
             self._transformed and self._transformed[0] is scan and self._transformed[1] == frame
         ):
             transform = self._frames.lookup_matrix(frame_of(scan.header), frame, stamp)
-            now = self._clock.now().nanoseconds / 1e9
+            now = self._frames.now() / 1e9
             self._transformed = scan, frame, lidar_scan_from(scan, transform, now)
         return self._transformed[2]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from astar_planner.navigation.goal_session import GoalSession
+from astar_planner.navigation.request import PlanningRequest
 from astar_planner.navigation.session_status import StatusLevel, StatusReporter
 from astar_planner.params.node_settings import NodeSettings
 from astar_planner.ros.common.diagnostics import Diagnostics
@@ -13,6 +14,7 @@ from astar_planner.ros.common.error_reporting import logging_exceptions, reason_
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.costmap.updater import CostmapUpdater
 from astar_planner.ros.standalone.current_planner import CurrentPlanner
+from astar_planner.ros.standalone.display import Display
 from astar_planner.ros.standalone.publishers import PlannerPublishers
 
 _TF_POLL_SECONDS = 0.02
@@ -29,9 +31,11 @@ class SessionWorker:
         frames: Frames,
         publishers: PlannerPublishers,
         diagnostics: Diagnostics,
+        display: Display,
     ) -> None:
+        self._frames, self._display = frames, display
         self._updater, self._publishers, self._diagnostics = updater, publishers, diagnostics
-        status = StatusReporter(self._report, reason_of)
+        status = self._status = StatusReporter(self._report, reason_of)
         # Steady time, so that a paused simulation cannot leave a goal waiting for ever.
         self._session = GoalSession(
             settings, updater, CurrentPlanner(), frames, publishers, status, time.monotonic
@@ -47,6 +51,11 @@ class SessionWorker:
         """Replaces fields of `SessionInputs`. Only the executor's thread may call it."""
         self._session.submit(**changes)
         self.wake()
+
+    def last_request(self) -> tuple[PlanningRequest, NodeSettings] | None:
+        """The latest that was put to the planner, and the node's settings."""
+        request = self._session.last_request
+        return (request, self._session.settings) if request else None
 
     def wake(self) -> None:
         """Has the session step now, as a map or a sensor reading has come."""
@@ -68,7 +77,11 @@ class SessionWorker:
                 if session.step():
                     self.wake()
             with logging_exceptions():
+                self._frames.catch_up()
                 self._publish_costmap()
+                self._display.publish(session, self._status)
+                if self._publishers.explored_has_new_subscriber():
+                    session.publish_explored()
             reading_awaits_tf = updater.costmap and updater.observations.awaits_tf
             awaits_tf = reading_awaits_tf or session.may_get_transform
             self._woken.wait(_TF_POLL_SECONDS if awaits_tf else _ROBOT_POLL_SECONDS)

@@ -1,6 +1,6 @@
 """Stands in for tf2_ros on the test bed, which lacks it. A sourced ROS uses the real one.
 
-It follows chains of frames over the real /tf and /tf_static topics, but takes the last
+It follows chains of frames, but takes the last
 transform before a given time where tf2 would interpolate. As tf2 does, it keeps ten seconds of
 each link, ignores what is older, and forgets all but the static links when /clock goes back.
 """
@@ -9,9 +9,7 @@ import numpy as np
 from geometry_msgs.msg import TransformStamped
 from rclpy.clock import JumpThreshold
 from rclpy.duration import Duration
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
-from tf2_msgs.msg import TFMessage
 
 CACHE_NANOSECONDS = 10 * 10**9
 
@@ -93,19 +91,3 @@ def _product(p, q):
 
 def _rotated(vector, turn):
     return _product(_product(turn, (*vector, 0.0)), turn * (-1, -1, -1, 1))[:3]
-
-
-class TransformListener:
-    def __init__(self, buffer, node):
-        transient_local = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self.buffer = buffer
-        self.tf_sub = node.create_subscription(TFMessage, "/tf", self.callback, 100)
-        node.create_subscription(TFMessage, "/tf_static", self.static_callback, transient_local)
-
-    def callback(self, data):
-        for link in data.transforms:
-            self.buffer.set_transform(link, "default_authority")
-
-    def static_callback(self, data):
-        for link in data.transforms:
-            self.buffer.set_transform_static(link, "default_authority")

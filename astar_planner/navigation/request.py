@@ -1,0 +1,98 @@
+"""One request to a planner, with all that its answer depends on."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from astar_planner.assembly import build_costmap, build_planner, planner_name
+from astar_planner.costmap.costmap import Costmap
+from astar_planner.geometry import Pose
+from astar_planner.graphs.route_graph import RouteGraph
+from astar_planner.maps.grid_map import GridMap
+from astar_planner.navigation.multi_goal import MultiGoalPlanner, padding_views
+from astar_planner.navigation.planner_choice import PlannerChoice
+from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.planners.planner import Plan, Planner, joined_plans
+from astar_planner.settings import Settings
+
+_Settings = TypeVar("_Settings", bound=Settings)
+
+
+class Nav2Rules(NamedTuple):
+    """How the plugin or `planner_server` answers, beyond its settings.
+
+    Attributes:
+        least_padding: Kept where the settings' `footprint_padding` leaves no way.
+        keeps_approach_heading: Nav2's `use_final_approach_orientation`.
+        is_plugin: As for `MultiGoalPlanner`.
+    """
+
+    least_padding: float
+    keeps_approach_heading: bool
+    is_plugin: bool
+
+
+@dataclass(frozen=True)
+class PlanningSetup(Generic[_Settings]):
+    """A costmap, and how it is planned on.
+
+    Attributes:
+        costmap: As `costmap_for` builds it from the settings.
+        replans: As for `planner_name`.
+        nav2: None if requests are answered as by `planner_node`.
+        lanes: The graph of `settings.route_graph`, if that has been read.
+    """
+
+    costmap: Costmap
+    settings: _Settings
+    replans: bool = False
+    nav2: Nav2Rules | None = None
+    lanes: RouteGraph | None = None
+
+    @property
+    def planner_name(self) -> str:
+        """With "auto" resolved."""
+        return planner_name(self.costmap.robot, self.settings, self.replans)
+
+    def planner(self) -> Planner:
+        """A new one. Under Nav2's rules, it is the one with the least padding."""
+        costmap = self._views()[-1] if self.nav2 else self.costmap
+        return build_planner(costmap, self.settings, self.replans, self.lanes)
+
+    def nav2_planner(self, route: NavigationSettings) -> MultiGoalPlanner:
+        """A new one, which answers by Nav2's rules."""
+        assert self.nav2
+        choice = PlannerChoice(
+            "", self.settings, route, self.nav2.keeps_approach_heading, self.lanes
+        )
+        return MultiGoalPlanner(self._views(), choice, self.nav2.is_plugin)
+
+    def _views(self) -> list[Costmap]:
+        return padding_views(self.costmap, self.settings, self.settings.allow_unknown)
+
+
+class PlanningRequest(NamedTuple):
+    """A start and one goal, or several under Nav2's rules."""
+
+    setup: PlanningSetup[Any]
+    start: Pose
+    goals: tuple[Pose, ...]
+
+    def answer(self) -> Plan:
+        """That of a planner with no earlier route. Raises a `PlanningError` if there is no path."""
+        if not self.setup.nav2:
+            [goal], settings = self.goals, self.setup.settings
+            return self.setup.planner().plan(self.start, goal, settings.tolerance, settings.timeout)
+        server = self.setup.nav2_planner(NavigationSettings())
+        legs = server.legs(self.start, self.goals, now=0.0)
+        plans = [dataclasses.replace(leg.plan, poses=leg.poses) for leg in legs]
+        return joined_plans(plans, server.costmap.field)
+
+
+def costmap_for(grid: GridMap, settings: Settings, nav2: Nav2Rules | None) -> Costmap:
+    """The costmap that a node with those settings builds for a map."""
+    if nav2:
+        settings = dataclasses.replace(
+            settings, footprint_padding=nav2.least_padding, allow_unknown=True
+        )
+    return build_costmap(grid, settings)
