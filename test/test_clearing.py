@@ -145,3 +145,19 @@ def test_a_mapped_walls_noise_does_not_keep_an_obstacle_that_has_gone_from_befor
         [scan_observation(pose.matrix(), ALL_ROUND, ranges, 0, 3, SensorSettings(), 0.05)]
     )
     assert not (costmap.costs[:100] == 254).any()
+
+
+@pytest.mark.parametrize(
+    ("beams", "radius", "marks"),
+    [(60, 0.1, True), (60, 0.2, True), (8, 0.1, False), (60, 0.4, False)],
+)
+def test_beams_of_minus_infinity_mark_an_obstacle_but_not_the_robots_own_parts(
+    beams, radius, marks
+):
+    costmap, pose = Costmap(GridMap(np.zeros((40, 40))), Robot(radius)), Pose(1, 1)
+    ranges = np.roll([-np.inf] * beams + [np.inf] * (360 - beams), -beams // 2)
+    angles = np.radians(np.arange(360))
+    seen = scan_observation(pose.matrix(), angles, ranges, 0.15, 3.5, SensorSettings(), 0.05)
+    costmap.observe([seen.without_body(costmap.robot, pose)], pose)
+    assert (costmap.costs == 254).any() == marks
+    assert costmap.is_path_valid([pose, (1.5, 1, 0)]) != marks

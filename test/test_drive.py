@@ -197,3 +197,12 @@ def test_each_parameter_file_matches_its_preset_and_covers_the_body(name):
     assert written["max_angular_vel"] <= preset.top_turn_rate
     robot = Robot(written.get("robot_radius"), yaml.safe_load(written.get("footprint", "")))
     assert not robot.gaps_to(np.array(shape_of(preset.body).exterior.coords) @ (1, 1j)).any()
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--robot burger --obstacle 24.16 2 0.1", "--robot waffle --obstacle 24 2.26 0.1"],
+)
+def test_the_planner_learns_of_a_box_that_is_nearer_than_the_lidars_least_range(run, options):
+    status, out, _ = run(f"--start 24 2 0 --goal 26 2.6 0 {options}")
+    assert status == 0, out

@@ -186,7 +186,9 @@ def test_a_lost_route_gives_one_empty_path_and_comes_back(driving):
     driving.robot = Pose(1.2, 1)  # another search, whose error names another start
     assert driving.step() is SessionState.NO_PATH
     assert (driving.searches, driving.said("Cannot plan")) == (3, [StatusLevel.ERROR])
-    assert driving.statuses[-1][2] == {"error": "NoPathError"}
+    assert (
+        driving.statuses[-1][2].items() >= {"error": "NoPathError", "bottleneck.width": 0}.items()
+    )
     driving.wall(0)
     assert driving.step() is SessionState.FOLLOWING
     assert driving.paths == [EMPTY, (5, 1)]

@@ -8,6 +8,7 @@ from test_nav2_parameters import COSTMAP, SECTIONS, flattened, planner, reader
 
 from astar_planner.params.costmap_section import read_costmap
 from astar_planner.params.node_settings import (
+    SHARED_NAMES,
     FollowerNodeSettings,
     NodeSettings,
     SimulatorSettings,
@@ -74,7 +75,7 @@ def test_our_own_files_get_no_warning(group):
     files = list((Path(__file__).parents[1] / "config").glob("*.yaml"))
     given = [yaml.safe_load(file.read_text())["/**"]["ros__parameters"] for file in files]
     assert len(given) > 3
-    assert similar_names({"use_sim_time"}.union(*given) - {"scan"}, read.names) == {}
+    assert similar_names({"use_sim_time"}.union(*given) - {"scan"} - SHARED_NAMES, read.names) == {}
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_nav2s_file_gives_its_robot_and_planner_and_says_what_is_left_out(run, n
         {"planner_plugins": ["Car", "GridBased"], "Car": car},
         namespace,
         footprint=str(CART),
-        plugins=["static_layer", "stvl", "inflation_layer"],
+        plugins=["static_layer", "stvl", "berth"],
         stvl={"plugin": "spatio_temporal_voxel_layer/SpatioTemporalVoxelLayer"},
     )
     line = f"plan map.yaml {ENDS} --params-file params.yaml --json"
@@ -136,8 +136,7 @@ def test_check_describes_nav2s_file(run):
         planners,
         local={"robot_radius": 0.2},
         footprint=str(CART),
-        inflation_layer=inflation,
-        filters=[],
+        berth=inflation,
     )
     status, out, _ = run("check params.yaml")
     out = " ".join(out.split())

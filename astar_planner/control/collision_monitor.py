@@ -22,6 +22,7 @@ class CollisionMonitor:
 
     Attributes:
         clearance: Metres from the footprint to the nearest point outside it.
+        intrusion: Metres by which the deepest point lies within a round footprint.
     """
 
     def __init__(
@@ -43,6 +44,8 @@ class CollisionMonitor:
         self._robot, self._inside = robot, points[gaps == 0]
         self._points, self._gaps = points[gaps > 0], gaps[gaps > 0]
         self.clearance = float(self._gaps.min(initial=max_range))
+        radius = robot.radius - robot.padding if robot.footprint is None else 0.0
+        self.intrusion = radius - float(np.abs(self._inside).min(initial=radius))
 
     def is_arc_clear(self, length: float, turn: float, margin: float) -> bool:
         """Whether the body can drive that arc without approaching to within `margin` of a point."""

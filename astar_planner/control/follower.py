@@ -29,6 +29,7 @@ _BRAKING_FRACTION = 0.5  # of the acceleration limit, so that a robot that lags 
 _CREEP_SPEED = 0.02  # m/s
 _MIN_SPEED_FRACTION = 0.3  # of the top speed, beside an obstacle
 _END_TOLERANCE = 0.01  # metres along the path
+_DEEP_INTRUSION, _RETREAT_STEP = 0.02, 0.05  # metres
 _ALIGNED = 0.1  # radians
 _ROTATION_GAIN = 2.5  # per second
 
@@ -122,7 +123,7 @@ class Follower:
         self.activity = Activity.IDLE
         self._new_path: Floats | None = None
         self._segments: list[PathSegment] = []
-        self._velocity, self._is_aligning = Velocity(), False
+        self._velocity, self._is_aligning, self._is_retreating = Velocity(), False, False
         self._free_space = FreeSpaceMemory()
 
     def set_path(self, poses: ArrayLike) -> None:
@@ -174,7 +175,10 @@ class Follower:
             settings.self_filter_radius,
         )
         segment = self._segments[0]
-        if isinstance(segment, TurnSegment):
+        self._is_retreating = monitor.intrusion > (0 if self._is_retreating else _DEEP_INTRUSION)
+        if self._is_retreating:
+            arc = self._retreat(monitor)
+        elif isinstance(segment, TurnSegment):
             arc = self._rotate(segment.remaining(pose))
         else:
             arc = self._pursue(segment, pose, monitor)
@@ -223,6 +227,17 @@ class Follower:
             is_aligned = abs(segment.remaining(pose)) <= self.settings.yaw_tolerance
             return is_aligned and (is_still or len(self._segments) > 1)
         return segment.remaining <= _END_TOLERANCE and deviation <= self.settings.xy_tolerance
+
+    def _retreat(self, monitor: CollisionMonitor) -> _ArcCommand:
+        """Straight away from an obstacle within a round footprint.
+
+        The real body is then smaller than its circle on that side, and might hit it in turning.
+        """
+        settings = self.settings
+        must_reverse = not monitor.is_arc_clear(_RETREAT_STEP, 0.0, settings.stop_margin)
+        direction = -1 if must_reverse and settings.allow_reversing else 1
+        speed = min(settings.max_reverse_vel, settings.desired_linear_vel) / 2
+        return _ArcCommand(Velocity(direction * speed), direction * _RETREAT_STEP, 0.0)
 
     def _rotate(self, turn: float) -> _ArcCommand:
         settings = self.settings

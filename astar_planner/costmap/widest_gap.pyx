@@ -18,13 +18,13 @@ from libc.stdlib cimport free
 from astar_planner.costmap.terrain cimport LETHAL
 from astar_planner.search.bounded_memory cimport make_room
 
-cdef struct Corner:
+cdef struct CellCorner:
     int32_t x
     int32_t y
 
 cdef struct Gap:
-    Corner a
-    Corner b
+    CellCorner a
+    CellCorner b
 
 
 def widest_gap(const uint8_t[:, ::1] bordered, start, goal, double limit):
@@ -55,11 +55,11 @@ cdef class ObstacleChains:
     """Union-find over corners, which also keeps the parity of each link's crossings of the rays."""
 
     cdef const uint8_t[:, ::1] bordered
-    cdef Corner start, goal
+    cdef CellCorner start, goal
     cdef Py_ssize_t stride
     cdef uint32_t[::1] links  # 2 * (parent + 1) + parity; 0 for a root
     cdef int32_t[::1] nearest  # for each corner, the place in `front` of its obstacle, + 1
-    cdef Corner* front
+    cdef CellCorner* front
     cdef Gap* gaps
     cdef Py_ssize_t front_count, front_capacity, gap_count, gap_capacity
     cdef bint is_closed
@@ -90,7 +90,7 @@ cdef class ObstacleChains:
                     self.add_side(_corner(x, y), _corner(x, y + 1))
         return 0
 
-    cdef int add_side(self, Corner a, Corner b) except -1 nogil:
+    cdef int add_side(self, CellCorner a, CellCorner b) except -1 nogil:
         self.join(a, b)
         if not self.nearest[self.index(a)]:
             self.reach(a, self.front_count + 1)
@@ -102,7 +102,7 @@ cdef class ObstacleChains:
         """Spreads from the outlines to half of `limit`, and notes where two fronts meet."""
         cdef Py_ssize_t done = 0, outline = self.front_count, height = self.bordered.shape[0] - 1
         cdef double reach = (limit / 2 + 1.5) * (limit / 2 + 1.5)
-        cdef Corner here, there, source, other
+        cdef CellCorner here, there, source, other
         cdef int32_t mine, theirs
         cdef int side
         while done < self.front_count:
@@ -127,13 +127,13 @@ cdef class ObstacleChains:
                         self.add_gap(source, other, limit)
         return 0
 
-    cdef inline int reach(self, Corner corner, int32_t source) except -1 nogil:
-        _reserve(<void**>&self.front, &self.front_capacity, self.front_count, sizeof(Corner))
+    cdef inline int reach(self, CellCorner corner, int32_t source) except -1 nogil:
+        _reserve(<void**>&self.front, &self.front_capacity, self.front_count, sizeof(CellCorner))
         self.front[self.front_count], self.nearest[self.index(corner)] = corner, source
         self.front_count += 1
         return 0
 
-    cdef inline int add_gap(self, Corner a, Corner b, double limit) except -1 nogil:
+    cdef inline int add_gap(self, CellCorner a, CellCorner b, double limit) except -1 nogil:
         """Leaves out one that would change nothing, as in the corner of a room."""
         cdef bint is_narrow = _squared_distance(a, b) <= limit * limit
         if is_narrow and self.root(a) ^ self.root(b) != self.parity(a, b):
@@ -142,7 +142,7 @@ cdef class ObstacleChains:
             self.gap_count += 1
         return 0
 
-    cdef void join(self, Corner a, Corner b) noexcept nogil:
+    cdef void join(self, CellCorner a, CellCorner b) noexcept nogil:
         cdef uint32_t first = self.root(a), second = self.root(b)
         cdef uint32_t parity = (first ^ second) & 1 ^ self.parity(a, b)
         if first >> 1 == second >> 1:
@@ -150,7 +150,7 @@ cdef class ObstacleChains:
         else:
             self.links[max(first, second) >> 1] = (min(first, second) | 1) + 1 + parity
 
-    cdef inline uint32_t root(self, Corner corner) noexcept nogil:
+    cdef inline uint32_t root(self, CellCorner corner) noexcept nogil:
         """Twice its index, plus the parity of the way there. It halves that way as it goes."""
         cdef uint32_t node = self.index(corner), parity = 0, onward
         while self.links[node]:
@@ -161,20 +161,20 @@ cdef class ObstacleChains:
             node = (self.links[node] >> 1) - 1
         return 2 * node + parity
 
-    cdef inline uint32_t parity(self, Corner a, Corner b) noexcept nogil:
+    cdef inline uint32_t parity(self, CellCorner a, CellCorner b) noexcept nogil:
         return _passes_above(a, b, self.start) != _passes_above(a, b, self.goal)
 
-    cdef inline Py_ssize_t index(self, Corner corner) noexcept nogil:
+    cdef inline Py_ssize_t index(self, CellCorner corner) noexcept nogil:
         return corner.y * self.stride + corner.x
 
 
-cdef inline Corner _corner(int32_t x, int32_t y) noexcept nogil:
-    cdef Corner made
+cdef inline CellCorner _corner(int32_t x, int32_t y) noexcept nogil:
+    cdef CellCorner made
     made.x, made.y = x, y
     return made
 
 
-cdef inline bint _passes_above(Corner a, Corner b, Corner cell) noexcept nogil:
+cdef inline bint _passes_above(CellCorner a, CellCorner b, CellCorner cell) noexcept nogil:
     """Whether the line from a to b crosses the ray upwards from the cell's centre."""
     if a.x > b.x:
         a, b = b, a
@@ -184,7 +184,7 @@ cdef inline bint _passes_above(Corner a, Corner b, Corner cell) noexcept nogil:
     )
 
 
-cdef inline int64_t _squared_distance(Corner a, Corner b) noexcept nogil:
+cdef inline int64_t _squared_distance(CellCorner a, CellCorner b) noexcept nogil:
     return <int64_t>(a.x - b.x) * (a.x - b.x) + <int64_t>(a.y - b.y) * (a.y - b.y)
 
 

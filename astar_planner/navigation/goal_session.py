@@ -37,7 +37,8 @@ _BLOCKED_PATH_SECONDS = 0.2
 _OUTDATED_PATH_SECONDS = 1.0
 _PATH_SECONDS = {State.LOST: _BLOCKED_PATH_SECONDS, State.STARTING: _OUTDATED_PATH_SECONDS}
 _NEAR_GOAL = 1.0  # metres between two goals, within which a path to one is a good start for both
-_WINDOW = "the robot's pose in TF, to put the rolling window round it"
+_NO_MAP = "Waiting for a map on the topic 'map'"
+_NO_WINDOW = "Waiting for the robot's pose in TF, to put the rolling window round it"
 _NO_POSES = np.empty((0, 3))
 
 
@@ -235,8 +236,7 @@ class GoalSession(Generic[SettingsT]):
         self.state = SessionState.WAITING_FOR_MAP
         self._status.report(
             StatusLevel.WARN,
-            "Waiting for "
-            + (_WINDOW if self.settings.rolling_window else "a map on the topic 'map'"),
+            _NO_WINDOW if self.settings.rolling_window else _NO_MAP,
         )
         if goal and goal.pose:
             with suppress(TransformError):  # now, as TF may have dropped that stamp by then

@@ -19,6 +19,10 @@ start_planner = harness.start_planner
 DEMO_MAP = Path(__file__).parents[2] / "astar_planner/demo_map/warehouse.yaml"
 
 
+def ends_of(path):
+    return path.poses[:1] + path.poses[-1:]
+
+
 def narrow_door():
     data = np.zeros((80, 120), np.int8)
     data[:, 60] = 100
@@ -83,12 +87,10 @@ def test_a_map_from_a_file_a_goal_beyond_it_and_then_no_map_at_all(start_planner
     planner.goal.publish(harness.goal_message(10_000, 2))
     for x in (1, 4, 5000, 9997):
         planner.tf_static.publish(transform_message("map", "base_link", (x, 2, 0)))
+        ends = pytest.approx([x, min(x + 7.2, 10_000)])
         planner.wait_for(
-            lambda x=x: (
-                (p := poses_of(planner.paths[-1])).size and p[0, 0] == x and p[-1, 0] > x + 2
-            )
+            lambda ends=ends: [p.pose.position.x for p in ends_of(planner.paths[-1])] == ends
         )
-        assert planner.paths[-1].poses[-1].pose.position.x == pytest.approx(min(x + 7.2, 10_000))
     planner.wait_for(lambda: planner.costmaps[-1].info.origin.position.x > 9000)
     assert planner.costmaps[-1].info.width == 320
 

@@ -39,6 +39,7 @@ class Listening:
     def spin(self):
         for _ in range(10):
             self.executor.spin_once(timeout_sec=0.02)
+        self.frames.catch_up()  # as each node does by itself
 
     def x(self, max_age=0.0):
         return self.frames.robot_pose("map", "base_link", max_age, "max_pose_age").x
