@@ -9,7 +9,7 @@ from astar_planner.maps.files import temporary_file
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.viz.view import viewport_of
 
-_PIXELS = 1000, 740  # of the layout's window that are left for the view, less a margin
+_PIXELS = 900, 740  # of the layout's window that are left for the view, less a margin
 
 
 def fitted_layout(layout: Path, grid: GridMap) -> dict[str, Any]:
