@@ -24,7 +24,7 @@ from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
-from astar_planner.ros.common.timers import repeat
+from astar_planner.ros.common.timers import repeat, set_pause
 from astar_planner.ros.conversions import velocity_topic
 from astar_planner.ros.conversions.paths import poses_from_path
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of
@@ -91,7 +91,8 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
             self._diagnostics.report_recovery("path", "Path taken")
         if self._follower.activity is Activity.IDLE:
             self._send(self._follower.halt())
-        self._set_period(_PERIOD)
+        if set_pause(self._timer, _PERIOD):
+            self._last_tick = ros_time(self)
 
     def _tick(self) -> None:
         before, self._last_tick = self._last_tick, ros_time(self)
@@ -106,13 +107,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         if time.monotonic() < self._send_zeros_until:
             self._send(self._follower.halt())
         else:
-            self._set_period(_IDLE_PERIOD)
-
-    def _set_period(self, seconds: float) -> None:
-        if self._timer.timer_period_ns != round(seconds * 1e9):
-            self._timer.timer_period_ns = round(seconds * 1e9)
-            self._timer.reset()
-            self._last_tick = ros_time(self)
+            set_pause(self._timer, _IDLE_PERIOD)
 
     def _command(self, frame: str, seconds: float) -> Velocity:
         settings, follower = self._settings, self._follower

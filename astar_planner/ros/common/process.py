@@ -16,7 +16,7 @@ from astar_planner.ros.common.error_reporting import print_traceback
 from astar_planner.ros.common.polling import POLLED, poll_the_clock
 from astar_planner.ros.common.private_api import has_stuck_callback_group
 
-_SIGNAL_SECONDS = 0.5  # for which an idle node may not notice a signal
+_SIGNAL_SECONDS = 1.0  # for which an idle node may not notice a signal
 _MAX_FAILURES_IN_A_ROW = 100  # beyond this, ROS itself is taken to have failed
 
 

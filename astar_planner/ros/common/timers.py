@@ -20,3 +20,11 @@ def repeat(node: Node, pause: float, callback: Callable[[], None]) -> Timer:
 
     timer = node.create_timer(pause, call, clock=Clock(clock_type=ClockType.STEADY_TIME))
     return timer
+
+
+def set_pause(timer: Timer, pause: float) -> bool:
+    """Changes the pause of a timer from `repeat`, and says whether it was another."""
+    if is_new := timer.timer_period_ns != round(pause * 1e9):
+        timer.timer_period_ns = round(pause * 1e9)
+        timer.reset()
+    return bool(is_new)

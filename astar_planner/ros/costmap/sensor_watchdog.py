@@ -31,7 +31,7 @@ class SensorWatchdog:
     def __init__(self, node: Node, diagnostics: Diagnostics) -> None:
         self._node, self._diagnostics = node, diagnostics
         self._sensors: dict[str, _SensorActivity] = {}
-        self._timer = repeat(node, 0.5, self._check)
+        self._timer = repeat(node, 1.0, self._check)
 
     def configure(self, topics: Mapping[str, str]) -> None:
         """Sets each source's topic, by the source's name."""

@@ -47,6 +47,11 @@ class CostmapTopics:
             PolygonStamped, "global_costmap/published_footprint", 10
         )
 
+    @property
+    def footprint_has_subscribers(self) -> bool:
+        """Whether anything subscribes to `published_footprint`."""
+        return bool(self._footprint.get_subscription_count())
+
     def publish(self, costmap: Costmap, section: CostmapSection) -> None:
         """Sends what is due. Only the thread that changes the costmap may call it."""
         header = Header(stamp=ros_time(self._node).to_msg(), frame_id=section.global_frame)

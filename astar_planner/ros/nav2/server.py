@@ -31,7 +31,7 @@ from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.private_api import wrap_service_callback
 from astar_planner.ros.common.save_service import serve_save_request
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
-from astar_planner.ros.common.timers import repeat
+from astar_planner.ros.common.timers import repeat, set_pause
 from astar_planner.ros.nav2.actions import PathAction
 from astar_planner.ros.nav2.bond import Heartbeat
 from astar_planner.ros.nav2.costmap_node import CostmapNode
@@ -44,6 +44,7 @@ from astar_planner.ros.nav2.worker import ActionWorker
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _SHUTDOWN_SECONDS = 2.0  # at most, to answer the open goals before the process ends
+_POSE_PAUSE, _IDLE_PAUSE = 0.2, 1.0  # seconds between looks at the robot's pose
 _Value = TypeVar("_Value")
 
 
@@ -72,7 +73,7 @@ class PlannerServer(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped wh
         self._toggles: set[str] = set()
         self._worker: ActionWorker | None = None
         serve_save_request(self, self._last_request)
-        repeat(self, 0.2, self._publish_at_robot_pose)
+        self._timer = repeat(self, _POSE_PAUSE, self._publish_at_robot_pose)
         self.diagnostics.report(OK, "Waiting to be configured")
         # RViz asks for `planner_plugins` without checking that it has been declared.
         if Parameters(self, lambda read: read.group(ServerSettings)).value.autostart_node:
@@ -195,10 +196,12 @@ class PlannerServer(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped wh
         if not (costmap := self._costmap_services.costmap):
             return
         section, frame = costmap.section, costmap.section.global_frame
+        has_listeners = self._topics.footprint_has_subscribers
+        set_pause(self._timer, _POSE_PAUSE if has_listeners or section.speed else _IDLE_PAUSE)
         costmap.speed_filter.tick(section)
         with costmap.snapshot.held() as field:
             robot = field.robot if field else None
-        if robot:
+        if robot and has_listeners:
             with suppress(TransformError):
                 pose = self.frames.robot_pose(frame, section.settings.robot_base_frame)
                 self._topics.publish_footprint(robot, pose, frame, self.frames.robot_stamp)
