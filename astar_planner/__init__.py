@@ -25,9 +25,11 @@ from astar_planner.errors import (
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
+from astar_planner.navigation.autopilot import Autopilot
 from astar_planner.navigation.navigator import Navigator
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.perception.lidar_scan import LidarScan
+from astar_planner.perception.tracks import Track
 from astar_planner.planners.grid.ara import ARAStar
 from astar_planner.planners.grid.astar import AStar
 from astar_planner.planners.grid.bidirectional import BidirectionalAStar
@@ -45,6 +47,7 @@ from astar_planner.robot import Robot
 __all__ = [
     "ARAStar",
     "AStar",
+    "Autopilot",
     "BidirectionalAStar",
     "Bottleneck",
     "Costmap",
@@ -75,6 +78,7 @@ __all__ = [
     "SearchLimitError",
     "StartOccupiedError",
     "ThetaStar",
+    "Track",
     "load_map",
     "make_planner",
 ]

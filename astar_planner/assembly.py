@@ -44,6 +44,13 @@ def build_shape(settings: ShapeSettings, padding: float = 0.0) -> Robot:
     return Robot(footprint=corners, padding=padding)
 
 
+def shape_settings(robot: Robot) -> dict[str, Any]:
+    """The inverse of `build_shape`. They include the padding only if the robot has any."""
+    corners = "" if robot.footprint is None else str(robot.footprint.tolist())
+    shape = {"robot_radius": robot.radius - robot.padding, "footprint": corners}
+    return shape | ({"footprint_padding": robot.padding} if robot.padding else {})
+
+
 def build_costmap(grid: GridMap, settings: Settings, pads_auto: bool = True) -> Costmap:
     """The costmap of `grid` for the padded robot. Without `pads_auto`, "auto" is no padding."""
     robot = build_robot(settings, grid.resolution if pads_auto else 0.0)

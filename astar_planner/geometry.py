@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 
 
+class Velocity(NamedTuple):
+    """Metres a second forwards, and radians a second anticlockwise."""
+
+    linear: float = 0.0
+    angular: float = 0.0
+
+
 class Pose(NamedTuple):
     """A position and a heading."""
 
@@ -29,6 +36,15 @@ class Pose(NamedTuple):
             self.y + sin * local.x + cos * local.y,
             math.remainder(self.yaw + local.yaw, math.tau),
         )
+
+    def inverse(self) -> "Pose":
+        """The origin of this pose's frame, as seen from this pose."""
+        return Pose(0.0, 0.0, -self.yaw).compose(Pose(-self.x, -self.y))
+
+    def after(self, velocity: Velocity, seconds: float) -> "Pose":
+        """Where a short time at that velocity leads."""
+        length, turn = velocity.linear * seconds, velocity.angular * seconds
+        return self.compose(Pose(length * math.cos(turn / 2), length * math.sin(turn / 2), turn))
 
     def matrix(self) -> Floats:
         """The same as a 4 x 4 rigid transform."""

@@ -9,7 +9,8 @@ from statistics import median
 from measuring import Row, print_table
 
 from astar_planner import MapWarning, load_map
-from astar_planner.sim.driving import Driver, DriveSettings
+from astar_planner.navigation.autopilot import DriveSettings
+from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.trips import TripMaker
 

@@ -18,9 +18,10 @@ from shared_data import DATA, needs_data
 from astar_planner import GridMap, Pose, Robot, load_map
 from astar_planner.cli.main import main
 from astar_planner.control.follower import Velocity
+from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.planners.registry import PLANNERS
 from astar_planner.sim.demo_scene import DEMO_MAP
-from astar_planner.sim.driving import Driver, DriveSettings
+from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.scene import Disc, Scene
 from astar_planner.sim.simulated_robot import SimulatedRobot

@@ -162,7 +162,7 @@ def test_check_describes_nav2s_file(run):
         ({"planner": "jps"}, "jps ignores costs"),
         ({"planner": "astar", "turn_in_place": False}, "a car cannot drive"),
         ({"planner": "astar", "footprint": str(CART)}, "doors of 0.94 m"),
-        ({"scan": {"obstacle_max_range": 6}}, "Raise raytrace_max_range"),
+        ({"scan": {"obstacle_max_range": 6, "raytrace_max_range": 3}}, "Raise raytrace_max_range"),
         ({"scan": {"clearing": False}}, "no sensor clears them"),
         ({"stop_margin": 0.05, "footprint_padding": 0.01}, "Raise footprint_padding"),
     ],

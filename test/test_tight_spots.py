@@ -6,7 +6,8 @@ import pytest
 from scenes import floor
 
 from astar_planner import GridMap, Pose
-from astar_planner.sim.driving import Driver, DriveSettings
+from astar_planner.navigation.autopilot import DriveSettings
+from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import PRESETS, Body, Lidar, Preset
 from astar_planner.sim.scene import Scene
 from astar_planner.sim.trips import Trip

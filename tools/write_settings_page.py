@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from astar_planner.cli.arguments import option_for
+from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.params.node_settings import (
     FollowerNodeSettings,
     GlobalCostmapSettings,
@@ -12,7 +13,6 @@ from astar_planner.params.node_settings import (
     SourceSettings,
 )
 from astar_planner.settings import Rule, Settings
-from astar_planner.sim.driving import DriveSettings
 
 INTRODUCTION = """\
 # Settings

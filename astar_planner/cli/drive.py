@@ -11,9 +11,10 @@ from astar_planner.cli.robot_options import RobotOptions, add_robot_options, rob
 from astar_planner.geometry import as_pose
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.settings import Rule, normalised
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
-from astar_planner.sim.driving import Driver, DriveSettings, TripResult
+from astar_planner.sim.driving import Driver, TripResult
 from astar_planner.sim.presets import PRESETS, Body
 from astar_planner.sim.scene import disc_from
 from astar_planner.sim.trips import Trip, TripMaker

@@ -16,10 +16,11 @@ from numpy.typing import ArrayLike
 from astar_planner.control.collision_monitor import CollisionMonitor
 from astar_planner.control.free_space import FreeSpaceMemory
 from astar_planner.control.path_segments import DriveSegment, PathSegment, TurnSegment, split_path
-from astar_planner.geometry import Floats, Pose, as_pose
+from astar_planner.control.timetable import Timetable
+from astar_planner.geometry import Floats, Pose, Velocity, as_pose
 from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.robot import Robot
-from astar_planner.settings import SettingGroup, setting
+from astar_planner.settings import MotionSettings, setting
 
 _MIN_LOOKAHEAD, _MIN_STOPPING_DISTANCE = 0.1, 0.15  # metres
 _MAX_LATERAL_OFFSET = 0.04  # metres from the robot's heading line to the lookahead point
@@ -35,17 +36,9 @@ _ROTATION_GAIN = 2.5  # per second
 
 
 @dataclass(frozen=True)
-class FollowerSettings(SettingGroup):
+class FollowerSettings(MotionSettings):
     """How the robot is driven. The defaults suit a TurtleBot."""
 
-    desired_linear_vel: float = setting(0.22, "Top speed", limits=(0.01, 10), unit="m/s")
-    max_angular_vel: float = setting(1.0, "Fastest turn", limits=(0.01, 20), unit="rad/s")
-    max_linear_accel: float = setting(
-        0.5, "Acceleration limit, except in an emergency stop", limits=(0.01, 20), unit="m/s²"
-    )
-    max_angular_accel: float = setting(
-        2.0, "Angular acceleration limit", limits=(0.01, 50), unit="rad/s²"
-    )
     lookahead_time: float = setting(
         1.2, "How far ahead it steers; raise it if the robot weaves", limits=(0.1, 10), unit="s"
     )
@@ -83,13 +76,6 @@ class FollowerSettings(SettingGroup):
     )
 
 
-class Velocity(NamedTuple):
-    """Metres a second forwards, and radians a second anticlockwise."""
-
-    linear: float = 0.0
-    angular: float = 0.0
-
-
 class Activity(enum.Enum):
     """What a `Follower` is doing."""
 
@@ -112,6 +98,9 @@ class _ArcCommand(NamedTuple):
 class Follower:
     """Call `command` at a steady rate, and send the result to the wheels.
 
+    Attributes:
+        wheel_velocity: What the wheels do by now, if they follow within the acceleration limits.
+
     >>> follower = Follower(Robot(radius=0.2))
     >>> follower.set_path([(0, 0, 0), (1, 0, 0)])
     >>> follower.command(Pose(0, 0, 0), seconds=0.1)
@@ -124,16 +113,28 @@ class Follower:
         self._new_path: Floats | None = None
         self._segments: list[PathSegment] = []
         self._velocity, self._is_aligning, self._is_retreating = Velocity(), False, False
+        self._timetable: Timetable | None = None
+        self.wheel_velocity = Velocity()
         self._free_space = FreeSpaceMemory()
 
-    def set_path(self, poses: ArrayLike) -> None:
-        """Replaces the path, (N, 3). An empty one stops the robot, and so does a bad one."""
+    def set_path(self, poses: ArrayLike, times: ArrayLike | None = None) -> None:
+        """Replaces the path, (N, 3). An empty one stops the robot, and so does a bad one.
+
+        With `times`, in seconds on the clock of `command`'s `now`, it keeps to those as well.
+        """
         self._new_path, self._segments, self.activity = None, [], Activity.IDLE
+        self._timetable = None
         path = np.array(poses, np.float64)
-        if path.size:
-            if path.shape[1:] != (3,) or not (np.abs(path) < (1e12, 1e12, math.inf)).all():
-                raise ValueError("a path must be finite numbers, (N, 3), with positions under 1e12")
-            self._new_path, self.activity = path, Activity.DRIVING
+        if not path.size:
+            return
+        if path.shape[1:] != (3,) or not (np.abs(path) < (1e12, 1e12, math.inf)).all():
+            raise ValueError("a path must be finite numbers, (N, 3), with positions under 1e12")
+        if times is not None:
+            times = np.array(times, np.float64)
+            if times.shape != path.shape[:1] or not (np.diff(times, prepend=-1e18) >= 0).all():
+                raise ValueError("there must be a time for each pose, and none before the last")
+            self._timetable = Timetable(path, times)
+        self._new_path, self.activity = path, Activity.DRIVING
 
     def halt(self) -> Velocity:
         """Stops at once, ignoring the acceleration limits. The path is kept."""
@@ -141,7 +142,11 @@ class Follower:
         return self._velocity
 
     def command(
-        self, pose: Pose, seconds: float, obstacles: LidarScan | Floats | None = None
+        self,
+        pose: Pose,
+        seconds: float,
+        obstacles: LidarScan | Floats | None = None,
+        now: float | None = None,
     ) -> Velocity:
         """The velocity for the next period.
 
@@ -151,20 +156,27 @@ class Follower:
             obstacles: The latest scan, in the same frame. With a `LidarScan`, the robot reverses
                 only over floor that it has seen free. Bare returns, (N, 2), do not show where the
                 lidar is blind, so they are taken to be all that is there, behind the robot too.
+            now: The time, for a path that has times.
         """
-        pose, settings, has_scan = as_pose(pose, "pose"), self.settings, False
+        command = self._command(as_pose(pose, "pose"), seconds, obstacles, now)
+        wheels, settings = self.wheel_velocity, self.settings
+        self.wheel_velocity = Velocity(
+            _approach(wheels.linear, command.linear, settings.max_linear_accel * seconds),
+            _approach(wheels.angular, command.angular, settings.max_angular_accel * seconds),
+        )
+        return command
+
+    def _command(
+        self, pose: Pose, seconds: float, obstacles: LidarScan | Floats | None, now: float | None
+    ) -> Velocity:
+        settings, has_scan = self.settings, False
         if isinstance(obstacles, LidarScan):
             self._free_space.add(
                 obstacles, pose, settings.self_filter_radius, settings.free_space_persistence
             )
             obstacles, has_scan = obstacles.points, True
-        if self._new_path is not None:
-            self._segments, self._new_path = self._split(self._new_path, pose), None
-        deviation = self._advance(pose)
-        if deviation is None:
-            return self.halt()
-        if deviation > settings.max_path_deviation:
-            self.activity = Activity.OFF_PATH
+        on_time = self._on_time(pose, seconds, now)
+        if on_time is None and not self._has_segment_near(pose):
             return self.halt()
         monitor_range = settings.slowdown_distance + settings.stop_margin + self._max_lookahead
         monitor = CollisionMonitor(
@@ -174,11 +186,12 @@ class Follower:
             monitor_range,
             settings.self_filter_radius,
         )
-        segment = self._segments[0]
         self._is_retreating = monitor.intrusion > (0 if self._is_retreating else _DEEP_INTRUSION)
         if self._is_retreating:
             arc = self._retreat(monitor)
-        elif isinstance(segment, TurnSegment):
+        elif on_time is not None:
+            arc = self._as_far_as_clear(on_time, seconds, monitor)
+        elif isinstance(segment := self._segments[0], TurnSegment):
             arc = self._rotate(segment.remaining(pose))
         else:
             arc = self._pursue(segment, pose, monitor)
@@ -190,7 +203,44 @@ class Follower:
             self.activity = Activity.UNSEEN
             return self.halt()
         self.activity = Activity.DRIVING
-        return self._accelerate_to(arc.velocity, seconds)
+        return self._accelerate_to(arc.velocity, seconds, keeps_curvature=on_time is None)
+
+    def _on_time(self, pose: Pose, seconds: float, now: float | None) -> Velocity | None:
+        """What the path's times ask for. Once it cannot keep them, it follows the rest without."""
+        if not self._timetable or now is None:
+            return None
+        velocity = self._timetable.velocity(pose, now, seconds)
+        if velocity is None:
+            self._timetable = None
+        return velocity
+
+    def _has_segment_near(self, pose: Pose) -> bool:
+        if self._new_path is not None:
+            self._segments, self._new_path = self._split(self._new_path, pose), None
+        deviation = self._advance(pose)
+        if deviation is not None and deviation > self.settings.max_path_deviation:
+            self.activity = Activity.OFF_PATH
+            return False
+        return deviation is not None
+
+    def _as_far_as_clear(
+        self, wanted: Velocity, seconds: float, monitor: CollisionMonitor
+    ) -> _ArcCommand:
+        """Slows down until it could stop short of all that it sees, as if that stood still."""
+        settings = self.settings
+        self._velocity = self.wheel_velocity  # an emergency stop may have been cut short
+        lowest = -settings.max_reverse_vel * settings.allow_reversing
+        speed = min(max(wanted.linear, lowest), settings.desired_linear_vel)
+        rate = _approach(0, wanted.angular, settings.max_angular_vel)
+        braked = _approach(self._velocity.linear, 0, settings.max_linear_accel * seconds)
+        for linear in (speed, (speed + braked) / 2, braked)[: 3 if abs(speed) > abs(braked) else 1]:
+            rolling = max(abs(linear), abs(braked))
+            length = math.copysign(self._stopping_distance(rolling), linear or braked)
+            turn = rate * (2 * _REACTION_SECONDS + rolling / settings.max_linear_accel) / 2
+            arc = _ArcCommand(Velocity(linear, rate), length, turn)
+            if monitor.is_arc_clear(length, turn, settings.stop_margin):
+                break
+        return arc
 
     @property
     def _max_lookahead(self) -> float:
@@ -313,11 +363,11 @@ class Follower:
     def _stopping_distance(self, speed: float) -> float:
         return speed * _REACTION_SECONDS + speed**2 / (2 * self.settings.max_linear_accel)
 
-    def _accelerate_to(self, wanted: Velocity, seconds: float) -> Velocity:
+    def _accelerate_to(self, wanted: Velocity, seconds: float, keeps_curvature: bool) -> Velocity:
         settings, now = self.settings, self._velocity
         linear = _approach(now.linear, wanted.linear, settings.max_linear_accel * seconds)
         angular = wanted.angular
-        if wanted.linear:  # keep the curvature at the speed that it has reached
+        if wanted.linear and keeps_curvature:  # at the speed that it has reached
             angular = _approach(0, angular * linear / wanted.linear, settings.max_angular_vel)
         angular = _approach(now.angular, angular, settings.max_angular_accel * seconds)
         self._velocity = Velocity(linear, angular)

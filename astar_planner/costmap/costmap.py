@@ -1,6 +1,7 @@
 """A map as one robot sees it."""
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal
@@ -15,12 +16,13 @@ from astar_planner.costmap.layered_costmap import LayeredCostmap
 from astar_planner.costmap.layers.arrays import LayerArrays
 from astar_planner.costmap.layers.inflation_layer import InflationOptions
 from astar_planner.costmap.layers.keep_out_layer import KeepOutLayer
-from astar_planner.costmap.layers.obstacle_layer import ObstacleLayer
+from astar_planner.costmap.layers.obstacle_layer import SEEN_EMPTY, ObstacleLayer
 from astar_planner.costmap.layers.stack import LayerStack
 from astar_planner.costmap.layers.static_layer import StaticLayer
-from astar_planner.geometry import Pose, as_pose
+from astar_planner.geometry import Floats, Pose, as_pose
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import Cell, GridMap, checked_occupancy
+from astar_planner.perception.beams import near_occupied
 from astar_planner.perception.observations import (
     TRUSTED_AT_ANY_RANGE,
     Observation,
@@ -141,12 +143,12 @@ class Costmap:
         )
         return copy.copy(self)._with_view(options)
 
-    def with_map(self, grid: GridMap) -> "Costmap":
-        """A separate costmap of another map, for the same robot and with the same settings."""
+    def with_map(self, grid: GridMap, robot: Robot | None = None) -> "Costmap":
+        """A separate costmap of another map, with the same settings, and by default the same robot."""
         other = copy.copy(self)
         static = StaticLayer(grid, self._shared.layers.static.lethal_threshold)
         other._shared = LayeredCostmap(LayerStack(static))
-        return other._with_view(self._view.options)
+        return other._with_view(self._view.options._replace(robot=robot or self.robot))
 
     def update(self, column: int, row: int, patch: ArrayLike) -> None:
         """Replaces a block of the map with `patch[row, column]`, as `OccupancyGridUpdate` does.
@@ -208,6 +210,7 @@ class Costmap:
         ranges: ArrayLike,
         range_max: float = 3.5,
         range_min: float = 0.0,
+        now: float | None = None,
     ) -> None:
         """Marks an obstacle where each beam ends, and clears sensed and unknown cells before it.
 
@@ -218,18 +221,64 @@ class Costmap:
                 Minus infinity is an obstacle within `range_min`.
             range_max: A beam this long or longer met nothing, and clears this far.
             range_min: Shorter beams are skipped.
+            now: When it was taken. If left out, the time of the next `age_marks`.
         """
         placement = as_pose(sensor_pose, "sensor_pose").matrix()
         sensor, cell = TRUSTED_AT_ANY_RANGE, self.grid.resolution
         self.observe(
-            [scan_observation(placement, angles, ranges, range_min, range_max, sensor, cell)]
+            [scan_observation(placement, angles, ranges, range_min, range_max, sensor, cell)],
+            None,
+            now,
         )
 
-    def observe(self, observations: Sequence[Observation], robot_pose: Pose | None = None) -> None:
+    def observe(
+        self,
+        observations: Sequence[Observation],
+        robot_pose: Pose | None = None,
+        now: float | None = None,
+    ) -> None:
         """Clears along the rays of all `observations` and under the robot's body, then marks."""
         with self._shared.write_lock():
             obstacles = self._shared.layers.obstacles
-            self._shared.update(obstacles.observe(observations, self.robot, robot_pose))
+            self._shared.update(
+                obstacles.observe(
+                    observations, self.robot, robot_pose, math.nan if now is None else now
+                )
+            )
+
+    @property
+    def has_marks(self) -> bool:
+        """False if sensors have shown no obstacle on the map's known cells."""
+        return self._shared.layers.obstacles.has_marks
+
+    def age_marks(self, seen_before: float, now: float, robot_pose: Pose) -> None:
+        """Turns the sensed obstacles that were last seen before that time into costs.
+
+        One is lethal again when it is next seen, or when the robot comes close without having
+        seen it gone. A `Navigator` calls this by itself.
+        """
+        with self._shared.write_lock():
+            if box := self._shared.layers.obstacles.age(seen_before, now, self.robot, robot_pose):
+                self._shared.update(box)
+
+    def set_predictions(self, points: Floats) -> None:
+        """Makes the floor expensive round the places, (N, 2), that moving obstacles will pass."""
+        with self._shared.write_lock():
+            if box := self._shared.layers.obstacles.predict(points):
+                self._shared.update(box)
+
+    def without_marks(self, robot: Robot) -> "Costmap":
+        """A separate costmap for that robot, of the same map and zones but no sensed obstacle."""
+        arrays = self.layers()
+        other = self.with_map(GridMap([[0]], self.grid.resolution), robot)
+        other.set_layers(arrays._replace(sensed=np.minimum(arrays.sensed, SEEN_EMPTY)))
+        return other
+
+    def is_near_wall(self, points: Floats, tolerances: Floats) -> NDArray[np.bool_]:
+        """Whether the map has an obstacle within about that many metres of each point, (N, 2)."""
+        return near_occupied(
+            self.grid, self._shared.layers.static.lethal_threshold, points, tolerances
+        )
 
     def clear_marks(self, box: Box | None = None, outside: bool = False) -> None:
         """Forgets what sensors have shown: everywhere, or only in or `outside` a box of cells."""

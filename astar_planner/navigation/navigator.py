@@ -4,16 +4,21 @@ import enum
 import math
 import time
 
+import numpy as np
+
 from astar_planner.errors import PlanningCancelledError, PlanningError, PlanningTimeoutError
 from astar_planner.geometry import Floats, Pose, as_pose, turn_between
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.navigation.shortfall import Shortfall, ShortfallCause, find_shortfall
+from astar_planner.navigation.waiting import Wait, WaitingPolicy
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.search.termination import Cancel
 from astar_planner.settings import Settings, checked
 
 _MIN_IMPROVEMENT_TIMEOUT = 0.25  # seconds for a search that only looks for a better route
+_AGEING_PERIOD, _WAITING_PERIOD = 0.25, 0.5  # seconds; the second is between searches
+_WAITING_TOLERANCE = 0.5  # metres from the place where it would wait
 _RETRY_TURN = 0.1  # radians that a robot without a route must turn to get another search
 
 
@@ -23,6 +28,7 @@ class State(enum.Enum):
     IDLE = "it has no goal"
     STARTING = "the goal has not been planned yet"
     FOLLOWING = "it has a route"
+    WAITING = "a sensed obstacle blocks the best way, and its route leads to where it waits"
     LOST = "it has no route, and tries again whenever something changes"
     ARRIVED = "the robot has reached the route's end; `shortfall` says if that is not the goal"
 
@@ -30,7 +36,14 @@ class State(enum.Enum):
 class Navigator:
     """Decides when to plan again, with any planner. Call `step` after each scan or move.
 
+    Args:
+        planner: Any.
+        settings: When a route is given up, and how long it waits.
+        speed: The robot's, in m/s, by which a detour is weighed against waiting. If left out, it
+            always takes the detour.
+
     Attributes:
+        waiting: What it waits for, in the state `WAITING`.
         state: How far it has come with its goal.
         plan: The route to follow, or None to stand still. It is the same object until it changes.
         error: Why there is no route, in the state `LOST`.
@@ -48,14 +61,20 @@ class Navigator:
     ('LOST', None)
     """
 
-    def __init__(self, planner: Planner, settings: NavigationSettings | None = None) -> None:
-        self._planner, self._costmap = planner, planner.costmap
+    def __init__(
+        self,
+        planner: Planner,
+        settings: NavigationSettings | None = None,
+        speed: float | None = None,
+    ) -> None:
+        self.planner, self._costmap, self._speed = planner, planner.costmap, speed
         self._settings = settings or NavigationSettings()
-        self._policy = RouteSwitchingPolicy(planner, self._settings)
-        self.plan: Plan | None = None
-        self.error: PlanningError | None = None
-        self.shortfall: Shortfall | None = None
-        self.state = State.IDLE
+        self.plan: Plan | None
+        self.error: PlanningError | None
+        self.shortfall: Shortfall | None
+        self.waiting: Wait | None
+        self._reset(State.IDLE)
+        self._aged_at = self._seen_before = -math.inf
 
     @property
     def remaining(self) -> Floats:
@@ -70,7 +89,10 @@ class Navigator:
         The route is dropped, unless the robot is on its way to this very goal and tolerance.
         """
         goal, tolerance = as_pose(goal, "goal"), checked("tolerance", tolerance)
-        if self.state is not State.FOLLOWING or (goal, tolerance) != (self._goal, self._tolerance):
+        if self.state not in (State.FOLLOWING, State.WAITING) or (goal, tolerance) != (
+            self._goal,
+            self._tolerance,
+        ):
             self._reset(State.STARTING)
         self._goal: Pose = goal
         self._tolerance: float = tolerance
@@ -94,16 +116,20 @@ class Navigator:
             cancel: As for `Planner.plan`. After a cancelled search, the next step searches again.
         """
         pose, now = as_pose(pose, "pose"), time.monotonic() if now is None else now
+        self._age_marks(pose, now)
         with self._costmap.read_lock():
             if self.state is State.FOLLOWING and self._has_arrived(pose):
                 self.state = State.ARRIVED
             if not self._policy.validate(pose, now) and self.plan:
                 self.plan, self._searched = None, None
-                if self.state is not State.ARRIVED:
+                if self.state is State.FOLLOWING:
                     self.state, self.shortfall = State.LOST, None
+                    self._blocked_route = self._policy.dropped
 
             if self.state in (State.STARTING, State.LOST) and self._is_worth_retrying(pose, now):
                 self._find_route(pose, now, cancel)
+            elif self.waiting:
+                self._keep_waiting(self.waiting, pose, now, cancel)
             elif self.state is State.FOLLOWING and self.plan and self._may_improve(now):
                 self._improve_route(self.plan, pose, now, cancel)
         return self.state
@@ -113,9 +139,21 @@ class Navigator:
         """Grows whenever the costs or the closed lanes change."""
         return self._costmap.version + self._policy.closures.version
 
+    def _age_marks(self, pose: Pose, now: float) -> None:
+        """What it sees on a trip does not age while it has a route, or it might turn back for ever."""
+        persistence = self._settings.obstacle_persistence
+        if self.state in (State.STARTING, State.LOST) or now < self._seen_before:
+            self._seen_before = now - persistence
+        is_due = self.state is State.STARTING or abs(now - self._aged_at) >= _AGEING_PERIOD
+        if persistence and is_due and self._costmap.has_marks:
+            self._aged_at = now
+            self._costmap.age_marks(self._seen_before, now, pose)
+
     def _reset(self, state: State) -> None:
         self.plan, self.state, self.error, self.shortfall = None, state, None, None
-        self._policy = RouteSwitchingPolicy(self._planner, self._settings)
+        self.waiting, self._blocked_route = None, np.empty((0, 3))
+        self._waiting_policy = WaitingPolicy(self.planner, self._settings, self._speed or math.inf)
+        self._policy = RouteSwitchingPolicy(self.planner, self._settings)
 
     def _has_arrived(self, pose: Pose) -> bool:
         return self._settings.is_within_goal_tolerance(pose, Pose(*self.remaining[-1].tolist()))
@@ -138,11 +176,52 @@ class Navigator:
 
     def _find_route(self, pose: Pose, now: float, cancel: Cancel | None) -> None:
         found = self._search(pose, now, self._timeout, cancel)
-        if isinstance(found, Plan):
-            self._policy.adopt(Leg.from_plan(found, self._goal), now, found.cusps)
-            self._follow(found)
-        else:
+        if not isinstance(found, Plan):
             self.state, self.error = State.LOST, found
+        elif self._speed and (
+            wait := self._waiting_policy.consider(found, self._blocked_route, now, cancel)
+        ):
+            self.state, self.error, self.waiting = State.WAITING, None, wait
+            self._go_to_waiting_place(pose, now, cancel)
+        else:
+            self._adopt(found, now)
+
+    def _keep_waiting(self, wait: Wait, pose: Pose, now: float, cancel: Cancel | None) -> None:
+        version, _, then = self._searched or (None, None, -math.inf)
+        has_changed = version != self._version and abs(now - then) >= _WAITING_PERIOD
+        if has_changed or not wait.since <= now < wait.until:
+            found = self._search(pose, now, self._timeout, cancel)
+            if not isinstance(found, Plan):
+                self._policy = RouteSwitchingPolicy(self.planner, self._settings)
+                self.plan, self.state, self.error, self.waiting = None, State.LOST, found, None
+                return
+            if self._waiting_policy.is_over(wait, found, now):
+                self._adopt(found, now)
+                return
+            if not self.plan:
+                self._go_to_waiting_place(pose, now, cancel)
+
+    def _go_to_waiting_place(self, pose: Pose, now: float, cancel: Cancel | None) -> None:
+        """It stays where it is if it is as near as that already, or has no direct way there."""
+        assert self.waiting
+        place = self._waiting_policy.waiting_place()
+        distance, polite = (math.dist(at[:2], self.waiting.place[:2]) for at in (pose, place))
+        if distance < polite + self._settings.xy_goal_tolerance:
+            place = pose
+        try:
+            plan = self.planner.plan(pose, place, _WAITING_TOLERANCE, self._timeout, cancel)
+        except PlanningCancelledError:
+            raise
+        except PlanningError:
+            return
+        if plan.length < self._waiting_policy.distance_to_place + 2:
+            self._policy.adopt(Leg.from_plan(plan, place), now, plan.cusps)
+            self.plan = plan
+
+    def _adopt(self, plan: Plan, now: float) -> None:
+        self._policy.adopt(Leg.from_plan(plan, self._goal), now, plan.cusps)
+        self.waiting, self._blocked_route = None, np.empty((0, 3))
+        self._follow(plan)
 
     def _improve_route(self, plan: Plan, pose: Pose, now: float, cancel: Cancel | None) -> None:
         # The timeout is short, as nothing validates the present route while this search runs.
@@ -157,7 +236,7 @@ class Navigator:
         self.plan, self.state, self.error, self.shortfall = plan, State.FOLLOWING, None, None
         if not plan.reached_goal:
             end = Pose(*plan.poses[-1].tolist())
-            shortfall = find_shortfall(self._planner, end, self._goal)
+            shortfall = find_shortfall(self.planner, end, self._goal)
             is_near = self._settings.is_within_goal_tolerance(end, self._goal)
             if not (is_near and shortfall.cause is ShortfallCause.KINEMATICS):
                 self.shortfall = shortfall
@@ -167,10 +246,10 @@ class Navigator:
     ) -> Plan | PlanningError:
         found: Plan | PlanningError
         tolerance = self._tolerance
-        if self._planner.uses_heading and self._settings.is_within_goal_tolerance(pose, self._goal):
+        if self.planner.uses_heading and self._settings.is_within_goal_tolerance(pose, self._goal):
             tolerance = max(tolerance, self._settings.xy_goal_tolerance)  # or a car would loop
         try:
-            found = self._planner.plan(pose, self._goal, tolerance, timeout, cancel)
+            found = self.planner.plan(pose, self._goal, tolerance, timeout, cancel)
         except PlanningCancelledError:
             raise
         except PlanningError as error:

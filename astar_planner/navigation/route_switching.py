@@ -56,6 +56,7 @@ class RouteSwitchingPolicy:
 
     Attributes:
         closures: The planner's closed lanes, as of the last `validate`, `select` or `rejoin`.
+        dropped: What was left of the last route that it dropped.
     """
 
     def __init__(self, planner: Planner, settings: NavigationSettings) -> None:
@@ -63,7 +64,7 @@ class RouteSwitchingPolicy:
         self._route: tuple[Leg, PathProgress] | None = None
         self._compared_at = self._switched_at = -math.inf
         self._backoff = 0.0
-        self.closures = ClosureTracker(planner)
+        self.closures, self.dropped = ClosureTracker(planner), np.empty((0, 3))
 
     @property
     def remaining(self) -> Floats:
@@ -159,7 +160,7 @@ class RouteSwitchingPolicy:
         self._route = leg, PathProgress(leg.poses, cusps)
 
     def _drop(self, now: float) -> None:
-        self._route = None
+        self.dropped, self._route = self.remaining, None
         if now - self._switched_at < _FLAPPING_WINDOW:
             # Sensor noise or a moving obstacle is opening and closing a gap.
             self._backoff = min(_BACKOFF_FACTOR * self._backoff or _FIRST_BACKOFF, _MAX_BACKOFF)

@@ -5,13 +5,20 @@ from typing import Generic, Protocol, TypeVar
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats, Pose
-from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
+from astar_planner.navigation.settings import (
+    AvoidanceSettings,
+    BeyondMapSettings,
+    NavigationSettings,
+    SavingSettings,
+)
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import Settings, setting
 
 
 @dataclass(frozen=True)
-class SessionSettings(SavingSettings, BeyondMapSettings, NavigationSettings, Settings):
+class SessionSettings(
+    SavingSettings, BeyondMapSettings, AvoidanceSettings, NavigationSettings, Settings
+):
     """The settings that a goal session reads. A node adds its own."""
 
     robot_base_frame: str = setting("base_link", "TF frame of the robot, where paths start")

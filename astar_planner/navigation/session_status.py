@@ -117,4 +117,6 @@ def _values_of(error: Exception) -> dict[str, object]:
 def _cause(error: PlanningError, bottleneck: Bottleneck | None) -> str:
     if bottleneck:
         return (bottleneck.closed_way or bottleneck).headline
-    return re.split(r", and |, whose | for the | \(", re.sub(r" \([-\d.e+, ]+\)", "", str(error)))[0]
+    return re.split(r", and |, whose | for the | \(", re.sub(r" \([-\d.e+, ]+\)", "", str(error)))[
+        0
+    ]

@@ -1,10 +1,10 @@
-"""The settings of navigation: keeping a route, reaching beyond the map, and saving requests."""
+"""The settings of navigation: routes, moving obstacles, goals beyond the map, and saving."""
 
 import math
 from dataclasses import dataclass
 
 from astar_planner.geometry import Pose, turn_between
-from astar_planner.settings import SettingGroup, setting
+from astar_planner.settings import MotionSettings, SettingGroup, setting
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,21 @@ class NavigationSettings(SettingGroup):
     yaw_goal_tolerance: float = setting(
         0.25, "Heading error that counts as arrived", limits=(0, 7), unit="rad"
     )
+    obstacle_persistence: float = setting(
+        30.0,
+        "Time unseen after which a sensed obstacle is only a cost; 0 keeps it for ever",
+        limits=(0, 1e9),
+        unit="s",
+    )
+    max_wait: float = setting(
+        60.0,
+        "Longest wait for a sensed obstacle to go, to save a long detour; 0 never waits",
+        limits=(0, 1e9),
+        unit="s",
+    )
+    wait_distance: float = setting(
+        1.2, "How far before that obstacle it waits", limits=(0, 100), unit="m"
+    )
 
     def is_within_goal_tolerance(self, pose: Pose, end: Pose) -> bool:
         """Whether a robot at `pose` has arrived at `end`, in both position and heading."""
@@ -36,6 +51,18 @@ class NavigationSettings(SettingGroup):
             math.dist(pose[:2], end[:2]) <= self.xy_goal_tolerance
             and turn_between(pose.yaw, end.yaw) <= self.yaw_goal_tolerance
         )
+
+
+@dataclass(frozen=True)
+class AvoidanceSettings(MotionSettings):
+    """How moving obstacles are passed."""
+
+    avoid_moving_obstacles: bool = setting(
+        True, "Track what moves, and plan in time round it; if off, all is a fixed obstacle"
+    )
+    personal_space: float = setting(
+        0.25, "Gap that it likes to leave to a moving obstacle", limits=(0, 10), unit="m"
+    )
 
 
 @dataclass(frozen=True)

@@ -75,10 +75,11 @@ def _sensors(sources: Sources) -> Iterator[str]:
         elif (
             source.marking
             and source.clearing
-            and source.raytrace_max_range < source.obstacle_max_range
+            and source.raytrace_max_range != "auto"
+            and source.ray_range < source.marking_range
         ):
             yield (
-                f"{name} marks obstacles out to {source.obstacle_max_range:g} m, but clears "
+                f"{name} marks obstacles out to {source.marking_range:g} m, but clears "
                 f"them only to {source.raytrace_max_range:g} m. Raise raytrace_max_range."
             )
 

@@ -210,7 +210,13 @@ def _obstacles(
         section.require(read, "transport_type", "raw")
         section.require(read, "observation_persistence", 0.0)
         source = read.group(
-            SourceSettings, topic=name, layer=number, clearing=is_stock, inf_is_valid=False
+            SourceSettings,
+            topic=name,
+            layer=number,
+            clearing=is_stock,
+            inf_is_valid=False,
+            obstacle_max_range=2.5,
+            raytrace_max_range=3.0,
         )
         lowest = max(source.min_obstacle_height, low)
         section.sources[key] = dataclasses.replace(

@@ -1,18 +1,15 @@
-"""One sweep of a lidar, as the follower takes it."""
+"""One sweep of a lidar, as the follower and the tracker take it."""
 
 import copy
 import math
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.geometry import Floats, Pose, as_pose
-from astar_planner.perception.observations import (
-    MAX_RANGE,
-    SensorSettings,
-    checked_beams,
-    median_filtered,
-)
+from astar_planner.perception import _scans
+from astar_planner.perception.beams import LEVEL, MAX_RANGE, NOISE, checked_beams, median_filtered
 
 
 class LidarScan:
@@ -33,7 +30,9 @@ class LidarScan:
         directions: Each beam's unit vector, seen from above, x + iy.
         has_reading: Whether the beam shows that its way is free as far as its range.
         ranges: Each beam's length, with less noise near the lidar; 0 if it says nothing.
-        points: The returns, (N, 2). -inf counts as `range_min`.
+        ends: Where each beam ends, (N, 2).
+        is_return: Whether it ends on something.
+        points: The ends of those that do. -inf counts as `range_min`.
 
     >>> LidarScan(Pose(1, 0), [0, 1, 2], [2.0, math.inf, math.nan], 0.1, 8, now=0).points
     array([[3., 0.]])
@@ -54,9 +53,10 @@ class LidarScan:
         self.range_min, self.range_max, self.now = range_min, range_max, now
         self.has_reading = (ranges >= range_min) & (ranges > 0)
         readings = np.where(self.has_reading, np.minimum(ranges, min(range_max, MAX_RANGE)), 0)
-        readings = median_filtered(angles, readings, SensorSettings.wall_tolerance)
+        readings = median_filtered(angles, readings, NOISE)
         self.ranges = np.where(ranges == -np.inf, range_min, readings)
-        self._is_return = (self.ranges > 0) & (ranges < range_max)
+        self.is_return = (self.ranges > 0) & (ranges < range_max)
+        self.is_level = True
         self.origin, self.directions = 0j, np.exp(1j * angles)
         if np.shape(sensor_pose) != (4, 4):
             sensor_pose = as_pose(sensor_pose, "sensor_pose").matrix()
@@ -68,9 +68,28 @@ class LidarScan:
         moved._move(transform)
         return moved
 
+    def sees_through(
+        self, points: Floats, margin: float, widest_wedge: float = math.inf
+    ) -> NDArray[np.bool_]:
+        """Whether it shows the floor to be free for `margin` metres round each point, (N, 2).
+
+        Beams that are over `widest_wedge` metres apart there might miss something, and do not.
+        """
+        x, y = self.origin.real, self.origin.imag
+        return _scans.sees_through(x, y, *self._by_bearing, points, margin, widest_wedge)
+
+    @cached_property
+    def _by_bearing(self) -> tuple[Floats, Floats]:
+        bearings = np.angle(self.directions)
+        order = np.argsort(bearings, kind="stable")
+        return bearings[order], (self.ranges * self.has_reading)[order]
+
     def _move(self, transform: Floats) -> None:
         x_axis, y_axis, _, shift = transform[0] + 1j * transform[1]
         self.origin = complex(self.origin.real * x_axis + self.origin.imag * y_axis + shift)
         self.directions = self.directions.real * x_axis + self.directions.imag * y_axis
-        ends = self.origin + self.directions[self._is_return] * self.ranges[self._is_return]
-        self.points: Floats = np.column_stack([ends.real, ends.imag])
+        ends = self.origin + self.directions * self.ranges
+        self.ends: Floats = ends.view(np.float64).reshape(-1, 2)
+        self.points: Floats = self.ends[self.is_return]
+        self.is_level &= bool(abs(transform[2, 2]) >= LEVEL)
+        vars(self).pop("_by_bearing", None)

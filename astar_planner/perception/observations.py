@@ -3,25 +3,31 @@
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.geometry import Floats, Pose, wrap
+from astar_planner.perception.beams import (
+    LEVEL,
+    MAX_RANGE,
+    NOISE,
+    WIDEST_WEDGE,
+    checked_beams,
+    median_filtered,
+    too_close_bearings,
+)
+from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.robot import Robot
 from astar_planner.settings import Rule, SettingGroup, setting
 
-MAX_RANGE = 1e6
 LAYERS = 3
+NEAR_RANGE, _NEAR_RAY_RANGE = 2.5, 3.0  # metres; what "auto" marks and raytraces at the least
 _RANGE = Rule("A limit of a lidar's range", float, limits=(0, math.inf), unit="m")
-_LEVEL = math.cos(math.radians(5))  # a lidar that tilts more may be seeing the floor
-_WIDEST_WEDGE = math.radians(2.5)  # beams further apart say nothing of what lies between them
 _SECTORS = 360  # of bearing, into which a cloud is divided
-_FILTER_WIDTH = 0.05  # metres across the five beams of which the median is taken
 _WIDEST_SURFACE = 1.0  # metres between the returns of neighbouring beams
 _MOST_RAYS_A_WEDGE = 16
-_NARROWEST_TOO_CLOSE = math.radians(15)  # of beams of -inf; fewer are a post of the robot's own
 _OUTWARDS = np.arange(1, 11) * 0.01  # metres
 _NO_LINES = np.empty((0, 2, 2))
 _ScalarT = TypeVar("_ScalarT", bound=np.generic)
@@ -36,14 +42,25 @@ class SensorSettings(SettingGroup):
     obstacle_min_range: float = setting(
         0.0, "Nearest return that is marked", limits=(0, MAX_RANGE), unit="m"
     )
-    obstacle_max_range: float = setting(
-        2.5, "Furthest return that is marked", limits=(0, MAX_RANGE), unit="m"
+    obstacle_max_range: float | Literal["auto"] = setting(
+        "auto",
+        "Furthest return that is marked; auto is 2.5 m or, for a lidar, 3.5 s of driving if more",
+        kind=float,
+        limits=(0, MAX_RANGE),
+        unit="m",
+        words=("auto",),
     )
     raytrace_min_range: float = setting(
         0.0, "Distance at which rays begin to clear", limits=(0, MAX_RANGE), unit="m"
     )
-    raytrace_max_range: float = setting(
-        3.0, "Distance at which rays stop clearing", limits=(0, MAX_RANGE), unit="m"
+    raytrace_max_range: float | Literal["auto"] = setting(
+        "auto",
+        "Distance at which rays stop clearing; auto is 3 m, and a lidar also clears sensed "
+        "obstacles as far as it sees",
+        kind=float,
+        limits=(0, MAX_RANGE),
+        unit="m",
+        words=("auto",),
     )
     min_obstacle_height: float = setting(
         0.05, "Lowest point of a cloud or a tilted lidar to mark", limits=(-1e4, 1e4), unit="m"
@@ -52,7 +69,7 @@ class SensorSettings(SettingGroup):
         2.0, "Highest point of a cloud or a tilted lidar to mark", limits=(-1e4, 1e4), unit="m"
     )
     wall_tolerance: float = setting(
-        0.03,
+        NOISE,
         "A return this near a mapped wall is taken for that wall, and is not marked",
         limits=(0, 1),
         unit="m",
@@ -66,10 +83,23 @@ class SensorSettings(SettingGroup):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for low in ("obstacle_min_range", "raytrace_min_range", "min_obstacle_height"):
-            high = low.replace("min", "max")
-            if getattr(self, low) > getattr(self, high):
-                raise ValueError(f"{low} must not be above {high}")
+        for low, high in (
+            ("obstacle_min_range", self.marking_range),
+            ("raytrace_min_range", self.ray_range),
+            ("min_obstacle_height", self.max_obstacle_height),
+        ):
+            if getattr(self, low) > high:
+                raise ValueError(f"{low} must not be above {low.replace('min', 'max')}")
+
+    @property
+    def marking_range(self) -> float:
+        """`obstacle_max_range`, as far as an `Observation` by itself goes."""
+        return NEAR_RANGE if self.obstacle_max_range == "auto" else self.obstacle_max_range
+
+    @property
+    def ray_range(self) -> float:
+        """Likewise `raytrace_max_range`."""
+        return _NEAR_RAY_RANGE if self.raytrace_max_range == "auto" else self.raytrace_max_range
 
 
 TRUSTED_AT_ANY_RANGE = SensorSettings(
@@ -93,6 +123,8 @@ class Observation:
         wall_tolerance: As in `SensorSettings`. It keeps noise from thickening walls.
         layer: As in `SensorSettings`.
         too_close: Those of the obstacles that stand for beams of -inf, at the lidar's least range.
+        vacated: The x, y and radius of discs in which all that was marked has moved on.
+        sight: The scan, if it clears the sensed obstacles that it sees through beyond its rays.
     """
 
     rays: Floats
@@ -104,6 +136,8 @@ class Observation:
     wall_tolerance: float
     layer: int = 0
     too_close: Floats = dataclasses.field(default_factory=lambda: np.empty((0, 2)))
+    vacated: Floats = dataclasses.field(default_factory=lambda: np.empty((0, 3)))
+    sight: LidarScan | None = None
 
     def without_body(self, robot: Robot, pose: Pose) -> "Observation":
         """Without the returns from the robot itself."""
@@ -114,7 +148,13 @@ class Observation:
     def without_rays(self) -> "Observation":
         """Only its obstacles, so that it clears nothing."""
         return dataclasses.replace(
-            self, rays=_NO_LINES, surfaces=_NO_LINES, far_surfaces=_NO_LINES, fan=self.fan[:1]
+            self,
+            rays=_NO_LINES,
+            surfaces=_NO_LINES,
+            far_surfaces=_NO_LINES,
+            fan=self.fan[:1],
+            vacated=self.vacated[:0],
+            sight=None,
         )
 
     def _beside_body(self, robot: Robot, pose: Pose, points: Floats) -> Floats:
@@ -152,7 +192,7 @@ def scan_observation(
     if range_max <= range_min:
         raise ValueError(f"range_max must be above range_min, got {range_max:g} and {range_min:g}")
     bearings, distances = checked_beams(angles, ranges)
-    too_close = _too_close(bearings, distances) if range_min else bearings[:0]
+    too_close = too_close_bearings(bearings, distances) if range_min else bearings[:0]
     usable = (distances >= range_min) & (distances > 0)
     if not sensor.inf_is_valid:
         usable &= distances < range_max
@@ -162,9 +202,9 @@ def scan_observation(
 
     # Rays fill the wedges between beams, or a robot at rest would never clear the cells there.
     gaps = wrap(_next(bearings) - bearings)
-    is_narrow = np.abs(gaps) <= _WIDEST_WEDGE
+    is_narrow = np.abs(gaps) <= WIDEST_WEDGE
     depths = np.minimum(distances, _next(distances))
-    widths = np.abs(gaps) * np.minimum(depths, sensor.raytrace_max_range) * is_narrow
+    widths = np.abs(gaps) * np.minimum(depths, sensor.ray_range) * is_narrow
     counts = np.minimum(widths / cell_size, _MOST_RAYS_A_WEDGE).astype(int)
     wedges = np.repeat(np.arange(len(counts)), counts)
     shares = (counts.cumsum()[wedges] - np.arange(len(wedges))) / (counts[wedges] + 1)
@@ -175,7 +215,7 @@ def scan_observation(
 
     origin, ends = placement[:3, 3], offsets(bearings, distances)
     ray_ends = np.vstack([ends, offsets(bearings[wedges] + shares * gaps[wedges], depths[wedges])])
-    if abs(placement[2, 2]) < _LEVEL:
+    if abs(placement[2, 2]) < LEVEL:
         returned &= _is_in_band(origin, ends, sensor)
         ray_ends = _below_ceiling(origin, ray_ends, sensor)
     following = _next(ends)
@@ -189,23 +229,6 @@ def scan_observation(
     near = origin[:2] + offsets(too_close, np.full(len(too_close), range_min))[:, :2]
     obstacles = np.vstack([observation.obstacles, near])
     return dataclasses.replace(observation, obstacles=obstacles, too_close=near)
-
-
-def _too_close(bearings: Floats, ranges: Floats) -> Floats:
-    """The bearings of the beams of -inf, where enough of them lie side by side."""
-    is_too_close = ranges == -np.inf
-    if not is_too_close.any():
-        return bearings[:0]
-    runs = np.cumsum(~is_too_close)
-    if (
-        is_too_close[0]
-        and abs(math.remainder(bearings[0] - bearings[-1], math.tau)) <= _WIDEST_WEDGE
-    ):
-        runs[runs == runs[-1]] = 0  # a whole turn's first and last beams are neighbours
-    spacing = np.ptp(bearings) / max(len(bearings) - 1, 1)
-    widths = np.bincount(runs, is_too_close)[runs] * spacing
-    wide: Floats = bearings[is_too_close & (widths >= _NARROWEST_TOO_CLOSE)]
-    return wide
 
 
 def cloud_observation(
@@ -234,39 +257,6 @@ def _sector_corners(ray_ends: Floats) -> Floats:
 def _next(values: NDArray[_ScalarT]) -> NDArray[_ScalarT]:
     """Each beam's neighbour. It is `np.roll`, but several times as fast on one scan."""
     return np.concatenate([values[1:], values[:1]])
-
-
-def checked_beams(angles: ArrayLike, ranges: ArrayLike) -> tuple[Floats, Floats]:
-    """Both as arrays, or a ValueError that says what is wrong with them."""
-    try:
-        bearings, distances = np.asarray(angles, np.float64), np.asarray(ranges, np.float64)
-    except (TypeError, ValueError):
-        raise ValueError("angles and ranges must be lists of numbers") from None
-    if bearings.ndim != 1 or bearings.shape != distances.shape:
-        raise ValueError(
-            f"angles and ranges must be lists of one length, got {bearings.shape} "
-            f"and {distances.shape}"
-        )
-    if not np.isfinite(bearings).all():
-        raise ValueError("angles must be finite")
-    return bearings, distances
-
-
-def median_filtered(bearings: Floats, ranges: Floats, noise: float) -> Floats:
-    """Near the lidar, where beams are dense, replaces each range by the median of five.
-
-    The nearest of many noisy returns would otherwise put a surface well in front of where it is.
-    A range over `noise` metres from the median is a thin object or an edge, and is kept.
-    """
-    if not noise:
-        return ranges
-    is_dense = np.abs(bearings[4:] - bearings[:-4]) * ranges[2:-2] < _FILTER_WIDTH
-    beams = np.flatnonzero(is_dense & (ranges[2:-2] > 0)) + 2
-    medians = np.sort(ranges[beams[:, None] + np.arange(-2, 3)])[:, 2]
-    is_noise = (np.abs(medians - ranges[beams]) < noise) & (medians > 0)
-    filtered = ranges.copy()
-    filtered[beams[is_noise]] = medians[is_noise]
-    return filtered
 
 
 def _is_in_band(origin: Floats, offsets: Floats, sensor: SensorSettings) -> NDArray[np.bool_]:
@@ -309,11 +299,11 @@ def _observation(
     rays, lengths = np.empty((np.count_nonzero(traced), 2, 2)), lengths[traced]
     for axis in range(2):
         offsets = ray_ends[:, axis][traced]
-        for end, limit in enumerate((sensor.raytrace_min_range, sensor.raytrace_max_range)):
+        for end, limit in enumerate((sensor.raytrace_min_range, sensor.ray_range)):
             rays[:, end, axis] = origin[axis] + np.minimum(limit / lengths, 1) * offsets
     ranges = _lengths(returns)
-    marked = (ranges >= sensor.obstacle_min_range) & (ranges <= sensor.obstacle_max_range)
-    is_far = _lengths(surfaces[:, 0]) > sensor.obstacle_max_range
+    marked = (ranges >= sensor.obstacle_min_range) & (ranges <= sensor.marking_range)
+    is_far = _lengths(surfaces[:, 0]) > sensor.marking_range
     return Observation(
         rays=rays,
         surfaces=origin[:2] + surfaces[~is_far, :, :2],

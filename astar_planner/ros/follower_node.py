@@ -13,8 +13,9 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from astar_planner.assembly import build_shape
-from astar_planner.control.follower import Activity, Follower, Velocity
+from astar_planner.control.follower import Activity, Follower
 from astar_planner.errors import TransformError
+from astar_planner.geometry import Velocity
 from astar_planner.params.node_settings import FollowerNodeSettings, read_follower_node
 from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.robot import Robot

@@ -14,8 +14,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from astar_planner.control.follower import Velocity
-from astar_planner.geometry import Pose, as_pose, describe, planar_pose
+from astar_planner.geometry import Pose, Velocity, as_pose, describe, planar_pose
 from astar_planner.maps.loading import load_map
 from astar_planner.params.node_settings import SimulatorSettings
 from astar_planner.ros.common.diagnostics import ERROR, OK, Diagnostics

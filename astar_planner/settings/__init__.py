@@ -6,6 +6,7 @@ made from these definitions.
 
 from astar_planner.settings.combined import Settings, checked
 from astar_planner.settings.costmap import CostmapSettings, RobotSettings, ShapeSettings
+from astar_planner.settings.motion import MotionSettings
 from astar_planner.settings.planners import (
     HEADING_MODES,
     AlgorithmSettings,
@@ -26,6 +27,7 @@ __all__ = [
     "CostmapSettings",
     "HybridSettings",
     "KinematicSettings",
+    "MotionSettings",
     "PathSettings",
     "QuerySettings",
     "RobotSettings",

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from astar_planner.geometry import Pose, describe, distances_along
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.navigator import State
+from astar_planner.navigation.periodic_replanning import route_source
 from astar_planner.navigation.request import PlanningSetup
 from astar_planner.navigation.session_interfaces import SessionSettings
 from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.sim.bag import Recorded, RecordedMap, RecordedScan
-from astar_planner.sim.periodic_replanning import route_source
 
 
 class BagReplay:

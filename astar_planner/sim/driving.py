@@ -1,34 +1,26 @@
 """Planner, follower and simulated robot in one loop, as fast as the computer allows."""
 
+import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from astar_planner.control.follower import Activity, Follower, FollowerSettings
+from astar_planner.control.follower import Activity
 from astar_planner.geometry import Pose, describe, distances_along, turn_between
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.navigation.navigator import State
+from astar_planner.navigation.autopilot import Autopilot, DriveSettings
 from astar_planner.navigation.request import Nav2Rules, PlanningSetup, costmap_for
-from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.navigation.shortfall import Shortfall
-from astar_planner.perception.lidar_scan import LidarScan
-from astar_planner.perception.observations import SensorSettings, scan_observation
-from astar_planner.settings import Settings
-from astar_planner.sim.periodic_replanning import RouteSource, route_source
+from astar_planner.perception.observations import SensorSettings
+from astar_planner.sim.localisation import Localisation
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 from astar_planner.sim.simulated_robot import SimulatedRobot
 from astar_planner.sim.trips import Trip, copy_discs
 
-_COMMANDS_PER_SCAN = 2
+_COMMAND_PERIOD = 0.1  # seconds
 _PROGRESS_TIMEOUT, _PROGRESS_RADIUS = 60.0, 0.3  # a trip fails after so many seconds within so far
 _BASE_DEADLINE, _DEADLINE_FACTOR = 120.0, 20  # seconds, plus this many times the first route's time
-
-
-@dataclass(frozen=True)
-class DriveSettings(FollowerSettings, NavigationSettings, Settings):
-    """The settings of the planner, the navigator and the follower together."""
 
 
 class TripResult(NamedTuple):
@@ -41,6 +33,7 @@ class TripResult(NamedTuple):
     routes: int
     goal_distance: float  # metres
     shortfall: Shortfall | None  # of its last route, if it arrived at the end of that
+    touches: int  # by people who do not yield
 
 
 class Driver:
@@ -52,6 +45,7 @@ class Driver:
         setup: How it plans and drives. Under Nav2's rules, it asks for a whole path once a second,
             in place of a `Navigator` that validates its route after each scan.
         lidar: How far its scans are trusted.
+        localisation_noise: The standard deviation of its error of position, in metres.
     """
 
     def __init__(
@@ -60,9 +54,10 @@ class Driver:
         preset: Preset,
         setup: PlanningSetup[DriveSettings],
         lidar: SensorSettings | None = None,
+        localisation_noise: float = 0.0,
     ) -> None:
         self._preset, self._setup, self._settings = preset, setup, setup.settings
-        self._sensor = lidar or SensorSettings()
+        self._sensor, self._noise = lidar or SensorSettings(), localisation_noise
         self.scene, self.planner = Scene(grid), setup.planner()
 
     @classmethod
@@ -76,79 +71,68 @@ class Driver:
         )
 
     def drive(
-        self, trip: Trip, on_scan: Callable[[SimulatedRobot, RouteSource], object] | None = None
+        self, trip: Trip, on_scan: Callable[[SimulatedRobot, Autopilot], object] | None = None
     ) -> TripResult:
         """Runs until the robot arrives, collides or gives up."""
-        settings, period = self._settings, self._preset.lidar.period
         if not self.scene.grid.cell_at(trip.goal.x, trip.goal.y):
             raise ValueError(f"the goal {describe(trip.goal)} is off the map")
-        self.scene.discs = copy_discs(trip)
-        self.planner.costmap.clear_marks()
+        self.scene.begin(copy_discs(trip), trip.doors, trip.crowd, trip.crowd_time)
+        self._setup.costmap.clear_marks()
         robot = SimulatedRobot(self._preset, self.scene, trip.start)
-        follower = Follower(self.planner.costmap.robot, settings)
-        navigator = route_source(self._setup)
-        navigator.set_goal(trip.goal, settings.tolerance, settings.timeout)
+        pilot, localisation = Autopilot.of(self._setup, self._sensor), Localisation(self._noise)
+        pilot.set_goal(trip.goal)
+        navigator, lidar = pilot.navigator, self._preset.lidar
+        seconds = lidar.period / max(round(lidar.period / _COMMAND_PERIOD), 1)
 
         now, deadline, routes, followed = 0.0, math.inf, 0, None
         progress_pose, progress_time, problem, end = trip.start, 0.0, "", trip.goal
-        while not (problem or _is_over(navigator, follower)):
-            scan = self._sense(robot, now)
-            navigator.step(robot.pose, now)
+        for tick in itertools.count():
+            now, pose = tick * seconds, localisation.estimate(robot.pose, seconds)
+            if tick % round(lidar.period / seconds):
+                command = pilot.step(now, pose)
+            else:
+                scan = robot.angles, robot.scan(), lidar.range_max, lidar.range_min
+                command = pilot.step(now, pose, *scan, Pose(lidar.x, 0))
+                if on_scan:
+                    on_scan(robot, pilot)
+            robot.drive(command, seconds)
+
             if navigator.plan is not followed:
                 followed, routes = navigator.plan, routes + bool(navigator.plan)
-                follower.set_path(navigator.remaining)
                 end = Pose(*followed.poses[-1].tolist()) if followed else end
             if followed and deadline == math.inf:
-                expected = float(distances_along(followed.poses)[-1]) / settings.desired_linear_vel
-                deadline = _BASE_DEADLINE + _DEADLINE_FACTOR * expected
-            if on_scan:
-                on_scan(robot, navigator)
-            for _ in range(_COMMANDS_PER_SCAN):
-                seconds = period / _COMMANDS_PER_SCAN
-                robot.drive(follower.command(robot.pose, seconds, scan), seconds)
-            now += period
-
-            if math.dist(robot.pose[:2], progress_pose[:2]) > _PROGRESS_RADIUS:
+                expected = distances_along(followed.poses)[-1] / self._settings.desired_linear_vel
+                deadline = _BASE_DEADLINE + _DEADLINE_FACTOR * float(expected)
+            if navigator.waiting or math.dist(robot.pose[:2], progress_pose[:2]) > _PROGRESS_RADIUS:
                 progress_pose, progress_time = robot.pose, now
             if robot.collisions:
                 problem = "it collided"
             elif now - progress_time > _PROGRESS_TIMEOUT:
-                problem = f"it made no progress ({navigator.error or follower.activity.value})"
+                problem = (
+                    f"it made no progress ({navigator.error or pilot.follower.activity.value})"
+                )
             elif now > deadline:
                 problem = f"it was still driving after {now:.0f} s"
+            if (
+                problem
+                or pilot.has_arrived
+                or (pilot.follower.activity is Activity.ARRIVED and self._setup.nav2)
+            ):
+                break
         problem = problem or self._arrival_problem(robot.pose, end)
-        where = f"ended at {describe(robot.pose)}: {problem}" if problem else ""
         return TripResult(
-            where,
+            f"ended at {describe(robot.pose)}: {problem}" if problem else "",
             bool(robot.collisions),
-            now,
+            now + seconds,
             robot.travelled,
             routes,
             math.dist(robot.pose[:2], trip.goal[:2]),
             None if problem else navigator.shortfall,
+            robot.touches,
         )
-
-    def _sense(self, robot: SimulatedRobot, now: float) -> LidarScan:
-        """Adds a scan to the costmap, as the node does, and returns it."""
-        costmap, lidar = self.planner.costmap, self._preset.lidar
-        scan = (
-            robot.lidar_pose.matrix(),
-            robot.angles,
-            robot.scan(),
-            lidar.range_min,
-            lidar.range_max,
-        )
-        observation = scan_observation(*scan, self._sensor, costmap.grid.resolution)
-        costmap.observe([observation.without_body(costmap.robot, robot.pose)], robot.pose)
-        return LidarScan(*scan, now)
 
     def _arrival_problem(self, pose: Pose, end: Pose) -> str:
         if self._settings.is_within_goal_tolerance(pose, end):
             return ""
         distance, turn = math.dist(pose[:2], end[:2]), turn_between(pose.yaw, end.yaw)
         return f"it stopped {distance:.2f} m and {turn:.2f} rad from its route's end"
-
-
-def _is_over(navigator: RouteSource, follower: Follower) -> bool:
-    is_idle = follower.activity is Activity.IDLE and navigator.state is State.ARRIVED
-    return is_idle or follower.activity is Activity.ARRIVED

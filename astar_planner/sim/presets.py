@@ -90,6 +90,19 @@ PRESETS = {
             "max_angular_vel": 1.0,
         },
     ),
+    "amr": Preset(
+        Body.box(back=-0.45, front=0.45, half_width=0.3),
+        Lidar("laser", 0.0, 720, 0.05, 15.0, period=0.1),
+        top_speed=1.2,
+        top_turn_rate=1.5,
+        settings=_SHARED
+        | {
+            "footprint": "[[0.45, 0.3], [-0.45, 0.3], [-0.45, -0.3], [0.45, -0.3]]",
+            "desired_linear_vel": 1.2,
+            "max_linear_accel": 1.0,
+            "max_angular_vel": 1.0,
+        },
+    ),
     "turtlebot4": Preset(
         Body(radius=0.171),
         Lidar("rplidar_link", -0.04, 640, 0.164, 12.0),

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,23 +14,68 @@ from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.settings import Settings
 from astar_planner.sim import _rays
+from astar_planner.sim.crowd import PERSON_RADIUS, Crowd
 from astar_planner.sim.presets import Body
 
 WALKING_SPEED = 0.3  # m/s
-_WALKER_CLEARANCE = 0.25  # metres that a walker leaves to the robot
+_LEAST_AGE = 1.0  # seconds
+_DOOR_RADIUS, _WIDEST_DOOR = 0.03, 20.0  # metres
+_WALKER_CLEARANCE, _DOOR_CLEARANCE = 0.25, 1.0  # metres that each leaves to the robot
 
 
 @dataclass
 class Disc:
-    """An obstacle that the map lacks. With `waypoints`, it walks to and fro between them."""
+    """An obstacle that the map lacks. With `waypoints`, it walks to and fro between them.
+
+    Attributes:
+        yields: Whether it turns back before the robot. If not, it walks on regardless.
+        age: Seconds since it appeared.
+    """
 
     centre: complex
     radius: float
     waypoints: tuple[complex, complex] | None = None
+    speed: float = WALKING_SPEED
+    yields: bool = True
+    age: float = math.inf
 
     def touches(self, body: Body, pose: Pose) -> bool:
         """Whether it overlaps the body."""
-        return _distance_to_body(body, pose, self.centre) < self.radius
+        is_near = (
+            abs(self.centre - complex(pose.x, pose.y)) < self.radius + body.circumscribed_radius
+        )
+        return is_near and _distance_to_body(body, pose, self.centre) < self.radius
+
+
+class Door(NamedTuple):
+    """A door that the map lacks. It is shut from one time to another, but never on the robot."""
+
+    hinge: complex
+    latch: complex
+    shuts_at: float
+    opens_at: float
+
+    def discs(self) -> list[Disc]:
+        """Its leaf, when it is shut."""
+        count = math.ceil(abs(self.latch - self.hinge) / _DOOR_RADIUS) + 1
+        return [
+            Disc(at, _DOOR_RADIUS) for at in np.linspace(self.hinge, self.latch, count).tolist()
+        ]
+
+
+def door_from(numbers: Sequence[float], name: str) -> Door:
+    """From the x and y of its two ends, and the two times."""
+    x, y, other_x, other_y, shuts_at, opens_at = numbers
+    door = Door(complex(x, y), complex(other_x, other_y), shuts_at, opens_at)
+    if not (
+        abs(door.hinge) < 1e12
+        and abs(door.latch - door.hinge) <= _WIDEST_DOOR
+        and shuts_at < opens_at
+    ):
+        raise ValueError(
+            f"{name} must be at most {_WIDEST_DOOR:g} m wide, and shut before it opens"
+        )
+    return door
 
 
 def disc_from(numbers: Sequence[float], name: str) -> Disc:
@@ -50,23 +96,57 @@ class Scene:
 
     def __init__(self, grid: GridMap) -> None:
         self.grid = grid
-        self.discs: list[Disc] = []
         self._walls = grid.data >= Settings.lethal_cost_threshold
+        self.begin([])
+
+    def begin(
+        self,
+        discs: list[Disc],
+        doors: Sequence[Door] = (),
+        crowd: Crowd | None = None,
+        crowd_time: float = 0.0,
+    ) -> None:
+        """Sets the clock to 0, at which the crowd's own is at `crowd_time`."""
+        self.discs, self._doors, self._crowd, self._crowd_time = discs, doors, crowd, crowd_time
+        self._time = 0.0
+        self._shut = {door: door.discs() for door in doors if door.shuts_at <= 0 < door.opens_at}
+        self._move_crowd()
+
+    @property
+    def all_discs(self) -> list[Disc]:
+        """With the shut doors and the crowd."""
+        return [*self.discs, *itertools.chain(*self._shut.values()), *self._people]
 
     def advance(self, seconds: float, body: Body, pose: Pose) -> None:
-        """Moves the walkers. Like people, they turn back rather than walk into the robot."""
+        """Moves all that moves, where the robot's `body` is at `pose`."""
+        self._time += seconds
+        self._move_crowd()
+        for door in self._doors:
+            if not door.shuts_at <= self._time < door.opens_at:
+                self._shut.pop(door, None)
+            elif door not in self._shut:
+                leaf = door.discs()
+                if (
+                    min(_distance_to_body(body, pose, part.centre) for part in leaf)
+                    > _DOOR_CLEARANCE
+                ):
+                    self._shut[door] = leaf
         for disc in self.discs:
             if disc.waypoints:
-                offset, stride = disc.waypoints[0] - disc.centre, WALKING_SPEED * seconds
+                offset, stride = disc.waypoints[0] - disc.centre, disc.speed * seconds
                 ahead = disc.centre + offset * min(stride / max(abs(offset), 1e-9), 1)
                 gap, before = (
                     _distance_to_body(body, pose, at) - disc.radius for at in (ahead, disc.centre)
                 )
-                is_in_the_way = gap < min(_WALKER_CLEARANCE, before)
+                is_in_the_way = disc.yields and gap < min(_WALKER_CLEARANCE, before)
                 if not is_in_the_way:
                     disc.centre = ahead
                 if is_in_the_way or abs(offset) <= stride:
                     disc.waypoints = disc.waypoints[::-1]
+
+    def _move_crowd(self) -> None:
+        people = self._crowd.at(self._crowd_time + self._time) if self._crowd else []
+        self._people = [Disc(place, PERSON_RADIUS, yields=False, age=age) for place, age in people]
 
     def ranges(self, pose: Pose, angles: Floats, max_range: float) -> Floats:
         """The range of a ray cast from `pose` at each angle; infinity beyond `max_range`."""
@@ -79,20 +159,27 @@ class Scene:
             bearings - grid.origin.yaw,
             max_range / grid.resolution,
         )
-        turns = np.exp(-1j * bearings)
-        for disc in self.discs:
-            seen = (disc.centre - complex(pose.x, pose.y)) * turns
-            is_hit = (seen.real > 0) & (np.abs(seen.imag) < disc.radius)
-            nearest = seen.real[is_hit] - np.sqrt(disc.radius**2 - seen.imag[is_hit] ** 2)
-            ranges[is_hit] = np.minimum(ranges[is_hit], nearest)
+        if discs := self.all_discs:
+            centres, radii = (
+                np.array(values)
+                for values in zip(*((d.centre, d.radius) for d in discs), strict=True)
+            )
+            seen = (centres - complex(pose.x, pose.y))[:, None] * np.exp(-1j * bearings)
+            which, beams = np.nonzero((np.abs(seen.imag) < radii[:, None]) & (seen.real > 0))
+            hits = seen[which, beams]
+            np.minimum.at(ranges, beams, hits.real - np.sqrt(radii[which] ** 2 - hits.imag**2))
         ranges[ranges > max_range] = math.inf
         return ranges
 
     def touches(self, body: Body, pose: Pose) -> bool:
-        """Whether the body overlaps anything."""
-        return any(disc.touches(body, pose) for disc in self.discs) or self._touches_wall(
-            body, pose
-        )
+        """Whether the body overlaps anything that would stop it: all but those who do not yield."""
+        solid = (disc for disc in self.all_discs if disc.yields)
+        return any(disc.touches(body, pose) for disc in solid) or self._touches_wall(body, pose)
+
+    def walkers_touching(self, body: Body, pose: Pose) -> list[Disc]:
+        """Those who do not yield, except any who appeared too lately to be avoided."""
+        walkers = (disc for disc in self.all_discs if not disc.yields and disc.age >= _LEAST_AGE)
+        return [disc for disc in walkers if disc.touches(body, pose)]
 
     def _touches_wall(self, body: Body, pose: Pose) -> bool:
         grid, half = self.grid, self.grid.resolution / 2

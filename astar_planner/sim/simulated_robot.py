@@ -1,14 +1,15 @@
 """A differential-drive robot with a noisy lidar."""
 
+import cmath
 import math
 
 import numpy as np
 
-from astar_planner.control.follower import Velocity
-from astar_planner.geometry import Floats, Pose, describe
+from astar_planner.geometry import Floats, Pose, Velocity, describe
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 
+_LEAST_APPROACH = 0.1  # m/s towards someone, at which a touch is its own doing
 _MAX_TIME_STEP = 0.05  # seconds between checks for contact
 
 
@@ -17,6 +18,8 @@ class SimulatedRobot:
 
     Attributes:
         collisions: How often it has run into something.
+        touches: How often someone who does not yield has come into contact with it. If it was
+            driving towards them, that is a collision too.
         travelled: Metres driven.
         angles: The angles of the lidar's beams.
     """
@@ -26,7 +29,7 @@ class SimulatedRobot:
         self.place(pose)
         self.velocity, self.collisions, self.travelled = Velocity(), 0, 0.0
         self.angles: Floats = np.linspace(0, math.tau, preset.lidar.beams, endpoint=False)
-        self._is_touching = False
+        self.touches, self._is_touching, self._is_touched = 0, False, False
         self._random = np.random.default_rng(seed)
 
     @property
@@ -68,9 +71,7 @@ class SimulatedRobot:
             preset.angular_acceleration * seconds,
         )
         length, turn = linear * seconds, angular * seconds
-        moved = self.pose.compose(
-            Pose(length * math.cos(turn / 2), length * math.sin(turn / 2), turn)
-        )
+        moved = self.pose.after(Velocity(linear, angular), seconds)
         self.scene.advance(seconds, preset.body, self.pose)
         if not (length or turn):
             self.velocity = Velocity()
@@ -80,6 +81,13 @@ class SimulatedRobot:
         else:
             self.pose, self.velocity, self._is_touching = moved, Velocity(linear, angular), False
             self.travelled += abs(length)
+        walkers = self.scene.walkers_touching(preset.body, self.pose)
+        if walkers and not self._is_touched:
+            offset = walkers[0].centre - complex(self.pose.x, self.pose.y)
+            approach = self.velocity.linear * math.cos(cmath.phase(offset) - self.pose.yaw)
+            self.touches += 1
+            self.collisions += approach > _LEAST_APPROACH
+        self._is_touched = bool(walkers)
 
 
 def _rate_limited(value: float, wanted: float, limit: float, max_change: float) -> float:

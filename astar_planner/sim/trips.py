@@ -3,6 +3,7 @@
 import cmath
 import dataclasses
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,14 @@ from astar_planner.geometry import Floats, Pose, distances_along
 from astar_planner.maps.grid_map import OCCUPIED, GridMap
 from astar_planner.planners.grid.astar import AStar
 from astar_planner.robot import Robot
-from astar_planner.sim.scene import Disc
+from astar_planner.sim.crowd import PERSON_RADIUS, Crowd
+from astar_planner.sim.scene import Disc, Door
 
 SHORTEST, LONGEST = 3.0, 25.0  # metres of route
 SPARE_CLEARANCE = 0.05  # metres all round the padded robot, along at least one route
 _OBSTACLE_SPACING, _ENDPOINT_CLEARANCE = 5.0, 1.0
 _RADII, _WALKER_RADIUS, _WALK_DISTANCE = (0.1, 0.3), 0.2, 1.5
+_BRISK_SPEED, _BRISK_DISTANCE = 1.3, 5.0  # m/s, and metres to each side
 _MAX_ATTEMPTS = 500
 
 
@@ -30,6 +33,9 @@ class Trip(NamedTuple):
     start: Pose
     goal: Pose
     discs: list[Disc]
+    doors: Sequence[Door] = ()
+    crowd: Crowd | None = None
+    crowd_time: float = 0.0  # at which it begins
 
 
 class TripMaker:
@@ -44,8 +50,10 @@ class TripMaker:
         self._planner, self._grid = AStar(self._costmap), grid
         self._open = np.flatnonzero(self._costmap.costs < INSCRIBED)
 
-    def make(self, seed: int, number: int) -> Trip:
+    def make(self, seed: int, number: int, brisk_walkers: int = 0) -> Trip:
         """A trip, which is the same for the same `seed` and `number`.
+
+        The `brisk_walkers` cross its route at a real walking pace, and every other one never yields.
 
         Raises:
             NoPathError: The map has no room for one.
@@ -56,7 +64,12 @@ class TripMaker:
             if math.dist(start[:2], goal[:2]) < LONGEST:
                 route = self._route(start, goal)
                 if route is not None and SHORTEST < distances_along(route)[-1] < LONGEST:
-                    return Trip(start, goal, self._unmapped_obstacles(start, goal, route, random))
+                    discs = self._unmapped_obstacles(start, goal, route, random)
+                    brisk = [
+                        self._brisk_walker(route, index % 2 == 1, random)
+                        for index in range(brisk_walkers)
+                    ]
+                    return Trip(start, goal, discs + brisk)
         raise NoPathError(
             f"found no trip of {SHORTEST:g} to {LONGEST:g} m that the robot fits through, "
             "on the map's known cells"
@@ -103,6 +116,12 @@ class TripMaker:
             is_open = [bool(cell and self._costmap.costs[cell[::-1]] < INSCRIBED) for cell in cells]
             ends.append(complex(points[max([*is_open, False].index(False) - 1, 0)]))
         return Disc(ends[1], _WALKER_RADIUS, (ends[0], ends[1]))
+
+    def _brisk_walker(self, route: Floats, yields: bool, random: np.random.Generator) -> Disc:
+        x, y, yaw = route[random.integers(len(route) // 3, len(route))].tolist()
+        way = cmath.rect(_BRISK_DISTANCE, yaw + random.uniform(0.2, 0.8) * math.pi)
+        walker = self._walker(complex(x, y), way)
+        return dataclasses.replace(walker, radius=PERSON_RADIUS, speed=_BRISK_SPEED, yields=yields)
 
     def _draw(self, discs: list[Disc]) -> None:
         """Puts the discs on the costmap, in place of those before."""

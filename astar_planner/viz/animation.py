@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from astar_planner.geometry import Floats, Pose
+from astar_planner.perception.tracks import Track
 from astar_planner.planners.planner import Planner
 from astar_planner.sim.scene import Disc
 from astar_planner.viz.colours import GOAL, PATH, START, TEXT, TRAIL, UNMAPPED, shown_costs
@@ -36,6 +37,7 @@ class Animation:
         caption: str,
         trail: Floats | None = None,
         discs: Sequence[Disc] = (),
+        tracks: Sequence[Track] = (),
     ) -> None:
         """Draws the costmap as it is now."""
         grid = self._costmap.grid
@@ -60,6 +62,10 @@ class Animation:
         for disc in discs:
             size = min(disc.radius / grid.resolution * scale, 10 * _PIXELS_A_SIDE)
             dot(Pose(disc.centre.real, disc.centre.imag), size, UNMAPPED)
+        for track in tracks:  # a line to where it will be in a second
+            pen.line(
+                pixels(np.array([track[:2], track.after(1.0)[:2]])), INDEX_OF[UNMAPPED], width=2
+            )
         radius = max(self._costmap.robot.radius / grid.resolution * scale, 5)
         if self.goal:
             dot(self.goal, radius, GOAL)

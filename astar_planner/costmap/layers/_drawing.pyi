@@ -43,6 +43,7 @@ def merge(
     static: NDArray[np.int8],
     sensed: NDArray[np.uint8],
     least_costs: NDArray[np.uint8],
+    uncertain: NDArray[np.uint8],
     lethal_threshold: int,
     occupancy: NDArray[np.uint8],
 ) -> tuple[int, int, int, int] | None:

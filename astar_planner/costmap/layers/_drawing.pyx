@@ -7,7 +7,7 @@ from libc.stdint cimport int8_t, uint8_t
 from libc.string cimport memcmp, memcpy
 
 from astar_planner.costmap.terrain cimport (
-    LETHAL, NO_INFORMATION, Point, Walk, between, distance, point, start_walk_on, step,
+    LETHAL, MAX_OPEN, NO_INFORMATION, Point, Walk, between, distance, point, start_walk_on, step,
 )
 
 cdef double SLIVER = 0.01  # of a cell; masks and maps that line up overlap by rounding alone
@@ -223,6 +223,7 @@ def merge(
     const int8_t[:, ::1] static,
     const uint8_t[:, ::1] sensed,
     const uint8_t[:, ::1] least_costs,
+    const uint8_t[:, ::1] uncertain,
     int8_t lethal_threshold,
     uint8_t[:, ::1] occupancy,
 ):
@@ -233,8 +234,8 @@ def merge(
     with nogil:
         for row in range(bottom, top):
             _merge_row(
-                &static[row, 0], &sensed[row, 0], &least_costs[row, 0], lethal_threshold,
-                left, right, &merged[0],
+                &static[row, 0], &sensed[row, 0], &least_costs[row, 0], &uncertain[row, 0],
+                lethal_threshold, left, right, &merged[0],
             )
             if not memcmp(&merged[left], &occupancy[row, left], right - left):
                 continue
@@ -252,14 +253,16 @@ cdef void _merge_row(
     const int8_t* static,
     const uint8_t* sensed,
     const uint8_t* least_costs,
+    const uint8_t* uncertain,
     int8_t lethal_threshold,
     Py_ssize_t left,
     Py_ssize_t right,
     uint8_t* merged,
 ) noexcept nogil:
     cdef Py_ssize_t x
-    cdef uint8_t value
+    cdef uint8_t value, is_sensed
     for x in range(left, right):  # without branches, so that the compiler vectorises it
-        value = least_costs[x]
+        value = max(least_costs[x], min(uncertain[x], <uint8_t>MAX_OPEN))
+        is_sensed = (sensed[x] > 1) & (uncertain[x] <= MAX_OPEN)  # and not stale
         value = NO_INFORMATION if (static[x] < 0) & (sensed[x] == 0) & (value < LETHAL) else value
-        merged[x] = LETHAL if (static[x] >= lethal_threshold) | (sensed[x] > 1) else value
+        merged[x] = LETHAL if (static[x] >= lethal_threshold) | is_sensed else value

@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap.layers import _drawing
 from astar_planner.costmap.layers.static_layer import StaticLayer
+from astar_planner.costmap.layers.uncertain_layer import STALE, UncertainLayer
 from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
 from astar_planner.perception.observations import Observation
@@ -18,6 +20,7 @@ from astar_planner.robot import Robot
 # Bits of a sensed cell. `_drawing.merge` takes any above the first for an obstacle.
 SEEN_EMPTY = 1
 _OBSTACLE_BITS = ((2, 4), (8, 16), (32, 64))  # by the sensor's layer, and whether it is 3D
+_BITS_3D = sum(bit for _, bit in _OBSTACLE_BITS)
 _PROTECTED = 128  # from clearing; set only while rays are being traced
 _BITS: NDArray[Any] = np.arange(256, dtype=np.uint8)
 _PROTECT = _BITS | _PROTECTED
@@ -26,6 +29,10 @@ _PROTECT_EMPTY = np.where(_BITS > SEEN_EMPTY, _BITS, _PROTECT)  # so that unknow
 # Offsets in cells that widen a surface which is too far away to be marked again.
 _FAR_MARGIN = 0.7 * np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None, None]
 _SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])[:, None]
+# Metres from the body within which an obstacle that was never seen to be gone is lethal again. It
+# may be in the lidar's blind spot, or too low for the lidar, so that no collision monitor sees it.
+_NEAR, _NEAR_IF_LOW = 0.5, 1.5
+_FAR_PERIOD, _WIDEST_FAR_WEDGE = 0.25, 0.2  # seconds, and metres between two beams
 
 
 class SensedPoints(NamedTuple):
@@ -33,6 +40,7 @@ class SensedPoints(NamedTuple):
 
     points: Floats  # (N, 2), in the map frame
     bits: NDArray[np.uint8]
+    stamps: Floats
 
 
 class ObstacleLayer:
@@ -40,14 +48,25 @@ class ObstacleLayer:
 
     Attributes:
         sensed: The bits above, for each cell of the static layer.
+        uncertain: Its obstacles that have aged, and the predicted ones.
     """
 
     def __init__(self, static: StaticLayer, inherited: SensedPoints | None = None) -> None:
         self._static, self._grid = static, static.grid
         self.sensed = np.zeros(static.grid.data.shape, np.uint8)
+        self.uncertain = UncertainLayer(static.grid)
+        # When each obstacle was last seen, by flat index; NaN until a time is known. On unknown
+        # cells the sensors are the only map, so those have no entry, and never age.
+        self._stamps: dict[int, float] = {}
+        self._looked_far_at = -math.inf
         self._inherited_points = np.empty((0, 2))
         if inherited:
             self._inherit(*inherited)
+
+    @property
+    def has_marks(self) -> bool:
+        """False only if it holds nothing that could age, or has aged."""
+        return bool(self._stamps) or self.uncertain.has_stale_cells
 
     def repair(self) -> None:
         """Call this after `observe` has been stopped halfway."""
@@ -61,26 +80,96 @@ class ObstacleLayer:
             self.sensed[box.slices] = kept
         else:
             self.sensed[box.slices] = 0
+        self._forget_cleared()
 
-    def observe(self, observations: Sequence[Observation], robot: Robot, pose: Pose | None) -> Box:
+    def observe(
+        self, observations: Sequence[Observation], robot: Robot, pose: Pose | None, now: float
+    ) -> Box:
         """Clears along all rays, then under the robot if its `pose` is given, then marks.
 
         Returns a box that holds every cell touched.
         """
         touched = [self._clear_rays(observation) for observation in observations]
+        for observation in observations:
+            touched += [self._clear_in_sight(observation, now), self._clear_vacated(observation)]
         if pose:
             touched.append(self._clear_body(robot, pose))
         for observation in observations:
             touched.append(self._unmapped_obstacles(observation))
             bit = _OBSTACLE_BITS[observation.layer][observation.is_3d]
-            self.sensed.ravel()[self._indices(touched[-1])] |= bit
-        return self._box_around(np.vstack([np.empty((0, 2)), *touched]))
+            self.sensed.ravel()[marked := self._indices(touched[-1])] |= bit
+            self.uncertain.confirm(marked)
+            self._stamp(marked, itertools.repeat(now))
+        box = self._box_around(np.vstack([np.empty((0, 2)), *touched]))
+        repainted = self._forget_cleared() if self.uncertain.has_stale_cells else None
+        return box.joined(repainted) if repainted else box
 
-    def _inherit(self, points: Floats, bits: NDArray[np.uint8]) -> None:
+    def age(self, seen_before: float, now: float, robot: Robot, pose: Pose) -> Box | None:
+        """As `Costmap.age_marks`. Returns a box that holds every cell changed."""
+        cells, stamps = self._marks()
+        distances = np.hypot(*(self._centres(cells) - pose[:2]).T) - robot.circumscribed_radius
+        is_low = self.sensed.ravel()[cells] & _BITS_3D > 0
+        is_near = distances < np.where(is_low, _NEAR_IF_LOW, _NEAR)
+        was_stale = self.uncertain.costs.ravel()[cells] == STALE
+        is_due = ~(stamps <= now) | (
+            was_stale & is_near
+        )  # with no time yet, or the clock was reset
+        self._stamp(cells[is_due], itertools.repeat(now))
+        return self.uncertain.set_stale(cells[(was_stale | (stamps < seen_before)) & ~is_near])
+
+    def predict(self, points: Floats) -> Box | None:
+        """Replaces the places that moving obstacles will pass."""
+        return self.uncertain.set_predicted(np.unique(self._indices(self._in_cells(points))))
+
+    def _stamp(self, cells: NDArray[np.intp], stamps: Iterable[float]) -> None:
+        is_known = (self._grid.data.ravel()[cells] >= 0).tolist()
+        self._stamps.update(itertools.compress(zip(cells.tolist(), stamps, strict=False), is_known))
+
+    def _marks(self) -> tuple[NDArray[np.intp], Floats]:
+        """The cells that have a stamp, and those stamps. It drops those of cleared cells."""
+        cells = np.fromiter(self._stamps, np.intp, len(self._stamps))
+        stamps = np.fromiter(self._stamps.values(), np.float64, len(cells))
+        is_marked = self.sensed.ravel()[cells] > SEEN_EMPTY
+        for cell in cells[~is_marked].tolist():
+            del self._stamps[cell]
+        return cells[is_marked], stamps[is_marked]
+
+    def _forget_cleared(self) -> Box | None:
+        cells, _ = self._marks()
+        return self.uncertain.set_stale(cells[self.uncertain.costs.ravel()[cells] == STALE])
+
+    def _clear_in_sight(self, observation: Observation, now: float) -> Floats:
+        """Looking up each obstacle in the scan costs far less than raytracing to its full range."""
+        if not (observation.sight and self._stamps) or abs(now - self._looked_far_at) < _FAR_PERIOD:
+            return np.empty((0, 2))
+        self._looked_far_at, (cells, _) = now, self._marks()
+        centres, margin = self._centres(cells), self._grid.resolution + observation.wall_tolerance
+        is_gone = observation.sight.sees_through(centres, margin, _WIDEST_FAR_WEDGE)
+        self._clear_cells(cells[is_gone], observation)
+        return self._in_cells(centres[is_gone])
+
+    def _clear_vacated(self, observation: Observation) -> Floats:
+        corners = [np.empty((0, 2))]
+        for x, y, radius in observation.vacated.tolist():
+            nearby, box = self._cells_around(Pose(x, y), radius)
+            is_inside = np.hypot(*(self._centres(nearby) - (x, y)).T) <= radius
+            self._clear_cells(
+                nearby[is_inside & (self.sensed.ravel()[nearby] > SEEN_EMPTY)], observation
+            )
+            corners.append(box)
+        return np.vstack(corners)
+
+    def _clear_cells(self, cells: NDArray[np.intp], observation: Observation) -> None:
+        sensed = self.sensed.ravel()
+        sensed[cells] = _cleared(observation.layer, observation.is_3d)[sensed[cells]]
+
+    def _inherit(self, points: Floats, bits: NDArray[np.uint8], stamps: Floats) -> None:
         indices = self._indices(cells := self._in_cells(points))
         on_map = self._on_map(cells)
         for bit in (SEEN_EMPTY, *itertools.chain(*_OBSTACLE_BITS)):
             self.sensed.ravel()[indices[bits[on_map] & bit > 0]] |= bit
+        is_obstacle = bits[on_map] > SEEN_EMPTY
+        self._stamp(indices[is_obstacle], stamps[on_map][is_obstacle].tolist())
         self._inherited_points = points[on_map][np.unique(indices, return_index=True)[1]]
 
     def sensed_points(self) -> SensedPoints:
@@ -95,7 +184,12 @@ class ObstacleLayer:
         fresh = np.flatnonzero(adds_to_map)
         points = np.vstack([self._inherited_points[still_there], self._centres(fresh)])
         indices = np.concatenate([inherited[still_there], fresh])
-        return SensedPoints(points, self.sensed.ravel()[indices])
+        bits, stamps = self.sensed.ravel()[indices], np.full(len(indices), np.nan)
+        is_obstacle = bits > SEEN_EMPTY
+        stamps[is_obstacle] = [
+            self._stamps.get(cell, np.nan) for cell in indices[is_obstacle].tolist()
+        ]
+        return SensedPoints(points, bits, stamps)
 
     def _unmapped_obstacles(self, observation: Observation) -> Floats:
         """Its obstacles in cells, without those that a mapped wall accounts for."""
@@ -147,12 +241,17 @@ class ObstacleLayer:
         return np.array(box, np.float64).reshape(2, 2)
 
     def _clear_body(self, robot: Robot, pose: Pose) -> Floats:
-        reach = robot.circumscribed_radius / self._grid.resolution
-        corners: Floats = self._in_cells(np.array([pose[:2]])) + np.array([[-reach], [reach]])
-        rows, columns = np.mgrid[self._box_around(corners).slices]
-        nearby = (rows * self._grid.width + columns).ravel()
+        nearby, corners = self._cells_around(pose, robot.circumscribed_radius)
         self.sensed.ravel()[nearby[robot.covers(pose, self._centres(nearby))]] = SEEN_EMPTY
         return corners
+
+    def _cells_around(self, centre: Pose, radius: float) -> tuple[NDArray[np.intp], Floats]:
+        """The flat indices of a square that holds that disc, and its corners in cells."""
+        reach = radius / self._grid.resolution
+        corners: Floats = self._in_cells(np.array([centre[:2]])) + np.array([[-reach], [reach]])
+        left, bottom, right, top = self._box_around(corners)
+        rows = np.arange(bottom, top, dtype=np.intp)[:, None] * self._grid.width
+        return (rows + np.arange(left, right)).ravel(), corners
 
     def _in_cells(self, points: Floats) -> Floats:
         return np.column_stack(self._grid.to_grid(points[:, 0], points[:, 1]))

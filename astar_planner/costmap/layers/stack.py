@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.costmap.layers import _drawing
 from astar_planner.costmap.layers.arrays import LayerArrays
 from astar_planner.costmap.layers.keep_out_layer import KeepOutLayer
 from astar_planner.costmap.layers.obstacle_layer import SEEN_EMPTY, ObstacleLayer
 from astar_planner.costmap.layers.static_layer import StaticLayer
+from astar_planner.costmap.layers.uncertain_layer import STALE
 from astar_planner.maps.box import Box
 
 
@@ -40,14 +42,22 @@ class LayerStack:
         return cls(static, obstacles, keep_out)
 
     def arrays(self) -> LayerArrays:
-        """A copy of the layers."""
+        """A copy of the layers. What is uncertain becomes a zone of its cost."""
         grid, _ = self.static.grid.editable_copy()
-        return LayerArrays(grid, self.obstacles.sensed.copy(), self.keep_out.least_costs.copy())
+        uncertain = self.obstacles.uncertain.costs
+        sensed = np.where(uncertain == STALE, np.uint8(SEEN_EMPTY), self.obstacles.sensed)
+        least_costs = np.maximum(self.keep_out.least_costs, np.minimum(uncertain, MAX_OPEN))
+        return LayerArrays(grid, sensed, least_costs)
 
     def obstacles_in(self, box: Box) -> NDArray[np.bool_]:
         """Which of those cells the map or a sensor shows to be occupied."""
         mapped = self.static.grid.data[box.slices] >= self.static.lethal_threshold
-        return mapped | (self.obstacles.sensed[box.slices] > SEEN_EMPTY)
+        return mapped | self.sensed_obstacles_in(box)
+
+    def sensed_obstacles_in(self, box: Box) -> NDArray[np.bool_]:
+        """Which of them a sensor does, and has seen so lately that they are lethal."""
+        is_fresh: NDArray[np.bool_] = self.obstacles.uncertain.costs[box.slices] != STALE
+        return is_fresh & (self.obstacles.sensed[box.slices] > SEEN_EMPTY)
 
     def unknown_in(self, box: Box) -> NDArray[np.bool_]:
         """Which of those cells neither the map nor a sensor shows."""
@@ -66,6 +76,7 @@ class LayerStack:
             self.static.grid.data,
             self.obstacles.sensed,
             self.keep_out.least_costs,
+            self.obstacles.uncertain.costs,
             self.static.lethal_threshold,
             self.occupancy,
         )

@@ -6,9 +6,9 @@ import numpy as np
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
 from astar_planner.geometry import Floats
+from astar_planner.perception.beams import MAX_RANGE
 from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.perception.observations import (
-    MAX_RANGE,
     Observation,
     SensorSettings,
     scan_observation,

@@ -3,7 +3,7 @@
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from std_msgs.msg import Header
 
-from astar_planner.control.follower import Velocity
+from astar_planner.geometry import Velocity
 
 TOPIC = "cmd_vel"
 

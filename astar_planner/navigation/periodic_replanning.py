@@ -12,6 +12,7 @@ from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.navigation.request import PlanningSetup
 from astar_planner.navigation.route_switching import Leg
 from astar_planner.navigation.shortfall import Shortfall
+from astar_planner.planners.planner import Planner
 
 REQUEST_PERIOD = 1.0  # seconds
 
@@ -23,8 +24,10 @@ class PeriodicReplanner:
     After a failed request the robot stands still until the next; there are no recoveries.
     """
 
-    def __init__(self, planner: MultiGoalPlanner) -> None:
-        self._planner = planner
+    waiting = None  # Nav2's behavior tree does that
+
+    def __init__(self, server: MultiGoalPlanner, planner: Planner) -> None:
+        self._server, self.planner = server, planner
         self.plan: Leg | None = None
         self.error: PlanningError | None = None
         self.state = State.IDLE
@@ -34,6 +37,10 @@ class PeriodicReplanner:
         self._goal, self._requested_at = goal, -math.inf
         self.plan, self.error, self.state = None, None, State.STARTING
 
+    def clear_goal(self) -> None:
+        """Drops the goal and the path."""
+        self.plan, self.error, self.state = None, None, State.IDLE
+
     @property
     def remaining(self) -> Floats:
         """The poses of the last answer; none if that was a failure."""
@@ -42,21 +49,21 @@ class PeriodicReplanner:
     @property
     def shortfall(self) -> Shortfall | None:
         """Why the last answer ends short of the goal, if it does."""
-        return self._planner.shortfall(self.plan, self._goal) if self.plan else None
+        return self._server.shortfall(self.plan, self._goal) if self.plan else None
 
     def step(self, pose: Pose, now: float) -> State:
         """Asks for a path if one is due, until the robot is within `xy_goal_tolerance`."""
-        settings = self._planner.choice.route
+        settings = self._server.choice.route
         end = Pose(*self.plan.poses[-1].tolist()) if self.plan else None
         # This near, Nav2's controllers ignore new paths and turn to the goal's heading. Ours would
         # break off that turn for each new path.
         if end and math.dist(pose[:2], end[:2]) <= settings.xy_goal_tolerance:
             if settings.is_within_goal_tolerance(pose, end):
                 self.state = State.ARRIVED
-        elif now - self._requested_at >= REQUEST_PERIOD - 1e-9:
+        elif self.state is not State.IDLE and now - self._requested_at >= REQUEST_PERIOD - 1e-9:
             self._requested_at = now
             try:
-                [self.plan] = self._planner.legs(pose, [self._goal], now)
+                [self.plan] = self._server.legs(pose, [self._goal], now)
                 self.state, self.error = State.FOLLOWING, None
             except PlanningError as error:
                 self.plan, self.state, self.error = None, State.LOST, error.with_traceback(None)
@@ -67,7 +74,7 @@ RouteSource: TypeAlias = Navigator | PeriodicReplanner
 
 
 def route_source(setup: PlanningSetup[Any]) -> RouteSource:
-    """A new one, with no goal. The setup's settings must include `NavigationSettings`."""
+    """A new one, with no goal. The setup's settings must include those of navigation and motion."""
     if setup.nav2:
-        return PeriodicReplanner(setup.nav2_planner(setup.settings))
-    return Navigator(setup.planner(), setup.settings)
+        return PeriodicReplanner(setup.nav2_planner(setup.settings), setup.planner())
+    return Navigator(setup.planner(), setup.settings, setup.settings.desired_linear_vel)

@@ -1,0 +1,99 @@
+"""Decides when the route will not do among moving obstacles, and plans in time until it will."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from astar_planner.geometry import Floats, Pose, Velocity, distances_along, turn_between
+from astar_planner.navigation.settings import AvoidanceSettings
+from astar_planner.perception.tracks import Track, track_array
+from astar_planner.planners.planner import Planner
+from astar_planner.planners.timed.space_time_planner import (
+    HORIZON,
+    SPREADING,
+    SpaceTimePlanner,
+    TimedPath,
+)
+
+_TIMES = np.linspace(0, HORIZON, 17)
+_REJOIN_SECONDS = 2.0  # for which it steers back to the route, before the follower does
+_ON_ROUTE, _ALONG_ROUTE = 0.1, 0.3  # metres and radians
+# A robot that gets no further than `_HEADWAY` metres for this many seconds grows bolder.
+_PATIENCE, _HEADWAY, _LEAST_CAUTION = 5.0, 0.5, 0.1
+
+
+class Avoidance:
+    """Call `step` after each step of the navigator."""
+
+    def __init__(self, planner: Planner, settings: AvoidanceSettings) -> None:
+        self._planner, self._settings = SpaceTimePlanner(planner), settings
+        self._conflict_at = -math.inf
+        self._headway = math.inf, 0.0  # the least that was left of the route, and when
+
+    def step(
+        self, now: float, pose: Pose, velocity: Velocity, route: Floats, tracks: Sequence[Track]
+    ) -> TimedPath | None:
+        """The path to keep to, or None if the route will do as it is."""
+        is_rejoining = abs(now - self._conflict_at) < _REJOIN_SECONDS
+        if not (len(route) and (tracks or is_rejoining)):
+            self._headway = math.inf, now
+            return None
+        moving, along = track_array(tracks), distances_along(route)
+        caution = self._caution(float(along[-1]), now)
+        if self._meets(moving, pose, velocity, route, along, caution):
+            self._conflict_at = now
+        elif not is_rejoining or _is_on_route(pose, route, along):
+            self._conflict_at = -math.inf
+            return None
+        settings = self._settings
+        berth = settings.personal_space * caution
+        path = self._planner.plan(pose, velocity, route, moving, settings, berth, caution)
+        if path is None and self._conflict_at == now:
+            return TimedPath(np.array([pose, pose]), np.array([0.0, HORIZON]))  # stops it
+        return path
+
+    def _caution(self, left: float, now: float) -> float:
+        """Falls from 1, or someone who paces across the only way would hold it up for ever."""
+        if abs(left - self._headway[0]) > _HEADWAY or now < self._headway[1]:
+            self._headway = left, now
+        return max(min(_PATIENCE / max(now - self._headway[1], 1e-9), 1.0) ** 2, _LEAST_CAUTION)
+
+    def _meets(
+        self,
+        tracks: Floats,
+        pose: Pose,
+        velocity: Velocity,
+        route: Floats,
+        along: Floats,
+        caution: float,
+    ) -> bool:
+        """Whether following the route as usual would take the robot near one of them."""
+        settings, discs = self._settings, self._planner.discs
+        bearing = _bearing(pose, route, along)
+        turning = max(turn_between(pose.yaw, bearing) - 0.5, 0) / settings.max_angular_vel
+        speeds = np.clip(
+            velocity.linear + settings.max_linear_accel * (_TIMES - turning),
+            0,
+            settings.desired_linear_vel,
+        )
+        driven = (speeds.cumsum() - speeds) * _TIMES[1]
+        places = np.interp(driven, along, route[:, 0] + 1j * route[:, 1])
+        places += (complex(pose.x, pose.y) - places[0]) * np.exp(-driven)
+        predicted = (
+            tracks[:, :1] + 1j * tracks[:, 1:2] + (tracks[:, 2:3] + 1j * tracks[:, 3:4]) * _TIMES
+        )
+        body = np.abs(discs[:, 0]).max() + discs[0, 1]
+        berths = caution * (settings.personal_space + SPREADING * _TIMES) + tracks[:, 5:6]
+        return bool((np.abs(predicted - places) < body + tracks[:, 4:5] + berths).any())
+
+
+def _bearing(pose: Pose, route: Floats, along: Floats) -> float:
+    x, y, yaw = route[min(int(np.searchsorted(along, 0.5)), len(route) - 1)].tolist()
+    return math.atan2(y - pose.y, x - pose.x) if math.dist((x, y), pose[:2]) > _ON_ROUTE else yaw
+
+
+def _is_on_route(pose: Pose, route: Floats, along: Floats) -> bool:
+    is_near = math.dist(pose[:2], route[0, :2]) < _ON_ROUTE
+    is_facing = turn_between(pose.yaw, _bearing(pose, route, along)) < _ALONG_ROUTE
+    return (is_near and is_facing) or bool(along[-1] < 0.5)

@@ -1,0 +1,141 @@
+"""Weighs waiting for a sensed obstacle to go against driving round it.
+
+Nothing tells how long it will stay. So the robot waits for as long as the detour would take, which
+never loses more than twice what it would by knowing (the ski rental problem).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from astar_planner.costmap.costs import NO_INFORMATION
+from astar_planner.errors import PlanningCancelledError, PlanningError
+from astar_planner.geometry import Floats, Pose, describe, distances_along
+from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.planners.grid.astar import AStar
+from astar_planner.planners.planner import Plan, Planner
+from astar_planner.robot import Robot
+from astar_planner.search.termination import Cancel
+
+_SHORT_DETOUR, _QUICK_DETOUR = 5.0, 10.0  # metres and seconds; either is taken at once
+_UNKNOWN_DETOUR = 1.0  # metres through unknown space that count as leaving the map
+_SAME_PLACE = 3.0  # metres between two blockages, of which only the first is waited for
+
+
+class Wait(NamedTuple):
+    """The robot waits for a sensed obstacle to leave its way.
+
+    Attributes:
+        place: Where the way is blocked.
+        detour: How many metres longer the way round is.
+        leaves_map: Whether that leads through unknown space.
+        since, until: Times on the navigator's clock. It goes round after `until`.
+    """
+
+    place: Pose
+    detour: float
+    leaves_map: bool
+    since: float
+    until: float
+
+    def __str__(self) -> str:
+        place = describe(Pose(round(self.place.x, 1), round(self.place.y, 1)))
+        way = "leads through unknown space" if self.leaves_map else f"is {self.detour:.0f} m longer"
+        seconds = self.until - self.since
+        return f"waiting up to {seconds:.0f} s for an obstacle at {place} to go, as the way round {way}"
+
+
+class WaitingPolicy:
+    """Serves one goal. `speed` is the robot's, in m/s."""
+
+    def __init__(self, planner: Planner, settings: NavigationSettings, speed: float) -> None:
+        self._planner, self._costmap = planner, planner.costmap
+        self._settings, self._speed = settings, speed
+        self._blocked_route, self._hold = np.empty((0, 3)), 0
+        self._waited_at: list[Pose] = []
+
+    def consider(
+        self, found: Plan, old_route: Floats, now: float, cancel: Cancel | None
+    ) -> Wait | None:
+        """Whether to wait and not take `found`. `old_route` is empty if there was none."""
+        start, end = found.poses[0], found.poses[-1]
+        least = distances_along(old_route)[-1] if len(old_route) else math.dist(start[:2], end[:2])
+        is_suspect = (
+            self._is_long(found.length - least) or self._unknown_on(found.poses) > _UNKNOWN_DETOUR
+        )
+        if not (self._settings.max_wait and is_suspect and self._costmap.has_marks):
+            return None
+        route = old_route if len(old_route) else self._route_on_the_map(found, cancel)
+        blocked = self._first_sensed_obstacle(route)
+        if blocked is None:
+            return None
+        place = Pose(*route[blocked].tolist())
+        detour, leaves_map = self._compare(found, route)
+        is_again = any(math.dist(place[:2], other[:2]) < _SAME_PLACE for other in self._waited_at)
+        if is_again or not (leaves_map or self._is_long(detour)):
+            return None
+        along = distances_along(route)
+        self._blocked_route = route
+        self._hold = int(np.searchsorted(along, along[blocked] - self._settings.wait_distance))
+        seconds = min(math.inf if leaves_map else detour / self._speed, self._settings.max_wait)
+        return Wait(place, detour, leaves_map, now, now + seconds)
+
+    def waiting_place(self) -> Pose:
+        """For the last `Wait`: on the blocked route, a polite distance before the obstacle."""
+        return Pose(*self._blocked_route[self._hold].tolist())
+
+    @property
+    def distance_to_place(self) -> float:
+        """Along that route, from where the robot then was."""
+        return float(distances_along(self._blocked_route)[self._hold])
+
+    def is_over(self, wait: Wait, found: Plan, now: float) -> bool:
+        """Whether to take `found`, as the way has opened or the time is up."""
+        if not wait.since <= now < wait.until:
+            self._waited_at.append(wait.place)
+            return True
+        route = self._blocked_route
+        nearest = np.hypot(*(route[: self._hold + 1, :2] - found.poses[0, :2]).T).argmin()
+        detour, leaves_map = self._compare(found, route[nearest:])
+        return not (leaves_map or (self._is_long(detour) and detour > wait.detour / 2))
+
+    def _compare(self, found: Plan, route: Floats) -> tuple[float, bool]:
+        more_unknown = self._unknown_on(found.poses) - self._unknown_on(route)
+        return found.length - float(distances_along(route)[-1]), more_unknown > _UNKNOWN_DETOUR
+
+    def _is_long(self, detour: float) -> bool:
+        return detour > max(_SHORT_DETOUR, _QUICK_DETOUR * self._speed)
+
+    def _unknown_on(self, poses: Floats) -> float:
+        """In metres. A route that the map has outgrown counts as unknown nowhere beyond it."""
+        grid = self._costmap.grid
+        columns, rows = grid.to_grid(poses[1:, 0], poses[1:, 1])
+        cells = (
+            rows.astype(int).clip(0, grid.height - 1),
+            columns.astype(int).clip(0, grid.width - 1),
+        )
+        return float(
+            np.diff(distances_along(poses))[self._costmap.costs[cells] == NO_INFORMATION].sum()
+        )
+
+    def _first_sensed_obstacle(self, route: Floats) -> int | None:
+        """The first pose that is blocked, if that is by a sensed obstacle."""
+        field = self._costmap.field
+        blocked = field.first_blocked(route) if len(route) else None
+        if blocked is None:
+            return None
+        x, y = route[blocked, :2].tolist()
+        around = field.grid.square_around(x, y, 2 * field.robot.circumscribed_radius + 0.2)
+        return blocked if field.layers.sensed_obstacles_in(around).any() else None
+
+    def _route_on_the_map(self, found: Plan, cancel: Cancel | None) -> Floats:
+        """The way that a disc as wide as the robot would take if nothing had been sensed."""
+        start, end = (Pose(*found.poses[index].tolist()) for index in (0, -1))
+        costmap = self._costmap.without_marks(Robot(self._costmap.robot.width / 2))
+        try:
+            return AStar(costmap).plan(start, end, costmap.escape_limit, cancel=cancel).poses
+        except PlanningCancelledError:
+            raise
+        except PlanningError:
+            return np.empty((0, 3))

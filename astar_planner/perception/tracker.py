@@ -1,0 +1,182 @@
+"""Follows the objects in a lidar's scans that the map does not explain, and tells which move.
+
+The middle of an object's returns shifts as the robot passes it, so a velocity alone proves nothing.
+An object moves only if it stands where a scan has just shown free floor, or has left floor that a
+scan now shows to be free.
+"""
+
+import cmath
+import itertools
+import math
+from collections import defaultdict, deque
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.geometry import Floats, Pose
+from astar_planner.perception import _scans
+from astar_planner.perception.lidar_scan import LidarScan
+from astar_planner.perception.tracks import ConstantVelocityFilter, Track
+
+_MEASUREMENT_STD = 0.04  # metres, of an object's centre
+_LEAST_GATE, _WIDEST_GATE = 0.3, 0.9  # metres from a track's prediction to its next object
+_FREE_MARGIN = 0.07  # metres by which beams must pass a point, for noise in range and pose
+_LEAST_EVIDENCE = 2  # returns
+_START_SPEED, _STOP_SPEED, _TOP_SPEED = 0.2, 0.1, 4.0  # m/s
+_STRAY = 0.4  # metres; whatever keeps within this for `_LOITER_SECONDS` is an obstacle
+# In seconds:
+_MEMORY = 0.6  # of scans, so that a slow walker shows too
+_STOP_SECONDS, _LOITER_SECONDS = 0.8, 3.0
+_COAST_SECONDS, _FORGET_SECONDS = 1.5, 0.45  # out of view, for what moves and for what does not
+
+
+class _Object:
+    def __init__(self, number: int, circle: list[float], now: float) -> None:
+        self.number, self.radius = number, circle[2]
+        self.filter = ConstantVelocityFilter(complex(*circle[:2]), _MEASUREMENT_STD)
+        self.anchor, self.anchored_at = self.filter.position, now  # where it last was for a while
+        self.seen_at, self.moved_at = now, -math.inf
+        self.is_moving = self.is_loitering = False
+
+    def see(self, circle: list[float], has_moved: bool, now: float) -> None:
+        self.filter.correct(complex(*circle[:2]), _MEASUREMENT_STD)
+        self.radius += (circle[2] - self.radius) * (0.5 if circle[2] > self.radius else 0.05)
+        self.seen_at, speed = now, abs(self.filter.velocity)
+        if has_moved and (_STOP_SPEED if self.is_moving else _START_SPEED) < speed < _TOP_SPEED:
+            self.moved_at = now
+        if abs(self.filter.position - self.anchor) > _STRAY:
+            self.anchor, self.anchored_at, self.is_loitering = self.filter.position, now, False
+        elif self.is_moving and now - self.anchored_at > _LOITER_SECONDS:
+            self.is_loitering = True
+        was_moving, self.is_moving = self.is_moving, now - self.moved_at < _STOP_SECONDS
+        self.is_moving &= not self.is_loitering
+        if self.is_moving and not was_moving:
+            self.anchored_at = now
+
+    def as_track(self) -> Track:
+        state = self.filter
+        stds = math.sqrt(state.position_variance), math.sqrt(state.velocity_variance)
+        position, velocity = state.position, state.velocity
+        return Track(position.real, position.imag, velocity.real, velocity.imag, self.radius, *stds)
+
+
+class _PastScan(NamedTuple):
+    scan: LidarScan
+    beams: NDArray[np.intp]  # those that ended on an object
+    numbers: NDArray[np.intp]  # and the number of each one's object
+
+
+class Tracker:
+    """Give it each scan in the map's frame. Several lidars may share it."""
+
+    def __init__(self) -> None:
+        self._objects: list[_Object] = []
+        self._history: defaultdict[str, deque[_PastScan]] = defaultdict(deque)
+        self._numbers, self._now = itertools.count(), -math.inf
+
+    def tracks(self, now: float) -> list[Track]:
+        """All that moves, where it should be by `now`."""
+        return [
+            each.as_track().after(now - self._now)
+            for each in self._objects
+            if each.is_moving and abs(now - each.seen_at) <= _COAST_SECONDS
+        ]
+
+    def shift(self, jump: Pose) -> None:
+        """Localisation has jumped: what was at a point p is now at `jump.compose(p)`."""
+        turn, offset = cmath.exp(1j * jump.yaw), complex(jump.x, jump.y)
+        for each in self._objects:
+            each.anchor = each.anchor * turn + offset
+            each.filter.position = each.filter.position * turn + offset
+            each.filter.velocity *= turn
+        for history in self._history.values():
+            for index, past in enumerate(list(history)):
+                history[index] = past._replace(scan=past.scan.transformed(jump.matrix()))
+
+    def update(self, scan: LidarScan, is_candidate: NDArray[np.bool_], source: str = "") -> Floats:
+        """Takes a scan, and says which of its beams the map does not explain.
+
+        Returns the x, y and radius of each place where something stood that has begun to move.
+        """
+        self._advance(scan.now)
+        history = self._history[source]
+        while len(history) > 1 and scan.now - history[1].scan.now >= _MEMORY - 1e-6:
+            history.popleft()
+        if history and not 0 < scan.now - history[-1].scan.now <= _COAST_SECONDS:
+            history.clear()
+        beams = np.flatnonzero(is_candidate)
+        if not len(beams):
+            history.append(_PastScan(scan, beams, beams))
+            return np.empty((0, 3))
+        offsets = scan.ends - (scan.origin.real, scan.origin.imag)
+        circles, labels = _scans.find_objects(offsets, scan.ranges, is_candidate.view(np.uint8))
+        circles[:, :2] += scan.origin.real, scan.origin.imag
+        entered, left = _evidence(scan, beams, labels[beams], len(circles), history)
+        known, numbers, departures = self._matches(circles), [], []
+        for index, circle in enumerate(circles.tolist()):
+            if each := known.get(index):
+                was_moving, stood_at = each.is_moving, each.anchor
+                each.see(circle, entered[index] or each.number in left, scan.now)
+                if each.is_moving and not was_moving:
+                    departures += [(stood_at.real, stood_at.imag, each.radius), circle]
+            else:
+                self._objects.append(each := _Object(next(self._numbers), circle, scan.now))
+            numbers.append(each.number)
+        history.append(_PastScan(scan, beams, np.array(numbers)[labels[beams]]))
+        return np.array(departures).reshape(-1, 3)
+
+    def _advance(self, now: float) -> None:
+        if now < self._now - _COAST_SECONDS:  # the clock has been reset
+            self._objects, self._now = [], now
+        self._objects = [
+            each
+            for each in self._objects
+            if now - each.seen_at <= (_COAST_SECONDS if each.is_moving else _FORGET_SECONDS)
+        ]
+        if now > self._now:  # another lidar's scan may be a little newer
+            for each in self._objects:
+                each.filter.predict(now - self._now)
+            self._now = now
+
+    def _matches(self, circles: Floats) -> dict[int, _Object]:
+        """By the circle's index. The likeliest pair is taken first."""
+        if not self._objects:
+            return {}
+        predicted = np.array([each.filter.position for each in self._objects])
+        variances = np.array([each.filter.position_variance for each in self._objects])
+        variances += _MEASUREMENT_STD**2
+        distances = np.abs(circles[:, :1] + 1j * circles[:, 1:2] - predicted)
+        gates = np.clip(3 * np.sqrt(variances), _LEAST_GATE, _WIDEST_GATE)
+        indices, others = np.nonzero(distances < gates)
+        variances = variances[others] + 0.1**2  # as a cluster's middle can jump
+        order = np.argsort(distances[indices, others] ** 2 / variances + 2 * np.log(variances))
+        matches: dict[int, _Object] = {}
+        taken = set()
+        for index, other in zip(indices[order].tolist(), others[order].tolist(), strict=True):
+            if index not in matches and other not in taken:
+                matches[index] = self._objects[other]
+                taken.add(other)
+        return matches
+
+
+def _evidence(
+    scan: LidarScan,
+    beams: NDArray[np.intp],
+    labels: NDArray[np.int32],
+    count: int,
+    history: deque[_PastScan],
+) -> tuple[list[bool], set[int]]:
+    """Whether each of the scan's objects is on floor that was free, and those that have left."""
+    if not history:
+        return [False] * count, set()
+    points, oldest, latest = scan.ends[beams], history[0], history[-1]
+    was_free = oldest.scan.sees_through(points, _FREE_MARGIN)
+    was_free |= latest.scan.sees_through(points, _FREE_MARGIN)
+    entered = np.bincount(labels, was_free, count) >= _LEAST_EVIDENCE
+    left: set[int] = set()
+    for past in (oldest, latest):
+        gone = past.numbers[scan.sees_through(past.scan.ends[past.beams], _FREE_MARGIN)]
+        numbers, counts = np.unique(gone, return_counts=True)
+        left.update(numbers[counts >= _LEAST_EVIDENCE].tolist())
+    return entered.tolist(), left

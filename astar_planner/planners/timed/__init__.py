@@ -1,0 +1,1 @@
+"""Planning in space and time, among moving obstacles."""
