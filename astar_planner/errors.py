@@ -43,6 +43,8 @@ class Bottleneck(NamedTuple):
         """
         width, needed = (f"{metres:.2f} m" for metres in (self.width, self.needed_width))
         made_by = MADE_BY[self.source]
+        if self.is_turn and self.width >= self.needed_width:
+            return f"The turn does not fit at {self._place}, so near to {made_by}"
         if self.is_turn:
             return (
                 f"The turn does not fit at {self._place}, where the way is {width} wide beside "

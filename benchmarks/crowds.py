@@ -17,7 +17,7 @@ from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import Body, Lidar, Preset
 from astar_planner.sim.scene import Disc, Scene
 from astar_planner.sim.simulated_robot import SimulatedRobot
-from astar_planner.sim.trips import Trip
+from astar_planner.sim.trips import crossing_of
 
 SCENES = {"zara01": "crowds_zara01", "hotel": "biwi_hotel", "students003": "students003"}
 MOTION = {
@@ -26,22 +26,26 @@ MOTION = {
     "max_angular_vel": 1.5,
     "max_angular_accel": 3.0,
 }
-DISC = Preset(Body(radius=0.25), Lidar("laser", 0.0, 720, 0.0, 8.0, period=0.1), 1.0, 1.5, {}, 1.0, 3.0)
+DISC = Preset(
+    Body(radius=0.25), Lidar("laser", 0.0, 720, 0.0, 8.0, period=0.1), 1.0, 1.5, {}, 1.0, 3.0
+)
 
 
-def cross(file: Path, seed: int, numbers: range, avoids: bool) -> list[tuple[bool, bool, bool, float]]:
+def cross(
+    file: Path, seed: int, numbers: range, avoids: bool
+) -> list[tuple[bool, bool, bool, float]]:
     """For each: touched, while driving towards them, arrived, and time over the straight line's."""
     crowd = load_crowd(file)
     settings = DriveSettings(robot_radius=0.25, avoid_moving_obstacles=avoids, **MOTION)
     driver, results = Driver.on(crowd.floor(), DISC, settings), []
     for number in numbers:
-        start, goal, begins = crowd.crossing(seed, number)
+        start, goal, *_ = trip = crossing_of(crowd, seed, number)
         near = []
 
         def note(robot: SimulatedRobot, _: Autopilot, goal: Pose = goal, near: list = near) -> None:
             near.append(math.dist(robot.pose[:2], goal[:2]) <= settings.xy_goal_tolerance)
 
-        result = driver.drive(Trip(start, goal, [], (), crowd, begins), note)
+        result = driver.drive(trip, note)
         seconds = near.index(True) * DISC.lidar.period if True in near else math.nan
         ratio = seconds * DISC.top_speed / math.dist(start[:2], goal[:2])
         results.append((result.touches > 0, result.has_collided, not result.problem, ratio))
@@ -68,7 +72,9 @@ def step_cost() -> Row:
     radii, rates = random.uniform(1.5, 6.5, 38), random.choice([-1, 1], 38)
     phases, steps, scans, tracks = random.uniform(0, math.tau, 38), [], [], []
     for tick in range(400):
-        places = complex(*robot.pose[:2]) + radii * np.exp(1j * (phases + rates * tick / 10 / radii))
+        places = complex(*robot.pose[:2]) + radii * np.exp(
+            1j * (phases + rates * tick / 10 / radii)
+        )
         robot.scene.discs = [Disc(place, 0.25) for place in places.tolist()]
         ranges, began = robot.scan(), time.perf_counter()
         pilot.step(tick / 10, robot.pose, robot.angles, ranges, 8.0)
@@ -100,7 +106,9 @@ def main() -> None:
             file = options.shared / f"data/crowds/{SCENES[name]}.txt"
             parts = [range(first, options.crossings, 10) for first in range(10)]
             tasks = [(file, options.seed, part, not options.untracked) for part in parts]
-            rows.append(row_of(name, [each for part in pool.starmap(cross, tasks, 1) for each in part]))
+            rows.append(
+                row_of(name, [each for part in pool.starmap(cross, tasks, 1) for each in part])
+            )
     if rows:
         print_table("Crossings", rows)
 

@@ -15,12 +15,12 @@ from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.trips import TripMaker
 
 MAPS = ("nav2_tb3_sandbox", "nav2_depot", "aws_hospital", "willow_garage")
-SEED = 0
+LARGE_ROBOTS_MAPS = ("nav2_warehouse", *MAPS[1:])  # the sandbox has no room for one
 NAV2 = "nav2"  # not a planner: the default one, asked for a whole path once a second
 
 
-def drive(shared: Path, name: str, planner: str, robot: str, trips: int) -> Row:
-    """The trips of `astar-planner drive MAP --trips N --planner PLANNER --robot ROBOT`."""
+def drive(shared: Path, name: str, planner: str, robot: str, trips: int, seed: int) -> Row:
+    """The trips of `astar-planner drive MAP --trips N --planner PLANNER --robot ROBOT --seed S`."""
     warnings.simplefilter("ignore", MapWarning)
     grid, preset = load_map(*(shared / "data/ros_maps" / name).glob("*.yaml")), PRESETS[robot]
     settings = DriveSettings(planner="auto" if planner == NAV2 else planner, **preset.settings)
@@ -28,7 +28,7 @@ def drive(shared: Path, name: str, planner: str, robot: str, trips: int) -> Row:
     maker = TripMaker(grid, driver.planner.costmap.robot.circumscribed_radius)
     outcomes = []
     for number in range(trips):
-        outcomes.append(outcome := driver.drive(maker.make(SEED, number)))
+        outcomes.append(outcome := driver.drive(maker.make(seed, number)))
         if outcome.problem:
             print(f"{name}, {planner}: trip {number + 1} {outcome.problem}", flush=True)
     misses = [100 * outcome.goal_distance for outcome in outcomes if not outcome.problem]
@@ -46,11 +46,13 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the folder that holds data/")
     parser.add_argument("--trips", type=int, default=200)
     parser.add_argument("--robot", choices=PRESETS, default="turtlebot4")
+    parser.add_argument("--seed", type=int, default=20)
+    parser.add_argument("--planners", nargs="+", default=["astar", "dstar_lite", "hybrid", NAV2])
     options = parser.parse_args()
     tasks = [
-        (options.shared, name, planner, options.robot, options.trips)
-        for name in MAPS
-        for planner in ("astar", "dstar_lite", "hybrid", NAV2)
+        (options.shared, name, planner, options.robot, options.trips, options.seed)
+        for name in (LARGE_ROBOTS_MAPS if options.robot == "amr" else MAPS)
+        for planner in options.planners
     ]
     with multiprocessing.Pool() as pool:
         print_table(f"Trips of a {options.robot}", pool.starmap(drive, tasks, chunksize=1))

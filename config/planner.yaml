@@ -59,6 +59,22 @@
     xy_goal_tolerance: 0.25  # m from the route's end that counts as arrived
     yaw_goal_tolerance: 0.25  # rad
 
+    # Obstacles that come and go
+    obstacle_persistence: 30.0  # s unseen, after which one is only a cost; 0 keeps it for ever
+    max_wait: 60.0  # s that it may wait for one to go, to save a long detour
+    wait_distance: 1.2  # m before it
+    avoid_moving_obstacles: true  # track what moves, and plan in time round it
+    personal_space: 0.35  # m that it likes to leave to a moving obstacle
+    moving_obstacles_topic: moving_obstacles  # tracks from other nodes, as nav_msgs/Odometry
+    moving_obstacle_radius: 0.3  # m, of each of those
+    odom_frame: odom  # used if TF has it, so that a jump of localisation moves no track
+
+    # How the robot drives. follower_node reads these too.
+    desired_linear_vel: 0.22  # m/s
+    max_angular_vel: 1.0  # rad/s
+    max_linear_accel: 0.5  # m/s²
+    max_angular_accel: 2.0  # rad/s²
+
     # Without a finished map
     plan_beyond_map: false  # plan to a goal beyond the map, through unknown space
     rolling_window: false  # use no map, but a costmap that moves with the robot
@@ -92,8 +108,8 @@
       layer: 0  # a source clears only the obstacles of its own layer: 0, 1 or 2
       inf_is_valid: true  # a beam with no return clears the cells along it
       obstacle_min_range: 0.0  # m
-      obstacle_max_range: 2.5
+      obstacle_max_range: auto  # 2.5 m, or 3.5 s of driving if that is more
       raytrace_min_range: 0.0
-      raytrace_max_range: 3.0
+      raytrace_max_range: auto  # 3 m, and sensed obstacles as far as a lidar sees
       min_obstacle_height: 0.05  # m in the map's frame, for a cloud or a tilted lidar
       max_obstacle_height: 2.0

@@ -202,3 +202,12 @@ def test_the_least_clearance_is_shapelys(seed):
     assert plan.clearance.distance == pytest.approx(gaps.min(), abs=0.006)
     nearest = [p for p, gap in zip(poses, gaps, strict=True) if gap < gaps.min() + 0.01]
     assert min(math.dist(pose[:2], plan.clearance[1:]) for pose in nearest) < 0.01
+
+
+def test_a_hollow_shelf_at_the_goal_does_not_hide_the_door():
+    data = wall_with((10, 18))
+    data[32:48, 84:100] = 100
+    data[33:47, 85:99] = 0
+    planner = AStar(Costmap(GridMap(data), Robot(0.22)))
+    found = error_of(planner, goal=Pose(4.6, 2), tolerance=0.7).bottleneck
+    assert (found.y, found.width) == pytest.approx((0.7, 0.4))

@@ -80,7 +80,7 @@ class FakeNode:
             pose.matrix, pose.frame = moved, map_frame
         return Pose(*pose.matrix[:2, 3].tolist())
 
-    def publish_path(self, poses, frame):
+    def publish_path(self, poses, frame, times=None):
         self.paths.append(tuple(poses[-1, :2].tolist()) if len(poses) else EMPTY)
         self.starts += poses[:1, :2].tolist()
         self.path_times.append(self.now)

@@ -208,3 +208,17 @@ def test_check_imports_nothing_of_ros():
         "assert not [name for name in sys.modules if name.startswith(('rcl', 'astar_planner.ros'))]"
     )
     subprocess.run([sys.executable, "-c", code, ROOT / "test/nav2_params.yaml"], check=True)
+
+
+def test_the_file_lets_a_goal_lie_beyond_the_map(run):
+    line = "plan map.yaml --start 1 2 --goal 8 3 --params-file params.yaml"
+    for is_on in (False, True):
+        our_file(plan_beyond_map=is_on)
+        assert run(line)[0] == (not is_on)
+
+
+def test_check_names_a_section_that_no_node_reads(run):
+    Path("params.yaml").write_text(
+        "planer_node: {ros__parameters: {a: 1}}\n/**: {ros__parameters: {b: 1}}"
+    )
+    assert "the section planer_node (did you mean planner_node?)" in run("check params.yaml")[1]

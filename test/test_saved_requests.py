@@ -9,7 +9,7 @@ import desk
 import numpy as np
 import pytest
 
-from astar_planner import GridMap, MapError, NoPathError, Pose
+from astar_planner import Costmap, GridMap, MapError, NoPathError, Pose, Robot
 from astar_planner.assembly import build_costmap
 from astar_planner.graphs import RouteGraph
 from astar_planner.navigation.planner_choice import PlannerChoice
@@ -159,3 +159,24 @@ def test_the_folder_keeps_the_newest_within_its_limit_and_no_other_file_is_touch
     assert (tmp_path / "request_to_keep.zip").exists()
     with pytest.raises(ValueError, match="cannot be written"):
         save_request(request, replace(saving, request_folder=str(kept[0])))
+
+
+def test_a_failed_request_is_saved_as_it_was_though_the_costmap_has_been_cleared(tmp_path):
+    costmap, handler = Costmap(GridMap(desk.two_rooms()), Robot(0.22)), RequestHandler(False)
+    costmap.add_scan(
+        Pose(2, 3), np.linspace(-0.5, 0.5, 99), 0.97 / np.cos(np.linspace(-0.5, 0.5, 99))
+    )
+    choice = PlannerChoice("", Settings(), NavigationSettings(), False)
+    answer = handler.answer("id", choice, (costmap, Settings()), [START, GOAL], 0, None)
+    costmap.clear_marks()
+    file = save_request(handler.last[0], SavingSettings(request_folder=str(tmp_path)))
+    with pytest.raises(NoPathError) as at_a_desk:
+        load_request(file).answer()
+    assert str(at_a_desk.value) == str(answer.error)
+
+
+def test_a_method_that_unpacks_without_a_limit_is_refused(tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("request.json", "{}")
+    with pytest.raises(MapError, match="deflate"):
+        load_request(file)

@@ -84,6 +84,8 @@ def _describe_nav2(setup: Nav2Setup) -> None:
     else:
         served = "The plugin, in Nav2's own server, or our planner_server."
     _show("Served by", [served])
+    if setup.for_nav2_alone:
+        _show("Read only by Nav2's own server", [", ".join(setup.for_nav2_alone)])
 
 
 def _robot(settings: Settings) -> list[str]:

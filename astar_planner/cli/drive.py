@@ -1,7 +1,8 @@
 """`astar-planner drive`: planner, follower and a simulated robot, with no ROS."""
 
 import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import build_shape
@@ -10,14 +11,16 @@ from astar_planner.cli.files import CommandFiles, gif_file, writing
 from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
 from astar_planner.geometry import as_pose
 from astar_planner.maps.files import user_path
+from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.settings import Rule, normalised
+from astar_planner.sim.crowd import Crowd, load_crowd
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, TripResult
 from astar_planner.sim.presets import PRESETS, Body
-from astar_planner.sim.scene import disc_from
-from astar_planner.sim.trips import Trip, TripMaker
+from astar_planner.sim.scene import disc_from, door_from
+from astar_planner.sim.trips import Trip, TripMaker, crossing_of
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
@@ -25,12 +28,18 @@ if TYPE_CHECKING:
 _DEFAULT_ROBOT = "turtlebot4"
 _TRIPS = Rule("Drive this many random trips, with surprise obstacles", int, limits=(1, 1e6))
 _SEED = Rule("The same seed gives the same trips (default: 0)", int, limits=(0, 2**63))
+_WALKERS = Rule(
+    "Add this many brisk walkers to each random trip; half never yield", int, limits=(0, 100)
+)
+_NOISE = Rule("Standard deviation of the robot's error of position", float, limits=(0, 1), unit="m")
+_GIF_TRIP = Rule("Animate this trip, counted from 1", int, limits=(1, 1e6))
 
 _EXAMPLES = """\
 examples:
   astar-planner drive --gif demo.gif
   astar-planner drive map.yaml --start 1 2 --goal 8 3 1.57 --obstacle 4 2.5 0.3 --robot burger
   astar-planner drive map.yaml --trips 20 --seed 1 --planner hybrid
+  astar-planner drive --crowd crowds_zara01.txt --trips 50 --desired-linear-vel 1 --gif crowd.gif
 
 exit status: 0 every trip arrived, 1 a collision or a missed goal, 2 bad input"""
 
@@ -58,6 +67,22 @@ def add_to(subcommands: "Subcommands") -> None:
         metavar=("X", "Y", "RADIUS"),
         help="a disc that the map lacks; may be repeated",
     )
+    parser.add_argument(
+        "--door",
+        action="append",
+        nargs=6,
+        type=number,
+        metavar=("X1", "Y1", "X2", "Y2", "SHUTS", "OPENS"),
+        help="a door that the map lacks, shut from one second to another; may be repeated",
+    )
+    parser.add_argument(
+        "--crowd",
+        type=user_path,
+        metavar="FILE",
+        help="recorded people, as rows of frame, person, x and y; needs no MAP",
+    )
+    parser.add_argument("--walkers", default=0, metavar="N", help=_WALKERS.help)
+    parser.add_argument("--localisation-noise", default=0.0, metavar="M", help=_NOISE.help)
     parser.add_argument("--trips", metavar="N", help=_TRIPS.help)
     parser.add_argument("--seed", default=0, metavar="S", help=_SEED.help)
     parser.add_argument(
@@ -66,7 +91,13 @@ def add_to(subcommands: "Subcommands") -> None:
         choices=PRESETS,
         help=f"(default: {_DEFAULT_ROBOT}, or the robot of --params-file with its lidar)",
     )
-    parser.add_argument("--gif", type=gif_file, metavar="FILE", help="animate the first trip")
+    parser.add_argument(
+        "--gif",
+        type=gif_file,
+        metavar="FILE",
+        help="animate the first trip that fails, or else the first",
+    )
+    parser.add_argument("--gif-trip", metavar="N", help=_GIF_TRIP.help)
     add_robot_options(parser)
     add_settings(parser, DriveSettings)
     parser.set_defaults(run=_run, files=_files)
@@ -74,65 +105,97 @@ def add_to(subcommands: "Subcommands") -> None:
 
 def _files(arguments: argparse.Namespace) -> CommandFiles:
     inputs = [*files_of_map(arguments.map or DEMO_MAP), *robot_files(arguments)]
+    inputs += [arguments.crowd] if arguments.crowd else []
     return CommandFiles(inputs, {"--gif": arguments.gif})
 
 
 def _run(arguments: argparse.Namespace) -> str | None:
     from tqdm import tqdm  # imported late, so that the other commands start faster
 
-    from astar_planner.viz.drive_animation import DriveAnimation
+    count = None if arguments.trips is None else _TRIPS.parse("--trips", arguments.trips)
+    shown = arguments.gif_trip and _GIF_TRIP.parse("--gif-trip", arguments.gif_trip)
+    if shown and (shown > (count or 1) or not arguments.gif):
+        raise ValueError("--gif-trip needs --gif, and must be one of the trips")
+    crowd = load_crowd(arguments.crowd) if arguments.crowd else None
+    grid = crowd.floor() if crowd and not arguments.map else load_map(arguments.map or DEMO_MAP)
+    name, driver, keep_out = _driver(arguments, grid)
+    radius = driver.planner.costmap.robot.circumscribed_radius
+    trip = _trips(arguments, count, crowd, lambda: TripMaker(grid, radius, keep_out))
 
-    name = arguments.robot or (
-        arguments.params_file.stem if arguments.params_file else _DEFAULT_ROBOT
-    )
-    preset = PRESETS[arguments.robot or _DEFAULT_ROBOT]
-    is_own_robot = arguments.params_file and not arguments.robot
+    indices = tqdm(range(count or 1), unit="trip", leave=False, disable=None)
+    is_drawn_now = arguments.gif and not count  # others are driven again, once it is known which
+    outcomes = [_drive(driver, trip(i), arguments.gif if is_drawn_now else None) for i in indices]
+    failed = [index + 1 for index, outcome in enumerate(outcomes) if outcome.problem]
+    print(f"{name}: {_summary(outcomes)}")
+    if arguments.gif and count:
+        touched = [index + 1 for index, outcome in enumerate(outcomes) if outcome.touches]
+        shown = shown or [*failed, *touched, 1][0]
+        _drive(driver, trip(shown - 1), arguments.gif)
+    if arguments.gif:
+        print(f"Animation{f' of trip {shown}' if count else ''}: {arguments.gif}")
+    return f"{len(failed):,} of {len(outcomes):,} trips failed" if failed else None
+
+
+def _driver(arguments: argparse.Namespace, grid: GridMap) -> tuple[str, Driver, GridMap | None]:
+    """The robot's and the planner's names, the driver, and the keep-out mask."""
+    name = arguments.robot or _DEFAULT_ROBOT
+    preset, is_own_robot = PRESETS[name], arguments.params_file and not arguments.robot
     robot = RobotOptions(arguments, DriveSettings, None if is_own_robot else preset.settings)
     if is_own_robot:
+        name = printable(arguments.params_file.stem)
         preset = preset._replace(body=Body.of(build_shape(robot.settings)))
-    grid = load_map(arguments.map or DEMO_MAP)
     setup = robot.setup_on(grid, replans=True)
-    driver = Driver(grid, preset.able_to(robot.settings), setup, robot.lidar)
-    count = None if arguments.trips is None else _TRIPS.parse("--trips", arguments.trips)
-    radius = driver.planner.costmap.robot.circumscribed_radius
-    trips = _trips(arguments, count, lambda: TripMaker(grid, radius, robot.keep_out))
+    noise = _NOISE.parse("--localisation-noise", arguments.localisation_noise)
+    driver = Driver(grid, preset.able_to(robot.settings), setup, robot.lidar, noise)
+    return f"{name} with {setup.planner_name}", driver, robot.keep_out
 
-    outcomes: list[TripResult] = []
-    for trip in tqdm(trips, total=count, unit="trip", leave=False, disable=None):
-        animation = (
-            DriveAnimation(driver.planner, trip.goal) if arguments.gif and not outcomes else None
-        )
-        outcomes.append(driver.drive(trip, animation.record if animation else None))
-        if animation:
-            with writing(arguments.gif):
-                animation.save(arguments.gif)
 
-    print(f"{printable(name)} with {setup.planner_name}: {_summary(outcomes)}")
-    if arguments.gif:
-        print(f"Animation: {arguments.gif}")
-    failed = sum(bool(outcome.problem) for outcome in outcomes)
-    return f"{failed:,} of {len(outcomes):,} trips failed" if failed else None
+def _drive(driver: Driver, trip: Trip, gif: Path | None) -> TripResult:
+    if not gif:
+        return driver.drive(trip)
+    from astar_planner.viz.drive_animation import DriveAnimation
+
+    animation = DriveAnimation(driver.planner, trip.goal)
+    outcome = driver.drive(trip, animation.record)
+    with writing(gif):
+        animation.save(gif)
+    return outcome
 
 
 def _trips(
-    arguments: argparse.Namespace, count: int | None, trip_maker: Callable[[], TripMaker]
-) -> Iterable[Trip]:
+    arguments: argparse.Namespace,
+    count: int | None,
+    crowd: Crowd | None,
+    trip_maker: Callable[[], TripMaker],
+) -> Callable[[int], Trip]:
+    """A function that gives each trip by its index."""
     discs = [disc_from(numbers, "--obstacle") for numbers in arguments.obstacle or ()]
-    if count:
-        if arguments.start or arguments.goal or discs:
-            raise ValueError("--trips draws its own start, goal and obstacles")
-        seed = _SEED.parse("--seed", arguments.seed)
-        maker = trip_maker()
-        return (maker.make(seed, index) for index in range(count))
+    doors = [door_from(numbers, "--door") for numbers in arguments.door or ()]
+    seed, walkers = (
+        _SEED.parse("--seed", arguments.seed),
+        _WALKERS.parse("--walkers", arguments.walkers),
+    )
+    if walkers and (crowd or not count):
+        raise ValueError("--walkers needs --trips, and no --crowd")
+    if count and (arguments.start or arguments.goal or discs):
+        raise ValueError("--trips draws its own start, goal and obstacles")
     if arguments.start and arguments.goal:
-        return [Trip(as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal"), discs)]
-    if arguments.map or arguments.start or arguments.goal:
+        ends = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
+        return lambda _: Trip(*ends, discs, doors, crowd, crowd.first_time if crowd else 0.0)
+    if arguments.start or arguments.goal or (arguments.map and not (count or crowd)):
         raise ValueError("give both --start and --goal, or --trips")
-    return [DEMO_TRIP._replace(discs=DEMO_TRIP.discs + discs)]
+    if crowd:
+        return lambda index: crossing_of(crowd, seed, index)._replace(discs=discs, doors=doors)
+    if count:
+        maker = trip_maker()
+        return lambda index: maker.make(seed, index, walkers)._replace(doors=doors)
+    return lambda _: DEMO_TRIP._replace(discs=DEMO_TRIP.discs + discs, doors=doors)
 
 
 def _summary(outcomes: list[TripResult]) -> str:
-    problems, collisions, seconds, metres, routes, _, shortfalls = zip(*outcomes, strict=True)
+    problems, collisions, seconds, metres, routes, _, shortfalls, touches = zip(
+        *outcomes, strict=True
+    )
     short = sum(map(bool, shortfalls))
     note = f" ({short:,} short of the goal)" if short else ""
     lines = [
@@ -140,6 +203,8 @@ def _summary(outcomes: list[TripResult]) -> str:
         f"It drove {sum(metres):,.1f} m in {sum(seconds):,.0f} simulated seconds, "
         f"on {sum(routes):,} routes.",
     ]
+    if touched := sum(map(bool, touches)):
+        lines.append(f"On {touched:,} of them, it was touched by someone who did not yield.")
     for index, outcome in enumerate(outcomes, start=1):
         if outcome.problem or outcome.shortfall:
             lines.append(f"Trip {index} {outcome.problem or f'ended {outcome.shortfall}'}")

@@ -6,6 +6,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from astar_planner.assembly import build_shape
 from astar_planner.cli.arguments import (
     Parser,
     add_pose,
@@ -115,6 +116,7 @@ def _saved_request(arguments: argparse.Namespace) -> PlanningRequest:
     if arguments.params_file or arguments.planner_id or arguments.keep_out:
         raise ValueError("a saved request has its own settings and zones; change them by options")
     changes = changes_in(arguments, Settings)
+    build_shape(Settings(**changes))  # so that a bad option is not blamed on the file
     request = load_request(arguments.map, changes)
     refuse_unused_by(request.setup.settings, changes)
     return request._replace(

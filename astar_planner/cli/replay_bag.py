@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace, resolution: float) -> str | None:
             robot.setup_on(grid, replans=True), robot.lidar, robot.as_node_reads, goal
         )
         _play(arguments, bag, replay)
-    print(f"\n{replay.summary()}")
+    print(f"\n{replay.summary()}\n{bag.summary}")
     for reason, count in bag.skipped.items():
         print(f"Skipped {count:,} of the messages {reason}.")
     unserved = replay.goals - replay.goals_with_path

@@ -15,6 +15,7 @@ from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.navigation.planner_choice import PlannerChoice, plugin_padding
 from astar_planner.navigation.request import Nav2Rules, PlanningSetup, costmap_for
 from astar_planner.navigation.request_handler import merged_settings
+from astar_planner.navigation.settings import BeyondMapSettings
 from astar_planner.params.node_settings import Sources
 from astar_planner.params.robot_setup import Nav2Setup, read_setup
 from astar_planner.perception.observations import SensorSettings
@@ -67,6 +68,7 @@ class RobotOptions(Generic[_Settings]):
         values, changes = dict(defaults or {}), changes_in(arguments, kind)
         self.lidar, self._tracks_unknown = SensorSettings(), True
         self.keep_out = load_map(arguments.keep_out) if arguments.keep_out else None
+        self._beyond_map = BeyondMapSettings()
         self._choice: PlannerChoice | None = None
         setup = read_setup(arguments.params_file, defaults) if arguments.params_file else None
         if isinstance(setup, Nav2Setup):
@@ -75,12 +77,16 @@ class RobotOptions(Generic[_Settings]):
             values |= vars(self._choice.route)
             values |= vars(merged_settings(self._choice.settings, costmap.settings))
             self._take(costmap.settings.track_unknown_space, costmap.sources)
+            self._beyond_map = self._choice.beyond_map
             self._say_what_is_left_out(setup)
         elif arguments.planner_id is not None:
             raise ValueError("--planner-id needs Nav2's file as --params-file")
         elif setup:
             values |= vars(setup.follower) | vars(setup.settings)
             self._take(setup.settings.track_unknown_space, setup.sources)
+            self._beyond_map = setup.settings
+            if setup.settings.rolling_window:
+                print("astar-planner: left out: rolling_window", file=sys.stderr)
         values |= changes
         self.settings = kind(**{name: values[name] for name in kind.rules() if name in values})
         refuse_unused_by(self.settings, changes)
@@ -103,7 +109,8 @@ class RobotOptions(Generic[_Settings]):
         return PlanningSetup(costmap, settings, replans, rules)
 
     def as_node_reads(self, grid: GridMap) -> GridMap:
-        """The map, with its unknown cells free unless the file tracks unknown space."""
+        """The map as the file has it read: with unknown space round it, or with none in it."""
+        grid = grid.with_unknown_margin(self._beyond_map.margin_in_cells(grid.resolution))
         return grid if self._tracks_unknown else grid.without_unknown()
 
     def _take(self, tracks_unknown: bool, sources: Sources) -> None:

@@ -112,7 +112,9 @@ class Follower:
         self.activity = Activity.IDLE
         self._new_path: Floats | None = None
         self._segments: list[PathSegment] = []
-        self._velocity, self._is_aligning, self._is_retreating = Velocity(), False, False
+        self._velocity, self._is_aligning = Velocity(), False
+        self._retreat_from: tuple[Pose, float] | None = None  # and the intrusion there
+        self._own_intrusion = 0.0  # of a part of the robot that its lidar sees
         self._timetable: Timetable | None = None
         self.wheel_velocity = Velocity()
         self._free_space = FreeSpaceMemory()
@@ -186,8 +188,7 @@ class Follower:
             monitor_range,
             settings.self_filter_radius,
         )
-        self._is_retreating = monitor.intrusion > (0 if self._is_retreating else _DEEP_INTRUSION)
-        if self._is_retreating:
+        if self._must_retreat(pose, monitor.intrusion):
             arc = self._retreat(monitor)
         elif on_time is not None:
             arc = self._as_far_as_clear(on_time, seconds, monitor)
@@ -278,6 +279,18 @@ class Follower:
             return is_aligned and (is_still or len(self._segments) > 1)
         return segment.remaining <= _END_TOLERANCE and deviation <= self.settings.xy_tolerance
 
+    def _must_retreat(self, pose: Pose, intrusion: float) -> bool:
+        """An obstacle within the footprint is left behind. What comes along is the robot's own."""
+        if self._retreat_from and intrusion <= self._own_intrusion:
+            self._retreat_from = None
+        elif self._retreat_from:
+            start, deepest = self._retreat_from
+            if math.dist(pose[:2], start[:2]) > max(2 * deepest, _RETREAT_STEP):
+                self._retreat_from, self._own_intrusion = None, intrusion
+        elif intrusion > self._own_intrusion + _DEEP_INTRUSION:
+            self._retreat_from = pose, intrusion
+        return self._retreat_from is not None
+
     def _retreat(self, monitor: CollisionMonitor) -> _ArcCommand:
         """Straight away from an obstacle within a round footprint.
 
@@ -320,7 +333,7 @@ class Follower:
         speed = min(
             settings.desired_linear_vel * min(proximity_scale, 1.0),
             settings.max_reverse_vel if segment.direction < 0 else math.inf,
-            lookahead / settings.lookahead_time,
+            lookahead / settings.lookahead_time if lookahead < remaining else math.inf,  # a bend
             math.sqrt(2 * _BRAKING_FRACTION * settings.max_linear_accel * remaining),
             max(remaining / (2 * _REACTION_SECONDS), _CREEP_SPEED),
         )

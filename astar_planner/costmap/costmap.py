@@ -144,7 +144,7 @@ class Costmap:
         return copy.copy(self)._with_view(options)
 
     def with_map(self, grid: GridMap, robot: Robot | None = None) -> "Costmap":
-        """A separate costmap of another map, with the same settings, and by default the same robot."""
+        """A separate costmap of another map, with the same settings and by default robot."""
         other = copy.copy(self)
         static = StaticLayer(grid, self._shared.layers.static.lethal_threshold)
         other._shared = LayeredCostmap(LayerStack(static))
@@ -263,6 +263,8 @@ class Costmap:
 
     def set_predictions(self, points: Floats) -> None:
         """Makes the floor expensive round the places, (N, 2), that moving obstacles will pass."""
+        if not (len(points) or self._shared.layers.obstacles.uncertain.has_predictions):
+            return
         with self._shared.write_lock():
             if box := self._shared.layers.obstacles.predict(points):
                 self._shared.update(box)

@@ -101,12 +101,13 @@ class GridMap:
         np.maximum(data, FREE, out=data)
         return clone
 
-    def resized(self, box: Box, fill: int) -> "GridMap":
-        """The cells of a box that holds the whole map, with the value `fill` in the new ones."""
-        check_size(box.right - box.left, box.top - box.bottom)
-        margins = (-box.bottom, box.top - self.height), (-box.left, box.right - self.width)
-        origin = Pose(*self.to_world(float(box.left), float(box.bottom)), self._origin.yaw)
-        return GridMap(np.pad(self._data, margins, constant_values=fill), self._resolution, origin)
+    def with_unknown_margin(self, cells: int) -> "GridMap":
+        """The map with that much unknown space added all round."""
+        if not cells:
+            return self
+        check_size(self.width + 2 * cells, self.height + 2 * cells)
+        origin = Pose(*self.to_world(float(-cells), float(-cells)), self._origin.yaw)
+        return GridMap(np.pad(self._data, cells, constant_values=UNKNOWN), self._resolution, origin)
 
     def distance_to_edge(self, x: float, y: float) -> float:
         """In metres, from a point of the map frame; negative off the map."""

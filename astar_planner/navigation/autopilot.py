@@ -142,6 +142,8 @@ class Autopilot:
             lidar_pose: Where the lidar is on the robot.
         """
         pose = as_pose(pose, "pose")
+        if (angles is None) != (ranges is None):
+            raise ValueError("a scan needs both angles and ranges")
         if not math.isfinite(now):
             raise ValueError(f"now must be finite, got {now!r}")
         seconds = (
@@ -149,7 +151,7 @@ class Autopilot:
         )
         self._follow_jump(pose, seconds)
         self._last = now, pose
-        if ranges is not None:
+        if angles is not None and ranges is not None:
             placement = pose.compose(as_pose(lidar_pose, "lidar_pose")).matrix()
             self._sense(now, pose, (placement, angles, ranges, range_min, range_max))
         if ranges is not None or self.state in (State.STARTING, State.IDLE):
@@ -177,7 +179,9 @@ class Autopilot:
             self._sensing.tracker.shift(jump)
             self._scan = self._scan and self._scan.transformed(jump.matrix())
 
-    def _sense(self, now: float, pose: Pose, reading: tuple[Any, ...]) -> None:
+    def _sense(
+        self, now: float, pose: Pose, reading: tuple[Floats, ArrayLike, ArrayLike, float, float]
+    ) -> None:
         costmap, settings = self.costmap, self._settings
         observation = scan_observation(*reading, self._lidar, costmap.grid.resolution)
         scan = LidarScan(*reading, now)

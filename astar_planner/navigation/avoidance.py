@@ -7,13 +7,13 @@ import numpy as np
 
 from astar_planner.geometry import Floats, Pose, Velocity, distances_along, turn_between
 from astar_planner.navigation.settings import AvoidanceSettings
-from astar_planner.perception.tracks import Track, track_array
+from astar_planner.perception.tracks import Track
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.timed.space_time_planner import (
     HORIZON,
-    SPREADING,
     SpaceTimePlanner,
     TimedPath,
+    with_berths,
 )
 
 _TIMES = np.linspace(0, HORIZON, 17)
@@ -39,16 +39,15 @@ class Avoidance:
         if not (len(route) and (tracks or is_rejoining)):
             self._headway = math.inf, now
             return None
-        moving, along = track_array(tracks), distances_along(route)
+        along, settings = distances_along(route), self._settings
         caution = self._caution(float(along[-1]), now)
-        if self._meets(moving, pose, velocity, route, along, caution):
+        moving = with_berths(tracks, settings.personal_space, caution)
+        if self._meets(moving, pose, velocity, route, along):
             self._conflict_at = now
         elif not is_rejoining or _is_on_route(pose, route, along):
             self._conflict_at = -math.inf
             return None
-        settings = self._settings
-        berth = settings.personal_space * caution
-        path = self._planner.plan(pose, velocity, route, moving, settings, berth, caution)
+        path = self._planner.plan(pose, velocity, route, moving, settings, caution)
         if path is None and self._conflict_at == now:
             return TimedPath(np.array([pose, pose]), np.array([0.0, HORIZON]))  # stops it
         return path
@@ -66,7 +65,6 @@ class Avoidance:
         velocity: Velocity,
         route: Floats,
         along: Floats,
-        caution: float,
     ) -> bool:
         """Whether following the route as usual would take the robot near one of them."""
         settings, discs = self._settings, self._planner.discs
@@ -84,7 +82,7 @@ class Avoidance:
             tracks[:, :1] + 1j * tracks[:, 1:2] + (tracks[:, 2:3] + 1j * tracks[:, 3:4]) * _TIMES
         )
         body = np.abs(discs[:, 0]).max() + discs[0, 1]
-        berths = caution * (settings.personal_space + SPREADING * _TIMES) + tracks[:, 5:6]
+        berths = tracks[:, 5:6] + tracks[:, 6:7] * _TIMES
         return bool((np.abs(predicted - places) < body + tracks[:, 4:5] + berths).any())
 
 

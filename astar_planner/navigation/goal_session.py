@@ -15,6 +15,7 @@ import numpy as np
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningCancelledError, TransformError
 from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.avoidance import Avoidance
 from astar_planner.navigation.map_extent import goal_within
 from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.navigation.request import PlanningRequest, PlanningSetup
@@ -22,6 +23,7 @@ from astar_planner.navigation.request_folder import save_if_wanted
 from astar_planner.navigation.session_interfaces import (
     CostmapProvider,
     Goal,
+    MotionProvider,
     PlannerProvider,
     SessionInputs,
     SessionPublisher,
@@ -30,6 +32,7 @@ from astar_planner.navigation.session_interfaces import (
 )
 from astar_planner.navigation.session_status import StatusLevel, StatusReporter
 from astar_planner.planners.planner import Plan, Planner
+from astar_planner.planners.timed.space_time_planner import TimedPath
 
 # The old path stays published during a search, so that a quick one does not stop the robot. No
 # scan is read meanwhile, so it is withdrawn after this many seconds.
@@ -85,6 +88,7 @@ class _Request(Generic[SettingsT]):
     tf_wait_since: float
     follows_preemption: bool = False
     navigator: Navigator | None = None
+    avoidance: Avoidance | None = None
     target: Pose = Pose(0.0, 0.0)  # noqa: RUF009 (a pose is immutable)
     has_target: bool = False
     near_goal: Goal | None = None
@@ -103,6 +107,7 @@ class GoalSession(Generic[SettingsT]):
 
     Args:
         clock: Gives seconds, for the time limits on TF and on the old path.
+        motion: Without it, nothing is taken to move, and `clock` is the robot's too.
 
     Attributes:
         state: That of the current request.
@@ -118,7 +123,9 @@ class GoalSession(Generic[SettingsT]):
         publisher: SessionPublisher,
         status: StatusReporter,
         clock: Callable[[], float],
+        motion: MotionProvider[SettingsT] | None = None,
     ) -> None:
+        self._motion, self._is_timed = motion, False
         self._costmaps, self._planners, self._tf = costmaps, planners, tf
         self._publisher, self._status, self._clock = publisher, status, clock
         self._inputs = SessionInputs(settings)
@@ -156,10 +163,8 @@ class GoalSession(Generic[SettingsT]):
 
     def publish_explored(self) -> None:
         """Publishes the cells of the latest search, for a subscriber that has missed them."""
-        request = self._request
-        if request.navigator and request.costmap:
-            planner = self._planners.planner_for(request.costmap, request.inputs.settings)
-            self._publisher.publish_explored(planner, self._costmaps.frame)
+        if navigator := self._request.navigator:
+            self._publisher.publish_explored(navigator.planner, self._costmaps.frame)
 
     def cancel(self) -> None:
         """Stops the search under way and any later one, so that `close` need not wait."""
@@ -266,9 +271,20 @@ class GoalSession(Generic[SettingsT]):
         elif self.state is SessionState.NO_START_POSE:
             self.state = SessionState.FOLLOWING if self._published else SessionState.NO_PATH
         self._aim(navigator, costmap, start)
-        now = self._clock()
-        navigator.step(start, now, partial(self._poll_during_search, navigator, now))
-        return self._publish_outcome(navigator, costmap, goal)
+        now = self._motion.now() if self._motion else self._clock()
+        navigator.step(start, now, partial(self._poll_during_search, navigator, self._clock()))
+        return self._publish_outcome(navigator, costmap, goal, start)
+
+    def _timed_path(self, navigator: Navigator, start: Pose) -> TimedPath | None:
+        """What to publish in place of the route, while something moves near it."""
+        request, motion, settings = self._request, self._motion, self._request.inputs.settings
+        if not (motion and settings.avoid_moving_obstacles) or navigator.state is State.ARRIVED:
+            return None
+        if not (tracks := motion.tracks()) and not self._is_timed:
+            return None
+        request.avoidance = request.avoidance or Avoidance(navigator.planner, settings)
+        velocity = motion.velocity(settings)
+        return request.avoidance.step(motion.now(), start, velocity, navigator.remaining, tracks)
 
     def _new_navigator(self, costmap: Costmap, goal: Goal, is_last_try: bool) -> Navigator:
         assert goal.pose
@@ -282,8 +298,9 @@ class GoalSession(Generic[SettingsT]):
             # If the goal were kept, it could set the robot moving long after it was sent.
             goal.pose, goal.refusal = None, f"Goal refused: {error}"
             raise _RefusedGoalError(goal.refusal) from error
-        request.aim = None
-        return Navigator(self._planners.planner_for(costmap, settings), settings)
+        request.aim = request.avoidance = None
+        planner = self._planners.planner_for(costmap, settings)
+        return Navigator(planner, settings, settings.desired_linear_vel)
 
     def _aim(self, navigator: Navigator, costmap: Costmap, start: Pose) -> None:
         """Gives the navigator its goal, and a new one whenever a rolling window has moved."""
@@ -293,9 +310,11 @@ class GoalSession(Generic[SettingsT]):
             aim = goal_within(costmap.grid, *aim)
         if aim != request.aim:
             navigator.set_goal(*aim, settings.timeout)
-            lanes = self._planners.planner_for(costmap, settings).lanes
             as_asked = dataclasses.replace(settings, tolerance=aim[1])
-            request.aim, self._setup = aim, PlanningSetup(costmap, as_asked, True, None, lanes)
+            request.aim, self._setup = (
+                aim,
+                PlanningSetup(costmap, as_asked, True, None, navigator.planner.lanes),
+            )
         if navigator.state is not State.ARRIVED:
             self.last_request = PlanningRequest(self._setup, start, (aim[0],))
 
@@ -358,7 +377,9 @@ class GoalSession(Generic[SettingsT]):
                 return math.dist(pose[:2], self._request.target[:2]) <= _NEAR_GOAL
         return False
 
-    def _publish_outcome(self, navigator: Navigator, costmap: Costmap, goal: Goal) -> bool:
+    def _publish_outcome(
+        self, navigator: Navigator, costmap: Costmap, goal: Goal, start: Pose
+    ) -> bool:
         """Publishes what the navigator's step has changed. True if its path was discarded."""
         plan, target, is_discarded = navigator.plan, self._request.target, False
         if navigator.error:
@@ -368,32 +389,48 @@ class GoalSession(Generic[SettingsT]):
             )
         elif not plan:
             self._withdraw()
-        elif plan is not self._published:
-            planner = self._planners.planner_for(costmap, self._request.inputs.settings)
-            is_discarded = not self._publish_if_valid(plan, navigator.remaining, planner)
+        elif (
+            (timed := self._timed_path(navigator, start))
+            or self._is_timed
+            or plan is not self._published
+        ):
+            poses, times = timed or (navigator.remaining, None)
+            is_discarded = not self._publish_if_valid(plan, poses, times, navigator.planner)
         if navigator.state is State.ARRIVED and self._tf.has_seen_robot:
             goal.pose = None
             if not self.state.awaits_answer:
                 self.state = SessionState.ARRIVED
             self._status.report_arrival(target, navigator.shortfall)
+        elif navigator.waiting:
+            if self.state.awaits_answer and not plan:
+                self._end_with(SessionState.NO_PATH)
+            self._status.report_wait(navigator.waiting)
+        elif self._is_timed:
+            self._status.report(StatusLevel.OK, "Giving way to a moving obstacle")
         elif plan and plan is self._published:
             is_partway = bool(self._request.aim and self._request.aim[0] != target)
             note = partial(self._saving_note, False)
             self._status.report_plan(plan, target, navigator.shortfall, note, is_partway)
         return is_discarded
 
-    def _publish_if_valid(self, plan: Plan, poses: Floats, planner: Planner) -> bool:
+    def _publish_if_valid(
+        self, plan: Plan, poses: Floats, times: Floats | None, planner: Planner
+    ) -> bool:
         """Publishes `poses`, unless a goal, map or scan that came during the search forbids it."""
         frame = self._costmaps.frame
-        latest = self._costmaps.refresh(self._inputs.settings)
+        # Times would be out of date after a refresh, and their path lasts only until the next scan.
+        is_brief = times is not None and plan is self._published
+        latest = planner.costmap if is_brief else self._costmaps.refresh(self._inputs.settings)
         if not latest or frame != self._costmaps.frame or self._is_preempted():
             return False
-        if not latest.is_path_valid(poses):
+        if not (is_brief or latest.is_path_valid(poses)):
             self._withdraw_if_blocked(latest)
             return False
-        self._publisher.publish_path(poses, frame)
+        self._publisher.publish_path(poses, frame, times)
+        is_new, self._is_timed = plan is not self._published, times is not None
         self._published, self.state = plan, SessionState.FOLLOWING
-        self._publisher.publish_explored(planner, frame)
+        if is_new:
+            self._publisher.publish_explored(planner, frame)
         return True
 
     def _withdraw(self) -> None:
@@ -420,4 +457,4 @@ class GoalSession(Generic[SettingsT]):
 
     def _publish_empty_path(self) -> None:
         self._publisher.publish_path(_NO_POSES, self._costmaps.frame)
-        self._published = None
+        self._published, self._is_timed = None, False

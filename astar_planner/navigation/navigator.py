@@ -69,6 +69,8 @@ class Navigator:
     ) -> None:
         self.planner, self._costmap, self._speed = planner, planner.costmap, speed
         self._settings = settings or NavigationSettings()
+        self.state: State
+        self._policy: RouteSwitchingPolicy
         self.plan: Plan | None
         self.error: PlanningError | None
         self.shortfall: Shortfall | None
@@ -140,7 +142,7 @@ class Navigator:
         return self._costmap.version + self._policy.closures.version
 
     def _age_marks(self, pose: Pose, now: float) -> None:
-        """What it sees on a trip does not age while it has a route, or it might turn back for ever."""
+        """What it sees on a trip does not age while it has a route, so it never turns back."""
         persistence = self._settings.obstacle_persistence
         if self.state in (State.STARTING, State.LOST) or now < self._seen_before:
             self._seen_before = now - persistence

@@ -6,6 +6,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from astar_planner.assembly import build_costmap, build_planner, planner_name
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.deferred import Deferred
+from astar_planner.costmap.layers.arrays import LayerArrays
 from astar_planner.geometry import Pose
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
@@ -72,11 +74,22 @@ class PlanningSetup(Generic[_Settings]):
 
 
 class PlanningRequest(NamedTuple):
-    """A start and one goal, or several under Nav2's rules."""
+    """A start and one goal, or several under Nav2's rules.
+
+    Attributes:
+        layers: The costmap's as they were, for a request that failed.
+    """
 
     setup: PlanningSetup[Any]
     start: Pose
     goals: tuple[Pose, ...]
+    layers: Deferred[LayerArrays] | None = None
+
+    def with_layers_kept(self) -> "PlanningRequest":
+        """For saving it later, though a recovery may clear the costmap at once."""
+        costmap = self.setup.costmap
+        with costmap.read_lock():
+            return self._replace(layers=Deferred(costmap, costmap.field.layers.arrays))
 
     def answer(self) -> Plan:
         """That of a planner with no earlier route. Raises a `PlanningError` if there is no path."""

@@ -19,13 +19,14 @@ from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.files import check_file, in_units, reading
 from astar_planner.maps.grid_map import GridMap, check_size
 from astar_planner.navigation.request import Nav2Rules, PlanningRequest, PlanningSetup, costmap_for
-from astar_planner.settings import Settings
+from astar_planner.settings import CostmapSettings, RobotSettings, Settings
 
 FORMAT, VERSION, SUFFIX = "astar_planner request", 1, ".zip"
 MAX_BYTES, MAX_HEADER_BYTES = 1 << 30, 64 << 20
 _HEADER = "request.json"
 _SENSED_OBSTACLE = 2
 _QUICK = 1  # compression level, since a node waits for it
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, TypeError, ValueError)
 
 
@@ -35,9 +36,9 @@ def is_request(file: Path) -> bool:
 
 
 def write_request(request: PlanningRequest, file: BinaryIO) -> None:
-    """Writes it with its costmap as that now is. Any thread may call this."""
+    """With the layers that it has kept, or else the present ones. Any thread may call this."""
     setup = request.setup
-    grid, sensed, least_costs = setup.costmap.layers()
+    grid, sensed, least_costs = request.layers.get() if request.layers else setup.costmap.layers()
     settings = setup.settings.values_of(Settings)
     header = {
         "format": FORMAT,
@@ -86,6 +87,11 @@ def load_request(
 def _request_in(archive: zipfile.ZipFile, changes: Mapping[str, Any]) -> PlanningRequest:
     header = _header_in(archive)
     rules, geometry = Settings.rules(), header["map"]
+    if unknown := header["settings"].keys() - rules:
+        raise MapError(
+            f"it has the setting {min(unknown)!r:.80}, which this release lacks: "
+            "upgrade astar_planner"
+        )
     saved = {name: rules[name].parse(name, value) for name, value in header["settings"].items()}
     # Only the graph within the file is used, and never a path that it names.
     settings = Settings(**{**saved, "route_graph": "(saved)" if header["lanes"] else "", **changes})
@@ -103,6 +109,16 @@ def _request_in(archive: zipfile.ZipFile, changes: Mapping[str, Any]) -> Plannin
     )
     if sensed.max() > _SENSED_OBSTACLE or least_costs.max() > LETHAL:
         raise ValueError("a layer holds a value that is out of range")
+    if (
+        nav2
+        and nav2.is_plugin
+        and changes.keys()
+        & (RobotSettings.rules() | CostmapSettings.rules()).keys() - {"allow_unknown"}
+    ):
+        raise MapError(
+            "it holds the costs that Nav2 made for its robot, "
+            "so only the planner's settings can be changed"
+        )
     grid = GridMap(cells.view(np.int8), geometry["resolution"], geometry["origin"])
     costmap = costmap_for(GridMap([[0]], grid.resolution), settings, nav2)
     costmap.set_layers(LayerArrays(grid, sensed, least_costs))
@@ -113,6 +129,9 @@ def _request_in(archive: zipfile.ZipFile, changes: Mapping[str, Any]) -> Plannin
 
 
 def _header_in(archive: zipfile.ZipFile) -> Any:
+    # Other methods unpack a member whole, however large it proves to be.
+    if any(member.compress_type not in _METHODS for member in archive.infolist()):
+        raise ValueError("it is not compressed by deflate")
     if archive.getinfo(_HEADER).file_size > MAX_HEADER_BYTES:
         raise MapError(f"its {_HEADER} is over the limit of {in_units(MAX_HEADER_BYTES)}")
     with archive.open(_HEADER) as member:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -57,7 +56,7 @@ class RequestHandler:
             grid.distance_to_edge(pose.x, pose.y) > radius + grid.resolution for pose in poses
         ):
             return costmap
-        margin = math.ceil(choice.beyond_map.planning_range / grid.resolution)
+        margin = choice.beyond_map.margin_in_cells(grid.resolution)
         # The same object is kept as the map grows, and so are the routes on it.
         if not (self._extended and self._extended_from and self._extended_from[0] is costmap):
             self._extended = costmap.with_map(GridMap([[0]], grid.resolution))
@@ -97,7 +96,10 @@ class RequestHandler:
         except PlanningCancelledError:
             raise
         except PlanningError as error:
-            failure = error.with_traceback(None)
+            failure, self.last = (
+                error.with_traceback(None),
+                (request.with_layers_kept(), choice.saving),
+            )
         note = save_if_wanted(request, choice.saving, has_failed=bool(failure))
         path = np.concatenate(pieces) if pieces else np.empty((0, 3))
         return Answer(path, len(pieces), failure, planner, note)

@@ -49,7 +49,7 @@ class Sensing:
         robot: Pose | None,
         source: str = "",
     ) -> Observation:
-        """The scan's `observation`, to give to the costmap: without what moves, and reaching further.
+        """The scan's `observation` for the costmap: without what moves, and reaching further.
 
         Args:
             costmap: Its map tells which returns are walls.

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats, Pose, Velocity
 from astar_planner.navigation.settings import (
     AvoidanceSettings,
     BeyondMapSettings,
     NavigationSettings,
     SavingSettings,
 )
+from astar_planner.perception.tracks import Track
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import Settings, setting
 
@@ -107,11 +108,24 @@ class TransformProvider(Protocol):
         """
 
 
+class MotionProvider(Protocol[_SettingsT_contra]):
+    """What moves round the robot, and how the robot itself moves."""
+
+    def now(self) -> float:
+        """The robot's time, in seconds."""
+
+    def tracks(self) -> list[Track]:
+        """As of now."""
+
+    def velocity(self, settings: _SettingsT_contra) -> Velocity:
+        """The robot's."""
+
+
 class SessionPublisher(Protocol):
     """The topics that a session writes to."""
 
-    def publish_path(self, poses: Floats, frame: str) -> None:
-        """The path to follow. An empty one stops the robot."""
+    def publish_path(self, poses: Floats, frame: str, times: Floats | None = None) -> None:
+        """The path to follow, with the seconds until each pose. An empty one stops the robot."""
 
     def publish_explored(self, planner: Planner, frame: str) -> None:
         """The cells that the search for that path expanded."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from astar_planner.errors import Bottleneck, NoPathError, PlanningError
 from astar_planner.geometry import Pose, describe
 from astar_planner.navigation.shortfall import Shortfall
+from astar_planner.navigation.waiting import Wait
 from astar_planner.planners.planner import Plan
 
 _EXPLAIN_PERIOD = 5.0  # seconds between looks at whether the cause of a failure has changed
@@ -55,7 +56,7 @@ class StatusReporter:
     def report_failure(self, error: PlanningError, now: float, on_new: Callable[[], str]) -> None:
         """Says why there is no path, if that has changed. `on_new` gives the end of the message."""
         # Finding the bottleneck takes a search, and the message names a start pose that jitters.
-        last = self._last if isinstance(self._last, tuple) else (None,)
+        last = self._last if type(self._last) is tuple else (None,)
         if last[0] is type(error) and abs(now - self._explained_at) < _EXPLAIN_PERIOD:
             return
         found = error.bottleneck if isinstance(error, NoPathError) else None
@@ -68,6 +69,14 @@ class StatusReporter:
             text = f"Cannot plan: {error}{on_new()}"
             self._tell(StatusLevel.ERROR, text, values, f"No path: {_cause(error, found)}")
             self.bottleneck = found
+
+    def report_wait(self, wait: Wait) -> None:
+        """Says what the robot waits for."""
+        if wait != self._last:
+            self._last, text = wait, str(wait)
+            values = {"state": "waiting", "obstacle.x": wait.place.x, "obstacle.y": wait.place.y}
+            headline = f"Waiting up to {wait.until - wait.since:.0f} s for an obstacle to go"
+            self._tell(StatusLevel.WARN, f"The robot is {text}", values, headline)
 
     def report_arrival(self, goal: Pose, shortfall: Shortfall | None) -> None:
         """Says that the robot has reached its route's end, and warns if that is not the goal."""

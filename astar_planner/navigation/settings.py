@@ -61,7 +61,7 @@ class AvoidanceSettings(MotionSettings):
         True, "Track what moves, and plan in time round it; if off, all is a fixed obstacle"
     )
     personal_space: float = setting(
-        0.25, "Gap that it likes to leave to a moving obstacle", limits=(0, 10), unit="m"
+        0.35, "Gap that it likes to leave to a moving obstacle", limits=(0, 10), unit="m"
     )
 
 
@@ -76,6 +76,10 @@ class BeyondMapSettings(SettingGroup):
         limits=(2, 1000),
         unit="m",
     )
+
+    def margin_in_cells(self, resolution: float) -> int:
+        """How much unknown space goes round a map."""
+        return math.ceil(self.planning_range / resolution) if self.plan_beyond_map else 0
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ class Wait(NamedTuple):
         place = describe(Pose(round(self.place.x, 1), round(self.place.y, 1)))
         way = "leads through unknown space" if self.leaves_map else f"is {self.detour:.0f} m longer"
         seconds = self.until - self.since
-        return f"waiting up to {seconds:.0f} s for an obstacle at {place} to go, as the way round {way}"
+        waiting = f"waiting up to {seconds:.0f} s for an obstacle at {place} to go"
+        return f"{waiting}, as the way round {way}"
 
 
 class WaitingPolicy:

@@ -102,6 +102,10 @@ def _without_layers(read: ParameterReader) -> CostmapSection:
         transform_tolerance=0.3,
         max_pose_age=0.0,
         publish_frequency=1.0,
+        avoid_moving_obstacles=True,
+        odom_frame="odom",
+        moving_obstacles_topic="",
+        moving_obstacle_radius=NodeSettings.moving_obstacle_radius,
     )
     settings = NodeSettings(**values, inflation_radius=0.0, mask_topic="")
     build_shape(settings)  # refuses a bad footprint now, not at the next map

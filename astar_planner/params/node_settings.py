@@ -1,11 +1,13 @@
 """The settings that only nodes have, and how each node reads its own."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from astar_planner.assembly import build_shape, load_lanes
 from astar_planner.control.follower import FollowerSettings
+from astar_planner.maps.grid_map import check_size
 from astar_planner.navigation.session_interfaces import SessionSettings
 from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.perception.observations import SensorSettings
@@ -21,7 +23,14 @@ class MapSettings(SettingGroup):
 
 
 @dataclass(frozen=True)
-class NodeSettings(MapSettings, SessionSettings):
+class _OdometrySettings(SettingGroup):
+    odom_frame: str = setting(
+        "odom", "Odometry frame, which does not jump when localisation does; used if TF has it"
+    )
+
+
+@dataclass(frozen=True)
+class NodeSettings(MapSettings, _OdometrySettings, SessionSettings):
     """All of `planner_node`'s parameters but those of its sensors."""
 
     map_file: str = setting("", "map_server YAML file to publish on `map`, if nothing else does")
@@ -38,6 +47,12 @@ class NodeSettings(MapSettings, SessionSettings):
     mask_topic: str = setting("keepout_filter_mask", "Topic of the keep-out mask; empty for none")
     observation_sources: str = setting(
         "scan", "Names of the sensors, with spaces between; empty for none"
+    )
+    moving_obstacles_topic: str = setting(
+        "moving_obstacles", "Topic of tracks from other nodes, as nav_msgs/Odometry; empty for none"
+    )
+    moving_obstacle_radius: float = setting(
+        0.3, "Radius of each of those", limits=(0, 100), unit="m"
     )
     footprint_clearing_enabled: bool = setting(
         True, "Clear sensed obstacles inside the footprint, which are the robot itself"
@@ -123,13 +138,10 @@ class _CmdVelSettings(SettingGroup):
 
 
 @dataclass(frozen=True)
-class FollowerNodeSettings(_CmdVelSettings, ShapeSettings, FollowerSettings):
+class FollowerNodeSettings(_CmdVelSettings, _OdometrySettings, ShapeSettings, FollowerSettings):
     """All of `follower_node`'s parameters."""
 
     robot_base_frame: str = setting("base_link", "TF frame of the robot")
-    odom_frame: str = setting(
-        "odom", "Odometry frame, which does not jump when localisation does; used if TF has it"
-    )
     scan_topic: str = setting(
         "scan", "Lidar topic for the collision monitor; empty to drive without one"
     )
@@ -171,6 +183,12 @@ def read_planner_node(read: ParameterReader) -> tuple[NodeSettings, Sources]:
     settings = read.group(NodeSettings)
     build_shape(settings)  # refuses a bad footprint now, not at the next map
     load_lanes(settings)  # and likewise a bad graph
+    if settings.rolling_window:
+        side = 2 * math.ceil(settings.planning_range / settings.resolution)
+        try:
+            check_size(side, side)
+        except ValueError as error:
+            raise ValueError(f"planning_range: {error}") from None
     names = source_names(settings.observation_sources)
     return settings, {name: read.under(name).group(SourceSettings) for name in names}
 

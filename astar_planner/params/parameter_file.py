@@ -15,6 +15,7 @@ import yaml
 
 from astar_planner.errors import MapError
 from astar_planner.maps.files import check_file, reading, temporary_file
+from astar_planner.settings import MotionSettings
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 200_000  # with each alias expanded
@@ -90,7 +91,9 @@ def saved(sections: dict[str, Any]) -> Path:
 def parameters_for(
     sections: dict[str, Any], node: str, namespace: str = "", is_ours: bool = True
 ) -> dict[str, Any]:
-    """A node's parameters: the shared ones, then the robot of `planner_node`, then its own.
+    """A node's parameters: the shared ones, then those that must agree, then its own.
+
+    Those are the robot of `planner_node`, and the speeds of `follower_node`.
 
     A radius without a footprint clears the footprint that was given before it, here or in a
     robot's file. Otherwise that footprint would win, and the radius be ignored. One of
@@ -99,10 +102,16 @@ def parameters_for(
     if not is_ours:
         return dict(_merged(*(_section(sections, name, namespace) for name in ("", node))))
     planner = _section(sections, "planner_node", namespace)
+    follower = _section(sections, "follower_node", namespace)
     found: dict[str, Any] = {}
     for given in (
         _section(sections, "", namespace),
         {name: planner[name] for name in ROBOT_PARAMETERS if name in planner},
+        {
+            name: follower[name]
+            for name in MotionSettings.rules()
+            if name in follower and node == "planner_node"
+        },
         _section(sections, node, namespace),
     ):
         found = _merged(found, ({"footprint": ""} if "robot_radius" in given else {}) | given)
@@ -127,6 +136,12 @@ def flattened(parameters: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def has_section(sections: dict[str, Any], node: str) -> bool:
     """Whether the file names that node, in any namespace."""
     return any(f"/{name}".endswith(f"/{node}") for name, _ in _by_full_name(sections))
+
+
+def node_names(sections: dict[str, Any]) -> set[str]:
+    """Those that it gives parameters to, without their namespaces."""
+    named = (name for name, section in _by_full_name(sections) if _has_parameters(section))
+    return {name.rpartition("/")[2] for name in named}
 
 
 def namespace_in(sections: dict[str, Any], nodes: Collection[str]) -> str:

@@ -1,5 +1,6 @@
 """Reads a whole parameter file with no ROS, by the code that the nodes and the plugin run."""
 
+import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from astar_planner.errors import MapError
 from astar_planner.maps.files import reading
+from astar_planner.maps.loading import load_map
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.params.costmap_section import CostmapSection, read_known_layers
 from astar_planner.params.node_settings import (
@@ -22,6 +24,7 @@ from astar_planner.params.parameter_file import (
     flattened,
     has_section,
     namespace_in,
+    node_names,
     parameters_for,
     read_sections,
 )
@@ -60,6 +63,7 @@ class Nav2Setup:
         planners: The ids that we can serve.
         other_planners: The plugins of the other ids.
         ignored: As in `NodeSetup`, within the sections of `planners`.
+        for_nav2_alone: The parameters of the server and its costmap that none of our code reads.
     """
 
     costmap: CostmapSection
@@ -68,6 +72,7 @@ class Nav2Setup:
     planners: dict[str, PlannerChoice] = field(default_factory=dict)
     other_planners: dict[str, str] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
+    for_nav2_alone: list[str] = field(default_factory=list)
 
     def choice(self, planner_id: str | None) -> PlannerChoice:
         """For None, the one that Nav2's stock behavior trees ask for, or else the first."""
@@ -113,7 +118,15 @@ def _node_setup(sections: dict[str, Any], defaults: Mapping[str, object]) -> Nod
     used = {name for read in readers for name in read.names if name in shared}
     pairs = sorted(pair for read in readers for pair in _ignored(read, used).items())
     ignored = dict(pairs)  # in which a hint replaces an empty one
+    for name in _other_sections(sections, _NODES):
+        ignored[f"the section {name}"] = "".join(difflib.get_close_matches(name, _NODES, 1))
+    if settings.map_file:
+        load_map(settings.map_file)
     return NodeSetup(settings, sources, driving, ignored)
+
+
+def _other_sections(sections: dict[str, Any], nodes: tuple[str, ...]) -> list[str]:
+    return sorted(node_names(sections) - {*nodes, "*", "**"})
 
 
 def _nav2_setup(sections: dict[str, Any]) -> Nav2Setup:
@@ -130,9 +143,9 @@ def _nav2_setup(sections: dict[str, Any]) -> Nav2Setup:
         sections, "global_costmap/global_costmap"
     ):
         raise ValueError("global_costmap must be named twice, one within the other, as Nav2 has it")
-    setup = Nav2Setup(read_known_layers(_reader(costmap)), set(costmap), local)
+    setup = Nav2Setup(read_known_layers(costmap_reader := _reader(costmap)), set(costmap), local)
     read = _reader(server)
-    common = read.fields(ServerSettings, "planner_plugins", "route_graph")
+    common = vars(read.group(ServerSettings))
     for name in common["planner_plugins"]:
         if is_replaceable(plugin := plugin_of(read, name)):
             earlier = setup.planners.values()
@@ -151,6 +164,14 @@ def _nav2_setup(sections: dict[str, Any]) -> Nav2Setup:
         for name, hint in _ignored(read, set()).items()
         if "." in name and name.partition(".")[0] not in setup.other_planners
     }
+    for name in node_names(sections) & {*_NODES}:
+        setup.ignored[f"the section {name}, as this is Nav2's file"] = ""
+    setup.for_nav2_alone = sorted(
+        {
+            *_ignored(costmap_reader, set()),
+            *(name for name in _ignored(read, set()) if "." not in name),
+        }
+    )
     return setup
 
 

@@ -171,14 +171,14 @@ cdef class ScanSegmenter:
             least = min(least, self.ranges[self.at(first + sample * (end - first) // 8)])
         return least
 
-    cdef inline bint is_hidden(self, Py_ssize_t end, Py_ssize_t beside) noexcept nogil:
-        cdef double other = self.ranges[self.at(beside + self.beams)]
+    cdef inline bint is_hidden(self, Py_ssize_t end, Py_ssize_t side) noexcept nogil:
+        cdef double other = self.ranges[self.at(end + side + self.beams)]
         return other < self.ranges[self.at(end)] + 0.03
 
     cdef void add(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
         cdef Cluster cluster
         cluster.first, cluster.last = first, last
-        cluster.is_partly_hidden = self.is_hidden(first, first - 1) or self.is_hidden(last, last + 1)
+        cluster.is_partly_hidden = self.is_hidden(first, -1) or self.is_hidden(last, 1)
         cdef double width = self.apart(first, last) + self.spacing * self.ranges[self.at(first)]
         cdef bint is_leg = width < WIDEST_LEG
         cdef Py_ssize_t beam
@@ -187,7 +187,9 @@ cdef class ScanSegmenter:
             self.pair(self.leg, cluster)
             self.leg.first = -1
         else:
-            self.fit(cluster, max(width / 2, USUAL_RADIUS * (cluster.is_partly_hidden and not is_leg)))
+            if cluster.is_partly_hidden and not is_leg:
+                width = max(width, 2 * USUAL_RADIUS)
+            self.fit(cluster, width / 2)
             self.leg = cluster
             self.leg.first = first if is_leg else -1
         for beam in range(first, last + 1):
@@ -205,14 +207,14 @@ cdef class ScanSegmenter:
 
     cdef void fit(self, Cluster cluster, double radius) noexcept nogil:
         """Fits a circle of that radius, whose centre stays put however much of it is hidden."""
-        cdef Py_ssize_t count = cluster.last - cluster.first + 1, beam, attempt
+        cdef Py_ssize_t count = cluster.last - cluster.first + 1, beam
         cdef double mean_x = 0, mean_y = 0, x, y, dx, dy, pull_x, pull_y, scale
         for beam in range(cluster.first, cluster.last + 1):
             mean_x += self.offsets[self.at(beam), 0] / count
             mean_y += self.offsets[self.at(beam), 1] / count
         scale = 1 + M_PI / 4 * radius / max(hypot(mean_x, mean_y), 1e-9)
         x, y = mean_x * scale, mean_y * scale
-        for attempt in range(12 if cluster.is_partly_hidden and count > 2 else 0):
+        for _ in range(12 if cluster.is_partly_hidden and count > 2 else 0):
             pull_x = pull_y = 0
             for beam in range(cluster.first, cluster.last + 1):
                 dx, dy = x - self.offsets[self.at(beam), 0], y - self.offsets[self.at(beam), 1]

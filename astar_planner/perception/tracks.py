@@ -9,6 +9,7 @@ import numpy as np
 from astar_planner.geometry import Floats
 
 _ACCELERATION_DENSITY = 0.25  # m²/s³, of a walker's changes of pace and direction
+_PREDICTED_SECONDS = np.linspace(0.4, 4.0, 19)
 _FIRST_SPEED_STD = 1.2  # m/s
 
 
@@ -45,6 +46,13 @@ def checked_track(values: Sequence[float]) -> Track:
 def track_array(tracks: Sequence[Track]) -> Floats:
     """A row for each, with its fields in order."""
     return np.array(tracks, np.float64).reshape(-1, len(Track._fields))
+
+
+def predicted_ways(tracks: Sequence[Track]) -> Floats:
+    """Points, (N, 2), along where they will go in the next few seconds. A path avoids those."""
+    rows = track_array(tracks)
+    ways: Floats = rows[:, None, :2] + rows[:, None, 2:4] * _PREDICTED_SECONDS[:, None]
+    return ways.reshape(-1, 2)
 
 
 class ConstantVelocityFilter:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.costmap.connected_components import nearest_open
+from astar_planner.costmap.connected_components import ConnectedComponents, nearest_open
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.costs import LETHAL, MAX_OPEN
 from astar_planner.costmap.deferred import Deferred
@@ -22,6 +22,7 @@ from astar_planner.planners.planner import Query
 from astar_planner.search.termination import TerminationCondition
 
 _CROSSING_WEIGHT = 1000.0  # so that a route crosses as few blocked cells as it can
+_SAMPLES, _MOST_GOALS = 2000, 3  # of the cells and the regions within the tolerance
 _SLACK = 2.0  # cells by which a gap may be wider than the robot, and yet hold no open cell
 
 
@@ -37,35 +38,54 @@ def bottleneck_finder(
     query: Query,
     turning_radius: float | None = None,
     dead_end: DeadEnd | None = None,
+    start: Cell | None = None,
 ) -> Callable[[], Bottleneck | None]:
     """A function that works it out, for the costmap as it now is. Until then, it costs nothing.
 
     `turning_radius` is that of a kinematic planner, 0 if it turns on the spot, and otherwise None.
+    `start` is the open cell that the search began on, if that is known.
     """
     field = costmap.field
     terrain = field.terrain if turning_radius is None else costmap.centre_terrain
     obstacles = Deferred(costmap, lambda: ObstacleMap(field, terrain))
-    ends = query.start, query.goal
-    reach = max(query.tolerance, field.escape_limit)
-    return lambda: _Finder(obstacles.get(), ends, reach, turning_radius).find(dead_end)
+    ends, tolerance = (query.start, query.goal), query.tolerance
+    reach = max(tolerance, field.escape_limit)
+
+    def find() -> Bottleneck | None:
+        finder = _Finder(obstacles.get(), turning_radius)
+        first, last = (finder.cell_for(end, reach) for end in ends)
+        goals = [last, *finder.other_goals(ends[1], tolerance, last)]
+        found = [finder.find(start or first, goal, dead_end) for goal in goals]
+        return max(filter(None, found), key=lambda each: each.width, default=None)
+
+    return find
 
 
 class _Finder:
-    def __init__(
-        self,
-        obstacles: ObstacleMap,
-        ends: tuple[Pose, Pose],
-        reach: float,
-        turning_radius: float | None,
-    ) -> None:
+    def __init__(self, obstacles: ObstacleMap, turning_radius: float | None) -> None:
         self._obstacles, self._terrain = obstacles, obstacles.terrain
         self._grid, self._robot = obstacles.grid, obstacles.robot
         self._turning_radius = turning_radius
         robot = obstacles.robot
         self._needed = 2 * robot.circumscribed_radius if turning_radius is None else robot.width
-        self._start, self._goal = (self._cell_for(end, reach) for end in ends)
 
-    def find(self, dead_end: DeadEnd | None) -> Bottleneck | None:
+    def other_goals(self, goal: Pose, tolerance: float, nearest: Cell) -> list[Cell]:
+        """An open cell of each further region within the tolerance, as round a hollow shelf."""
+        box = self._grid.square_around(goal.x, goal.y, 2 * tolerance)
+        rows, columns = np.nonzero(self._terrain[box.shifted(1, 1).slices] <= MAX_OPEN)
+        if not tolerance or not len(rows):
+            return []
+        cells = np.column_stack([columns + box.left, rows + box.bottom])
+        distances = np.hypot(*(cells + 0.5 - self._grid.to_grid(goal.x, goal.y)).T)
+        cells = cells[distances * self._grid.resolution <= tolerance]
+        components = ConnectedComponents(self._terrain)
+        sampled = cells[:: len(cells) // _SAMPLES + 1].tolist()
+        regions = {components.of((x, y)): (x, y) for x, y in sampled}
+        regions.pop(components.of(nearest), None)
+        return list(regions.values())[:_MOST_GOALS]
+
+    def find(self, start: Cell, goal: Cell, dead_end: DeadEnd | None) -> Bottleneck | None:
+        self._start, self._goal = start, goal
         cell = self._grid.resolution
         limit = self._needed / cell + (1 if dead_end else _SLACK)
         corners = widest_gap(self._terrain, self._start, self._goal, limit)
@@ -77,7 +97,7 @@ class _Finder:
         gap = self._at(np.mean(corners, axis=0), math.dist(*corners) * cell, source)
         return gap._replace(closed_way=self._closed_way()) if source in ("map", "edge") else gap
 
-    def _cell_for(self, pose: Pose, reach: float) -> Cell:
+    def cell_for(self, pose: Pose, reach: float) -> Cell:
         """The open cell nearest the body's middle, which no gap across a corner cuts off."""
         if self._turning_radius is not None and self._robot.footprint is not None:
             middle = pose.compose(Pose(*self._robot.footprint.mean(axis=0).tolist()))
@@ -146,7 +166,7 @@ class _Finder:
         ]
         second = _nearest(opposite, here) if len(opposite) else 2 * here - first
         width = float(np.hypot(*np.maximum(np.abs(first - second) - 1, 0))) * self._grid.resolution
-        sides = [first, second] if len(opposite) else [first]
+        sides = [first, second] if len(opposite) and width < needed else [first]
         source = min(map(self._obstacles.source_of, sides), key=SOURCES.index)
         return self._at(here, width, source)._replace(needed_width=needed, is_turn=True)
 

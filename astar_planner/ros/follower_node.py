@@ -27,7 +27,7 @@ from astar_planner.ros.common.process import run
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.common.timers import repeat, set_pause
 from astar_planner.ros.conversions import velocity_topic
-from astar_planner.ros.conversions.paths import poses_from_path
+from astar_planner.ros.conversions.paths import poses_from_path, times_from_path
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of
 from astar_planner.ros.standalone.clock_watchdog import ClockWatchdog
 from astar_planner.ros.standalone.plan_subscription import PlanSubscription
@@ -85,7 +85,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
     def _on_path(self, path: Path) -> None:
         self._path, self._send_zeros_until = path, time.monotonic() + _ZEROS_SECONDS
         try:
-            self._follower.set_path(poses_from_path(path))
+            self._follower.set_path(poses_from_path(path), times_from_path(path))
         except ValueError as error:  # the follower has dropped its old path too
             self._diagnostics.report(ERROR, f"Path ignored: {error}", part="path")
         else:
@@ -127,7 +127,7 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         except (TransformError, NoUsableScanError) as error:
             self._diagnostics.report(ERROR, f"Stopped: {error}")
             return follower.halt()
-        velocity = follower.command(pose, seconds, obstacles)
+        velocity = follower.command(pose, seconds, obstacles, self._last_tick.nanoseconds / 1e9)
         is_stopped = follower.activity in (Activity.BLOCKED, Activity.UNSEEN, Activity.OFF_PATH)
         self._diagnostics.report(WARN if is_stopped else OK, follower.activity.value)
         return velocity

@@ -133,7 +133,7 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
         if self._ticks % round(robot.preset.lidar.period / _PERIOD) == 0:
             self._scan.publish(messages.scan_message(robot, stamp))
             if self._markers.get_subscription_count():
-                self._markers.publish(messages.markers_message(robot.scene.discs, stamp))
+                self._markers.publish(messages.markers_message(robot.scene.all_discs, stamp))
 
 
 def _build_robot(settings: SimulatorSettings) -> SimulatedRobot:

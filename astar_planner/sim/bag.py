@@ -78,6 +78,10 @@ def open_bag(path: Path, topics: BagTopics, base_frame: str) -> Iterator["Bag"]:
                 "or install astar_planner with its extra [bags]"
             ) from None
         file.stat()
+        if file.is_dir() and not (file / "metadata.yaml").exists():
+            raise MapError(
+                "it has no metadata.yaml: name its .mcap or .db3 file, or run ros2 bag reindex"
+            )
         with _damage_reported():
             reader = Reader(file.parent if file.name == "metadata.yaml" else file)
             reader.open()
@@ -121,6 +125,16 @@ class Bag:
             raise MapError(
                 f"its TF has no frame '{base_frame}': set --robot-base-frame to one of {frames}"
             )
+
+    @property
+    def summary(self) -> str:
+        """Which topics it reads."""
+        kinds = {"Map": self._maps, "Scans": self._scans, "Goals": self._goals}
+        names = ({each.topic for each in topics} for topics in kinds.values())
+        return " ".join(
+            f"{kind}: {', '.join(sorted(found)) or 'none'}."
+            for kind, found in zip(kinds, names, strict=True)
+        )
 
     @property
     def message_count(self) -> int:
@@ -229,12 +243,19 @@ class Bag:
 
     def _namespace(self, given: str | None) -> str:
         found = {each.topic.rpartition("/")[0] for each in self._of_type(_TF)} or {""}
+        maps = {
+            each.topic[: -len("/map")]
+            for each in self._of_type(_GRID)
+            if each.topic.endswith("/map")
+        }
+        if found == {""} and maps and "" not in maps:  # robots that share one TF
+            found = maps
         if given is None and len(found) > 1:
             raise MapError(f"it has several robots; choose by --namespace from {sorted(found)}")
         return f"/{(found.pop() if given is None else given).strip('/')}/".replace("//", "/")
 
     def _of_type(self, kind: str) -> list[Any]:
-        return [each for each in self._reader.connections if each.msgtype == kind]
+        return [each for each in self._reader.connections if each.msgtype == kind and each.msgcount]
 
     def _named(self, kind: str, name: str, is_needed: bool = False) -> list[Any]:
         topic = name if name.startswith("/") else self._prefix + name

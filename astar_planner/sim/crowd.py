@@ -25,16 +25,18 @@ class Crowd:
         self._rows = rows = rows[np.lexsort((rows[:, 0], rows[:, 1]))]
         self._times, self._places = rows[:, 0] / FRAMES_A_SECOND, rows[:, 2] + 1j * rows[:, 3]
         _, firsts, people = np.unique(rows[:, 1], return_index=True, return_inverse=True)
-        self._appeared_at = self._times[firsts][people]
+        self._appeared_at, self._numbers = self._times[firsts][people], people + 1
+        self.first_time = float(self._times.min())
         self._steps = np.flatnonzero((np.diff(people) == 0) & (np.diff(self._times) > 0))
         self._begins, self._ends = self._times[self._steps], self._times[self._steps + 1]
 
-    def at(self, time: float) -> list[tuple[complex, float]]:
-        """Each person's x + iy, and for how long they have been there."""
+    def at(self, time: float) -> list[tuple[complex, float, int]]:
+        """Each person's x + iy, for how long they have been there, and their number from 1."""
         steps = self._steps[(self._begins <= time) & (time < self._ends)]
         shares = (time - self._times[steps]) / (self._times[steps + 1] - self._times[steps])
         places = self._places[steps] + shares * (self._places[steps + 1] - self._places[steps])
-        return list(zip(places.tolist(), (time - self._appeared_at[steps]).tolist(), strict=True))
+        columns = places, time - self._appeared_at[steps], self._numbers[steps]
+        return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def floor(self, resolution: float = 0.05) -> GridMap:
         """An empty map that holds them all."""
@@ -54,10 +56,10 @@ class Crowd:
             ends[:, axis] = random.permutation(sides)
             (x, y), (goal_x, goal_y) = ends.tolist()
             time, yaw = (
-                random.uniform(self._times.min(), self._times.max()),
+                random.uniform(self.first_time, self._times.max()),
                 math.atan2(goal_y - y, goal_x - x),
             )
-            gaps = [abs(place - complex(x, y)) for place, _ in self.at(time)]
+            gaps = [abs(place - complex(x, y)) for place, *_ in self.at(time)]
             if len(gaps) >= _LEAST_PEOPLE and min(gaps) > _START_CLEARANCE:
                 return Pose(x, y, yaw), Pose(goal_x, goal_y, yaw), time
         raise ValueError(

@@ -18,7 +18,6 @@ from astar_planner.sim.crowd import PERSON_RADIUS, Crowd
 from astar_planner.sim.presets import Body
 
 WALKING_SPEED = 0.3  # m/s
-_LEAST_AGE = 1.0  # seconds
 _DOOR_RADIUS, _WIDEST_DOOR = 0.03, 20.0  # metres
 _WALKER_CLEARANCE, _DOOR_CLEARANCE = 0.25, 1.0  # metres that each leaves to the robot
 
@@ -30,6 +29,7 @@ class Disc:
     Attributes:
         yields: Whether it turns back before the robot. If not, it walks on regardless.
         age: Seconds since it appeared.
+        number: In its crowd, if it is part of one.
     """
 
     centre: complex
@@ -38,6 +38,7 @@ class Disc:
     speed: float = WALKING_SPEED
     yields: bool = True
     age: float = math.inf
+    number: int = 0
 
     def touches(self, body: Body, pose: Pose) -> bool:
         """Whether it overlaps the body."""
@@ -146,7 +147,10 @@ class Scene:
 
     def _move_crowd(self) -> None:
         people = self._crowd.at(self._crowd_time + self._time) if self._crowd else []
-        self._people = [Disc(place, PERSON_RADIUS, yields=False, age=age) for place, age in people]
+        self._people = [
+            Disc(place, PERSON_RADIUS, yields=False, age=age, number=number)
+            for place, age, number in people
+        ]
 
     def ranges(self, pose: Pose, angles: Floats, max_range: float) -> Floats:
         """The range of a ray cast from `pose` at each angle; infinity beyond `max_range`."""
@@ -177,9 +181,8 @@ class Scene:
         return any(disc.touches(body, pose) for disc in solid) or self._touches_wall(body, pose)
 
     def walkers_touching(self, body: Body, pose: Pose) -> list[Disc]:
-        """Those who do not yield, except any who appeared too lately to be avoided."""
-        walkers = (disc for disc in self.all_discs if not disc.yields and disc.age >= _LEAST_AGE)
-        return [disc for disc in walkers if disc.touches(body, pose)]
+        """Those who do not yield, and overlap it."""
+        return [disc for disc in self.all_discs if not disc.yields and disc.touches(body, pose)]
 
     def _touches_wall(self, body: Body, pose: Pose) -> bool:
         grid, half = self.grid, self.grid.resolution / 2

@@ -10,6 +10,7 @@ from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 
 _LEAST_APPROACH = 0.1  # m/s towards someone, at which a touch is its own doing
+_LEAST_AGE = 1.0  # seconds; someone who appeared more lately could not be avoided
 _MAX_TIME_STEP = 0.05  # seconds between checks for contact
 
 
@@ -29,7 +30,8 @@ class SimulatedRobot:
         self.place(pose)
         self.velocity, self.collisions, self.travelled = Velocity(), 0, 0.0
         self.angles: Floats = np.linspace(0, math.tau, preset.lidar.beams, endpoint=False)
-        self.touches, self._is_touching, self._is_touched = 0, False, False
+        self.touches, self._is_touching = 0, False
+        self._touched_by: set[int] = set()
         self._random = np.random.default_rng(seed)
 
     @property
@@ -81,13 +83,18 @@ class SimulatedRobot:
         else:
             self.pose, self.velocity, self._is_touching = moved, Velocity(linear, angular), False
             self.travelled += abs(length)
-        walkers = self.scene.walkers_touching(preset.body, self.pose)
-        if walkers and not self._is_touched:
-            offset = walkers[0].centre - complex(self.pose.x, self.pose.y)
-            approach = self.velocity.linear * math.cos(cmath.phase(offset) - self.pose.yaw)
-            self.touches += 1
-            self.collisions += approach > _LEAST_APPROACH
-        self._is_touched = bool(walkers)
+        self._count_touches()
+
+    def _count_touches(self) -> None:
+        walkers = self.scene.walkers_touching(self.preset.body, self.pose)
+        touching = {disc.number or id(disc): disc for disc in walkers}
+        for disc in (touching[key] for key in touching.keys() - self._touched_by):
+            if disc.age >= _LEAST_AGE:
+                offset = disc.centre - complex(self.pose.x, self.pose.y)
+                approach = self.velocity.linear * math.cos(cmath.phase(offset) - self.pose.yaw)
+                self.touches += 1
+                self.collisions += approach > _LEAST_APPROACH
+        self._touched_by = set(touching)
 
 
 def _rate_limited(value: float, wanted: float, limit: float, max_change: float) -> float:

@@ -53,7 +53,7 @@ class TripMaker:
     def make(self, seed: int, number: int, brisk_walkers: int = 0) -> Trip:
         """A trip, which is the same for the same `seed` and `number`.
 
-        The `brisk_walkers` cross its route at a real walking pace, and every other one never yields.
+        The `brisk_walkers` cross its route at a real pace, and every other one never yields.
 
         Raises:
             NoPathError: The map has no room for one.
@@ -137,6 +137,12 @@ class TripMaker:
                 ys, xs = np.ogrid[rows, columns]
                 data[rows, columns][np.hypot(xs + 0.5 - x, ys + 0.5 - y) < radius] = OCCUPIED
         self._costmap.set_map(GridMap(data, grid.resolution, grid.origin))
+
+
+def crossing_of(crowd: Crowd, seed: int, number: int) -> Trip:
+    """A trip from one side of the crowd's scene to the other."""
+    start, goal, time = crowd.crossing(seed, number)
+    return Trip(start, goal, [], (), crowd, time)
 
 
 def copy_discs(trip: Trip) -> list[Disc]:

@@ -107,4 +107,6 @@ def test_the_server_explains_saves_and_plans_beyond_the_map(start_planner, tmp_p
 
     assert server.failure((-3, 2))[0] == 204
     assert server.set("GridBased.plan_beyond_map", True).successful
-    assert math.dist(server.route((-3, 2))[-1, :2], (-3, 2)) < 1e-9
+    path = server.route((-3, 2))
+    assert math.dist(path[-1, :2], (-3, 2)) < 1e-9
+    assert server.validity(path).is_valid

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.layers.static_layer import occupancy_of
 from astar_planner.geometry import Pose
-from astar_planner.maps.grid_map import UNKNOWN, GridMap
+from astar_planner.maps.grid_map import GridMap
 
 
 class LayerArrays(NamedTuple):
@@ -32,5 +32,5 @@ class LayerArrays(NamedTuple):
 
     def grown(self, cells: int) -> "LayerArrays":
         """With that much unknown space added all round."""
-        grid = self.grid.resized(self.grid.bounds.with_margin(cells), UNKNOWN)
+        grid = self.grid.with_unknown_margin(cells)
         return LayerArrays(grid, np.pad(self.sensed, cells), np.pad(self.least_costs, cells))

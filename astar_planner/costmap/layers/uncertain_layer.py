@@ -32,6 +32,11 @@ class UncertainLayer:
         """As of the last `set_stale`."""
         return bool(len(self._stale))
 
+    @property
+    def has_predictions(self) -> bool:
+        """As of the last `set_predicted`."""
+        return bool(len(self._predicted))
+
     def set_stale(self, cells: NDArray[np.intp]) -> Box | None:
         """Replaces the sensed obstacles that have aged. Returns the box that has changed."""
         still_stale = self._stale[self.costs.ravel()[self._stale] == STALE]

@@ -154,7 +154,10 @@ class GridPlanner(Planner):
         components_tried: set[int] = set()
         candidates: list[tuple[GridEscape, Cell]] = []
 
+        start: Cell | None = None
+
         for escape in start_escapes(costmap, query):
+            start = start or escape.cell
             if (
                 components_tried
                 and self._components.get(self.terrain).of(escape.cell) in components_tried
@@ -180,7 +183,7 @@ class GridPlanner(Planner):
             escape, nearest = min(candidates, key=lambda pair: math.dist(pair[1], centre))
             if route := self._timed(self._search_to_candidate, escape.cell, nearest, termination):
                 return escape, GridGoal(nearest, False), route
-        raise query.no_path(find_bottleneck=bottleneck_finder(costmap, query))
+        raise query.no_path(find_bottleneck=bottleneck_finder(costmap, query, start=start))
 
     def _search_if_connected(
         self, start: Cell, goal: Cell, termination: TerminationCondition

@@ -11,7 +11,7 @@ Positions are in metres along the map's own axes, from its origin. Costs are in 
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, ceil, cos, exp, fabs, floor, sin, sqrt
+from libc.math cimport INFINITY, ceil, cos, exp, fabs, lround, sin, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -20,7 +20,7 @@ from astar_planner.costmap.collision cimport (
     Footprint, disc_is_clear, footprint_of, motion_is_clear,
 )
 from astar_planner.costmap.terrain cimport (
-    LETHAL, MAX_OPEN, Point, Terrain, box_is_free, index_of, on_map, point, terrain_of,
+    LETHAL, MAX_OPEN, Point, Terrain, box_is_free, distance, index_of, on_map, point, terrain_of,
 )
 from astar_planner.search.bounded_memory cimport BinaryHeap, heap_pop, heap_push
 
@@ -31,12 +31,19 @@ cdef enum:
     CHILDREN = 3 * STEERINGS
     MOST_CHECKS = 3 * WIDTH  # against the costmap, in each layer
     MOST_TRACKS = 64  # near one state
-    BINS = 4096
+    BINS = 1 << 13
 
 cdef double DURATIONS[LAYERS]
 DURATIONS[:] = [0.3, 0.3, 0.5, 0.6, 0.7, 0.8]
 cdef double TURN_RATES[STEERINGS - 1]  # as shares of the fastest; the last one follows the route
 TURN_RATES[:] = [0, 0.4, -0.4, 1, -1]
+
+cdef double HASTE = 0.25  # for each second, this share of the time to go, so it puts nothing off
+cdef double STEERING_COST = 0.04  # for each rad/s of change
+cdef double CELL_WEIGHT = 1.5
+# States are ranked with a share of the risk of going straight on for this long. Without it, those
+# that turn away in time would be dropped before the danger showed.
+cdef double FORESIGHT_SECONDS = 0.8, FORESIGHT_SHARE = 0.7
 
 cdef struct DriveLimits:
     double speed
@@ -49,9 +56,8 @@ cdef struct DriveLimits:
 cdef struct RiskWeights:
     double weight  # for each second spent touching, now
     double fading  # seconds in which that falls to 1 / e
-    double margin  # metres of gap below which risk begins, now
-    double spreading  # metres a second by which that grows
     double approach  # factor for each m/s at which the robot drives at the obstacle
+    double contact  # added for a step in which they are expected to touch
 
 cdef struct MotionState:
     double x
@@ -59,6 +65,11 @@ cdef struct MotionState:
     double yaw
     double speed
     double turn_rate
+
+cdef struct TrackList:
+    int indices[MOST_TRACKS]
+    int count
+    double weight  # of their risk
 
 cdef struct TimedNode:
     MotionState state
@@ -158,56 +169,82 @@ cdef class SpaceTimeSearch:
     cdef inline int bin_of(self, const TimedNode* node, double time) noexcept nogil:
         cdef double side = self.limits.speed * (0.06 + 0.17 * time)
         cdef const MotionState* start = &self.kept[0][0].state
-        cdef int64_t column = <int64_t>floor((node.state.x - start.x) / side + 0.5)
-        cdef int64_t row = <int64_t>floor((node.state.y - start.y) / side + 0.5)
-        cdef int64_t pace = <int64_t>(node.state.speed / self.limits.speed * (3.5 if time < 1 else 1.9))
-        cdef int64_t heading = <int64_t>floor((node.state.yaw - start.yaw) / (0.1 + 0.5 * time) + 0.5)
-        return ((column & 15) << 8 | (row & 15) << 4 | pace << 2) ^ (heading & 3) ^ (heading & 4) << 9
+        cdef int64_t column = lround((node.state.x - start.x) / side) & 15
+        cdef int64_t row = lround((node.state.y - start.y) / side) & 15
+        cdef int64_t heading = lround((node.state.yaw - start.yaw) / (0.1 + 0.5 * time)) & 7
+        cdef double pace = node.state.speed / self.limits.speed * (3.5 if time < 1 else 1.9)
+        return column << 9 | row << 5 | heading << 2 | <int64_t>pace
 
     cdef int expand(self, int layer, int index, double time, TimedNode* out) noexcept nogil:
+        """Writes its children, for each way to steer and to brake, coast or accelerate."""
         cdef const TimedNode* node = &self.kept[layer][index]
         cdef const MotionState* now = &node.state
-        cdef double seconds = DURATIONS[layer], last_speed = -1, rate, speed, travel, chord, cost
+        cdef double seconds = DURATIONS[layer], last_speed, rate, speed, travel, angle
         cdef double change = self.limits.turn_acceleration * seconds
-        cdef double fading = self.risk.weight * seconds * exp(-(time + seconds / 2) / self.risk.fading)
-        cdef double chord_x, chord_y, yaw, ahead_x, ahead_y
-        cdef int near[MOST_TRACKS]
-        cdef int tracks = self.tracks_near(now, time, seconds, near), count = 0, steering, pedal
+        cdef Point chord, ahead
+        cdef int count = 0, steering, pedal
         cdef TimedNode* child
+        cdef TrackList during, afterwards
+        self.find_tracks(now, time, seconds, &during)
+        self.find_tracks(now, time, seconds + FORESIGHT_SECONDS, &afterwards)
+        during.weight = self.weight_of(time, seconds)
+        afterwards.weight = FORESIGHT_SHARE * self.weight_of(time + seconds, FORESIGHT_SECONDS)
         for steering in range(STEERINGS):
-            rate = self.pursuit(node) if steering == STEERINGS - 1 else TURN_RATES[steering] * self.limits.turn_rate
+            if steering < STEERINGS - 1:
+                rate = TURN_RATES[steering] * self.limits.turn_rate
+            else:
+                rate = self.pursuit(node)
             rate = min(max(rate, now.turn_rate - change), now.turn_rate + change)
-            chord = now.yaw + seconds * (now.turn_rate / 3 + rate / 6)
-            yaw = now.yaw + seconds * (now.turn_rate + rate) / 2
-            chord_x, chord_y, ahead_x, ahead_y = cos(chord), sin(chord), cos(yaw), sin(yaw)
-            last_speed = -1
+            angle = now.yaw + seconds * (now.turn_rate / 3 + rate / 6)
+            chord = point(cos(angle), sin(angle))
+            angle = now.yaw + seconds * (now.turn_rate + rate) / 2
+            ahead, last_speed = point(cos(angle), sin(angle)), -1
             for pedal in range(-1, 2):
                 speed = now.speed + pedal * self.limits.acceleration * seconds
                 speed = min(max(speed, 0.0), self.limits.speed)
                 if speed == last_speed or fabs(rate) * self.limits.turning_radius > speed:
                     continue
                 last_speed, travel, child = speed, seconds * (now.speed + speed) / 2, out + count
-                child.state.x, child.state.y = now.x + travel * chord_x, now.y + travel * chord_y
-                child.state.yaw, child.state.speed, child.state.turn_rate = yaw, speed, rate
-                child.ahead_x, child.ahead_y = ahead_x, ahead_y
+                child.state.x, child.state.y = now.x + travel * chord.x, now.y + travel * chord.y
+                child.state.yaw, child.state.speed, child.state.turn_rate = angle, speed, rate
+                child.ahead_x, child.ahead_y = ahead.x, ahead.y
                 child.parent, child.progress = index, node.progress
-                cost = self.cell_cost(&child.state)
-                if cost < INFINITY and self.estimate(child):
-                    child.cost = (
-                        node.cost
-                        + cost * travel / self.limits.speed
-                        + 0.25 * seconds * child.to_go  # progress now is worth more than later
-                        + 0.04 * fabs(rate - now.turn_rate)
-                        + fading * self.risk_of(node, child, time, seconds, near, tracks)
-                    )
-                    count += 1
+                count += self.evaluate(node, child, time, seconds, &during, &afterwards)
         return count
+
+    cdef inline bint evaluate(
+        self,
+        const TimedNode* node,
+        TimedNode* child,
+        double time,
+        double seconds,
+        const TrackList* during,
+        const TrackList* afterwards,
+    ) noexcept nogil:
+        """Sets the child's cost and its time to go. False if it is of no use."""
+        cdef double cost = self.cell_cost(&child.state), speed = child.state.speed
+        if cost == INFINITY or not self.estimate(child):
+            return False
+        child.cost = (
+            node.cost
+            + cost * seconds * (node.state.speed + speed) / 2 / self.limits.speed
+            + HASTE * seconds * child.to_go
+            + STEERING_COST * fabs(child.state.turn_rate - node.state.turn_rate)
+            + self.risk_of(node, child, time, seconds, during)
+        )
+        cdef TimedNode onward = child[0]
+        onward.state.x += FORESIGHT_SECONDS * speed * child.ahead_x
+        onward.state.y += FORESIGHT_SECONDS * speed * child.ahead_y
+        child.to_go += self.risk_of(child, &onward, time + seconds, FORESIGHT_SECONDS, afterwards)
+        return True
+
+    cdef inline double weight_of(self, double time, double seconds) noexcept nogil:
+        return self.risk.weight * seconds * exp(-(time + seconds / 2) / self.risk.fading)
 
     cdef inline double pursuit(self, const TimedNode* node) noexcept nogil:
         """The turn rate that heads for a point a little way along the route."""
-        cdef Py_ssize_t target = min(node.progress + 4, self.route.shape[0] - 1)
-        cdef double dx = self.route[target, 0] - node.state.x, dy = self.route[target, 1] - node.state.y
-        cdef double aside = (dy * node.ahead_x - dx * node.ahead_y) / max(sqrt(dx * dx + dy * dy), 0.1)
+        cdef Point target = self.seen_from(node, min(node.progress + 4, self.route.shape[0] - 1))
+        cdef double aside = target.y / max(distance(point(0, 0), target), 0.1)
         cdef double rate = 2.5 * aside - 0.4 * node.state.turn_rate
         return min(max(rate, -self.limits.turn_rate), self.limits.turn_rate)
 
@@ -215,8 +252,9 @@ cdef class SpaceTimeSearch:
         cdef Point at = point(state.x / self.cell, state.y / self.cell)
         if not on_map(&self.centres, at):
             return INFINITY
-        cdef uint8_t cost = self.centres.cells[index_of(&self.centres, <Py_ssize_t>at.x, <Py_ssize_t>at.y)]
-        return INFINITY if cost == LETHAL else 1.5 * cost / <double>MAX_OPEN
+        cdef Py_ssize_t index = index_of(&self.centres, <Py_ssize_t>at.x, <Py_ssize_t>at.y)
+        cdef uint8_t cost = self.centres.cells[index]
+        return INFINITY if cost == LETHAL else CELL_WEIGHT * cost / <double>MAX_OPEN
 
     cdef inline bint estimate(self, TimedNode* node) noexcept nogil:
         """Sets its progress and the time to go. False if it has strayed too far from the route."""
@@ -228,80 +266,88 @@ cdef class SpaceTimeSearch:
                 break
             here, i = there, i + 1
         node.progress, i = i, min(i + 8, last)
-        cdef double dx = self.route[i, 0] - node.state.x, dy = self.route[i, 1] - node.state.y
-        cdef double distance = sqrt(dx * dx + dy * dy), left = distance + self.route[i, 2]
-        cdef double top = self.limits.speed, facing = (dx * node.ahead_x + dy * node.ahead_y) / max(distance, 1e-9)
-        cdef double wanted = min(top, sqrt(self.limits.acceleration * left)) - node.state.speed
+        cdef Point target = self.seen_from(node, i)
+        cdef double away = distance(point(0, 0), target), left = away + self.route[i, 2]
+        cdef double top = self.limits.speed, facing = target.x / max(away, 1e-9)
+        cdef double lacking = min(top, sqrt(self.limits.acceleration * left)) - node.state.speed
         node.to_go = (
             (left + 0.2 * sqrt(here)) / top
-            + wanted * wanted / (2 * self.limits.acceleration * top)
-            + (1 - facing) * min(4 * distance, 1.0) / self.limits.turn_rate
+            + lacking * lacking / (2 * self.limits.acceleration * top)
+            + (1 - facing) * min(4 * away, 1.0) / self.limits.turn_rate
         )
         return here <= self.limits.deviation * self.limits.deviation
+
+    cdef inline Point seen_from(self, const TimedNode* node, Py_ssize_t i) noexcept nogil:
+        """A point of the route, in the robot's own frame."""
+        cdef double dx = self.route[i, 0] - node.state.x, dy = self.route[i, 1] - node.state.y
+        return point(dx * node.ahead_x + dy * node.ahead_y, dy * node.ahead_x - dx * node.ahead_y)
 
     cdef inline double squared_distance(self, const TimedNode* node, Py_ssize_t i) noexcept nogil:
         cdef double dx = self.route[i, 0] - node.state.x, dy = self.route[i, 1] - node.state.y
         return dx * dx + dy * dy
 
-    cdef inline double margin_at(self, Py_ssize_t track, double time) noexcept nogil:
-        cdef double spreading = self.risk.spreading + 0.3 * self.tracks[track, 6]
-        return self.risk.margin + self.tracks[track, 5] + spreading * time
+    cdef inline double berth_at(self, Py_ssize_t track, double time) noexcept nogil:
+        return self.tracks[track, 5] + self.tracks[track, 6] * time
 
-    cdef int tracks_near(
-        self, const MotionState* state, double time, double seconds, int* near
+    cdef void find_tracks(
+        self, const MotionState* state, double time, double seconds, TrackList* found
     ) noexcept nogil:
-        """Those that any child of the state could meet."""
+        """Those whose berth the robot could enter within that long."""
         cdef Py_ssize_t last = self.discs.shape[0] - 1, i
         cdef double body = max(fabs(self.discs[0, 0]), fabs(self.discs[last, 0])) + self.discs[0, 1]
-        cdef double own = seconds * min(state.speed + self.limits.acceleration * seconds / 2, self.limits.speed)
-        cdef double middle = time + seconds / 2, dx, dy, vx, vy, reach
-        cdef int count = 0
+        cdef double speed = state.speed + self.limits.acceleration * seconds / 2
+        cdef double middle = time + seconds / 2, reach
+        cdef Point velocity, at
+        found.count = 0
         for i in range(self.tracks.shape[0]):
-            vx, vy = self.tracks[i, 2], self.tracks[i, 3]
-            dx, dy = self.tracks[i, 0] + middle * vx - state.x, self.tracks[i, 1] + middle * vy - state.y
-            reach = body + own + self.tracks[i, 4] + self.margin_at(i, middle)
-            reach += seconds / 2 * sqrt(vx * vx + vy * vy)
-            if dx * dx + dy * dy < reach * reach and count < MOST_TRACKS:
-                near[count] = i
-                count += 1
-        return count
+            velocity = point(self.tracks[i, 2], self.tracks[i, 3])
+            at.x = self.tracks[i, 0] + middle * velocity.x
+            at.y = self.tracks[i, 1] + middle * velocity.y
+            reach = body + self.tracks[i, 4] + self.berth_at(i, middle)
+            reach += seconds * (min(speed, self.limits.speed) + distance(point(0, 0), velocity) / 2)
+            if distance(at, point(state.x, state.y)) < reach and found.count < MOST_TRACKS:
+                found.indices[found.count] = i
+                found.count += 1
 
     cdef inline double risk_of(
-        self,
-        const TimedNode* a,
-        const TimedNode* b,
-        double time,
-        double seconds,
-        const int* near,
-        int count,
+        self, const TimedNode* a, const TimedNode* b, double time, double seconds,
+        const TrackList* near,
     ) noexcept nogil:
-        """For each track, from its least gap to the body during the step: 1 if they just touch."""
-        cdef double total = 0, worst, offset, x, y, dx, dy, own_x, own_y, share, distance, depth, margin
+        """Of the step from a to b, from each track's least gap to the body during it."""
+        cdef double total = 0, worst, offset, berth, share, gap, depth, approach
+        cdef Point start, own, apart, closing
         cdef const double* track
         cdef Py_ssize_t i, disc
-        for i in range(count):
-            track, worst = &self.tracks[near[i], 0], 0
-            margin = self.margin_at(near[i], time + seconds / 2)
+        for i in range(near.count):
+            track, worst = &self.tracks[near.indices[i], 0], 0
+            berth = self.berth_at(near.indices[i], time + seconds / 2)
             for disc in range(self.discs.shape[0]):
                 offset = self.discs[disc, 0]
-                x, y = a.state.x + offset * a.ahead_x, a.state.y + offset * a.ahead_y
-                own_x, own_y = b.state.x + offset * b.ahead_x - x, b.state.y + offset * b.ahead_y - y
-                x, y = track[0] + time * track[2] - x, track[1] + time * track[3] - y
-                dx, dy = seconds * track[2] - own_x, seconds * track[3] - own_y
-                share = min(max(-(x * dx + y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
-                dx, dy = x + share * dx, y + share * dy
-                distance = sqrt(dx * dx + dy * dy)
-                depth = 1 - (distance - self.discs[disc, 1] - track[4]) / margin
-                if depth > 0:
-                    distance = max((own_x * x + own_y * y) / sqrt(x * x + y * y + 1e-12), 0.0)
-                    worst = max(worst, depth * depth * (1 + self.risk.approach * distance / seconds))
+                start = point(a.state.x + offset * a.ahead_x, a.state.y + offset * a.ahead_y)
+                own.x = b.state.x + offset * b.ahead_x - start.x
+                own.y = b.state.y + offset * b.ahead_y - start.y
+                apart.x = track[0] + time * track[2] - start.x
+                apart.y = track[1] + time * track[3] - start.y
+                closing = point(own.x - seconds * track[2], own.y - seconds * track[3])
+                share = min(max(_dot(apart, closing) / (_dot(closing, closing) + 1e-12), 0.0), 1.0)
+                gap = distance(apart, point(share * closing.x, share * closing.y))
+                gap = (gap - self.discs[disc, 1] - track[4]) / berth
+                if gap < 1:
+                    depth = (1 - gap) * (1 - gap)
+                    depth += self.risk.contact * min(max(0.5 - 2 * gap, 0.0), 1.0)
+                    approach = max(_dot(own, apart) / sqrt(_dot(apart, apart) + 1e-12), 0.0)
+                    worst = max(worst, depth * (1 + self.risk.approach * approach / seconds))
             total += worst
-        return total
+        return near.weight * total
 
-    cdef inline int steps_of(self, const MotionState* a, const MotionState* b, int layer) noexcept nogil:
+    cdef inline int steps_of(
+        self, const MotionState* a, const MotionState* b, int layer
+    ) noexcept nogil:
         """Into how many straight pieces a step is cut. The first, which get driven, are finest."""
-        cdef double cells = max(a.speed, b.speed) / self.cell, rate = max(fabs(a.turn_rate), fabs(b.turn_rate))
-        return <int>ceil(DURATIONS[layer] * max(cells / 5, rate / 0.3, 10.0 if layer < 2 else 1.0) - 1e-9)
+        cdef double cells = max(a.speed, b.speed) / self.cell
+        cdef double radians = max(fabs(a.turn_rate), fabs(b.turn_rate))
+        cdef double per_second = max(cells / 5, radians / 0.3, 10.0 if layer < 2 else 1.0)
+        return <int>ceil(DURATIONS[layer] * per_second - 1e-9)
 
     cdef bint trace(self, const MotionState* start, MotionState* end, int layer) noexcept nogil:
         """Whether the step passes the collision check. It also puts `end` exactly where it ends."""
@@ -325,13 +371,18 @@ cdef class SpaceTimeSearch:
         return True
 
 
+cdef inline double _dot(Point a, Point b) noexcept nogil:
+    return a.x * b.x + a.y * b.y
+
+
 cdef inline MotionState _towards(
     MotionState at, const MotionState* end, double seconds, int steps_left
 ) noexcept nogil:
     """One piece of a step, over which both speeds change evenly to those of `end`."""
     cdef double speed = at.speed + (end.speed - at.speed) / steps_left
     cdef double rate = at.turn_rate + (end.turn_rate - at.turn_rate) / steps_left
-    cdef double turn = seconds * (at.turn_rate + rate) / 2, travel = seconds * (at.speed + speed) / 2
+    cdef double turn = seconds * (at.turn_rate + rate) / 2
+    cdef double travel = seconds * (at.speed + speed) / 2
     at.x, at.y = at.x + travel * cos(at.yaw + turn / 2), at.y + travel * sin(at.yaw + turn / 2)
     at.yaw, at.speed, at.turn_rate = at.yaw + turn, speed, rate
     return at

@@ -1,20 +1,23 @@
 """Plans the first seconds of a route in space and time, and joins them to the rest."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.geometry import Floats, Pose, Velocity, distances_along, wrap
+from astar_planner.perception.tracks import Track, track_array
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.timed._search import SpaceTimeSearch
 from astar_planner.robot import Robot
 from astar_planner.settings import MotionSettings
 
 HORIZON = 3.2  # seconds, as in the kernel
-SPREADING = 0.2  # metres a second by which the berth round a prediction grows
-_RISK = {"weight": 14.0, "fading": 1.6, "approach": 2.0}
+# How fast the berth round a prediction grows, in m/s: for anyone, and by their speed and its doubt.
+_SPREADING, _SPREADING_BY_SPEED, _SPREADING_BY_STD = 0.05, 0.2, 0.3
+_RISK = {"weight": 22.0, "fading": 1.3, "approach": 1.0, "contact": 3.0}  # see `RiskWeights`
 _ROUTE_SPACING = 0.15  # metres
 _JOINS = (0.6, 1.5, 0.0)  # metres further along the route, at which a motion may join it
 _MAX_DEVIATION, _LANE_DEVIATION = 2.5, 0.15  # metres from the route
@@ -43,7 +46,6 @@ class SpaceTimePlanner:
         route: Floats,
         tracks: Floats,
         limits: MotionSettings,
-        berth: float,
         caution: float = 1.0,
     ) -> TimedPath | None:
         """A path that passes the collision check; None if the robot has no such motion.
@@ -51,10 +53,9 @@ class SpaceTimePlanner:
         Args:
             pose, velocity: The robot's, now.
             route: What is left of it.
-            tracks: From `track_array`, as they are now.
+            tracks: From `with_berths`.
             limits: How the robot can drive.
-            berth: Metres that it likes to keep from a moving obstacle.
-            caution: A factor on the cost of coming nearer than that.
+            caution: A factor on the cost of coming within a berth.
         """
         with self._costmap.read_lock():
             grid, along = self._costmap.grid, distances_along(route)
@@ -73,11 +74,7 @@ class SpaceTimePlanner:
                     max(velocity.angular, -limits.max_angular_vel), limits.max_angular_vel
                 ),
             }
-            risk = _RISK | {
-                "weight": caution * _RISK["weight"],
-                "margin": max(berth, 0.02),
-                "spreading": caution * SPREADING,
-            }
+            risk = _RISK | {"weight": caution * _RISK["weight"]}
             found = self._kernel.get(self._new_kernel).run(
                 start,
                 self._limits(limits, math.dist(pose[:2], route[0, :2])),
@@ -151,6 +148,17 @@ class SpaceTimePlanner:
                 )
         path = _subdivided(motion, spacing)
         return path if field.is_clear(path.poses) else None
+
+
+def with_berths(tracks: Sequence[Track], personal_space: float, caution: float) -> Floats:
+    """Each track's x, y, vx, vy and radius; the gap to leave to it now, and how fast that grows."""
+    rows = track_array(tracks)
+    speeds = np.hypot(rows[:, 2], rows[:, 3])
+    rows[:, 5] = caution * (personal_space + rows[:, 5]) + 0.02
+    rows[:, 6] = caution * (
+        _SPREADING + _SPREADING_BY_SPEED * speeds + _SPREADING_BY_STD * rows[:, 6]
+    )
+    return rows
 
 
 def covering_discs(robot: Robot) -> Floats:

@@ -36,6 +36,7 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
         self._topic = node.create_subscription(
             TFMessage, "/tf", self._on_message, _QUEUE_DEPTH, callback_group=POLLED
         )
+        self._polled_at = time.monotonic()  # what it now takes may have come at any time since
         self._newest: dict[str, _Newest] = {}  # by child frame
         super().__init__(node=node)
         kept = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -47,6 +48,7 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
             ros_time(self._node)  # first, since a jump of the clock clears the buffer
             for message in take_waiting(self._topic, _QUEUE_DEPTH):
                 self._on_message(message)
+            self._polled_at = time.monotonic()
 
     def _on_static_message(self, message: TFMessage) -> None:
         for transform in message.transforms:
@@ -62,7 +64,7 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
         if (
             newest
             and newest.stamp - stamp > _MIN_JUMP
-            and now - newest.received_at > _STUCK_SECONDS
+            and self._polled_at - newest.received_at > _STUCK_SECONDS
         ):
             self._log.warning(f"TF's stamps for '{child}' have gone back; older ones are dropped")
             self.clear()

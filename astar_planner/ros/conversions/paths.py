@@ -11,11 +11,15 @@ from std_msgs.msg import Header
 from astar_planner.geometry import Floats
 from astar_planner.ros.common.private_api import uninitialised_message
 
+_LEAST_TIMED_SECONDS = 1.0
 _LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"  # alignment counts from the end of this
 
 
-def serialized_path(poses: Floats, header: Header) -> bytes:
-    """The bytes of `path_message` on the wire, which a publisher takes as they are."""
+def serialized_path(poses: Floats, header: Header, times: Floats | None = None) -> bytes:
+    """The bytes of `path_message` on the wire, which a publisher takes as they are.
+
+    With `times`, each pose's stamp is that many seconds after the header's. The first must be 0.
+    """
     frame: bytes = header.frame_id.encode() + b"\0"
     stamp = struct.pack("<iII", header.stamp.sec, header.stamp.nanosec, len(frame)) + frame
     opening = stamp + bytes(-len(stamp) % 4) + struct.pack("<I", len(poses))
@@ -25,8 +29,11 @@ def serialized_path(poses: Floats, header: Header) -> bytes:
     # A pose's numbers begin at a multiple of 8, so all records but the first are padded alike.
     opening += stamp + bytes(-(len(opening) + len(stamp)) % 8)
     padded = stamp + bytes(-len(stamp) % 8)
-    records = np.zeros(len(poses), [("header", f"S{len(padded)}"), ("pose", "<f8", 7)])
-    records["header"] = padded
+    fields = [("stamp", "<i4", 2), ("frame", f"S{len(padded) - 8}"), ("pose", "<f8", 7)]
+    records = np.zeros(len(poses), fields)
+    after = np.rint(0 if times is None else 1e9 * times).astype(np.int64) + header.stamp.nanosec
+    records["stamp"] = np.stack([header.stamp.sec + after // 10**9, after % 10**9], axis=-1)
+    records["frame"] = padded[8:]
     numbers, half_yaws = records["pose"], poses[:, 2] / 2
     numbers[:, :2], numbers[:, 5], numbers[:, 6] = (
         poses[:, :2],
@@ -56,6 +63,14 @@ def poses_from_path(path: Path) -> Floats:
     rows = [(pose.position.x, pose.position.y, *_forward(pose.orientation)) for pose in poses]
     x, y, sin, cos = np.array(rows).reshape(-1, 4).T
     return np.column_stack([x, y, np.arctan2(sin, cos)])
+
+
+def times_from_path(path: Path) -> Floats | None:
+    """Each pose's stamp in seconds; None if they are all about the same, as most planners' are."""
+    stamps = [stamped.header.stamp for stamped in path.poses]
+    times: Floats = np.array([stamp.sec + stamp.nanosec / 1e9 for stamp in stamps])
+    is_timed = len(times) and times[-1] - times[0] >= _LEAST_TIMED_SECONDS
+    return times if is_timed and (np.diff(times) >= 0).all() else None
 
 
 def _forward(turn: Quaternion) -> tuple[float, float]:

@@ -15,18 +15,30 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import TransformError
 from astar_planner.geometry import Pose, planar_pose
 from astar_planner.params.node_settings import NodeSettings, SourceSettings
+from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.perception.observations import Observation, cloud_observation
 from astar_planner.ros.common.diagnostics import OK, WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.poses import frame_of
-from astar_planner.ros.conversions.sensor_data import observation_from_scan, points_from_cloud
+from astar_planner.ros.conversions.sensor_data import (
+    lidar_scan_from,
+    observation_from_scan,
+    points_from_cloud,
+)
+from astar_planner.ros.costmap.moving_obstacles import MovingObstacles
 
 _MAX_WAITING = 8  # readings of one source
 _PERSISTENCE_SECONDS = 2.0  # for which no other source may clear what one saw last
 _QUIET_SECONDS = 2.0  # without a dropped reading, before a source is reported as OK again
 
 _Message: TypeAlias = LaserScan | PointCloud2
-_Transformed: TypeAlias = tuple[Observation, Pose | None]
+
+
+class _Transformed(NamedTuple):
+    observation: Observation
+    robot: Pose | None  # at that moment, if it is wanted and known
+    scan: LidarScan | None
+    stamp: Time
 
 
 class _Reading(NamedTuple):
@@ -46,9 +58,15 @@ class _Source:
 
 
 class ObservationBuffer:
-    """Callbacks `receive` readings; the worker applies the newest of each source."""
+    """Callbacks `receive` readings; the worker applies the newest of each source.
 
-    def __init__(self, frames: Frames, diagnostics: Diagnostics) -> None:
+    Scans go to the tracker too. What moves is left off the costmap, unless it `marks_all`.
+    """
+
+    def __init__(
+        self, frames: Frames, diagnostics: Diagnostics, motion: MovingObstacles, marks_all: bool
+    ) -> None:
+        self._motion, self._marks_all = motion, marks_all
         self._frames, self._diagnostics = frames, diagnostics
         self._sources: dict[str, _Source] = {}
         self._lock = threading.Lock()
@@ -91,9 +109,7 @@ class ObservationBuffer:
         transform = partial(self._transform, frame, costmap.grid.resolution, settings)
         for name, source in sources.items():
             if found := self._take_newest(name, source, settings, transform):
-                observation, robot_pose = found
-                if robot_pose:
-                    observation = observation.without_body(costmap.robot, robot_pose)
+                observation, robot_pose = self._sorted(name, found, costmap, settings), found.robot
                 source.latest, source.applied_at = (
                     observation.without_rays(),
                     self._frames.seconds(),
@@ -106,7 +122,22 @@ class ObservationBuffer:
                     and other.latest
                     and abs(source.applied_at - other.applied_at) < _PERSISTENCE_SECONDS
                 ]
-                costmap.observe([observation, *others], robot_pose)
+                costmap.observe([observation, *others], robot_pose, source.applied_at)
+
+    def _sorted(
+        self, name: str, found: _Transformed, costmap: Costmap, settings: NodeSettings
+    ) -> Observation:
+        observation, robot, scan, stamp = found
+        if robot:
+            observation = observation.without_body(costmap.robot, robot)
+        if not (scan and name in self._sources):
+            return observation
+        self._motion.follow_localisation(stamp, settings)
+        sensor, speed = self._sources[name].settings, settings.desired_linear_vel
+        unmoving = self._motion.sensing.sort(
+            costmap, observation, scan, sensor, speed, settings.avoid_moving_obstacles, robot, name
+        )
+        return observation if self._marks_all else unmoving
 
     def _take_newest(
         self,
@@ -159,13 +190,15 @@ class ObservationBuffer:
         message: _Message,
         source: SourceSettings,
     ) -> _Transformed:
-        """The observation and, if it is wanted and known, the robot's pose at that moment."""
         stamp = Time.from_msg(message.header.stamp)
         if not frame_of(message.header):
             raise ValueError("its header has no frame_id")
         transform = self._frames.lookup_matrix(frame_of(message.header), frame, stamp)
+        scan = None
         if isinstance(message, LaserScan):
             observation = observation_from_scan(message, transform, source, cell_size)
+            with suppress(ValueError):  # it has no reading at all
+                scan = lidar_scan_from(message, transform, self._motion.seconds_of(stamp))
         else:
             sensor_frame = source.sensor_frame or frame_of(message.header)
             origin = self._frames.lookup_matrix(sensor_frame, frame, stamp)[:3, 3]
@@ -175,5 +208,5 @@ class ObservationBuffer:
         if settings.footprint_clearing_enabled:
             with suppress(TransformError):
                 robot = self._frames.lookup_matrix(settings.robot_base_frame, frame, stamp)
-                return observation, planar_pose(robot)
-        return observation, None
+                return _Transformed(observation, planar_pose(robot), scan, stamp)
+        return _Transformed(observation, None, scan, stamp)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from map_msgs.msg import OccupancyGridUpdate
-from nav_msgs.msg import OccupancyGrid
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from astar_planner.params.node_settings import NodeSettings, Sources
 from astar_planner.ros.common.diagnostics import Diagnostics
-from astar_planner.ros.common.qos import MAP_UPDATES, TRANSIENT_LOCAL, VOLATILE
+from astar_planner.ros.common.qos import MAP_UPDATES, TRACKS, TRANSIENT_LOCAL, VOLATILE
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.costmap.sensor_watchdog import SensorWatchdog
 from astar_planner.ros.costmap.updater import CostmapUpdater
@@ -54,6 +54,9 @@ class CostmapSubscriptions:
             wanted["mask_topic"] = SubscriptionSpec(
                 OccupancyGrid, settings.mask_topic, TRANSIENT_LOCAL, on_mask
             )
+        if topic := settings.moving_obstacles_topic:
+            on_track = reporting_errors("Moving obstacle", self._updater.motion.receive)
+            wanted["moving_obstacles_topic"] = SubscriptionSpec(Odometry, topic, TRACKS, on_track)
         for name, source in sources.items():
             on_reading = partial(self._on_reading, name)
             kind, topic = _READINGS[source.data_type], source.topic or name

@@ -15,11 +15,13 @@ from astar_planner.maps.grid_map import FREE, UNKNOWN, GridMap
 from astar_planner.navigation.map_extent import must_recentre, window_around
 from astar_planner.navigation.settings import BeyondMapSettings
 from astar_planner.params.node_settings import MapSettings, NodeSettings
+from astar_planner.perception.tracks import predicted_ways
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.grids import FramedMap
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME
 from astar_planner.ros.costmap.map_buffer import MapBuffer
+from astar_planner.ros.costmap.moving_obstacles import MovingObstacles
 from astar_planner.ros.costmap.observation_buffer import ObservationBuffer
 
 _MASK_SHIFT = 0.2  # cells; placing a mask takes milliseconds, so localisation's jitter is ignored
@@ -39,7 +41,8 @@ class CostmapUpdater:
     Args:
         on_map: Called with the costmap and its frame, after each new map.
         frame: The frame that every map lies in, whatever its header says.
-        pads_auto: As for `build_costmap`.
+        is_for_nav2: Then "auto" is no padding, and what moves is marked as Nav2 marks it, with
+            costs along its predicted way.
 
     Attributes:
         costmap: As of the last `refresh`.
@@ -55,17 +58,18 @@ class CostmapUpdater:
         diagnostics: Diagnostics,
         on_map: Callable[[Costmap, str], None],
         frame: str = "",
-        pads_auto: bool = True,
+        is_for_nav2: bool = False,
     ) -> None:
         self.maps = MapBuffer(frames.now, frame)
-        self.observations = ObservationBuffer(frames, diagnostics)
+        self.motion = MovingObstacles(frames)
+        self.observations = ObservationBuffer(frames, diagnostics, self.motion, is_for_nav2)
         self.costmap: Costmap | None = None
         self.frame = frame or DEFAULT_FRAME
         self.keep_out: GridMap | None = None
         self.shown_map: GridMap | None = None
         self._margin = 0  # cells of unknown space that the costmap adds round the map
         self.is_complete = False
-        self._frames, self._on_map, self._pads_auto = frames, on_map, pads_auto
+        self._frames, self._on_map, self._is_for_nav2 = frames, on_map, is_for_nav2
         self._settings: NodeSettings | None = None  # that `_key` was last checked against
         self._key: tuple[object, ...] = ()
         self._needs_whole_map = False
@@ -106,7 +110,10 @@ class CostmapUpdater:
             return None
         while self._to_clear:
             self._clear(costmap, self._to_clear.popleft())
+        self.motion.catch_up(self.frame, settings)
         self.observations.apply(costmap, self.frame, settings)
+        if self._is_for_nav2:
+            costmap.set_predictions(predicted_ways(self.motion.tracks()))
         self._apply_mask(costmap, self.maps.mask if settings.mask_topic else None)
         if isinstance(change, FramedMap):
             self._on_map(costmap, self.frame)
@@ -130,10 +137,8 @@ class CostmapUpdater:
 
     def _with_map(self, framed: FramedMap, settings: NodeSettings) -> Costmap:
         grid = self.shown_map = framed.grid
-        self._margin = 0
-        if settings.plan_beyond_map and not settings.rolling_window:
-            self._margin = math.ceil(settings.planning_range / grid.resolution)
-            grid = grid.resized(grid.bounds.with_margin(self._margin), UNKNOWN)
+        self._margin = 0 if settings.rolling_window else settings.margin_in_cells(grid.resolution)
+        grid = grid.with_unknown_margin(self._margin)
         if not settings.track_unknown_space:
             grid = grid.without_unknown()
         old = self.costmap if framed.frame == self.frame else None
@@ -141,7 +146,7 @@ class CostmapUpdater:
         if old and key == self._key:
             old.set_map(grid)
             return old
-        costmap = build_costmap(grid, settings, self._pads_auto)
+        costmap = build_costmap(grid, settings, pads_auto=not self._is_for_nav2)
         if old:
             costmap.inherit(old)
         else:

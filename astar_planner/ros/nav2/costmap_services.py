@@ -36,10 +36,12 @@ class CostmapServices:
 
     Attributes:
         costmap: None while the server is not configured.
+        may_leave_map: A planner plans beyond the map, so only the part of a path on it is checked.
     """
 
     def __init__(self, node: Node, frames: Frames, diagnostics: Diagnostics) -> None:
         self.costmap: InternalCostmap | None = None
+        self.may_leave_map = False
         self._node, self._frames, self._diagnostics = node, frames, diagnostics
         services: list[tuple[type | None, str, _Handler]] = [
             (srv.GetCostmap, "get_costmap", self._get_costmap),
@@ -76,7 +78,7 @@ class CostmapServices:
             robot = self._robot(costmap)
         options = ValidityOptions(**distros.validity_options(request))
         with costmap.snapshot.held() as field:
-            blocked = blocked_poses(_required(field), path, robot, options)
+            blocked = blocked_poses(_required(field), path, robot, options, self.may_leave_map)
         response.is_valid, response.invalid_pose_indices = not blocked, array.array("i", blocked)
 
     def _get_costmap(self, costmap: InternalCostmap, _: Any, response: Any) -> None:

@@ -39,7 +39,7 @@ class InternalCostmap:
         self._node, self._frames, self._diagnostics = node, frames, diagnostics
         self._topics, self._wake = topics, wake
         self._updater = CostmapUpdater(
-            frames, diagnostics, self._on_map, section.global_frame, pads_auto=False
+            frames, diagnostics, self._on_map, section.global_frame, is_for_nav2=True
         )
         self._subscriptions = CostmapSubscriptions(node, self._updater, diagnostics, wake)
         self._keep_out = FilterInfo(node, diagnostics, lambda: self.configure(self.section))

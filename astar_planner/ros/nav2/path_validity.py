@@ -24,7 +24,11 @@ class ValidityOptions:
 
 
 def blocked_poses(
-    field: CostField, path: Floats, robot: Pose | None, options: ValidityOptions
+    field: CostField,
+    path: Floats,
+    robot: Pose | None,
+    options: ValidityOptions,
+    may_leave_map: bool = False,
 ) -> list[int]:
     """The indices at which the path is blocked, from the pose nearest the `robot` on.
 
@@ -41,6 +45,9 @@ def blocked_poses(
         ahead = ahead[distances_along(ahead) <= options.max_lookahead_distance]
     field = _as_asked(field, options)
     if (stop := field.first_blocked(ahead)) is None:
+        return []
+    reach = field.robot.circumscribed_radius + field.grid.resolution
+    if may_leave_map and field.grid.distance_to_edge(*ahead[stop, :2].tolist()) < reach:
         return []
     blocked = [stop]
     if not options.stop_at_first_collision:

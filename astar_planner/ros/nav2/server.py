@@ -168,8 +168,12 @@ class PlannerServer(LifecycleNode):  # type: ignore[misc]  # rclpy is untyped wh
         undo.callback(worker.close)
         self._worker = worker
         undo.callback(setattr, self, "_worker", None)
-        follow(planners, partial(setattr, worker, "planners"))
+        follow(planners, partial(self._on_planners, worker))
         self.get_logger().info(_summary(planners.value, costmap.value, ignored))
+
+    def _on_planners(self, worker: ActionWorker, section: PlannerSection) -> None:
+        worker.planners, choices = section, section.planners.values()
+        self._costmap_services.may_leave_map = any(c.beyond_map.plan_beyond_map for c in choices)
 
     def _last_request(self) -> tuple[PlanningRequest, SavingSettings] | None:
         return self._worker.handler.last if self._worker else None

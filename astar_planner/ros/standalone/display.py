@@ -19,6 +19,7 @@ from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.conversions.footprints import footprint_message
 from astar_planner.ros.conversions.markers import Overlay, overlay_message
+from astar_planner.ros.conversions.tracks import tracks_message
 from astar_planner.ros.costmap.updater import CostmapUpdater
 from astar_planner.viz.view import Viewport, viewport_of
 
@@ -30,11 +31,17 @@ class Display:
         self._node, self._frames, self._updater = node, frames, updater
         self._footprint = node.create_publisher(PolygonStamped, "published_footprint", 1)
         self._markers = node.create_publisher(MarkerArray, "planner_markers", TRANSIENT_LOCAL)
+        self._tracks = node.create_publisher(MarkerArray, "tracks", 1)
+        self._showed_tracks = False
         self._shown: Overlay | None = None
         self._viewport: tuple[GridMap, Viewport] | None = None
 
     def publish(self, session: GoalSession[NodeSettings], status: StatusReporter) -> None:
         """The footprint, and the markers if they have changed."""
+        if self._tracks.get_subscription_count():
+            if (tracks := self._updater.motion.tracks()) or self._showed_tracks:
+                self._tracks.publish(tracks_message(tracks, self._updater.frame))
+            self._showed_tracks = bool(tracks)
         wants_footprint = self._footprint.get_subscription_count()
         wants_markers = self._markers.get_subscription_count()
         if not (wants_footprint or wants_markers):

@@ -33,9 +33,9 @@ class PlannerPublishers:
         before, self._watchers = self._watchers, int(self._explored.get_subscription_count())
         return self._watchers > before
 
-    def publish_path(self, poses: Floats, frame: str) -> None:
+    def publish_path(self, poses: Floats, frame: str, times: Floats | None = None) -> None:
         """Publishes on `plan`, which is transient local."""
-        self._plan.publish(serialized_path(poses, self._header(frame)))
+        self._plan.publish(serialized_path(poses, self._header(frame), times))
 
     def publish_costmap(self, costmap: Costmap, frame: str) -> None:
         """Publishes on `costmap`, which is transient local."""

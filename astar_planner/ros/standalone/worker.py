@@ -38,7 +38,14 @@ class SessionWorker:
         status = self._status = StatusReporter(self._report, reason_of)
         # Steady time, so that a paused simulation cannot leave a goal waiting for ever.
         self._session = GoalSession(
-            settings, updater, CurrentPlanner(), frames, publishers, status, time.monotonic
+            settings,
+            updater,
+            CurrentPlanner(),
+            frames,
+            publishers,
+            status,
+            time.monotonic,
+            updater.motion,
         )
         self._woken, self._closing = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="planner", daemon=True)
