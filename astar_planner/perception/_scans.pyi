@@ -25,7 +25,9 @@ def near_occupied(
 def find_objects(
     offsets: Floats, ranges: Floats, is_candidate: NDArray[np.uint8]
 ) -> tuple[Floats, NDArray[np.int32]]:
-    """The x, y and radius of each object among the candidates, and each beam's object or -1.
+    """Each object among the candidates, and for each beam its object or -1.
+
+    An object is its x, y and radius, and the standard deviation of its centre.
 
     `offsets` lead from the lidar to the end of each beam, in order, and the x and y are likewise.
     """

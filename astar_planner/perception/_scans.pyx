@@ -7,6 +7,8 @@ from libc.stdint cimport int8_t, int32_t, uint8_t
 
 cdef double WIDEST_OBJECT = 0.62, WIDEST_LEG = 0.2, LONGEST_STRIDE = 0.55  # metres
 cdef double USUAL_RADIUS = 0.25, LEAST_RADIUS = 0.1, LEG_RADIUS = 0.06
+cdef double STD = 0.04, SLIVER_STD = 0.2  # of a centre
+cdef double FIT_DAMPING = 0.05
 cdef double LEAST_JUMP = 0.1, JUMP_IN_BEAMS = 3  # between the returns of two objects
 
 cdef struct Cluster:
@@ -107,7 +109,7 @@ cdef class ScanSegmenter:
     def __cinit__(self, offsets, ranges, is_candidate):
         self.offsets, self.ranges, self.is_candidate = offsets, ranges, is_candidate
         self.beams = len(ranges)
-        self.labels, self.circles = np.full(self.beams, -1, np.int32), np.empty((self.beams, 3))
+        self.labels, self.circles = np.full(self.beams, -1, np.int32), np.empty((self.beams, 4))
         self.spacing, self.leg.first = 2 * M_PI / max(self.beams, 180), -1
 
     def objects(self):
@@ -204,22 +206,35 @@ cdef class ScanSegmenter:
         cdef double* circle = &self.circles[self.count, 0]
         circle[2] = max(hypot(circle[0] - x, circle[1] - y) / 2 + LEG_RADIUS, USUAL_RADIUS)
         circle[0], circle[1] = (circle[0] + x) / 2, (circle[1] + y) / 2
+        circle[3] = STD
 
     cdef void fit(self, Cluster cluster, double radius) noexcept nogil:
         """Fits a circle of that radius, whose centre stays put however much of it is hidden."""
         cdef Py_ssize_t count = cluster.last - cluster.first + 1, beam
-        cdef double mean_x = 0, mean_y = 0, x, y, dx, dy, pull_x, pull_y, scale
+        cdef double mean_x = 0, mean_y = 0, scale
+        cdef double* circle = &self.circles[self.count, 0]
         for beam in range(cluster.first, cluster.last + 1):
             mean_x += self.offsets[self.at(beam), 0] / count
             mean_y += self.offsets[self.at(beam), 1] / count
         scale = 1 + M_PI / 4 * radius / max(hypot(mean_x, mean_y), 1e-9)
-        x, y = mean_x * scale, mean_y * scale
-        for _ in range(12 if cluster.is_partly_hidden and count > 2 else 0):
-            pull_x = pull_y = 0
-            for beam in range(cluster.first, cluster.last + 1):
-                dx, dy = x - self.offsets[self.at(beam), 0], y - self.offsets[self.at(beam), 1]
-                scale = radius / count / max(sqrt(dx * dx + dy * dy), 1e-9)
-                pull_x, pull_y = pull_x + dx * scale, pull_y + dy * scale
-            x, y = mean_x + pull_x, mean_y + pull_y
-        self.circles[self.count, 0], self.circles[self.count, 1] = x, y
-        self.circles[self.count, 2] = max(radius, LEAST_RADIUS)
+        circle[0], circle[1] = mean_x * scale, mean_y * scale
+        for _ in range(6 if cluster.is_partly_hidden and count > 2 else 0):
+            self.refine(cluster, radius, circle)
+        circle[2] = max(radius, LEAST_RADIUS)
+        # A sliver may be the edge of something large, or one leg of two.
+        circle[3] = SLIVER_STD if radius < WIDEST_LEG / 2 else STD
+
+    cdef void refine(self, Cluster cluster, double radius, double* centre) noexcept nogil:
+        """One Levenberg-Marquardt step. The damping holds the centre where the arc is flat."""
+        cdef double xx = FIT_DAMPING * (cluster.last - cluster.first + 1), xy = 0, yy = xx
+        cdef double pull_x = 0, pull_y = 0, dx, dy, distance
+        cdef Py_ssize_t beam
+        for beam in range(cluster.first, cluster.last + 1):
+            dx = centre[0] - self.offsets[self.at(beam), 0]
+            dy = centre[1] - self.offsets[self.at(beam), 1]
+            distance = max(sqrt(dx * dx + dy * dy), 1e-9)
+            dx, dy = dx / distance, dy / distance
+            xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
+            pull_x, pull_y = pull_x + dx * (radius - distance), pull_y + dy * (radius - distance)
+        centre[0] += (yy * pull_x - xy * pull_y) / (xx * yy - xy * xy)
+        centre[1] += (xx * pull_y - xy * pull_x) / (xx * yy - xy * xy)

@@ -19,7 +19,6 @@ from astar_planner.perception import _scans
 from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.perception.tracks import ConstantVelocityFilter, Track
 
-_MEASUREMENT_STD = 0.04  # metres, of an object's centre
 _LEAST_GATE, _WIDEST_GATE = 0.3, 0.9  # metres from a track's prediction to its next object
 _FREE_MARGIN = 0.07  # metres by which beams must pass a point, for noise in range and pose
 _LEAST_EVIDENCE = 2  # returns
@@ -34,14 +33,16 @@ _COAST_SECONDS, _FORGET_SECONDS = 1.5, 0.45  # out of view, for what moves and f
 class _Object:
     def __init__(self, number: int, circle: list[float], now: float) -> None:
         self.number, self.radius = number, circle[2]
-        self.filter = ConstantVelocityFilter(complex(*circle[:2]), _MEASUREMENT_STD)
+        self.filter = ConstantVelocityFilter(complex(*circle[:2]), circle[3])
         self.anchor, self.anchored_at = self.filter.position, now  # where it last was for a while
         self.seen_at, self.moved_at = now, -math.inf
         self.is_moving = self.is_loitering = False
 
     def see(self, circle: list[float], has_moved: bool, now: float) -> None:
-        self.filter.correct(complex(*circle[:2]), _MEASUREMENT_STD)
+        self.filter.correct(complex(*circle[:2]), circle[3])
         self.radius += (circle[2] - self.radius) * (0.5 if circle[2] > self.radius else 0.05)
+        if self.is_moving:  # time out of view is no sign that it has stopped
+            self.moved_at += max(now - self.seen_at - _STOP_SECONDS / 2, 0)
         self.seen_at, speed = now, abs(self.filter.velocity)
         if has_moved and (_STOP_SPEED if self.is_moving else _START_SPEED) < speed < _TOP_SPEED:
             self.moved_at = now
@@ -119,7 +120,7 @@ class Tracker:
                 was_moving, stood_at = each.is_moving, each.anchor
                 each.see(circle, entered[index] or each.number in left, scan.now)
                 if each.is_moving and not was_moving:
-                    departures += [(stood_at.real, stood_at.imag, each.radius), circle]
+                    departures += [(stood_at.real, stood_at.imag, each.radius), circle[:3]]
             else:
                 self._objects.append(each := _Object(next(self._numbers), circle, scan.now))
             numbers.append(each.number)
@@ -145,7 +146,6 @@ class Tracker:
             return {}
         predicted = np.array([each.filter.position for each in self._objects])
         variances = np.array([each.filter.position_variance for each in self._objects])
-        variances += _MEASUREMENT_STD**2
         distances = np.abs(circles[:, :1] + 1j * circles[:, 1:2] - predicted)
         gates = np.clip(3 * np.sqrt(variances), _LEAST_GATE, _WIDEST_GATE)
         indices, others = np.nonzero(distances < gates)
