@@ -150,7 +150,10 @@ def test_a_sample_of_trips_with_a_whole_path_requested_each_second_as_under_nav2
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--obstacle 24.01 2.11 0.03 --robot burger", "no progress (Stopped: an obstacle"),
+        (
+            "--obstacle 24.01 2.11 0.03 --robot burger --no-allow-reversing",
+            "no progress (Stopped: an obstacle",
+        ),
         ("--obstacle 24 7 0.5", "it made no progress ("),
         ("--obstacle 24 4 0.3 --robot-radius 0 --inflation-radius 0", "it collided"),
     ],

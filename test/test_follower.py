@@ -159,9 +159,10 @@ def test_it_turns_first_if_the_arc_onto_the_path_is_blocked():
     assert follower.activity is Activity.ARRIVED
 
 
-def test_a_return_within_the_footprint_stops_it_unless_that_is_said_to_be_the_robot():
-    for radius, speed in [(0, 0), (0.15, 0.025)]:
-        follower = Follower(ROUND, FollowerSettings(self_filter_radius=radius))
+def test_a_return_within_the_footprint_is_never_neared_unless_that_is_said_to_be_the_robot():
+    for radius, may_reverse, speed in [(0, False, 0), (0, True, -0.025), (0.15, True, 0.025)]:
+        settings = FollowerSettings(self_filter_radius=radius, allow_reversing=may_reverse)
+        follower = Follower(ROUND, settings)
         follower.set_path(LINE)
         assert follower.command(Pose(0, 0), PERIOD, np.array([(0.1, 0)])).linear == speed
 

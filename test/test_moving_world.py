@@ -24,6 +24,7 @@ from astar_planner import (
 )
 from astar_planner.geometry import Velocity, travels_of, wrap
 from astar_planner.navigation.autopilot import DriveSettings
+from astar_planner.navigation.avoidance import Avoidance
 from astar_planner.navigation.navigator import State
 from astar_planner.perception.observations import SensorSettings, cloud_observation
 from astar_planner.perception.tracks import predicted_ways
@@ -32,7 +33,7 @@ from astar_planner.sim.crowd import load_crowd
 from astar_planner.sim.demo_scene import DEMO_MAP
 from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import PRESETS, Body, Lidar, Preset
-from astar_planner.sim.scene import Disc, Door
+from astar_planner.sim.scene import Disc, Door, Scene
 from astar_planner.sim.trips import Trip, crossing_of
 
 run = desk.run
@@ -187,6 +188,33 @@ def test_it_goes_round_when_it_has_waited_as_long_as_that_takes_and_at_once_if_t
     assert not drive_to_shut_door(doors_at(2, 5), 1000)[1]
 
 
+def test_it_waits_for_the_only_door_too_up_to_the_limit():
+    result, waits = drive_to_shut_door(doors_at(2), 12)
+    assert 1.2 < 6 - waits[-1][0].x < 2.2
+    assert (result.seconds < 22, str(waits[0][1]).endswith("no other way")) == (True, True)
+    assert len(drive_to_shut_door(doors_at(2), 12, max_wait=3.0)[1]) == pytest.approx(30, abs=1)
+
+
+def test_a_goal_that_keeps_shifting_does_not_prolong_a_wait():
+    costmap = Costmap(doors_at(2, 18), Robot(0.22))
+    navigator, states = Navigator(AStar(costmap), speed=1.0), []
+    for now in range(0, 60, 5):
+        see_door_shut(costmap, 2, now=now)
+        navigator.set_goal(Pose(8, 2.5 + now / 1000))
+        states.append(navigator.step(Pose(4.5, 2.5), now))
+    assert states == [State.WAITING] * 6 + [State.FOLLOWING] * 6  # the way round takes 29 s more
+
+
+def test_a_door_on_unknown_floor_is_not_waited_for_but_is_cleared_from_afar():
+    data, states = doors_at(2).data.copy(), []
+    data[:, 100:] = np.where(data[:, 100:], 100, -1)
+    driver = driver_on(GridMap(data))
+    driver.scene = Scene(doors_at(2))
+    trip = Trip(Pose(1, 2.5), Pose(8, 2.5), [], [Door(6.02 + 2j, 6.02 + 3j, 0, 10)])
+    result = driver.drive(trip, lambda _, pilot: states.append(pilot.state))
+    assert (result.problem, result.seconds < 20, State.WAITING in states) == ("", True, False)
+
+
 def test_it_never_leaves_through_unknown_space_for_a_passing_obstacle():
     result, waits = drive_to_shut_door(doors_at(2, 10, value=-1), 30)
     assert (result.metres < 8, waits[0][1].leaves_map) == (True, True)
@@ -234,6 +262,59 @@ def test_a_robot_that_waits_steps_aside():
 
     result = driver_on(doors_at(2, 18)).drive(trip, leave)
     assert (result.problem, result.touches) == ("", 0)
+
+
+@pytest.mark.parametrize("rate", [5, 40])
+def test_a_walker_is_avoided_at_any_scan_rate(rate):
+    preset = DISC._replace(lidar=DISC.lidar._replace(period=1 / rate))
+    walker = Disc(9 + 4j, 0.25, (-1 + 4j, -1 + 4j), 1.3, yields=False)
+    driver = Driver.on(hall(), preset, DriveSettings(**preset.settings))
+    result = driver.drive(Trip(Pose(1, 4), Pose(7, 4), [walker]))
+    assert (result.problem, result.touches) == ("", 0)
+
+
+def test_it_takes_another_door_than_the_one_in_which_someone_paces():
+    pacer = Disc(5.6 + 2.5j, 0.25, (5.6 + 2.5j, 6.6 + 2.5j), 0.5, yields=False)
+    result = driver_on(doors_at(2, 6)).drive(Trip(Pose(1, 2.5), Pose(11, 2.5), [pacer]))
+    assert (result.problem, result.touches, result.metres > 12) == ("", 0, True)
+
+
+def test_an_outside_track_that_stands_is_an_obstacle_and_a_late_one_evicts_no_other():
+    pilot = Autopilot(doors_at(2, 5), Robot(0.25))
+    pilot.set_goal(Pose(11, 2.5))
+    pilot.add_track(10.0, "in the door", Track(6, 2.5, 0, 0))
+    pilot.add_track(8.0, "late", Track(9, 9, 1, 0))
+    pilot.step(10.0, Pose(1, 2.5), [0], [math.inf])
+    assert (len(pilot.tracks), pilot.navigator.plan.poses[:, 1].max() > 5) == (1, True)
+
+
+def test_a_pose_that_comes_late_is_brought_up_to_date():
+    planner = AStar(Costmap(hall(), Robot(0.25)))
+    route, walker = planner.plan(Pose(1, 4), Pose(11, 4)).poses, Track(6, 4, -1.3, 0)
+    avoidance = Avoidance(planner, DriveSettings(**MOTION))
+    path = avoidance.step(0.0, Pose(1, 4), Velocity(0.8, 0), route, [walker], delay=0.1)
+    assert tuple(path.poses[0]) == pytest.approx((1.08, 4, 0))
+
+
+def test_a_follower_that_was_halted_starts_from_rest():
+    follower, line = Follower(Robot(0.25), DriveSettings(**MOTION)), [(0, 0, 0), (9, 0, 0)]
+    follower.set_path(line)
+    assert [follower.command(Pose(0, 0), 0.1).linear for _ in range(12)][-1] == 1
+    follower.halt()
+    follower.set_path(line, times=[100, 109])
+    assert follower.command(Pose(0, 0), 0.1, now=100).linear == pytest.approx(0.1)
+
+
+def test_times_that_it_cannot_keep_do_not_carry_it_past_a_corner_or_the_end():
+    path = np.array(
+        [(x / 20, 0, 0) for x in range(120)] + [(6, y / 20, math.pi / 2) for y in range(61)]
+    )
+    follower, pose = Follower(Robot(0.25), DriveSettings(**MOTION)), Pose(0, 0)
+    follower.set_path(path, times=np.sqrt(np.arange(181) / 20 * (np.arange(181) / 20 + 1)))
+    for tick in range(400):
+        pose = pose.after(follower.command(pose, 0.05, now=tick / 20), 0.05)
+        assert np.hypot(*(path[:, :2] - pose[:2]).T).min() < 0.06
+    assert math.dist(pose[:2], (6, 3)) < 0.05
 
 
 def test_it_stops_for_what_it_sees_whatever_the_times_say():

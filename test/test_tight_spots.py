@@ -74,13 +74,15 @@ def test_a_differential_drive_backs_slowly_out_of_a_bay_and_no_further(like_nav2
 @pytest.mark.parametrize("name", PRESETS)
 def test_it_leaves_a_start_that_localisation_puts_5_mm_into_a_wall(name, yaw, like_nav2):
     reaches = {"burger": [0.14] * 3, "turtlebot4": [0.175] * 3, "waffle": [0.07, 0.155, 0.2]}
+    reaches["amr"] = [0.45, 0.3, 0.45]
     start = Pose(5.005 - reaches[name][round(2 * yaw / math.pi)], 2.5, yaw)
     arrives(PRESETS[name], start, like_nav2, truth=GridMap(room(), origin=Pose(0.03, 0)))
 
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_it_reaches_a_goal_as_near_a_wall_as_the_planner_allows(name):
-    reach = {"burger": 0.14 + 0.0146, "turtlebot4": 0.175 + 0.0146, "waffle": 0.07 + 0.051}[name]
+    reaches = {"burger": 0.14 + 0.0146, "turtlebot4": 0.175 + 0.0146, "waffle": 0.07 + 0.051}
+    reach = (reaches | {"amr": 0.45 + 0.051})[name]
     arrives(PRESETS[name], Pose(3, 1.5), False, goal=Pose(5 - reach, 2.5))
 
 

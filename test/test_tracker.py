@@ -100,11 +100,12 @@ def test_nothing_that_stands_still_is_taken_to_move_as_the_robot_passes(seed):
     assert watcher.marks > 50
 
 
-def test_a_jump_of_localisation_moves_nothing_and_loses_no_track():
+@pytest.mark.parametrize("jump", [Pose(0.3, -0.2, 0.02), Pose(0, 0.09)])
+def test_a_jump_of_localisation_moves_nothing_and_loses_no_track(jump):
     def discs(now):
         return [Disc(5 + 7j, 0.25), Disc(9 + 3.5j - now, 0.25)]
 
-    watcher, jump = Watcher(), Pose(0.3, -0.2, 0.02)
+    watcher = Watcher()
     watcher.watch(1.5, discs)
     history = watcher.watch(1.5, discs, believed=jump.compose)
     for tick, tracks in enumerate(history, start=16):

@@ -135,11 +135,15 @@ class Follower:
             times = np.array(times, np.float64)
             if times.shape != path.shape[:1] or not (np.diff(times, prepend=-1e18) >= 0).all():
                 raise ValueError("there must be a time for each pose, and none before the last")
-            self._timetable = Timetable(path, times)
+            self._timetable = Timetable(path, times, self.settings)
         self._new_path, self.activity = path, Activity.DRIVING
 
     def halt(self) -> Velocity:
         """Stops at once, ignoring the acceleration limits. The path is kept."""
+        self.wheel_velocity = Velocity()  # as nothing tells how long it is until the next command
+        return self._brake()
+
+    def _brake(self) -> Velocity:
         self._velocity = Velocity()
         return self._velocity
 
@@ -179,7 +183,7 @@ class Follower:
             obstacles, has_scan = obstacles.points, True
         on_time = self._on_time(pose, seconds, now)
         if on_time is None and not self._has_segment_near(pose):
-            return self.halt()
+            return self._brake()
         monitor_range = settings.slowdown_distance + settings.stop_margin + self._max_lookahead
         monitor = CollisionMonitor(
             self.robot,
@@ -198,11 +202,11 @@ class Follower:
             arc = self._pursue(segment, pose, monitor)
         if not monitor.is_arc_clear(arc.length, arc.turn, settings.stop_margin):
             self.activity = Activity.BLOCKED
-            return self.halt()
+            return self._brake()
         must_see = has_scan and arc.velocity.linear < 0
         if must_see and not self._free_space.covers_arc(self.robot, pose, arc.length, arc.turn):
             self.activity = Activity.UNSEEN
-            return self.halt()
+            return self._brake()
         self.activity = Activity.DRIVING
         return self._accelerate_to(arc.velocity, seconds, keeps_curvature=on_time is None)
 
@@ -330,10 +334,11 @@ class Follower:
             return self._rotate(error)
 
         proximity_scale = max(monitor.clearance / settings.slowdown_distance, _MIN_SPEED_FRACTION)
+        is_bend = lookahead < remaining or abs(error) > _ALIGNED
         speed = min(
             settings.desired_linear_vel * min(proximity_scale, 1.0),
             settings.max_reverse_vel if segment.direction < 0 else math.inf,
-            lookahead / settings.lookahead_time if lookahead < remaining else math.inf,  # a bend
+            lookahead / settings.lookahead_time if is_bend else math.inf,
             math.sqrt(2 * _BRAKING_FRACTION * settings.max_linear_accel * remaining),
             max(remaining / (2 * _REACTION_SECONDS), _CREEP_SPEED),
         )

@@ -248,7 +248,7 @@ class Costmap:
 
     @property
     def has_marks(self) -> bool:
-        """False if sensors have shown no obstacle on the map's known cells."""
+        """False only if it holds no sensed obstacle."""
         return self._shared.layers.obstacles.has_marks
 
     def age_marks(self, seen_before: float, now: float, robot_pose: Pose) -> None:

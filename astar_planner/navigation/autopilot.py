@@ -26,7 +26,7 @@ from astar_planner.settings import Settings
 
 _LONGEST_PERIOD, _FIRST_PERIOD = 0.5, 0.1  # seconds, over which a command may accelerate
 _SCAN_TIMEOUT = 1.0  # seconds
-_LEAST_JUMP = 0.1  # metres or radians by which a pose must be off, to be taken for a jump
+_LEAST_JUMP = 0.05  # metres or radians by which a pose must be off, to be taken for a jump
 _CENTRE = Pose(0.0, 0.0)
 
 
@@ -191,7 +191,7 @@ class Autopilot:
         if not self._is_like_nav2:
             speed, tracks_motion = settings.desired_linear_vel, settings.avoid_moving_obstacles
             observation = self._sensing.sort(
-                costmap, observation, scan, self._lidar, speed, tracks_motion, pose
+                costmap, observation, scan, now, self._lidar, speed, tracks_motion, pose
             )
         costmap.observe([observation], pose, now)
 

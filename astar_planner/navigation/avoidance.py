@@ -18,6 +18,7 @@ from astar_planner.planners.timed.space_time_planner import (
 
 _TIMES = np.linspace(0, HORIZON, 17)
 _REJOIN_SECONDS = 2.0  # for which it steers back to the route, before the follower does
+_LONGEST_DELAY, _VELOCITY_DELAY = 0.5, 0.1  # seconds; a velocity is older than its pose
 _ON_ROUTE, _ALONG_ROUTE = 0.1, 0.3  # metres and radians
 # A robot that gets no further than `_HEADWAY` metres for this many seconds grows bolder.
 _PATIENCE, _HEADWAY, _LEAST_CAUTION = 5.0, 0.5, 0.1
@@ -29,12 +30,44 @@ class Avoidance:
     def __init__(self, planner: Planner, settings: AvoidanceSettings) -> None:
         self._planner, self._settings = SpaceTimePlanner(planner), settings
         self._conflict_at = -math.inf
+        self._last: tuple[float, TimedPath] | None = None
         self._headway = math.inf, 0.0  # the least that was left of the route, and when
 
     def step(
+        self,
+        now: float,
+        pose: Pose,
+        velocity: Velocity,
+        route: Floats,
+        tracks: Sequence[Track],
+        delay: float | None = None,
+    ) -> TimedPath | None:
+        """The path to keep to, or None if the route will do as it is.
+
+        If `velocity` was measured from poses, `delay` is how many seconds old the last of them is.
+        """
+        if delay is not None:
+            pose, velocity = self._brought_up_to_date(now, pose, velocity, delay)
+        path = self._path(now, pose, velocity, route, tracks)
+        self._last = (now, path) if path else None
+        return path
+
+    def _brought_up_to_date(
+        self, now: float, pose: Pose, measured: Velocity, delay: float
+    ) -> tuple[Pose, Velocity]:
+        """The robot is taken to have kept to the last path, as far as it could have since."""
+        settings, delay, velocity = self._settings, min(delay, _LONGEST_DELAY), np.array(measured)
+        if self._last:
+            then, path = self._last
+            most = np.array([settings.max_linear_accel, settings.max_angular_accel])
+            most *= delay + _VELOCITY_DELAY
+            velocity += np.clip(path.velocity_at(now - then) - velocity, -most, most)
+        mean = Velocity(*((velocity + measured) / 2).tolist())
+        return pose.after(mean, delay), Velocity(*velocity.tolist())
+
+    def _path(
         self, now: float, pose: Pose, velocity: Velocity, route: Floats, tracks: Sequence[Track]
     ) -> TimedPath | None:
-        """The path to keep to, or None if the route will do as it is."""
         is_rejoining = abs(now - self._conflict_at) < _REJOIN_SECONDS
         if not (len(route) and (tracks or is_rejoining)):
             self._headway = math.inf, now

@@ -131,6 +131,7 @@ class GoalSession(Generic[SettingsT]):
         self._inputs = SessionInputs(settings)
         self._request = _Request(self._inputs, None, clock(), clock())
         self._published: Plan | None = None
+        self._last_navigator: Navigator | None = None
         self._is_cancelled = False
         self.state = SessionState.RECEIVED
         self.last_request: PlanningRequest | None = None
@@ -215,6 +216,8 @@ class GoalSession(Generic[SettingsT]):
     def _start_request(self, inputs: SessionInputs[SettingsT], costmap: Costmap | None) -> None:
         """The waits of an unanswered request carry over, so a stream cannot put off the answer."""
         old, old_state, now = self._request, self.state, self._clock()
+        if costmap is not old.costmap:
+            self._last_navigator = None  # which frees the old costmap
         new = self._request = _Request(inputs, costmap, now, now)
         self.state = SessionState.RECEIVED
         self._status.reset()
@@ -249,7 +252,7 @@ class GoalSession(Generic[SettingsT]):
 
     def _wait_for_goal(self, costmap: Costmap) -> None:
         self._withdraw()
-        self.state = SessionState.IDLE
+        self.state, self._last_navigator = SessionState.IDLE, None
         name = self._planners.name_for(costmap, self._request.inputs.settings)
         text = f"Waiting for a goal, to plan with {name} as {costmap.robot}"
         self._status.report(StatusLevel.OK, text)
@@ -283,8 +286,9 @@ class GoalSession(Generic[SettingsT]):
         if not (tracks := motion.tracks()) and not self._is_timed:
             return None
         request.avoidance = request.avoidance or Avoidance(navigator.planner, settings)
-        velocity = motion.velocity(settings)
-        return request.avoidance.step(motion.now(), start, velocity, navigator.remaining, tracks)
+        delay, velocity = motion.pose_age(), motion.velocity(settings)
+        route = navigator.remaining
+        return request.avoidance.step(motion.now(), start, velocity, route, tracks, delay)
 
     def _new_navigator(self, costmap: Costmap, goal: Goal, is_last_try: bool) -> Navigator:
         assert goal.pose
@@ -300,7 +304,11 @@ class GoalSession(Generic[SettingsT]):
             raise _RefusedGoalError(goal.refusal) from error
         request.aim = request.avoidance = None
         planner = self._planners.planner_for(costmap, settings)
-        return Navigator(planner, settings, settings.desired_linear_vel)
+        navigator = Navigator(planner, settings, settings.desired_linear_vel)
+        if self._last_navigator:
+            navigator.take_over_from(self._last_navigator)
+        self._last_navigator = navigator
+        return navigator
 
     def _aim(self, navigator: Navigator, costmap: Costmap, start: Pose) -> None:
         """Gives the navigator its goal, and a new one whenever a rolling window has moved."""

@@ -6,7 +6,12 @@ import time
 
 import numpy as np
 
-from astar_planner.errors import PlanningCancelledError, PlanningError, PlanningTimeoutError
+from astar_planner.errors import (
+    NoPathError,
+    PlanningCancelledError,
+    PlanningError,
+    PlanningTimeoutError,
+)
 from astar_planner.geometry import Floats, Pose, as_pose, turn_between
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.settings import NavigationSettings
@@ -19,6 +24,8 @@ from astar_planner.settings import Settings, checked
 _MIN_IMPROVEMENT_TIMEOUT = 0.25  # seconds for a search that only looks for a better route
 _AGEING_PERIOD, _WAITING_PERIOD = 0.25, 0.5  # seconds; the second is between searches
 _WAITING_TOLERANCE = 0.5  # metres from the place where it would wait
+_SAME_GOAL = 1.0  # metres by which a goal may move, without a wait beginning anew
+_MOST_PATIENCE = 16  # times `obstacle_persistence`
 _RETRY_TURN = 0.1  # radians that a robot without a route must turn to get another search
 
 
@@ -75,6 +82,8 @@ class Navigator:
         self.error: PlanningError | None
         self.shortfall: Shortfall | None
         self.waiting: Wait | None
+        self._waiting_policy = WaitingPolicy(planner, self._settings, speed or math.inf)
+        self._goal = Pose(math.inf, math.inf)
         self._reset(State.IDLE)
         self._aged_at = self._seen_before = -math.inf
 
@@ -91,19 +100,25 @@ class Navigator:
         The route is dropped, unless the robot is on its way to this very goal and tolerance.
         """
         goal, tolerance = as_pose(goal, "goal"), checked("tolerance", tolerance)
-        if self.state not in (State.FOLLOWING, State.WAITING) or (goal, tolerance) != (
-            self._goal,
-            self._tolerance,
-        ):
+        if math.dist(goal[:2], self._goal[:2]) > _SAME_GOAL or self.state is State.ARRIVED:
+            self._waiting_policy.waits = []
+        is_under_way = self.state in (State.FOLLOWING, State.WAITING)
+        if not (is_under_way and (goal, tolerance) == (self._goal, self._tolerance)):
             self._reset(State.STARTING)
-        self._goal: Pose = goal
+        self._goal = goal
         self._tolerance: float = tolerance
         self._timeout = math.inf if timeout is None else timeout
         self._searched: tuple[int, Pose, float] | None = None  # `_version`, start and time
 
     def clear_goal(self) -> None:
         """Drops the goal and the route."""
+        self._waiting_policy.waits = []
         self._reset(State.IDLE)
+
+    def take_over_from(self, other: "Navigator") -> None:
+        """Call it before `set_goal`. If the goal is much the same, the other's waits go on."""
+        if other.state is not State.ARRIVED:
+            self._goal, self._waiting_policy.waits = other._goal, other._waiting_policy.waits
 
     def route_is_clear(self) -> bool:
         """Whether there is a route, and nothing blocks what is left of it."""
@@ -118,7 +133,7 @@ class Navigator:
             cancel: As for `Planner.plan`. After a cancelled search, the next step searches again.
         """
         pose, now = as_pose(pose, "pose"), time.monotonic() if now is None else now
-        self._age_marks(pose, now)
+        was_lost, has_aged = self.state is State.LOST, self._age_marks(pose, now)
         with self._costmap.read_lock():
             if self.state is State.FOLLOWING and self._has_arrived(pose):
                 self.state = State.ARRIVED
@@ -134,6 +149,8 @@ class Navigator:
                 self._keep_waiting(self.waiting, pose, now, cancel)
             elif self.state is State.FOLLOWING and self.plan and self._may_improve(now):
                 self._improve_route(self.plan, pose, now, cancel)
+        if was_lost and has_aged and self.plan:  # or it would circle a blocked goal for ever
+            self._patience = min(2 * self._patience, _MOST_PATIENCE)
         return self.state
 
     @property
@@ -141,20 +158,25 @@ class Navigator:
         """Grows whenever the costs or the closed lanes change."""
         return self._costmap.version + self._policy.closures.version
 
-    def _age_marks(self, pose: Pose, now: float) -> None:
-        """What it sees on a trip does not age while it has a route, so it never turns back."""
+    def _age_marks(self, pose: Pose, now: float) -> bool:
+        """Whether that changed a cost.
+
+        What it sees on a trip does not age while it has a route, so it never turns back.
+        """
         persistence = self._settings.obstacle_persistence
         if self.state in (State.STARTING, State.LOST) or now < self._seen_before:
-            self._seen_before = now - persistence
+            self._seen_before = now - self._patience * persistence
         is_due = self.state is State.STARTING or abs(now - self._aged_at) >= _AGEING_PERIOD
         if persistence and is_due and self._costmap.has_marks:
-            self._aged_at = now
+            self._aged_at, version = now, self._costmap.version
             self._costmap.age_marks(self._seen_before, now, pose)
+            return self._costmap.version != version
+        return False
 
     def _reset(self, state: State) -> None:
         self.plan, self.state, self.error, self.shortfall = None, state, None, None
         self.waiting, self._blocked_route = None, np.empty((0, 3))
-        self._waiting_policy = WaitingPolicy(self.planner, self._settings, self._speed or math.inf)
+        self._patience = 1
         self._policy = RouteSwitchingPolicy(self.planner, self._settings)
 
     def _has_arrived(self, pose: Pose) -> bool:
@@ -178,30 +200,33 @@ class Navigator:
 
     def _find_route(self, pose: Pose, now: float, cancel: Cancel | None) -> None:
         found = self._search(pose, now, self._timeout, cancel)
-        if not isinstance(found, Plan):
-            self.state, self.error = State.LOST, found
-        elif self._speed and (
-            wait := self._waiting_policy.consider(found, self._blocked_route, now, cancel)
-        ):
+        wait = None
+        if self._speed and isinstance(found, Plan):
+            wait = self._waiting_policy.consider(found, self._blocked_route, now, cancel)
+        elif self._speed and isinstance(found, NoPathError):
+            wait = self._waiting_policy.begin(self._blocked_route, now)
+        if wait:
             self.state, self.error, self.waiting = State.WAITING, None, wait
             self._go_to_waiting_place(pose, now, cancel)
-        else:
+        elif isinstance(found, Plan):
             self._adopt(found, now)
+        else:
+            self.state, self.error = State.LOST, found
 
     def _keep_waiting(self, wait: Wait, pose: Pose, now: float, cancel: Cancel | None) -> None:
         version, _, then = self._searched or (None, None, -math.inf)
         has_changed = version != self._version and abs(now - then) >= _WAITING_PERIOD
-        if has_changed or not wait.since <= now < wait.until:
-            found = self._search(pose, now, self._timeout, cancel)
-            if not isinstance(found, Plan):
-                self._policy = RouteSwitchingPolicy(self.planner, self._settings)
-                self.plan, self.state, self.error, self.waiting = None, State.LOST, found, None
-                return
-            if self._waiting_policy.is_over(wait, found, now):
-                self._adopt(found, now)
-                return
-            if not self.plan:
-                self._go_to_waiting_place(pose, now, cancel)
+        is_in_time = wait.since <= now < wait.until
+        if is_in_time and not has_changed:
+            return
+        found = self._search(pose, now, self._timeout, cancel)
+        if isinstance(found, Plan) and self._waiting_policy.is_over(wait, found, now):
+            self._adopt(found, now)
+        elif not isinstance(found, Plan) and not (is_in_time and isinstance(found, NoPathError)):
+            self._policy = RouteSwitchingPolicy(self.planner, self._settings)
+            self.plan, self.state, self.error, self.waiting = None, State.LOST, found, None
+        elif not self.plan:
+            self._go_to_waiting_place(pose, now, cancel)
 
     def _go_to_waiting_place(self, pose: Pose, now: float, cancel: Cancel | None) -> None:
         """It stays where it is if it is as near as that already, or has no direct way there."""

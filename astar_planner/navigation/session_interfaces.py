@@ -117,6 +117,9 @@ class MotionProvider(Protocol[_SettingsT_contra]):
     def tracks(self) -> list[Track]:
         """As of now."""
 
+    def pose_age(self) -> float:
+        """Of the robot's pose that was last looked up, in seconds."""
+
     def velocity(self, settings: _SettingsT_contra) -> Velocity:
         """The robot's."""
 

@@ -28,7 +28,7 @@ class Wait(NamedTuple):
 
     Attributes:
         place: Where the way is blocked.
-        detour: How many metres longer the way round is.
+        detour: How many metres longer the way round is; infinity if there is none.
         leaves_map: Whether that leads through unknown space.
         since, until: Times on the navigator's clock. It goes round after `until`.
     """
@@ -42,19 +42,24 @@ class Wait(NamedTuple):
     def __str__(self) -> str:
         place = describe(Pose(round(self.place.x, 1), round(self.place.y, 1)))
         way = "leads through unknown space" if self.leaves_map else f"is {self.detour:.0f} m longer"
+        reason = f"the way round {way}" if self.detour < math.inf else "there is no other way"
         seconds = self.until - self.since
         waiting = f"waiting up to {seconds:.0f} s for an obstacle at {place} to go"
-        return f"{waiting}, as the way round {way}"
+        return f"{waiting}, as {reason}"
 
 
 class WaitingPolicy:
-    """Serves one goal. `speed` is the robot's, in m/s."""
+    """`speed` is the robot's, in m/s.
+
+    Attributes:
+        waits: Those that it has begun, and whose obstacles it has not seen go.
+    """
 
     def __init__(self, planner: Planner, settings: NavigationSettings, speed: float) -> None:
         self._planner, self._costmap = planner, planner.costmap
         self._settings, self._speed = settings, speed
         self._blocked_route, self._hold = np.empty((0, 3)), 0
-        self._waited_at: list[Pose] = []
+        self.waits: list[Wait] = []
 
     def consider(
         self, found: Plan, old_route: Floats, now: float, cancel: Cancel | None
@@ -68,19 +73,31 @@ class WaitingPolicy:
         if not (self._settings.max_wait and is_suspect and self._costmap.has_marks):
             return None
         route = old_route if len(old_route) else self._route_on_the_map(found, cancel)
+        detour, leaves_map = self._compare(found, route) if len(route) else (0.0, False)
+        is_worth_it = leaves_map or self._is_long(detour)
+        return self.begin(route, now, detour, leaves_map) if is_worth_it else None
+
+    def begin(
+        self, route: Floats, now: float, detour: float = math.inf, leaves_map: bool = False
+    ) -> Wait | None:
+        """A wait for the sensed obstacle that blocks `route`, unless its time is up already."""
         blocked = self._first_sensed_obstacle(route)
         if blocked is None:
             return None
         place = Pose(*route[blocked].tolist())
-        detour, leaves_map = self._compare(found, route)
-        is_again = any(math.dist(place[:2], other[:2]) < _SAME_PLACE for other in self._waited_at)
-        if is_again or not (leaves_map or self._is_long(detour)):
+        seconds = min(math.inf if leaves_map else detour / self._speed, self._settings.max_wait)
+        since, until = now, now + seconds
+        for earlier in self.waits:
+            if math.dist(place[:2], earlier.place[:2]) < _SAME_PLACE:
+                since, until = earlier.since, earlier.until
+        if not since <= now < until:
             return None
         along = distances_along(route)
         self._blocked_route = route
         self._hold = int(np.searchsorted(along, along[blocked] - self._settings.wait_distance))
-        seconds = min(math.inf if leaves_map else detour / self._speed, self._settings.max_wait)
-        return Wait(place, detour, leaves_map, now, now + seconds)
+        wait = Wait(place, detour, leaves_map, since, until)
+        self.waits = [*self._waits_but(wait), wait]
+        return wait
 
     def waiting_place(self) -> Pose:
         """For the last `Wait`: on the blocked route, a polite distance before the obstacle."""
@@ -94,12 +111,17 @@ class WaitingPolicy:
     def is_over(self, wait: Wait, found: Plan, now: float) -> bool:
         """Whether to take `found`, as the way has opened or the time is up."""
         if not wait.since <= now < wait.until:
-            self._waited_at.append(wait.place)
             return True
         route = self._blocked_route
         nearest = np.hypot(*(route[: self._hold + 1, :2] - found.poses[0, :2]).T).argmin()
         detour, leaves_map = self._compare(found, route[nearest:])
-        return not (leaves_map or (self._is_long(detour) and detour > wait.detour / 2))
+        if leaves_map or (self._is_long(detour) and detour > wait.detour / 2):
+            return False
+        self.waits = self._waits_but(wait)
+        return True
+
+    def _waits_but(self, wait: Wait) -> list[Wait]:
+        return [other for other in self.waits if other.since != wait.since]
 
     def _compare(self, found: Plan, route: Floats) -> tuple[float, bool]:
         more_unknown = self._unknown_on(found.poses) - self._unknown_on(route)
@@ -121,14 +143,15 @@ class WaitingPolicy:
         )
 
     def _first_sensed_obstacle(self, route: Floats) -> int | None:
-        """The first pose that is blocked, if that is by a sensed obstacle."""
+        """The first pose that is blocked, if that is by a sensed obstacle on mapped floor."""
         field = self._costmap.field
         blocked = field.first_blocked(route) if len(route) else None
         if blocked is None:
             return None
         x, y = route[blocked, :2].tolist()
         around = field.grid.square_around(x, y, 2 * field.robot.circumscribed_radius + 0.2)
-        return blocked if field.layers.sensed_obstacles_in(around).any() else None
+        is_sensed = field.layers.sensed_obstacles_in(around) & (field.grid.data[around.slices] >= 0)
+        return blocked if is_sensed.any() else None
 
     def _route_on_the_map(self, found: Plan, cancel: Cancel | None) -> Floats:
         """The way that a disc as wide as the robot would take if nothing had been sensed."""

@@ -11,7 +11,7 @@ cdef double STD = 0.04, SLIVER_STD = 0.2  # of a centre
 cdef double FIT_DAMPING = 0.05
 cdef double LEAST_JUMP = 0.1, JUMP_IN_BEAMS = 3  # between the returns of two objects
 
-cdef struct Cluster:
+cdef struct BeamRun:
     Py_ssize_t first  # beams, counted from the one at which the scan is cut open
     Py_ssize_t last
     bint is_partly_hidden
@@ -104,7 +104,7 @@ cdef class ScanSegmenter:
     cdef double[:, ::1] circles
     cdef Py_ssize_t beams, cut, count
     cdef double spacing
-    cdef Cluster leg  # the last object, if it may be one leg of two
+    cdef BeamRun leg  # the last object, if it may be one leg of two
 
     def __cinit__(self, offsets, ranges, is_candidate):
         self.offsets, self.ranges, self.is_candidate = offsets, ranges, is_candidate
@@ -178,7 +178,7 @@ cdef class ScanSegmenter:
         return other < self.ranges[self.at(end)] + 0.03
 
     cdef void add(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-        cdef Cluster cluster
+        cdef BeamRun cluster
         cluster.first, cluster.last = first, last
         cluster.is_partly_hidden = self.is_hidden(first, -1) or self.is_hidden(last, 1)
         cdef double width = self.apart(first, last) + self.spacing * self.ranges[self.at(first)]
@@ -198,7 +198,7 @@ cdef class ScanSegmenter:
             self.labels[self.at(beam)] = self.count
         self.count += 1
 
-    cdef void pair(self, Cluster one, Cluster other) noexcept nogil:
+    cdef void pair(self, BeamRun one, BeamRun other) noexcept nogil:
         """The person is midway between the legs."""
         self.fit(one, LEG_RADIUS)
         cdef double x = self.circles[self.count, 0], y = self.circles[self.count, 1]
@@ -208,7 +208,7 @@ cdef class ScanSegmenter:
         circle[0], circle[1] = (circle[0] + x) / 2, (circle[1] + y) / 2
         circle[3] = STD
 
-    cdef void fit(self, Cluster cluster, double radius) noexcept nogil:
+    cdef void fit(self, BeamRun cluster, double radius) noexcept nogil:
         """Fits a circle of that radius, whose centre stays put however much of it is hidden."""
         cdef Py_ssize_t count = cluster.last - cluster.first + 1, beam
         cdef double mean_x = 0, mean_y = 0, scale
@@ -224,7 +224,7 @@ cdef class ScanSegmenter:
         # A sliver may be the edge of something large, or one leg of two.
         circle[3] = SLIVER_STD if radius < WIDEST_LEG / 2 else STD
 
-    cdef void refine(self, Cluster cluster, double radius, double* centre) noexcept nogil:
+    cdef void refine(self, BeamRun cluster, double radius, double* centre) noexcept nogil:
         """One Levenberg-Marquardt step. The damping holds the centre where the arc is flat."""
         cdef double xx = FIT_DAMPING * (cluster.last - cluster.first + 1), xy = 0, yy = xx
         cdef double pull_x = 0, pull_y = 0, dx, dy, distance

@@ -23,7 +23,7 @@ from astar_planner.robot import Robot
 from astar_planner.settings import Rule, SettingGroup, setting
 
 LAYERS = 3
-NEAR_RANGE, _NEAR_RAY_RANGE = 2.5, 3.0  # metres; what "auto" marks and raytraces at the least
+_NEAR_RANGE, _NEAR_RAY_RANGE = 2.5, 3.0  # metres; what "auto" marks and raytraces at the least
 _RANGE = Rule("A limit of a lidar's range", float, limits=(0, math.inf), unit="m")
 _SECTORS = 360  # of bearing, into which a cloud is divided
 _WIDEST_SURFACE = 1.0  # metres between the returns of neighbouring beams
@@ -94,7 +94,7 @@ class SensorSettings(SettingGroup):
     @property
     def marking_range(self) -> float:
         """`obstacle_max_range`, as far as an `Observation` by itself goes."""
-        return NEAR_RANGE if self.obstacle_max_range == "auto" else self.obstacle_max_range
+        return _NEAR_RANGE if self.obstacle_max_range == "auto" else self.obstacle_max_range
 
     @property
     def ray_range(self) -> float:

@@ -22,8 +22,9 @@ from astar_planner.perception.tracks import ConstantVelocityFilter, Track
 _LEAST_GATE, _WIDEST_GATE = 0.3, 0.9  # metres from a track's prediction to its next object
 _FREE_MARGIN = 0.07  # metres by which beams must pass a point, for noise in range and pose
 _LEAST_EVIDENCE = 2  # returns
-_START_SPEED, _STOP_SPEED, _TOP_SPEED = 0.2, 0.1, 4.0  # m/s
+_START_SPEED, STOP_SPEED, _TOP_SPEED = 0.2, 0.1, 4.0  # m/s
 _STRAY = 0.4  # metres; whatever keeps within this for `_LOITER_SECONDS` is an obstacle
+_PACING_RANGE = 3.0  # metres; whoever turns back within this is not passing by
 # In seconds:
 _MEMORY = 0.6  # of scans, so that a slow walker shows too
 _STOP_SECONDS, _LOITER_SECONDS = 0.8, 3.0
@@ -36,7 +37,8 @@ class _Object:
         self.filter = ConstantVelocityFilter(complex(*circle[:2]), circle[3])
         self.anchor, self.anchored_at = self.filter.position, now  # where it last was for a while
         self.seen_at, self.moved_at = now, -math.inf
-        self.is_moving = self.is_loitering = False
+        self.is_moving = self.is_loitering = self.is_pacing = False
+        self.home, self.furthest = self.anchor, 0.0  # from there
 
     def see(self, circle: list[float], has_moved: bool, now: float) -> None:
         self.filter.correct(complex(*circle[:2]), circle[3])
@@ -44,7 +46,7 @@ class _Object:
         if self.is_moving:  # time out of view is no sign that it has stopped
             self.moved_at += max(now - self.seen_at - _STOP_SECONDS / 2, 0)
         self.seen_at, speed = now, abs(self.filter.velocity)
-        if has_moved and (_STOP_SPEED if self.is_moving else _START_SPEED) < speed < _TOP_SPEED:
+        if has_moved and (STOP_SPEED if self.is_moving else _START_SPEED) < speed < _TOP_SPEED:
             self.moved_at = now
         if abs(self.filter.position - self.anchor) > _STRAY:
             self.anchor, self.anchored_at, self.is_loitering = self.filter.position, now, False
@@ -54,6 +56,15 @@ class _Object:
         self.is_moving &= not self.is_loitering
         if self.is_moving and not was_moving:
             self.anchored_at = now
+        self._watch_for_pacing()
+
+    def _watch_for_pacing(self) -> None:
+        distance = abs(self.filter.position - self.home)
+        self.furthest = max(self.furthest, distance)
+        if distance > _PACING_RANGE:
+            self.home, self.furthest, self.is_pacing = self.filter.position, 0.0, False
+        elif distance < self.furthest - _STRAY:
+            self.is_pacing = True
 
     def as_track(self) -> Track:
         state = self.filter
@@ -76,19 +87,20 @@ class Tracker:
         self._history: defaultdict[str, deque[_PastScan]] = defaultdict(deque)
         self._numbers, self._now = itertools.count(), -math.inf
 
-    def tracks(self, now: float) -> list[Track]:
-        """All that moves, where it should be by `now`."""
+    def tracks(self, now: float, only_passing: bool = False) -> list[Track]:
+        """All that moves, where it should be by `now`; if asked, without what goes to and fro."""
         return [
             each.as_track().after(now - self._now)
             for each in self._objects
             if each.is_moving and abs(now - each.seen_at) <= _COAST_SECONDS
+            if not (only_passing and each.is_pacing)
         ]
 
     def shift(self, jump: Pose) -> None:
         """Localisation has jumped: what was at a point p is now at `jump.compose(p)`."""
         turn, offset = cmath.exp(1j * jump.yaw), complex(jump.x, jump.y)
         for each in self._objects:
-            each.anchor = each.anchor * turn + offset
+            each.anchor, each.home = each.anchor * turn + offset, each.home * turn + offset
             each.filter.position = each.filter.position * turn + offset
             each.filter.velocity *= turn
         for history in self._history.values():

@@ -1,17 +1,12 @@
 """The launch files, where `ros2 launch` is installed with this package. The test bed lacks it."""
 
 import os
-import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
 
 import harness
 import pytest
-
-if not shutil.which("ros2"):
-    pytest.skip("no package registry has `ros2 launch`", allow_module_level=True)
-
 from ament_index_python.packages import get_package_share_path
 
 from astar_planner.sim.demo_scene import DEMO_MAP

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +32,8 @@ _SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (1, -1), (-1, 1), (
 # Metres from the body within which an obstacle that was never seen to be gone is lethal again. It
 # may be in the lidar's blind spot, or too low for the lidar, so that no collision monitor sees it.
 _NEAR, _NEAR_IF_LOW = 0.5, 1.5
-_FAR_PERIOD, _WIDEST_FAR_WEDGE = 0.25, 0.2  # seconds, and metres between two beams
+_WIDEST_FAR_WEDGE = 0.2  # metres between two beams
+_LEAST_PRUNED = 10_000  # stamps
 
 
 class SensedPoints(NamedTuple):
@@ -56,16 +57,16 @@ class ObstacleLayer:
         self.sensed = np.zeros(static.grid.data.shape, np.uint8)
         self.uncertain = UncertainLayer(static.grid)
         # When each obstacle was last seen, by flat index; NaN until a time is known. On unknown
-        # cells the sensors are the only map, so those have no entry, and never age.
+        # cells the sensors are the only map, so those have infinity, and never age.
         self._stamps: dict[int, float] = {}
-        self._looked_far_at = -math.inf
+        self._pruned_size = 0
         self._inherited_points = np.empty((0, 2))
         if inherited:
             self._inherit(*inherited)
 
     @property
     def has_marks(self) -> bool:
-        """False only if it holds nothing that could age, or has aged."""
+        """False only if it holds no obstacle."""
         return bool(self._stamps) or self.uncertain.has_stale_cells
 
     def repair(self) -> None:
@@ -91,7 +92,7 @@ class ObstacleLayer:
         """
         touched = [self._clear_rays(observation) for observation in observations]
         for observation in observations:
-            touched += [self._clear_in_sight(observation, now), self._clear_vacated(observation)]
+            touched += [self._clear_in_sight(observation), self._clear_vacated(observation)]
         if pose:
             touched.append(self._clear_body(robot, pose))
         for observation in observations:
@@ -99,9 +100,10 @@ class ObstacleLayer:
             bit = _OBSTACLE_BITS[observation.layer][observation.is_3d]
             self.sensed.ravel()[marked := self._indices(touched[-1])] |= bit
             self.uncertain.confirm(marked)
-            self._stamp(marked, itertools.repeat(now))
+            self._stamp(marked, now)
         box = self._box_around(np.vstack([np.empty((0, 2)), *touched]))
-        repainted = self._forget_cleared() if self.uncertain.has_stale_cells else None
+        has_grown = len(self._stamps) > 2 * self._pruned_size + _LEAST_PRUNED
+        repainted = self._forget_cleared() if has_grown or self.uncertain.has_stale_cells else None
         return box.joined(repainted) if repainted else box
 
     def age(self, seen_before: float, now: float, robot: Robot, pose: Pose) -> Box | None:
@@ -111,19 +113,18 @@ class ObstacleLayer:
         is_low = self.sensed.ravel()[cells] & _BITS_3D > 0
         is_near = distances < np.where(is_low, _NEAR_IF_LOW, _NEAR)
         was_stale = self.uncertain.costs.ravel()[cells] == STALE
-        is_due = ~(stamps <= now) | (
-            was_stale & is_near
-        )  # with no time yet, or the clock was reset
-        self._stamp(cells[is_due], itertools.repeat(now))
+        # It has no time yet, the clock was reset, or the map has only now grown over it.
+        lacks_time = ~(stamps <= now) & (self._grid.data.ravel()[cells] >= 0)
+        self._stamp(cells[lacks_time | (was_stale & is_near)], now)
         return self.uncertain.set_stale(cells[(was_stale | (stamps < seen_before)) & ~is_near])
 
     def predict(self, points: Floats) -> Box | None:
         """Replaces the places that moving obstacles will pass."""
         return self.uncertain.set_predicted(np.unique(self._indices(self._in_cells(points))))
 
-    def _stamp(self, cells: NDArray[np.intp], stamps: Iterable[float]) -> None:
-        is_known = (self._grid.data.ravel()[cells] >= 0).tolist()
-        self._stamps.update(itertools.compress(zip(cells.tolist(), stamps, strict=False), is_known))
+    def _stamp(self, cells: NDArray[np.intp], stamps: float | Floats) -> None:
+        stamps = np.where(self._grid.data.ravel()[cells] >= 0, stamps, math.inf)
+        self._stamps.update(zip(cells.tolist(), stamps.tolist(), strict=True))
 
     def _marks(self) -> tuple[NDArray[np.intp], Floats]:
         """The cells that have a stamp, and those stamps. It drops those of cleared cells."""
@@ -132,17 +133,18 @@ class ObstacleLayer:
         is_marked = self.sensed.ravel()[cells] > SEEN_EMPTY
         for cell in cells[~is_marked].tolist():
             del self._stamps[cell]
+        self._pruned_size = len(self._stamps)
         return cells[is_marked], stamps[is_marked]
 
     def _forget_cleared(self) -> Box | None:
         cells, _ = self._marks()
         return self.uncertain.set_stale(cells[self.uncertain.costs.ravel()[cells] == STALE])
 
-    def _clear_in_sight(self, observation: Observation, now: float) -> Floats:
+    def _clear_in_sight(self, observation: Observation) -> Floats:
         """Looking up each obstacle in the scan costs far less than raytracing to its full range."""
-        if not (observation.sight and self._stamps) or abs(now - self._looked_far_at) < _FAR_PERIOD:
+        if not (observation.sight and self._stamps):
             return np.empty((0, 2))
-        self._looked_far_at, (cells, _) = now, self._marks()
+        cells, _ = self._marks()
         centres, margin = self._centres(cells), self._grid.resolution + observation.wall_tolerance
         is_gone = observation.sight.sees_through(centres, margin, _WIDEST_FAR_WEDGE)
         self._clear_cells(cells[is_gone], observation)
@@ -169,7 +171,7 @@ class ObstacleLayer:
         for bit in (SEEN_EMPTY, *itertools.chain(*_OBSTACLE_BITS)):
             self.sensed.ravel()[indices[bits[on_map] & bit > 0]] |= bit
         is_obstacle = bits[on_map] > SEEN_EMPTY
-        self._stamp(indices[is_obstacle], stamps[on_map][is_obstacle].tolist())
+        self._stamp(indices[is_obstacle], stamps[on_map][is_obstacle])
         self._inherited_points = points[on_map][np.unique(indices, return_index=True)[1]]
 
     def sensed_points(self) -> SensedPoints:

@@ -3,6 +3,8 @@ from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats
 
+HORIZON: float  # seconds that are searched
+
 class SpaceTimeSearch:
     """For one robot on one costmap's arrays, which it reads in place.
 

@@ -35,6 +35,7 @@ cdef enum:
 
 cdef double DURATIONS[LAYERS]
 DURATIONS[:] = [0.3, 0.3, 0.5, 0.6, 0.7, 0.8]
+HORIZON = sum([DURATIONS[layer] for layer in range(LAYERS)])
 cdef double TURN_RATES[STEERINGS - 1]  # as shares of the fastest; the last one follows the route
 TURN_RATES[:] = [0, 0.4, -0.4, 1, -1]
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.costmap.change_tracker import ChangeTracker
-from astar_planner.geometry import Floats, Pose, Velocity, distances_along, wrap
+from astar_planner.geometry import Floats, Pose, Velocity, distances_along, travels_of, wrap
 from astar_planner.perception.tracks import Track, track_array
 from astar_planner.planners.planner import Planner
+from astar_planner.planners.timed._search import HORIZON as HORIZON
 from astar_planner.planners.timed._search import SpaceTimeSearch
 from astar_planner.robot import Robot
 from astar_planner.settings import MotionSettings
 
-HORIZON = 3.2  # seconds, as in the kernel
 # How fast the berth round a prediction grows, in m/s: for anyone, and by their speed and its doubt.
 _SPREADING, _SPREADING_BY_SPEED, _SPREADING_BY_STD = 0.05, 0.2, 0.3
 _RISK = {"weight": 22.0, "fading": 1.3, "approach": 1.0, "contact": 3.0}  # see `RiskWeights`
@@ -29,6 +29,15 @@ class TimedPath(NamedTuple):
 
     poses: Floats
     times: Floats
+
+    def velocity_at(self, seconds: float) -> Velocity:
+        """That of the piece which it is on at that time; zero beyond its ends."""
+        end = int(np.searchsorted(self.times, seconds, "right"))
+        if not 0 < end < len(self.times):
+            return Velocity()
+        piece, duration = self.poses[end - 1 : end + 1], self.times[end] - self.times[end - 1]
+        turn = math.remainder(piece[1, 2] - piece[0, 2], math.tau)
+        return Velocity(float(travels_of(piece)[0] / duration), float(turn / duration))
 
 
 class SpaceTimePlanner:

@@ -48,6 +48,8 @@ class MovingObstacles:
 
     def receive(self, message: Odometry) -> None:
         """Queues a track of another node's, or raises ValueError."""
+        if not message.child_frame_id:
+            raise ValueError("its child_frame_id must name the obstacle")
         track_from(message, np.eye(4), 0.0)
         try:
             self._frames.lookup_matrix(frame_of(message.header), self._frame or DEFAULT_FRAME)
@@ -74,6 +76,10 @@ class MovingObstacles:
             before, self._correction = self._correction, planar_pose(matrix)
             if before and before != self._correction:
                 self.sensing.tracker.shift(self._correction.compose(before.inverse()))
+
+    def pose_age(self) -> float:
+        """Of the robot's pose that was last looked up, in seconds."""
+        return self.now() - self.seconds_of(self._frames.robot_stamp)
 
     def velocity(self, settings: NodeSettings) -> Velocity:
         """The robot's, from its last moments in TF; zero if TF does not tell."""

@@ -130,12 +130,13 @@ class ObservationBuffer:
         observation, robot, scan, stamp = found
         if robot:
             observation = observation.without_body(costmap.robot, robot)
-        if not (scan and name in self._sources):
+        if name not in self._sources:
             return observation
         self._motion.follow_localisation(stamp, settings)
+        now, tracks_motion = self._motion.seconds_of(stamp), settings.avoid_moving_obstacles
         sensor, speed = self._sources[name].settings, settings.desired_linear_vel
         unmoving = self._motion.sensing.sort(
-            costmap, observation, scan, sensor, speed, settings.avoid_moving_obstacles, robot, name
+            costmap, observation, scan, now, sensor, speed, tracks_motion, robot, name
         )
         return observation if self._marks_all else unmoving
 
