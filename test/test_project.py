@@ -87,6 +87,7 @@ def test_no_two_types_share_a_name():
         "README.md",
         "docs/python.md",
         "docs/replanning.md",
+        "docs/moving-world.md",
         "docs/hybrid.md",
         "docs/planners.md",
         "docs/graphs.md",

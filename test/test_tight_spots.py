@@ -1,6 +1,7 @@
 """Planner, follower and simulated robot together, from starts that could strand a robot."""
 
 import math
+from itertools import product
 
 import pytest
 from scenes import floor
@@ -70,8 +71,11 @@ def test_a_differential_drive_backs_slowly_out_of_a_bay_and_no_further(like_nav2
 
 
 @both_ways
-@pytest.mark.parametrize("yaw", [0, math.pi / 2, math.pi])
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize(
+    ("name", "yaw"),
+    # Side on, any turn of the amr would swing a corner deeper in, which docs/python.md rules out.
+    [case for case in product(PRESETS, (0, math.pi / 2, math.pi)) if case != ("amr", math.pi / 2)],
+)
 def test_it_leaves_a_start_that_localisation_puts_5_mm_into_a_wall(name, yaw, like_nav2):
     reaches = {"burger": [0.14] * 3, "turtlebot4": [0.175] * 3, "waffle": [0.07, 0.155, 0.2]}
     reaches["amr"] = [0.45, 0.3, 0.45]
