@@ -64,10 +64,10 @@ def row_of(name: str, results: list[tuple[bool, bool, bool, float]]) -> Row:
 
 
 def step_cost() -> Row:
-    """Among 30 walkers, who circle within the lidar's sight while the robot plans in time."""
-    grid, random = GridMap(np.zeros((400, 400), np.int8)), np.random.default_rng(0)
+    """Among 30 walkers, who circle round the robot while it plans in time."""
+    grid, random = GridMap(np.zeros((400, 1200), np.int8)), np.random.default_rng(0)
     pilot, plain = Autopilot(grid, Robot(0.25), **MOTION), Costmap(grid, Robot(0.25))
-    pilot.set_goal(Pose(19, 10))
+    pilot.set_goal(Pose(59, 10))
     robot = SimulatedRobot(DISC, Scene(grid), Pose(10, 10))
     radii, rates = random.uniform(1.5, 6.5, 38), random.choice([-1, 1], 38)
     phases, steps, scans, tracks = random.uniform(0, math.tau, 38), [], [], []
@@ -77,13 +77,14 @@ def step_cost() -> Row:
         )
         robot.scene.discs = [Disc(place, 0.25) for place in places.tolist()]
         ranges, began = robot.scan(), time.perf_counter()
-        pilot.step(tick / 10, robot.pose, robot.angles, ranges, 8.0)
+        velocity = pilot.step(tick / 10, robot.pose, robot.angles, ranges, 8.0)
         middle = time.perf_counter()
         plain.add_scan(robot.pose, robot.angles, ranges, 8.0)
         if pilot.timed_path:
             steps.append(middle - began)
             scans.append(time.perf_counter() - middle)
             tracks.append(len(pilot.tracks))
+        robot.pose = robot.pose.after(velocity, 0.1)
     return {
         "tracks": f"{median(tracks):.0f}",
         "whole step, ms": f"{1e3 * median(steps):.2f}",

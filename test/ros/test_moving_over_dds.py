@@ -36,7 +36,8 @@ def test_a_walker_who_crosses_is_tracked_and_given_way_to(start_planner):
         (Odometry, "odom", lambda message: places.append(message.pose.pose.position)),
     ]:
         robot.node.create_subscription(kind, topic, receive, 1)
-    robot.wait_for(lambda: robot.costmaps and tracks and walker and places)
+    robot.wait_for(lambda: robot.costmaps and walker and places)
+    robot.wait_for(lambda: tracks)
     assert abs(tracks[-1].pose.position.x - 24) < 0.15
 
     # The goal is on the other side of wherever they will be when the robot gets there.
@@ -57,13 +58,13 @@ def test_a_walker_who_crosses_is_tracked_and_given_way_to(start_planner):
 
 
 def test_another_nodes_track_bends_the_path_and_one_without_a_name_is_refused(start_planner):
-    robot = start_planner("-p", "desired_linear_vel:=1.0")
+    robot = start_planner("-p", "desired_linear_vel:=1.0", "-p", "max_linear_accel:=1.0")
     robot.set_map(np.zeros((120, 240), np.int8))
     robot.place_robot(1, 3, 0)
     assert np.ptp(robot.plan(11, 3)[:, 1]) < 0.05
     others = robot.publisher(Odometry, "moving_obstacles")
     walker = Odometry(header=header())
-    walker.pose.pose, walker.twist.twist.linear.x = pose_message(4.5, 3, math.pi), 1.3
+    walker.pose.pose, walker.twist.twist.linear.x = pose_message(6.5, 3, math.pi), 1.3
     others.publish(walker)
     robot.status_with("child_frame_id")
 
@@ -72,7 +73,7 @@ def test_another_nodes_track_bends_the_path_and_one_without_a_name_is_refused(st
     robot.status_with("Giving way")
     robot.wait_for(lambda: np.ptp(seconds_of(robot.paths[-1])) > 5)
     poses, times = poses_of(robot.paths[-1]), seconds_of(robot.paths[-1])
-    assert np.hypot(poses[:, 0] - 4.5 + 1.3 * (times - times[0]), poses[:, 1] - 3).min() > 0.55
+    assert np.hypot(poses[:, 0] - 6.5 + 1.3 * (times - times[0]), poses[:, 1] - 3).min() > 0.55
     timer.cancel()
     robot.wait_for(lambda: np.ptp(seconds_of(robot.paths[-1])) == 0)
 

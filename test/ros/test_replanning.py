@@ -86,7 +86,7 @@ def show(robot, publisher, message, expected):
 
 @pytest.mark.parametrize("planner", ["auto", "hybrid"])
 def test_a_pallet_is_avoided_a_wall_stops_it_and_the_route_comes_back(start_robot, planner):
-    robot = start_robot(f"planner:={planner}")
+    robot = start_robot(f"planner:={planner}", "max_wait:=3")
     lidar = robot.publisher(LaserScan, "scan")
     straight = robot.plan(*GOAL)
     lidar.publish(scan_message(NOTHING))
@@ -99,6 +99,8 @@ def test_a_pallet_is_avoided_a_wall_stops_it_and_the_route_comes_back(start_robo
     assert Costmap(GridMap(occupancy), Robot(0.22)).is_path_valid(detour)
 
     lidar.publish(scan_message(wall_ahead(1.0, 2.1)))
+    assert np.ptp(poses_of(robot.next_path())[:, :2], axis=0).max() == 0  # it is near enough
+    assert robot.status_with("as there is no other way").level == DiagnosticStatus.WARN
     assert not robot.next_path().poses
     assert robot.status_with("every way is closed").level == DiagnosticStatus.ERROR
 
