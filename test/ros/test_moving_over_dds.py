@@ -23,7 +23,7 @@ def seconds_of(path):
 
 def test_a_walker_who_crosses_is_tracked_and_given_way_to(start_planner):
     robot = start_planner(
-        *("-p", "start:='[22.5, 12, 0]'", "-p", "obstacles:='[[24, 10.8, 0.2, 24, 14.5]]'"),
+        *("-p", "start:='[24, 12, 0]'", "-p", "obstacles:='[[25.5, 10.3, 0.2, 25.5, 14.5]]'"),
         *("-p", "desired_linear_vel:=0.3", "-p", "robot_radius:=0.175"),
         # The test bed may be emulated, with four processes on two cores.
         *("-p", "pose_timeout:=2", "-p", "scan_timeout:=3", "-p", "replan_period:=1"),
@@ -38,22 +38,22 @@ def test_a_walker_who_crosses_is_tracked_and_given_way_to(start_planner):
         robot.node.create_subscription(kind, topic, receive, 1)
     robot.wait_for(lambda: robot.costmaps and walker and places)
     robot.wait_for(lambda: tracks)
-    assert abs(tracks[-1].pose.position.x - 24) < 0.15
+    assert abs(tracks[-1].pose.position.x - 25.5) < 0.15
 
     # The goal is on the other side of wherever they will be when the robot gets there.
     robot.wait_for(lambda: len(walker) > 3 and 11.2 < walker[-1].y < 13.2)
     meeting = walker[-1].y + math.copysign(1.0, walker[-1].y - walker[-4].y)
-    robot.set_initial_pose(22.9, meeting, 0)
-    robot.wait_for(lambda: places[-1].x > 22.8)
+    robot.set_initial_pose(24.4, meeting, 0)
+    robot.wait_for(lambda: places[-1].x > 24.3)
     robot.spin_for(0.3)
-    robot.plan(25, meeting)
+    robot.plan(26.5, meeting)
     robot.status_with("Giving way")
     robot.wait_for(lambda: any(status.message == "Arrived" for status in robot.statuses))
 
     timed = [times for path in robot.paths if len(times := seconds_of(path)) and np.ptp(times) > 1]
     assert timed
     assert all((np.diff(times) >= 0).all() for times in timed)
-    assert math.dist((places[-1].x, places[-1].y), (25, meeting)) < 0.12
+    assert math.dist((places[-1].x, places[-1].y), (26.5, meeting)) < 0.12
     assert "Collision" not in robot.log
 
 
