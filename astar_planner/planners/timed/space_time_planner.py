@@ -16,8 +16,8 @@ from astar_planner.robot import Robot
 from astar_planner.settings import MotionSettings
 
 # How fast the berth round a prediction grows, in m/s: for anyone, and by their speed and its doubt.
-_SPREADING, _SPREADING_BY_SPEED, _SPREADING_BY_STD = 0.05, 0.2, 0.3
-_RISK = {"weight": 22.0, "fading": 1.3, "approach": 1.0, "contact": 3.0}  # see `RiskWeights`
+_SPREADING, _SPREADING_BY_SPEED, _SPREADING_BY_STD = 0.18, 0.1, 0.3
+_RISK = {"weight": 19.0, "fading": 1.3, "approach": 1.5, "contact": 3.0}  # see `RiskWeights`
 _ROUTE_SPACING = 0.15  # metres
 _JOINS = (0.6, 1.5, 0.0)  # metres further along the route, at which a motion may join it
 _MAX_DEVIATION, _LANE_DEVIATION = 2.5, 0.15  # metres from the route
