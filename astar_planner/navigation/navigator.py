@@ -82,6 +82,7 @@ class Navigator:
         self.error: PlanningError | None
         self.shortfall: Shortfall | None
         self.waiting: Wait | None
+        self._patience: int
         self._waiting_policy = WaitingPolicy(planner, self._settings, speed or math.inf)
         self._goal = Pose(math.inf, math.inf)
         self._reset(State.IDLE)
