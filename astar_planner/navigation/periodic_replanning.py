@@ -73,8 +73,9 @@ class PeriodicReplanner:
 RouteSource: TypeAlias = Navigator | PeriodicReplanner
 
 
-def route_source(setup: PlanningSetup[Any]) -> RouteSource:
+def route_source(setup: PlanningSetup[Any], may_wait: bool = True) -> RouteSource:
     """A new one, with no goal. The setup's settings must include those of navigation and motion."""
     if setup.nav2:
         return PeriodicReplanner(setup.nav2_planner(setup.settings), setup.planner())
-    return Navigator(setup.planner(), setup.settings, setup.settings.desired_linear_vel)
+    speed = setup.settings.desired_linear_vel if may_wait else None
+    return Navigator(setup.planner(), setup.settings, speed)

@@ -34,7 +34,7 @@ class BagReplay:
         goal: Pose | None,
     ) -> None:
         self._setup, self._lidar, self._as_node_reads = setup, lidar, as_node_reads
-        self.planner, self.routes = setup.planner(), route_source(setup)
+        self.planner, self.routes = setup.planner(), route_source(setup, may_wait=False)
         self.goal: Pose | None = None
         self.goals = self.goals_with_path = self._scans = 0
         self._has_own_goal, self._has_had_path = goal is not None, False

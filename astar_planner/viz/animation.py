@@ -70,6 +70,9 @@ class Animation:
         if self.goal:
             dot(self.goal, radius, GOAL)
         dot(robot, radius, START)
+        if (corners := self._costmap.robot.footprint) is not None:
+            placed = [robot.compose(Pose(x, y)) for x, y in corners.tolist()]
+            pen.polygon(pixels(np.array(placed)), INDEX_OF[START])
         nose = robot.compose(Pose(2.2 * radius / scale * grid.resolution, 0))
         pen.line(pixels(np.array([robot, nose])), INDEX_OF[START], width=3)
         pen.text((6, len(cells) + 3), caption, INDEX_OF[TEXT])

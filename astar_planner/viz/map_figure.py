@@ -87,6 +87,8 @@ class MapFigure:
             *(Patch(color="#" + bytes(rgb).hex(), label=name) for name, (_, rgb) in AREAS.items()),
         ]
         rows = math.ceil(len(handles) / _MOST_LEGEND_COLUMNS)
+        extra_lines = title.count("\n") + rows - 1
+        self.figure.set_figheight(self.figure.get_figheight() + 0.4 * extra_lines)
         self.axes.legend(
             handles=handles,
             ncol=math.ceil(len(handles) / rows),
