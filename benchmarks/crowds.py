@@ -46,6 +46,8 @@ def cross(
             near.append(math.dist(robot.pose[:2], goal[:2]) <= settings.xy_goal_tolerance)
 
         result = driver.drive(trip, note)
+        if result.problem:
+            print(f"{file.stem}: crossing {number + 1} {result.problem}", flush=True)
         seconds = near.index(True) * DISC.lidar.period if True in near else math.nan
         ratio = seconds * DISC.top_speed / math.dist(start[:2], goal[:2])
         results.append((result.touches > 0, result.has_collided, not result.problem, ratio))

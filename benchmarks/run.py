@@ -4,6 +4,7 @@ import argparse
 import platform
 from pathlib import Path
 
+import bottlenecks
 import carts
 import chart
 import family
@@ -19,6 +20,7 @@ import tcod
 PARTS = {
     "planning": planning,
     "large_maps": large_maps,
+    "bottlenecks": bottlenecks,
     "family": family,
     "replanning": replanning,
     "hybrid": hybrid,

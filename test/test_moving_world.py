@@ -16,6 +16,7 @@ from astar_planner import (
     DStarLite,
     Follower,
     GridMap,
+    HybridAStar,
     Navigator,
     Pose,
     Robot,
@@ -294,6 +295,19 @@ def test_a_pose_that_comes_late_is_brought_up_to_date():
     avoidance = Avoidance(planner, DriveSettings(**MOTION))
     path = avoidance.step(0.0, Pose(1, 4), Velocity(0.8, 0), route, [walker], delay=0.1)
     assert tuple(path.poses[0]) == pytest.approx((1.08, 4, 0))
+
+
+def test_a_route_is_dropped_if_a_footprint_cannot_turn_back_onto_it():
+    data = hall(8, 4).data.copy()
+    data[48:50, 66:69] = 100  # in the way of its nose, as it turns from north to east
+    box = Robot(footprint=[(0.6, 0.2), (-0.2, 0.2), (-0.2, -0.2), (0.6, -0.2)])
+    navigator = Navigator(HybridAStar(Costmap(GridMap(data), box), cost_weight=0))
+    navigator.set_goal(Pose(7, 2))
+    navigator.step(Pose(3, 2))
+    straight = navigator.plan
+    navigator.step(Pose(3, 2, math.pi / 2))
+    assert navigator.plan is not straight
+    assert navigator.plan.poses[0, 2] == pytest.approx(math.pi / 2)
 
 
 def test_a_follower_that_was_halted_starts_from_rest():

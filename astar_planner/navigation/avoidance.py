@@ -74,6 +74,8 @@ class Avoidance:
             return None
         along, settings = distances_along(route), self._settings
         caution = self._caution(float(along[-1]), now)
+        if caution < _LEAST_CAUTION:  # the way on may need a move that the search lacks, as backing
+            return None
         moving = with_berths(tracks, settings.personal_space, caution)
         if self._meets(moving, pose, velocity, route, along):
             self._conflict_at = now
@@ -89,7 +91,7 @@ class Avoidance:
         """Falls from 1, or someone who paces across the only way would hold it up for ever."""
         if abs(left - self._headway[0]) > _HEADWAY or now < self._headway[1]:
             self._headway = left, now
-        return max(min(_PATIENCE / max(now - self._headway[1], 1e-9), 1.0) ** 2, _LEAST_CAUTION)
+        return min(_PATIENCE / max(now - self._headway[1], 1e-9), 1.0) ** 2
 
     def _meets(
         self,

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.errors import PlanningCancelledError, PlanningError
-from astar_planner.geometry import Floats, Pose, cusps_of, distances_along
+from astar_planner.geometry import Floats, Pose, cusps_of, distances_along, turn_between
 from astar_planner.navigation.progress import PathProgress
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.lanes.closures import ClosureTracker
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.search.termination import Cancel
 
+_OFF_HEADING = 0.5  # radians
 _FLAPPING_WINDOW = 20.0  # seconds; a route that is lost this soon after a switch starts a back-off
 _FIRST_BACKOFF, _BACKOFF_FACTOR, _MAX_BACKOFF = 1.0, 4, 64.0  # seconds, but for the factor
 _REJOIN_DISTANCE = 1.5  # metres along the route; room for a car to shift sideways
@@ -86,7 +87,7 @@ class RouteSwitchingPolicy:
         deviation = self._advance(pose, now)
         if not self._route:
             return False
-        if deviation <= self._costmap.grid.resolution:
+        if deviation <= self._costmap.grid.resolution and not self._must_turn_onto_route(pose):
             is_valid = self._costmap.is_path_valid(self.remaining)
         else:
             is_near = deviation <= self._settings.max_route_deviation
@@ -139,6 +140,11 @@ class RouteSwitchingPolicy:
         if self.closures.catch_up(self.remaining):
             self._drop(now)
         return deviation
+
+    def _must_turn_onto_route(self, pose: Pose) -> bool:
+        """As after giving way. Only for a footprint can that turn be blocked."""
+        has_footprint = self._costmap.robot.footprint is not None
+        return has_footprint and turn_between(pose.yaw, self.remaining[0, 2]) > _OFF_HEADING
 
     def _is_same_way(self, candidate: Leg, deviation: float) -> bool:
         if not self._route or self._route[0].reached_goal > candidate.reached_goal:
