@@ -159,6 +159,11 @@ def test_it_turns_first_if_the_arc_onto_the_path_is_blocked():
     assert follower.activity is Activity.ARRIVED
 
 
+def test_it_goes_straight_back_to_the_path_if_a_shallow_join_is_blocked():
+    follower, *_ = follow(LINE, start=(0, 0.1, -0.3), obstacles=[(0.15, 0.26)], ticks=900)
+    assert follower.activity is Activity.ARRIVED
+
+
 def test_a_return_within_the_footprint_is_never_neared_unless_that_is_said_to_be_the_robot():
     for radius, may_reverse, speed in [(0, False, 0), (0, True, -0.025), (0.15, True, 0.025)]:
         settings = FollowerSettings(self_filter_radius=radius, allow_reversing=may_reverse)

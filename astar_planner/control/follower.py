@@ -29,6 +29,7 @@ _REACTION_SECONDS = 0.3  # from when an obstacle appears until the wheels brake
 _BRAKING_FRACTION = 0.5  # of the acceleration limit, so that a robot that lags still stops in time
 _CREEP_SPEED = 0.02  # m/s
 _MIN_SPEED_FRACTION = 0.3  # of the top speed, beside an obstacle
+_REJOINED = 0.02  # metres from the path
 _END_TOLERANCE = 0.01  # metres along the path
 _DEEP_INTRUSION, _RETREAT_STEP = 0.02, 0.05  # metres
 _ALIGNED = 0.1  # radians
@@ -112,7 +113,7 @@ class Follower:
         self.activity = Activity.IDLE
         self._new_path: Floats | None = None
         self._segments: list[PathSegment] = []
-        self._velocity, self._is_aligning = Velocity(), False
+        self._velocity, self._is_aligning, self._is_rejoining = Velocity(), False, False
         self._retreat_from: tuple[Pose, float] | None = None  # and the intrusion there
         self._own_intrusion = 0.0  # of a part of the robot that its lidar sees
         self._timetable: Timetable | None = None
@@ -324,6 +325,10 @@ class Follower:
         heading = segment.direction * cmath.exp(1j * pose.yaw)
         lookahead = self._lookahead_distance(segment, position, heading)
         remaining, lookahead_point = segment.remaining, segment.point_at(lookahead)
+        deviation = abs(segment.point_at(0) - position)
+        self._is_rejoining &= deviation > _REJOINED
+        if self._is_rejoining:
+            lookahead, lookahead_point = _MIN_LOOKAHEAD, segment.point_at(_REJOINED)
         if remaining <= _END_TOLERANCE:  # level with the end, but too far from it
             remaining, lookahead_point = abs(segment.end - position), segment.end
         target = (lookahead_point - position) / heading
@@ -350,8 +355,9 @@ class Follower:
             other = self._arc(target + 1j * shift, speed, remaining, segment.direction)
             if monitor.is_arc_clear(other.length, other.turn, settings.stop_margin):
                 return other
-        # A straight line to the lookahead point may be clear.
+        # A straight line to the lookahead point may be clear, or else the shortest to the path.
         self._is_aligning = abs(error) > _ALIGNED
+        self._is_rejoining |= not self._is_aligning and deviation > _MAX_LATERAL_OFFSET
         return arc
 
     def _lookahead_distance(
