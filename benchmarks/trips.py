@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the folder that holds data/")
     parser.add_argument("--trips", type=int, default=200)
     parser.add_argument("--robot", choices=PRESETS, default="turtlebot4")
-    parser.add_argument("--seed", type=int, default=21)
+    parser.add_argument("--seed", type=int, default=22)
     parser.add_argument("--planners", nargs="+", default=["astar", "dstar_lite", "hybrid", NAV2])
     options = parser.parse_args()
     tasks = [

@@ -310,6 +310,15 @@ def test_a_route_is_dropped_if_a_footprint_cannot_turn_back_onto_it():
     assert navigator.plan.poses[0, 2] == pytest.approx(math.pi / 2)
 
 
+def test_a_robot_that_stands_beside_its_route_gets_one_new_route():
+    navigator = Navigator(AStar(Costmap(hall(), Robot(0.25))), speed=1.0)
+    navigator.set_goal(Pose(7, 2))
+    navigator.step(Pose(1, 2), 0)
+    plans = [navigator.step(Pose(1, 2.2), now) and navigator.plan for now in range(1, 20)]
+    assert [plan.poses[0, 1] for plan in plans] == [2] * 6 + [2.2] * 13
+    assert plans[6] is plans[-1]
+
+
 def test_a_follower_that_was_halted_starts_from_rest():
     follower, line = Follower(Robot(0.25), DriveSettings(**MOTION)), [(0, 0, 0), (9, 0, 0)]
     follower.set_path(line)

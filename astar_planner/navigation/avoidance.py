@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,12 @@ _ON_ROUTE, _ALONG_ROUTE = 0.1, 0.3  # metres and radians
 _PATIENCE, _HEADWAY, _LEAST_CAUTION = 5.0, 0.5, 0.1
 
 
+class _Headway(NamedTuple):
+    now: float
+    pose: Pose
+    left: float  # metres of the route
+
+
 class Avoidance:
     """Call `step` after each step of the navigator."""
 
@@ -31,7 +38,7 @@ class Avoidance:
         self._planner, self._settings = SpaceTimePlanner(planner), settings
         self._conflict_at = -math.inf
         self._last: tuple[float, TimedPath] | None = None
-        self._headway = math.inf, 0.0  # the least that was left of the route, and when
+        self._headway: _Headway | None = None
 
     def step(
         self,
@@ -70,10 +77,10 @@ class Avoidance:
     ) -> TimedPath | None:
         is_rejoining = abs(now - self._conflict_at) < _REJOIN_SECONDS
         if not (len(route) and (tracks or is_rejoining)):
-            self._headway = math.inf, now
+            self._headway = None
             return None
         along, settings = distances_along(route), self._settings
-        caution = self._caution(float(along[-1]), now)
+        caution = self._caution(_Headway(now, pose, float(along[-1])))
         if caution < _LEAST_CAUTION:  # the way on may need a move that the search lacks, as backing
             return None
         moving = with_berths(tracks, settings.personal_space, caution)
@@ -87,11 +94,13 @@ class Avoidance:
             return TimedPath(np.array([pose, pose]), np.array([0.0, HORIZON]))  # stops it
         return path
 
-    def _caution(self, left: float, now: float) -> float:
+    def _caution(self, present: _Headway) -> float:
         """Falls from 1, or someone who paces across the only way would hold it up for ever."""
-        if abs(left - self._headway[0]) > _HEADWAY or now < self._headway[1]:
-            self._headway = left, now
-        return min(_PATIENCE / max(now - self._headway[1], 1e-9), 1.0) ** 2
+        last = self._headway or present
+        # Circling leaves as far to go, and switching routes leaves the robot where it is.
+        gain = min(abs(present.left - last.left), math.dist(present.pose[:2], last.pose[:2]))
+        self._headway = last = present if gain > _HEADWAY or present.now < last.now else last
+        return min(_PATIENCE / max(present.now - last.now, 1e-9), 1.0) ** 2
 
     def _meets(
         self,

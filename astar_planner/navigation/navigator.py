@@ -25,6 +25,7 @@ _MIN_IMPROVEMENT_TIMEOUT = 0.25  # seconds for a search that only looks for a be
 _AGEING_PERIOD, _WAITING_PERIOD = 0.25, 0.5  # seconds; the second is between searches
 _WAITING_TOLERANCE = 0.5  # metres from the place where it would wait
 _SAME_GOAL = 1.0  # metres by which a goal may move, without a wait beginning anew
+_STUCK_SECONDS, _SAME_PLACE, _SAME_HEADING = 5.0, 0.03, 0.1  # metres and radians
 _MOST_PATIENCE = 16  # times `obstacle_persistence`
 _RETRY_TURN = 0.1  # radians that a robot without a route must turn to get another search
 
@@ -87,6 +88,7 @@ class Navigator:
         self._goal = Pose(math.inf, math.inf)
         self._reset(State.IDLE)
         self._aged_at = self._seen_before = -math.inf
+        self._stood = self._goal, 0.0  # where it stands, and since when
 
     @property
     def remaining(self) -> Floats:
@@ -138,6 +140,8 @@ class Navigator:
         with self._costmap.read_lock():
             if self.state is State.FOLLOWING and self._has_arrived(pose):
                 self.state = State.ARRIVED
+            if self._is_stuck(pose, now):
+                self._policy.drop(now)
             if not self._policy.validate(pose, now) and self.plan:
                 self.plan, self._searched = None, None
                 if self.state is State.FOLLOWING:
@@ -179,6 +183,14 @@ class Navigator:
         self.waiting, self._blocked_route = None, np.empty((0, 3))
         self._patience = 1
         self._policy = RouteSwitchingPolicy(self.planner, self._settings)
+
+    def _is_stuck(self, pose: Pose, now: float) -> bool:
+        """Whether it has long stood beside its route, as when a follower cannot get back to it."""
+        place, since = self._stood
+        if not (self._speed and self.state is State.FOLLOWING and _is_same(pose, place)):
+            self._stood = pose, now
+            return False
+        return abs(now - since) > _STUCK_SECONDS and not _is_same(pose, Pose(*self.remaining[0]))
 
     def _has_arrived(self, pose: Pose) -> bool:
         return self._settings.is_within_goal_tolerance(pose, Pose(*self.remaining[-1].tolist()))
@@ -284,3 +296,7 @@ class Navigator:
             found = error.with_traceback(None)  # frees the map-sized arrays in its frames
         self._searched = self._version, pose, now
         return found
+
+
+def _is_same(a: Pose, b: Pose) -> bool:
+    return math.dist(a[:2], b[:2]) < _SAME_PLACE and turn_between(a.yaw, b.yaw) < _SAME_HEADING

@@ -93,8 +93,16 @@ class RouteSwitchingPolicy:
             is_near = deviation <= self._settings.max_route_deviation
             is_valid = is_near and self._costmap.is_path_valid(np.vstack([pose, self.remaining]))
         if not is_valid:
-            self._drop(now)
+            self.drop(now)
         return is_valid
+
+    def drop(self, now: float) -> None:
+        """Gives up the route."""
+        self.dropped, self._route = self.remaining, None
+        if now - self._switched_at < _FLAPPING_WINDOW:
+            # Sensor noise or a moving obstacle is opening and closing a gap.
+            self._backoff = min(_BACKOFF_FACTOR * self._backoff or _FIRST_BACKOFF, _MAX_BACKOFF)
+            self._switched_at = -math.inf
 
     def may_switch(self, now: float, period: float = 0.0) -> bool:
         """Whether both `period` and the back-off have passed since routes were last compared."""
@@ -138,7 +146,7 @@ class RouteSwitchingPolicy:
         """Returns the robot's distance from the route. Drops one whose lane has been closed."""
         deviation = self._route[1].advance(pose) if self._route else math.inf
         if self.closures.catch_up(self.remaining):
-            self._drop(now)
+            self.drop(now)
         return deviation
 
     def _must_turn_onto_route(self, pose: Pose) -> bool:
@@ -164,13 +172,6 @@ class RouteSwitchingPolicy:
 
     def _follow(self, leg: Leg, cusps: tuple[int, ...] = ()) -> None:
         self._route = leg, PathProgress(leg.poses, cusps)
-
-    def _drop(self, now: float) -> None:
-        self.dropped, self._route = self.remaining, None
-        if now - self._switched_at < _FLAPPING_WINDOW:
-            # Sensor noise or a moving obstacle is opening and closing a gap.
-            self._backoff = min(_BACKOFF_FACTOR * self._backoff or _FIRST_BACKOFF, _MAX_BACKOFF)
-            self._switched_at = -math.inf
 
     def _compare(
         self, candidate: Leg | None, present_cost: float, now: float, cusps: tuple[int, ...] = ()
@@ -215,7 +216,7 @@ class RouteSwitchingPolicy:
                 # A lane planner would charge extra for the link, which lies off the lanes.
                 cost = connector.path_cost(link) + self._planner.path_cost(rest[junction:])
                 return leg, cost
-        self._drop(now)
+        self.drop(now)
         return None
 
     def _link(
