@@ -103,7 +103,7 @@ class NoPathError(PlanningError):
     def bottleneck(self) -> Bottleneck | None:
         """What is in the way, on the costmap as it was. None for graphs and lanes.
 
-        It is worked out when it is first read or the error is shown, which takes about one search.
+        It is worked out when it is first read or the error is shown, which takes a few searches.
         """
         return self._find_bottleneck()
 

@@ -76,7 +76,9 @@ def sabotage():
         for topic in (BAD_CALLBACK, BAD_TAKE):
             node.create_subscription(Empty, topic, fail, 1)
 
-    assembly.build_planner = build_sabotaged_planner
+    for module in list(sys.modules.values()):  # the package's own imports have bound it already
+        if vars(module).get("build_planner") is build_planner:
+            module.build_planner = build_sabotaged_planner
     poses.frame_of = lambda header: fail() if header.frame_id == BAD_FRAME else frame_of(header)
     diagnostics.Diagnostics.__init__ = make_sabotaged_diagnostics
     diagnostics.Diagnostics.report = lambda *arguments, **options: (
