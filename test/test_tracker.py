@@ -112,6 +112,12 @@ def test_a_jump_of_localisation_moves_nothing_and_loses_no_track(jump):
         assert_follows(tracks, complex(*jump.compose(Pose(9 - tick / 10, 3.5))[:2]), -1)
 
 
+def test_a_robot_that_is_carried_a_little_takes_nothing_to_move():
+    watcher, posts = Watcher(), [Disc(5 + 7j, 0.25), Disc(6 + 5j, 0.25)]
+    watcher.watch(1, lambda _: posts)
+    assert not any(watcher.watch(1, lambda _: posts, lambda _: Pose(2.77, 5)))
+
+
 def test_one_who_stops_becomes_an_obstacle_and_takes_it_away_on_leaving():
     def person(now):
         return [Disc(5 + 3j + 1j * (min(now, 2) + max(now - 5, 0)), 0.25)]

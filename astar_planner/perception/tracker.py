@@ -21,6 +21,7 @@ from astar_planner.perception.tracks import ConstantVelocityFilter, Track
 
 _LEAST_GATE, _WIDEST_GATE = 0.3, 0.9  # metres from a track's prediction to its next object
 _FREE_MARGIN = 0.07  # metres by which beams must pass a point, for noise in range and pose
+_USUAL_RANGE = 3.0  # metres, at which a jump in heading is judged
 _LEAST_EVIDENCE = 2  # returns
 _START_SPEED, STOP_SPEED, _TOP_SPEED = 0.2, 0.1, 4.0  # m/s
 _STRAY = 0.4  # metres; whatever keeps within this for `_LOITER_SECONDS` is an obstacle
@@ -104,6 +105,9 @@ class Tracker:
             each.filter.position = each.filter.position * turn + offset
             each.filter.velocity *= turn
         for history in self._history.values():
+            lidar = history[-1].scan.origin if history else 0j
+            if abs(lidar * turn + offset - lidar) + abs(turn - 1) * _USUAL_RANGE > _FREE_MARGIN / 2:
+                history.clear()  # if the robot has really been moved, all would seem to have
             for index, past in enumerate(list(history)):
                 history[index] = past._replace(scan=past.scan.transformed(jump.matrix()))
 

@@ -86,7 +86,8 @@ def show(robot, publisher, message, expected):
 
 @pytest.mark.parametrize("planner", ["auto", "hybrid"])
 def test_a_pallet_is_avoided_a_wall_stops_it_and_the_route_comes_back(start_robot, planner):
-    robot = start_robot(f"planner:={planner}", "max_wait:=3")
+    # From one scan to the next, the pallet would look as if it came nearer and grew into the wall.
+    robot = start_robot(f"planner:={planner}", "max_wait:=3", "avoid_moving_obstacles:=false")
     lidar = robot.publisher(LaserScan, "scan")
     straight = robot.plan(*GOAL)
     lidar.publish(scan_message(NOTHING))
