@@ -189,6 +189,12 @@ def test_it_goes_round_when_it_has_waited_as_long_as_that_takes_and_at_once_if_t
     assert not drive_to_shut_door(doors_at(2, 5), 1000)[1]
 
 
+def test_a_trip_that_begins_with_a_wait_gets_the_time_for_its_whole_route():
+    slow = {"desired_linear_vel": 0.3, "robot": "turtlebot4"}
+    result, waits = drive_to_shut_door(doors_at(2, 18), 1000, Pose(4.7, 2.5), **slow)
+    assert (bool(waits), result.seconds > 150) == (True, True)
+
+
 def test_it_waits_for_the_only_door_too_up_to_the_limit():
     result, waits = drive_to_shut_door(doors_at(2), 12)
     assert 1.2 < 6 - waits[-1][0].x < 2.2

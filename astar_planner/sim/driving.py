@@ -100,7 +100,7 @@ class Driver:
             if navigator.plan is not followed:
                 followed, routes = navigator.plan, routes + bool(navigator.plan)
                 end = Pose(*followed.poses[-1].tolist()) if followed else end
-            if followed and deadline == math.inf:
+            if followed and not navigator.waiting and deadline == math.inf:
                 expected = distances_along(followed.poses)[-1] / self._settings.desired_linear_vel
                 deadline = _BASE_DEADLINE + _DEADLINE_FACTOR * float(expected)
             if navigator.waiting or math.dist(robot.pose[:2], progress_pose[:2]) > _PROGRESS_RADIUS:
