@@ -86,6 +86,11 @@ def planar_pose(matrix: Floats) -> Pose:
     return Pose(float(matrix[0, 3]), float(matrix[1, 3]), math.atan2(matrix[1, 0], matrix[0, 0]))
 
 
+def is_near(a: Pose, b: Pose, metres: float, radians: float) -> bool:
+    """Whether they differ by less than that, in both position and heading."""
+    return math.dist(a[:2], b[:2]) < metres and turn_between(a.yaw, b.yaw) < radians
+
+
 def turn_between(a: float, b: float) -> float:
     """The angle from one heading to another, the short way round: 0 to pi."""
     return abs(math.remainder(a - b, math.tau))

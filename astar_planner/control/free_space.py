@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.control.collision_monitor import arc_poses
-from astar_planner.geometry import Floats, Pose, turn_between
+from astar_planner.geometry import Floats, Pose, is_near
 from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.robot import Robot
 
@@ -85,7 +85,9 @@ class FreeSpaceMemory:
         kept = self._keyframes
         if kept and scan.now < kept[0].scan.now:  # the clock has been reset
             kept.clear()
-        if len(kept) > 1 and _is_near(kept[0].pose, kept[1].pose):
+        if len(kept) > 1 and is_near(
+            kept[0].pose, kept[1].pose, _KEYFRAME_DISTANCE, _KEYFRAME_TURN
+        ):
             kept.popleft()
         kept.appendleft(_Keyframe(scan, pose, self_filter_radius))
         while len(kept) > 1 and scan.now - kept[-1].scan.now >= persistence:
@@ -123,11 +125,6 @@ class FreeSpaceMemory:
         offsets = offsets[np.abs(offsets) < scan.range_min]
         silent = scan.directions[self._has_ever_read & ~scan.has_reading]
         return bool((np.abs(np.angle(offsets[:, None] * silent.conj())) < _NARROW_WEDGE).any())
-
-
-def _is_near(a: Pose, b: Pose) -> bool:
-    is_close = math.dist(a[:2], b[:2]) < _KEYFRAME_DISTANCE
-    return is_close and turn_between(a.yaw, b.yaw) < _KEYFRAME_TURN
 
 
 @functools.lru_cache(maxsize=8)

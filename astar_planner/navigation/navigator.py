@@ -12,7 +12,7 @@ from astar_planner.errors import (
     PlanningError,
     PlanningTimeoutError,
 )
-from astar_planner.geometry import Floats, Pose, as_pose, turn_between
+from astar_planner.geometry import Floats, Pose, as_pose, is_near, turn_between
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.navigation.shortfall import Shortfall, ShortfallCause, find_shortfall
@@ -25,7 +25,8 @@ _MIN_IMPROVEMENT_TIMEOUT = 0.25  # seconds for a search that only looks for a be
 _AGEING_PERIOD, _WAITING_PERIOD = 0.25, 0.5  # seconds; the second is between searches
 _WAITING_TOLERANCE = 0.5  # metres from the place where it would wait
 _SAME_GOAL = 1.0  # metres by which a goal may move, without a wait beginning anew
-_STUCK_SECONDS, _SAME_PLACE, _SAME_HEADING = 5.0, 0.03, 0.1  # metres and radians
+_STUCK_SECONDS = 5.0
+_SAME_POSE = 0.03, 0.1  # metres and radians
 _MOST_PATIENCE = 16  # times `obstacle_persistence`
 _RETRY_TURN = 0.1  # radians that a robot without a route must turn to get another search
 
@@ -187,10 +188,13 @@ class Navigator:
     def _is_stuck(self, pose: Pose, now: float) -> bool:
         """Whether it has long stood beside its route, as when a follower cannot get back to it."""
         place, since = self._stood
-        if not (self._speed and self.state is State.FOLLOWING and _is_same(pose, place)):
+        if not (
+            self._speed and self.state is State.FOLLOWING and is_near(pose, place, *_SAME_POSE)
+        ):
             self._stood = pose, now
             return False
-        return abs(now - since) > _STUCK_SECONDS and not _is_same(pose, Pose(*self.remaining[0]))
+        has_stood_long = abs(now - since) > _STUCK_SECONDS
+        return has_stood_long and not is_near(pose, Pose(*self.remaining[0]), *_SAME_POSE)
 
     def _has_arrived(self, pose: Pose) -> bool:
         return self._settings.is_within_goal_tolerance(pose, Pose(*self.remaining[-1].tolist()))
@@ -229,7 +233,7 @@ class Navigator:
     def _keep_waiting(self, wait: Wait, pose: Pose, now: float, cancel: Cancel | None) -> None:
         version, _, then = self._searched or (None, None, -math.inf)
         has_changed = version != self._version and abs(now - then) >= _WAITING_PERIOD
-        is_in_time = wait.since <= now < wait.until
+        is_in_time = wait.is_running(now)
         if is_in_time and not has_changed:
             return
         found = self._search(pose, now, self._timeout, cancel)
@@ -277,8 +281,8 @@ class Navigator:
         if not plan.reached_goal:
             end = Pose(*plan.poses[-1].tolist())
             shortfall = find_shortfall(self.planner, end, self._goal)
-            is_near = self._settings.is_within_goal_tolerance(end, self._goal)
-            if not (is_near and shortfall.cause is ShortfallCause.KINEMATICS):
+            is_within = self._settings.is_within_goal_tolerance(end, self._goal)
+            if not (is_within and shortfall.cause is ShortfallCause.KINEMATICS):
                 self.shortfall = shortfall
 
     def _search(
@@ -296,7 +300,3 @@ class Navigator:
             found = error.with_traceback(None)  # frees the map-sized arrays in its frames
         self._searched = self._version, pose, now
         return found
-
-
-def _is_same(a: Pose, b: Pose) -> bool:
-    return math.dist(a[:2], b[:2]) < _SAME_PLACE and turn_between(a.yaw, b.yaw) < _SAME_HEADING

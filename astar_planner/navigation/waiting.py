@@ -39,6 +39,10 @@ class Wait(NamedTuple):
     since: float
     until: float
 
+    def is_running(self, now: float) -> bool:
+        """False once its time is up, or if the clock has gone back."""
+        return self.since <= now < self.until
+
     def __str__(self) -> str:
         place = describe(Pose(round(self.place.x, 1), round(self.place.y, 1)))
         way = "leads through unknown space" if self.leaves_map else f"is {self.detour:.0f} m longer"
@@ -90,12 +94,12 @@ class WaitingPolicy:
         for earlier in self.waits:
             if math.dist(place[:2], earlier.place[:2]) < _SAME_PLACE:
                 since, until = earlier.since, earlier.until
-        if not since <= now < until:
+        wait = Wait(place, detour, leaves_map, since, until)
+        if not wait.is_running(now):
             return None
         along = distances_along(route)
         self._blocked_route = route
         self._hold = int(np.searchsorted(along, along[blocked] - self._settings.wait_distance))
-        wait = Wait(place, detour, leaves_map, since, until)
         self.waits = [*self._waits_but(wait), wait]
         return wait
 
@@ -110,7 +114,7 @@ class WaitingPolicy:
 
     def is_over(self, wait: Wait, found: Plan, now: float) -> bool:
         """Whether to take `found`, as the way has opened or the time is up."""
-        if not wait.since <= now < wait.until:
+        if not wait.is_running(now):
             return True
         route = self._blocked_route
         nearest = np.hypot(*(route[: self._hold + 1, :2] - found.poses[0, :2]).T).argmin()
