@@ -201,6 +201,10 @@ class RunningPlanner:
         self._paths_taken += 1
         return self.paths[self._paths_taken - 1]
 
+    def next_route(self):
+        """The poses that replace a blocked path. A search of over 0.2 s first withdraws that."""
+        return poses_of(path if (path := self.next_path()).poses else self.next_path())
+
     def take_paths(self):
         """All that have come and that `next_path` has not given."""
         paths, self._paths_taken = self.paths[self._paths_taken :], len(self.paths)

@@ -5,7 +5,7 @@ import warnings
 import harness
 import numpy as np
 import pytest
-from harness import patch_message, poses_of
+from harness import patch_message
 from nav2_client import RunningServer
 from shared_data import DATA, needs_data
 
@@ -54,9 +54,7 @@ def test_planner_node(start_planner, depot):
     for patch in (PALLET, (*PALLET[:2], 0 * PALLET[2])):
         costmap.update(*patch)
         patches.publish(patch_message(*patch))
-        while not len(poses := poses_of(node.next_path())):  # a slow search withdraws the old path
-            pass
-        lengths.append(length_on_lanes(poses, costmap))
+        lengths.append(length_on_lanes(node.next_route(), costmap))
     assert lengths[0] == lengths[2] < lengths[1] - 1
     assert "No such file" in node.set_parameter("route_graph", "missing.geojson").reason
 

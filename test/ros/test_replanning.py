@@ -94,13 +94,14 @@ def test_a_pallet_is_avoided_a_wall_stops_it_and_the_route_comes_back(start_robo
     robot.assert_no_new_path()
 
     lidar.publish(scan_message(wall_ahead(1.5, 0.6)))
-    detour = poses_of(robot.next_path())
+    detour = robot.next_route()
     occupancy = FLOOR.copy()
     occupancy[29:52, 50] = 100
     assert Costmap(GridMap(occupancy), Robot(0.22)).is_path_valid(detour)
+    assert not [status for status in robot.statuses if "Cannot plan" in status.message]
 
     lidar.publish(scan_message(wall_ahead(1.0, 2.1)))
-    assert np.ptp(poses_of(robot.next_path())[:, :2], axis=0).max() == 0  # it is near enough
+    assert np.ptp(robot.next_route()[:, :2], axis=0).max() == 0  # it is near enough
     assert robot.status_with("as there is no other way").level == DiagnosticStatus.WARN
     assert not robot.next_path().poses
     assert robot.status_with("every way is closed").level == DiagnosticStatus.ERROR
