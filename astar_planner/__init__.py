@@ -25,11 +25,16 @@ from astar_planner.errors import (
 from astar_planner.geometry import Pose
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
+from astar_planner.maps.one_way_zones import OneWayZone, load_one_way_zones
+from astar_planner.maps.speed_zones import SpeedZones
 from astar_planner.navigation.autopilot import Autopilot
 from astar_planner.navigation.navigator import Navigator
 from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.tours.cost_matrix import cost_matrix
+from astar_planner.navigation.tours.ordering import best_order
 from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.perception.tracks import Track
+from astar_planner.planners.docking import DockingPlanner
 from astar_planner.planners.grid.ara import ARAStar
 from astar_planner.planners.grid.astar import AStar
 from astar_planner.planners.grid.bidirectional import BidirectionalAStar
@@ -42,7 +47,9 @@ from astar_planner.planners.kinematic.hybrid.hybrid_astar import HybridAStar
 from astar_planner.planners.lanes.lane_planner import LanePlanner
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.registry import make_planner
+from astar_planner.planners.traffic.rules import TrafficRules
 from astar_planner.robot import Robot
+from astar_planner.settings import MotionSettings
 
 __all__ = [
     "ARAStar",
@@ -53,6 +60,7 @@ __all__ = [
     "Costmap",
     "DStarLite",
     "Dijkstra",
+    "DockingPlanner",
     "Follower",
     "FollowerSettings",
     "GoalOccupiedError",
@@ -64,9 +72,11 @@ __all__ = [
     "LidarScan",
     "MapError",
     "MapWarning",
+    "MotionSettings",
     "NavigationSettings",
     "Navigator",
     "NoPathError",
+    "OneWayZone",
     "OutsideMapError",
     "Plan",
     "Planner",
@@ -76,9 +86,14 @@ __all__ = [
     "Pose",
     "Robot",
     "SearchLimitError",
+    "SpeedZones",
     "StartOccupiedError",
     "ThetaStar",
     "Track",
+    "TrafficRules",
+    "best_order",
+    "cost_matrix",
     "load_map",
+    "load_one_way_zones",
     "make_planner",
 ]

@@ -4,22 +4,26 @@ import dataclasses
 from typing import Any
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.errors import MapError
-from astar_planner.graphs.loading import load_graph
-from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.planners.lanes.lane_planner import LanePlanner, check_lanes
+from astar_planner.planners.docking import DockingPlanner
+from astar_planner.planners.lanes.lane_planner import LanePlanner
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.registry import PLANNERS, make_planner
+from astar_planner.planners.traffic.rules import TrafficRules
 from astar_planner.robot import Robot
 from astar_planner.settings import (
     CostmapSettings,
+    DockingSettings,
+    LaneSettings,
+    MotionSettings,
     RobotSettings,
     SettingGroup,
     Settings,
     ShapeSettings,
+    TrafficSettings,
 )
 from astar_planner.settings.rules import parse_list
+from astar_planner.site_files import Site, load_site
 
 # In cells. A disc's is the most with which it passes every gap that a check between cell centres
 # passes with a whole cell: a square's corner is 0.71 of a cell nearer than its centre.
@@ -78,44 +82,43 @@ def planner_name(robot: Robot, settings: Settings, replans: bool) -> str:
     return "dstar_lite" if replans else "astar"
 
 
-def load_lanes(settings: Settings) -> RouteGraph | None:
-    """Reads and checks `route_graph`, so that a node can refuse a bad file before any goal."""
-    if graph := _read_route_graph(settings):
-        check_lanes(graph)
-    return graph
-
-
 def build_planner(
-    costmap: Costmap, settings: Settings, replans: bool, lanes: RouteGraph | None = None
+    costmap: Costmap, settings: Settings, replans: bool, site: Site | None = None
 ) -> Planner:
-    """The chosen planner with its settings, inside a `LanePlanner` if `route_graph` is set.
+    """The chosen planner, with the lanes, traffic rules and docking that the settings ask for.
 
     Args:
         costmap: What it plans on.
         settings: Which planner, and its settings.
         replans: Whether it will plan again as the robot moves; see `planner_name`.
-        lanes: The result of `load_lanes`, if the caller has it, so the file is not read again.
+        site: The result of `load_site`, if the caller has it, so the files are not read again.
     """
-    if settings.route_graph and (graph := lanes or _read_route_graph(settings)):
-        last = dataclasses.replace(settings, route_graph="")
-        exact = dataclasses.replace(last, goal_heading_mode="DEFAULT")
-        return LanePlanner(graph, *(build_planner(costmap, each, False) for each in (exact, last)))
-    name = planner_name(costmap.robot, settings, replans)
-    return make_planner(name, costmap, **_options_of(name, settings))
+    lanes, speed_zones, one_way_zones = site or load_site(settings)
+    exact = dataclasses.replace(settings, goal_heading_mode="DEFAULT")
+    last = exact if settings.approach_distance else settings
+    planner = _chosen_planner(costmap, last, replans and not lanes)
+    if lanes:
+        inner = _chosen_planner(costmap, exact, False)
+        planner = LanePlanner(lanes, inner, planner, settings.lane_corridor_width)
+    if settings.approach_distance:
+        planner = DockingPlanner(planner, settings.approach_distance, settings.approach_backwards)
+    sides = settings.keep_to, settings.max_corridor_width
+    planner.traffic = TrafficRules(speed_zones, one_way_zones, *sides)
+    planner.motion = MotionSettings(**settings.values_of(MotionSettings))
+    return planner
 
 
 def planner_key(robot: Robot, settings: Settings, replans: bool) -> tuple[object, ...]:
     """A value that changes whenever `build_planner` would build another planner on a costmap."""
     name = planner_name(robot, settings, replans and not settings.route_graph)
-    return name, settings.route_graph, _options_of(name, settings)
+    groups = LaneSettings, TrafficSettings, DockingSettings, MotionSettings
+    return name, _options_of(name, settings), settings.values_of(*groups)
+
+
+def _chosen_planner(costmap: Costmap, settings: Settings, replans: bool) -> Planner:
+    name = planner_name(costmap.robot, settings, replans)
+    return make_planner(name, costmap, **_options_of(name, settings))
 
 
 def _options_of(name: str, settings: Settings) -> dict[str, Any]:
     return {option: getattr(settings, option) for option in PLANNERS[name].settings}
-
-
-def _read_route_graph(settings: Settings) -> RouteGraph | None:
-    try:
-        return load_graph(settings.route_graph) if settings.route_graph else None
-    except MapError as error:
-        raise MapError(f"route_graph: {error}") from error

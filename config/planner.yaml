@@ -28,10 +28,31 @@
 
     # The search
     cost_travel_multiplier: 2.0  # 0 gives the shortest path; more keeps further from walls
-    route_graph: ""  # a GeoJSON file of lanes that paths must follow
     smooth_path: true
     tolerance: 0.0  # m from a blocked or unreachable goal at which a path may end
     max_planning_time: 30.0  # s
+
+    # Several goals, and docks. See docs/site.md.
+    stop_at_waypoints: false  # true stops at each, on its heading
+    waypoint_pause: 0.0  # s at each stop
+    approach_distance: 0.0  # m of a last straight along the goal's heading
+    approach_backwards: false
+
+    # Traffic rules
+    keep_to: none  # or right, left or middle of corridors
+    max_corridor_width: 6.0  # m
+    one_way_zones: ""  # a GeoJSON file of polygons with a direction
+    speed_filter_info_topic: speed_costmap_filter_info  # for a speed mask from Nav2's servers
+    speed_mask: ""  # or from a map_server YAML file
+    speed_mask_type: percent  # of the top speed; or absolute, in m/s
+    speed_mask_base: 100.0  # a cell's limit is the base plus its value times the multiplier
+    speed_mask_multiplier: -1.0
+
+    # Lanes
+    route_graph: ""  # a GeoJSON file of lanes that paths must follow
+    route_graph_origin: ""  # "[x, y, yaw]" of the graph's frame; empty to ask TF
+    closed_edges: ""  # their ids, as "12, 13"
+    lane_corridor_width: 2.5  # m about a lane, for passing obstacles and rounding corners
 
     # astar only
     weight: 1.0  # a path may cost this times the optimum; .inf is greedy
@@ -74,6 +95,9 @@
     max_angular_vel: 1.0  # rad/s
     max_linear_accel: 0.5  # m/s²
     max_angular_accel: 2.0  # rad/s²
+    max_reverse_vel: 0.1  # m/s
+    lookahead_time: 1.2  # s; raise it if the robot weaves
+    slowdown_distance: 0.3  # m of clearance, below which it slows down
 
     # Without a finished map
     plan_beyond_map: false  # plan to a goal beyond the map, through unknown space

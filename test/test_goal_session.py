@@ -85,6 +85,9 @@ class FakeNode:
         self.starts += poses[:1, :2].tolist()
         self.path_times.append(self.now)
 
+    def publish_speed_limits(self, places):
+        self.speed_limits = places
+
     def publish_explored(self, planner, frame):
         self.explored += 1
 

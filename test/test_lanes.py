@@ -20,6 +20,7 @@ from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.kinematic.motion_model import travels_of, wrap
 from astar_planner.settings import Settings
+from astar_planner.site_files import Site
 
 pytest.importorskip("shapely", "2")  # Ubuntu 22.04 has 1.8
 
@@ -132,7 +133,7 @@ def test_a_navigator_notices_a_lane_that_is_closed_and_reopened():
 def test_the_nav2_server_notices_a_lane_that_is_closed_and_reopened():
     graph, settings = RouteGraph(range(4), CORNERS, BOTH_WAYS), Settings(route_graph="given")
     costmap = build_costmap(GridMap(floor(10, 6)), settings)
-    choice = PlannerChoice("", settings, NavigationSettings(), False, graph)
+    choice = PlannerChoice("", settings, NavigationSettings(), False, Site(graph))
     planner = PlannerCache().get("id", choice, costmap, settings)
 
     def goes_north(now):

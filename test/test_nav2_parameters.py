@@ -133,7 +133,9 @@ def test_planner_ids_that_name_one_lane_graph_share_it(tmp_path):
     navfn = {"plugin": "nav2_navfn_planner::NavfnPlanner"}
     sections = {"A": navfn, "B": navfn | {"route_graph": str(other)}, "C": navfn}
     server = {"planner_plugins": list(sections), "route_graph": str(common)}
-    a, b, c = (choice.lanes for choice in read_planners(reader(server, sections)).planners.values())
+    a, b, c = (
+        choice.site.lanes for choice in read_planners(reader(server, sections)).planners.values()
+    )
     assert a is c
     assert b not in (a, None)
 

@@ -21,7 +21,7 @@ PACKAGE = ROOT / "astar_planner"
 SOURCES = [path for path in PACKAGE.rglob("*.p*") if path.suffix in (".py", ".pyx", ".pxd")]
 LAYERS = [
     *("__main__", "ros", "cli", "params", "viz", "sim", "__init__", "navigation"),
-    *("assembly", "control", "planners", "graphs", "costmap", "perception", "search"),
+    *("assembly", "site_files", "control", "planners", "graphs", "costmap", "perception", "search"),
     *("maps", "robot", "settings", "geometry", "errors"),
 ]
 LIBRARIES = {

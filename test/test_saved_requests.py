@@ -19,6 +19,7 @@ from astar_planner.navigation.request_folder import save_request
 from astar_planner.navigation.request_handler import RequestHandler
 from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
 from astar_planner.settings import Settings
+from astar_planner.site_files import Site
 
 run = desk.run
 SAMPLE = Path(__file__).with_name("request_version_1.zip")
@@ -39,7 +40,9 @@ def lived_in(costmap):
 def request_with(lanes=None, **values):
     settings = Settings(**values)
     costmap = lived_in(costmap_for(GridMap(desk.two_rooms()), settings, None))
-    return PlanningRequest(PlanningSetup(costmap, settings, True, None, lanes), START, (GOAL,))
+    return PlanningRequest(
+        PlanningSetup(costmap, settings, True, None, Site(lanes)), START, (GOAL,)
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,16 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from astar_planner.assembly import build_shape, planner_name
+from astar_planner.geometry import Pose, as_pose
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
-from astar_planner.settings import Rule, Settings
+from astar_planner.settings import (
+    DockingSettings,
+    LaneSettings,
+    MotionSettings,
+    Rule,
+    Settings,
+    TrafficSettings,
+)
 
 if TYPE_CHECKING:
     Subcommands: TypeAlias = argparse._SubParsersAction["Parser"]
@@ -19,6 +27,15 @@ POINT_ROBOT: dict[str, Any] = {
     "footprint_padding": 0.0,
     "inflation_radius": 0.0,
 }
+# Of no use to a command that only compares searches.
+SITE_SETTINGS = (
+    *(
+        name
+        for group in (LaneSettings, TrafficSettings, DockingSettings, MotionSettings)
+        for name in group.rules()
+    ),
+    "stop_at_waypoints",
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -38,6 +55,23 @@ def add_pose(parser: Parser, option: str, help: str, required: bool = True) -> N
     parser.add_argument(
         option, required=required, nargs="+", type=number, metavar=("X Y", "YAW"), help=help
     )
+
+
+def add_via(parser: Parser) -> None:
+    """Adds `--via`."""
+    parser.add_argument(
+        "--via",
+        action="append",
+        nargs="+",
+        type=number,
+        metavar=("X Y", "YAW"),
+        help="a waypoint to pass; may be repeated, and one that is given twice is a stop",
+    )
+
+
+def via_in(arguments: argparse.Namespace) -> list[Pose]:
+    """The poses of `--via`."""
+    return [as_pose(numbers, "--via") for numbers in getattr(arguments, "via", None) or ()]
 
 
 def add_settings(

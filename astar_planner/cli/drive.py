@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import build_shape
-from astar_planner.cli.arguments import add_pose, add_settings, number, printable
+from astar_planner.cli.arguments import add_pose, add_settings, add_via, number, printable, via_in
 from astar_planner.cli.files import CommandFiles, gif_file, writing
 from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
 from astar_planner.geometry import as_pose
@@ -59,6 +59,7 @@ def add_to(subcommands: "Subcommands") -> None:
     )
     for end in ("start", "goal"):
         add_pose(parser, f"--{end}", f"{end} pose; the yaw is 0 if left out", required=False)
+    add_via(parser)
     parser.add_argument(
         "--obstacle",
         action="append",
@@ -177,12 +178,18 @@ def _trips(
     )
     if walkers and (crowd or not count):
         raise ValueError("--walkers needs --trips, and no --crowd")
-    if count and (arguments.start or arguments.goal or discs):
+    if count and (arguments.start or arguments.goal or arguments.via or discs):
         raise ValueError("--trips draws its own start, goal and obstacles")
     if arguments.start and arguments.goal:
         ends = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
-        return lambda _: Trip(*ends, discs, doors, crowd, crowd.first_time if crowd else 0.0)
-    if arguments.start or arguments.goal or (arguments.map and not (count or crowd)):
+        time, via = crowd.first_time if crowd else 0.0, via_in(arguments)
+        return lambda _: Trip(*ends, discs, doors, crowd, time, via)
+    if (
+        arguments.start
+        or arguments.goal
+        or arguments.via
+        or (arguments.map and not (count or crowd))
+    ):
         raise ValueError("give both --start and --goal, or --trips")
     if crowd:
         return lambda index: crossing_of(crowd, seed, index)._replace(discs=discs, doors=doors)

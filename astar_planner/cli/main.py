@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import check, demo, drive, plan, race, replay, route, scenario
+from astar_planner.cli import check, demo, drive, plan, race, replay, route, scenario, tour
 from astar_planner.cli.arguments import Parser
 from astar_planner.errors import MapWarning, PlanningError
 
@@ -16,6 +16,7 @@ _EXAMPLES = """\
 examples:
   astar-planner demo
   astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
+  astar-planner tour map.yaml stops.csv --plot round.png
   astar-planner check nav2_params.yaml
   astar-planner drive --gif demo.gif
   astar-planner race map.yaml --planners dijkstra astar jps --gif race.gif
@@ -34,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog=_EXAMPLES,
     )
     subcommands = parser.add_subparsers(title="commands", required=True, dest="command")
-    for module in (check, demo, drive, plan, race, replay, route, scenario):
+    for module in (check, demo, drive, plan, race, replay, route, scenario, tour):
         module.add_to(subcommands)
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # an unprintable file name must not raise

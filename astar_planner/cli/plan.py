@@ -11,9 +11,11 @@ from astar_planner.cli.arguments import (
     Parser,
     add_pose,
     add_settings,
+    add_via,
     changes_in,
     printable,
     refuse_unused_by,
+    via_in,
 )
 from astar_planner.cli.files import CommandFiles, picture_file, writing
 from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 _EXAMPLES = """\
 examples:
   astar-planner plan map.yaml --start 1 2 --goal 8 -3.5 1.57 --plot path.png
+  astar-planner plan map.yaml --start 1 2 --via 4 6 --goal 8 3 --keep-to right
   astar-planner plan map.yaml --start 1 2 --goal 8 3 --robot-radius 0.1 --tolerance 0.5 --json
   astar-planner plan map.yaml --start 1 2 --goal 8 3 \\
       --footprint '[[.3,.2],[-.3,.2],[-.3,-.2],[.3,-.2]]'
@@ -69,6 +72,7 @@ def add_to(subcommands: "Subcommands") -> None:
     )
     for end in ("start", "goal"):
         add_pose(parser, f"--{end}", f"{end} pose; the yaw is 0 if left out", required=False)
+    add_via(parser)
     add_planning_options(parser, default_plot=None)
 
 
@@ -108,7 +112,7 @@ def _new_request(arguments: argparse.Namespace) -> PlanningRequest:
         raise ValueError(f"the following arguments are required: {', '.join(missing)}")
     start, goal = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
     setup = RobotOptions(arguments, Settings).setup_on(load_map(arguments.map), replans=False)
-    return PlanningRequest(setup, start, (goal,))
+    return PlanningRequest(setup, start, (*via_in(arguments), goal))
 
 
 def _saved_request(arguments: argparse.Namespace) -> PlanningRequest:
@@ -119,9 +123,10 @@ def _saved_request(arguments: argparse.Namespace) -> PlanningRequest:
     build_shape(Settings(**changes))  # so that a bad option is not blamed on the file
     request = load_request(arguments.map, changes)
     refuse_unused_by(request.setup.settings, changes)
+    goals = (as_pose(arguments.goal, "--goal"),) if arguments.goal else request.goals
     return request._replace(
         start=as_pose(arguments.start, "--start") if arguments.start else request.start,
-        goals=(as_pose(arguments.goal, "--goal"),) if arguments.goal else request.goals,
+        goals=(*via_in(arguments), *goals),
     )
 
 
@@ -147,7 +152,13 @@ def _figure(request: PlanningRequest, outcome: Plan | PlanningError, name: str) 
     from astar_planner.viz.plan_picture import draw_plan
 
     if isinstance(outcome, Plan):
-        return draw_plan(request.setup.planner(), outcome, request.goals[-1], name)
+        return draw_plan(
+            request.setup.planner(),
+            outcome,
+            request.goals[-1],
+            name,
+            [(index, "") for index in outcome.waypoints],
+        )
     return draw_no_path(request.setup.planner(), request.start, request.goals[-1], outcome, name)
 
 
@@ -170,6 +181,7 @@ def _summary(plan: Plan, goal: Pose) -> str:
     if clearance := plan.clearance:
         place = describe(Pose(round(clearance.x, 2), round(clearance.y, 2)))
         lines.append(f"Its least clearance is {clearance.distance:.2f} m, at {place}.")
+    lines.append(f"Driving it takes about {plan.duration:,.0f} s.")
     if plan.cusps:
         lines.append(f"Changes between forwards and backwards: {len(plan.cusps)}.")
     if plan.escaped_start:

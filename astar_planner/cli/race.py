@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from astar_planner.assembly import build_costmap, build_planner
 from astar_planner.cli.arguments import (
     POINT_ROBOT,
+    SITE_SETTINGS,
     add_pose,
     add_settings,
     chosen_in,
@@ -80,7 +81,7 @@ def add_to(subcommands: "Subcommands") -> None:
         "--plot", type=raster_file, metavar="FILE", help="its last frame, as PNG or JPEG"
     )
     kinematic = planners_by_setting().keys() - _GRID_SETTINGS
-    add_settings(parser, leave_out=(*AlgorithmSettings.rules(), *kinematic))
+    add_settings(parser, leave_out=(*AlgorithmSettings.rules(), *kinematic, *SITE_SETTINGS))
     parser.set_defaults(run=_run, files=_files)
 
 

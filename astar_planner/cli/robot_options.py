@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from astar_planner.assembly import build_shape
 from astar_planner.cli.arguments import Parser, changes_in, refuse_unused_by
+from astar_planner.control.follower import FollowerSettings
 from astar_planner.maps.files import user_path
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import files_of_map, load_map
@@ -19,7 +20,8 @@ from astar_planner.navigation.settings import BeyondMapSettings
 from astar_planner.params.node_settings import Sources
 from astar_planner.params.robot_setup import Nav2Setup, read_setup
 from astar_planner.perception.observations import SensorSettings
-from astar_planner.settings import Settings
+from astar_planner.settings import MotionSettings, Settings
+from astar_planner.site_files import load_site
 
 _Settings = TypeVar("_Settings", bound=Settings)
 
@@ -41,10 +43,14 @@ def add_robot_options(parser: Parser) -> None:
 
 
 def robot_files(arguments: argparse.Namespace) -> list[Path]:
-    """The files that those options and `--route-graph` name."""
-    named = arguments.params_file, getattr(arguments, "route_graph", None)
-    mask = files_of_map(arguments.keep_out) if arguments.keep_out else []
-    return [*(user_path(name) for name in named if name), *mask]
+    """The files that those options and the settings name."""
+    given = vars(arguments)
+    files = [given.get(name) for name in ("params_file", "route_graph", "one_way_zones")]
+    masks = [given[name] for name in ("keep_out", "speed_mask") if given.get(name)]
+    return [
+        *map(user_path, filter(None, files)),
+        *(file for m in masks for file in files_of_map(m)),
+    ]
 
 
 class RobotOptions(Generic[_Settings]):
@@ -75,14 +81,19 @@ class RobotOptions(Generic[_Settings]):
             self._choice, costmap = setup.choice(arguments.planner_id), setup.costmap
             values |= {"robot_base_frame": costmap.settings.robot_base_frame}
             values |= vars(self._choice.route)
-            values |= vars(merged_settings(self._choice.settings, costmap.settings))
+            merged, unset = (
+                merged_settings(self._choice.settings, costmap.settings),
+                MotionSettings(),
+            )
+            # The speeds are its controller's, and so the preset's unless the planner is told them.
+            values |= vars(merged).items() - vars(unset).items()
             self._take(costmap.settings.track_unknown_space, costmap.sources)
             self._beyond_map = self._choice.beyond_map
             self._say_what_is_left_out(setup)
         elif arguments.planner_id is not None:
             raise ValueError("--planner-id needs Nav2's file as --params-file")
         elif setup:
-            values |= vars(setup.follower) | vars(setup.settings)
+            values |= vars(setup.settings) | setup.follower.values_of(FollowerSettings)
             self._take(setup.settings.track_unknown_space, setup.sources)
             self._beyond_map = setup.settings
             if setup.settings.rolling_window:
@@ -106,7 +117,7 @@ class RobotOptions(Generic[_Settings]):
         costmap = costmap_for(self.as_node_reads(grid), settings, rules)
         if self.keep_out:
             costmap.set_keep_out(self.keep_out)
-        return PlanningSetup(costmap, settings, replans, rules)
+        return PlanningSetup(costmap, settings, replans, rules, load_site(settings))
 
     def as_node_reads(self, grid: GridMap) -> GridMap:
         """The map as the file has it read: with unknown space round it, or with none in it."""

@@ -16,46 +16,44 @@ from numpy.typing import ArrayLike
 from astar_planner.control.collision_monitor import CollisionMonitor
 from astar_planner.control.free_space import FreeSpaceMemory
 from astar_planner.control.path_segments import DriveSegment, PathSegment, TurnSegment, split_path
+from astar_planner.control.speed_governor import SpeedGovernor
 from astar_planner.control.timetable import Timetable
 from astar_planner.geometry import Floats, Pose, Velocity, as_pose
 from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.robot import Robot
 from astar_planner.settings import MotionSettings, setting
+from astar_planner.settings.motion import (
+    BRAKING_FRACTION,
+    CREEP_SPEED,
+    MAX_LATERAL_OFFSET,
+    MIN_LOOKAHEAD,
+    MIN_SPEED_FRACTION,
+    REACTION_SECONDS,
+    ROTATION_GAIN,
+    SHARP_TURN,
+)
 
-_MIN_LOOKAHEAD, _MIN_STOPPING_DISTANCE = 0.1, 0.15  # metres
-_MAX_LATERAL_OFFSET = 0.04  # metres from the robot's heading line to the lookahead point
+_MIN_STOPPING_DISTANCE = 0.15  # metres
 _SIDESTEPS = (0.007, -0.007, 0.015, -0.015, 0.03, -0.03)  # metres beside the lookahead point
-_REACTION_SECONDS = 0.3  # from when an obstacle appears until the wheels brake
-_BRAKING_FRACTION = 0.5  # of the acceleration limit, so that a robot that lags still stops in time
-_CREEP_SPEED = 0.02  # m/s
-_MIN_SPEED_FRACTION = 0.3  # of the top speed, beside an obstacle
 _REJOINED = 0.02  # metres from the path
 _END_TOLERANCE = 0.01  # metres along the path
 _DEEP_INTRUSION, _RETREAT_STEP = 0.02, 0.05  # metres
 _ALIGNED = 0.1  # radians
-_ROTATION_GAIN = 2.5  # per second
 
 
 @dataclass(frozen=True)
 class FollowerSettings(MotionSettings):
     """How the robot is driven. The defaults suit a TurtleBot."""
 
-    lookahead_time: float = setting(
-        1.2, "How far ahead it steers; raise it if the robot weaves", limits=(0.1, 10), unit="s"
-    )
     rotate_to_heading_min_angle: float = setting(
-        0.6, "Heading error at which it stops and turns", limits=(0.15, 1.5), unit="rad"
+        SHARP_TURN, "Heading error at which it stops and turns", limits=(0.15, 1.5), unit="rad"
     )
     allow_reversing: bool = setting(True, "Drive backwards where the path's poses face backwards")
-    max_reverse_vel: float = setting(0.1, "Top speed backwards", limits=(0.01, 10), unit="m/s")
     free_space_persistence: float = setting(
         60.0,
         "How long it may reverse over floor that was seen free and is now out of view",
         limits=(0, 3600),
         unit="s",
-    )
-    slowdown_distance: float = setting(
-        0.3, "Clearance below which it slows down", limits=(0.001, 10), unit="m"
     )
     stop_margin: float = setting(
         0.005, "Clearance that the collision monitor keeps", limits=(0, 10), unit="m"
@@ -118,7 +116,8 @@ class Follower:
         self._own_intrusion = 0.0  # of a part of the robot that its lidar sees
         self._timetable: Timetable | None = None
         self.wheel_velocity = Velocity()
-        self._free_space = FreeSpaceMemory()
+        self._free_space, self._governor = FreeSpaceMemory(), SpeedGovernor([])
+        self._top_speed = self.settings.desired_linear_vel  # where it now is
 
     def set_path(self, poses: ArrayLike, times: ArrayLike | None = None) -> None:
         """Replaces the path, (N, 3). An empty one stops the robot, and so does a bad one.
@@ -138,6 +137,13 @@ class Follower:
                 raise ValueError("there must be a time for each pose, and none before the last")
             self._timetable = Timetable(path, times, self.settings)
         self._new_path, self.activity = path, Activity.DRIVING
+
+    def set_speed_limits(self, places: ArrayLike) -> None:
+        """Replaces the limits, (N, 3): x, y and m/s, as a planner's `speed_limits.places` gives.
+
+        It brakes so as to reach each place at no more than that speed.
+        """
+        self._governor = SpeedGovernor(places)
 
     def halt(self) -> Velocity:
         """Stops at once, ignoring the acceleration limits. The path is kept."""
@@ -185,7 +191,10 @@ class Follower:
         on_time = self._on_time(pose, seconds, now)
         if on_time is None and not self._has_segment_near(pose):
             return self._brake()
-        monitor_range = settings.slowdown_distance + settings.stop_margin + self._max_lookahead
+        self._top_speed = self._governor.top_speed(pose, self._velocity.linear, settings)
+        monitor_range = (
+            settings.slowdown_distance + settings.stop_margin + self.settings.max_lookahead
+        )
         monitor = CollisionMonitor(
             self.robot,
             pose,
@@ -236,22 +245,17 @@ class Follower:
         settings = self.settings
         self._velocity = self.wheel_velocity  # an emergency stop may have been cut short
         lowest = -settings.max_reverse_vel * settings.allow_reversing
-        speed = min(max(wanted.linear, lowest), settings.desired_linear_vel)
+        speed = _approach(0, max(wanted.linear, lowest), self._top_speed)
         rate = _approach(0, wanted.angular, settings.max_angular_vel)
         braked = _approach(self._velocity.linear, 0, settings.max_linear_accel * seconds)
         for linear in (speed, (speed + braked) / 2, braked)[: 3 if abs(speed) > abs(braked) else 1]:
             rolling = max(abs(linear), abs(braked))
-            length = math.copysign(self._stopping_distance(rolling), linear or braked)
-            turn = rate * (2 * _REACTION_SECONDS + rolling / settings.max_linear_accel) / 2
+            length = math.copysign(self.settings.stopping_distance(rolling), linear or braked)
+            turn = rate * (2 * REACTION_SECONDS + rolling / settings.max_linear_accel) / 2
             arc = _ArcCommand(Velocity(linear, rate), length, turn)
             if monitor.is_arc_clear(length, turn, settings.stop_margin):
                 break
         return arc
-
-    @property
-    def _max_lookahead(self) -> float:
-        top_speed = self.settings.desired_linear_vel
-        return max(top_speed * self.settings.lookahead_time, self._stopping_distance(top_speed))
 
     def _split(self, path: Floats, pose: Pose) -> list[PathSegment]:
         settings, distance = self.settings, math.dist(pose[:2], path[-1, :2])
@@ -278,7 +282,7 @@ class Follower:
         if isinstance(segment, TurnSegment):
             # The last turn is finished only once the robot has nearly stopped.
             is_still = (
-                abs(self._velocity.linear) + abs(self._velocity.angular) / 5 < 2 * _CREEP_SPEED
+                abs(self._velocity.linear) + abs(self._velocity.angular) / 5 < 2 * CREEP_SPEED
             )
             is_aligned = abs(segment.remaining(pose)) <= self.settings.yaw_tolerance
             return is_aligned and (is_still or len(self._segments) > 1)
@@ -309,15 +313,13 @@ class Follower:
 
     def _rotate(self, turn: float) -> _ArcCommand:
         settings = self.settings
-        braking = math.sqrt(2 * _BRAKING_FRACTION * settings.max_angular_accel * abs(turn))
-        rate = min(settings.max_angular_vel, braking, _ROTATION_GAIN * abs(turn))
-        if abs(self._velocity.linear) > 2 * _CREEP_SPEED:
+        braking = math.sqrt(2 * BRAKING_FRACTION * settings.max_angular_accel * abs(turn))
+        rate = min(settings.max_angular_vel, braking, ROTATION_GAIN * abs(turn))
+        if abs(self._velocity.linear) > 2 * CREEP_SPEED:
             rate = 0.0
-        ahead = math.copysign(
-            min(abs(turn), settings.max_angular_vel * 2 * _REACTION_SECONDS), turn
-        )
+        ahead = math.copysign(min(abs(turn), settings.max_angular_vel * 2 * REACTION_SECONDS), turn)
         speed = self._velocity.linear
-        braking_distance = math.copysign(self._stopping_distance(abs(speed)), speed)
+        braking_distance = math.copysign(self.settings.stopping_distance(abs(speed)), speed)
         return _ArcCommand(Velocity(0.0, math.copysign(rate, turn)), braking_distance, ahead)
 
     def _pursue(self, segment: DriveSegment, pose: Pose, monitor: CollisionMonitor) -> _ArcCommand:
@@ -328,7 +330,7 @@ class Follower:
         deviation = abs(segment.point_at(0) - position)
         self._is_rejoining &= deviation > _REJOINED
         if self._is_rejoining:
-            lookahead, lookahead_point = _MIN_LOOKAHEAD, segment.point_at(_REJOINED)
+            lookahead, lookahead_point = MIN_LOOKAHEAD, segment.point_at(_REJOINED)
         if remaining <= _END_TOLERANCE:  # level with the end, but too far from it
             remaining, lookahead_point = abs(segment.end - position), segment.end
         target = (lookahead_point - position) / heading
@@ -338,14 +340,15 @@ class Follower:
         if self._is_aligning or not target:
             return self._rotate(error)
 
-        proximity_scale = max(monitor.clearance / settings.slowdown_distance, _MIN_SPEED_FRACTION)
+        proximity_scale = max(monitor.clearance / settings.slowdown_distance, MIN_SPEED_FRACTION)
         is_bend = lookahead < remaining or abs(error) > _ALIGNED
         speed = min(
-            settings.desired_linear_vel * min(proximity_scale, 1.0),
+            self._top_speed,
+            settings.desired_linear_vel * proximity_scale,
             settings.max_reverse_vel if segment.direction < 0 else math.inf,
             lookahead / settings.lookahead_time if is_bend else math.inf,
-            math.sqrt(2 * _BRAKING_FRACTION * settings.max_linear_accel * remaining),
-            max(remaining / (2 * _REACTION_SECONDS), _CREEP_SPEED),
+            math.sqrt(2 * BRAKING_FRACTION * settings.max_linear_accel * remaining),
+            max(remaining / (2 * REACTION_SECONDS), CREEP_SPEED),
         )
         arc = self._arc(target, speed, remaining, segment.direction)
         if monitor.is_arc_clear(arc.length, arc.turn, settings.stop_margin):
@@ -357,20 +360,25 @@ class Follower:
                 return other
         # A straight line to the lookahead point may be clear, or else the shortest to the path.
         self._is_aligning = abs(error) > _ALIGNED
-        self._is_rejoining |= not self._is_aligning and deviation > _MAX_LATERAL_OFFSET
+        self._is_rejoining |= not self._is_aligning and deviation > MAX_LATERAL_OFFSET
         return arc
 
     def _lookahead_distance(
         self, segment: DriveSegment, position: complex, heading: complex
     ) -> float:
-        projection, distance = segment.point_at(0), segment.max_lookahead(self._max_lookahead)
+        projection, distance = (
+            segment.point_at(0),
+            segment.max_lookahead(self.settings.max_lookahead),
+        )
         # With a heading error, a long lookahead would make the robot swing wide of the path. The
         # offset is taken from the robot, so that the lookahead stays short while it drifts out.
         swing = abs(((segment.point_at(distance) - position) / heading).imag)
-        distance *= _MAX_LATERAL_OFFSET / max(swing, _MAX_LATERAL_OFFSET)
+        distance *= MAX_LATERAL_OFFSET / max(swing, MAX_LATERAL_OFFSET)
         # A robot beside the path, as after a jump of localisation, joins it at a shallow angle.
         return max(
-            distance, _MIN_LOOKAHEAD, min(3 * abs(position - projection), self._max_lookahead)
+            distance,
+            MIN_LOOKAHEAD,
+            min(3 * abs(position - projection), self.settings.max_lookahead),
         )
 
     def _arc(self, target: complex, speed: float, remaining: float, direction: int) -> _ArcCommand:
@@ -378,14 +386,11 @@ class Follower:
         if curvature:
             speed = min(speed, self.settings.max_angular_vel / abs(curvature))
         now = abs(self._velocity.linear)
-        needed = max(self._stopping_distance(speed), _MIN_STOPPING_DISTANCE)
-        length = max(min(needed, abs(target), remaining), self._stopping_distance(now))
+        needed = max(self.settings.stopping_distance(speed), _MIN_STOPPING_DISTANCE)
+        length = max(min(needed, abs(target), remaining), self.settings.stopping_distance(now))
         return _ArcCommand(
             Velocity(direction * speed, curvature * speed), direction * length, curvature * length
         )
-
-    def _stopping_distance(self, speed: float) -> float:
-        return speed * _REACTION_SECONDS + speed**2 / (2 * self.settings.max_linear_accel)
 
     def _accelerate_to(self, wanted: Velocity, seconds: float, keeps_curvature: bool) -> Velocity:
         settings, now = self.settings, self._velocity

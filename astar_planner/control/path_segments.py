@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from astar_planner.geometry import Floats, Pose, distances_along
+from astar_planner.settings.motion import MAX_CORNER_CUT
 
 _SAME_POSITION = 1e-5  # metres
 _FACING = 0.8  # least cosine between a step and a heading that counts as along it
 _HAIRPIN = math.radians(120)
 _NEAREST_TOLERANCE = 0.3  # metres; the first step that is this close to nearest is taken
-_MAX_CORNER_CUT = 0.015  # metres by which the line to the lookahead point may leave the path
 
 
 @dataclass
@@ -80,7 +80,7 @@ class DriveSegment:
         lengths = np.maximum(np.abs(ahead), _SAME_POSITION)
         # cuts[i, j]: how far point j lies from the line to point i.
         cuts = np.abs((ahead[None, :] * ahead[:, None].conj()).imag) / lengths[:, None]
-        is_cutting = np.tril(cuts > _MAX_CORNER_CUT).any(axis=1)
+        is_cutting = np.tril(cuts > MAX_CORNER_CUT).any(axis=1)
         if not is_cutting.any():
             return min(limit, self.remaining)
         return float(self._along[first + is_cutting.argmax()] - self._progress)

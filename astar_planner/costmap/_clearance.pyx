@@ -43,3 +43,24 @@ def least_gap(
                 done += max(gap - least, LEAST_STEP)  # no nearer place can lie before that
             done -= travel
     return least, where.x, where.y
+
+
+def gaps(
+    const uint8_t[:, ::1] bordered,
+    const double[:, ::1] corners,
+    const double[::1] xs,
+    const double[::1] ys,
+    const double[::1] yaws,
+    double limit,
+):
+    cdef Terrain terrain = terrain_of(bordered)
+    cdef double[:, ::1] placed = np.empty_like(corners)
+    cdef Footprint body = footprint_of(corners, placed)
+    cdef Py_ssize_t i
+    result = np.empty(xs.shape[0])
+    cdef double[::1] out = result
+    with nogil:
+        for i in range(xs.shape[0]):
+            place(&body, point(xs[i], ys[i]), yaws[i])
+            out[i] = gap_to_obstacles(&terrain, &body, limit)
+    return result

@@ -93,14 +93,15 @@ class CostField:
 
     def least_clearance(self, path: Floats) -> Clearance:
         """Of the body without its padding, to a tenth of a cell, along at least one pose."""
-        robot, grid = self.robot, self.grid
-        corners = np.zeros((1, 2)) if robot.footprint is None else robot.footprint / grid.resolution
-        xs, ys = grid.to_grid(path[:, 0], path[:, 1])
-        gap, x, y = _clearance.least_gap(
-            self.terrain, corners, xs, ys, path[:, 2] - grid.origin.yaw
-        )
-        radius = robot.radius - robot.padding if robot.footprint is None else 0.0
-        return Clearance(max(gap * grid.resolution - radius, 0.0), *grid.to_world(x, y))
+        gap, x, y = _clearance.least_gap(self.terrain, *self._in_cells(path))
+        distance = max(gap * self.grid.resolution - self._bare_radius, 0.0)
+        return Clearance(distance, *self.grid.to_world(x, y))
+
+    def clearances(self, path: Floats, limit: float) -> Floats:
+        """The same at each pose, up to `limit` metres."""
+        cell, radius = self.grid.resolution, self._bare_radius
+        gaps = _clearance.gaps(self.terrain, *self._in_cells(path), (limit + radius) / cell)
+        return np.clip(gaps * cell - radius, 0, limit)
 
     def stricter(self, robot: Robot, lethal: NDArray[np.bool_]) -> "CostField":
         """A copy to check paths on, with more cells closed, for its own robot or any polygon.
@@ -123,6 +124,16 @@ class CostField:
         bordered = box.shifted(1, 1).slices
         self.costs[box.slices] = source.costs[box.slices]
         self.terrain[bordered] = source.terrain[bordered]
+
+    @property
+    def _bare_radius(self) -> float:
+        return self.robot.radius - self.robot.padding if self.robot.footprint is None else 0.0
+
+    def _in_cells(self, path: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The body's corners, and the path's xs, ys and yaws. A disc has only its centre."""
+        footprint, grid = self.robot.footprint, self.grid
+        corners = np.zeros((1, 2)) if footprint is None else footprint / grid.resolution
+        return corners, *grid.to_grid(path[:, 0], path[:, 1]), path[:, 2] - grid.origin.yaw
 
     def _check(
         self, terrain: NDArray[np.uint8], xs: Floats, ys: Floats, path: Floats, swing: float

@@ -15,19 +15,19 @@ NO_INFORMATION = 255
 
 MAX_REACH = 2048  # cells; the table below has this many entries squared
 # In metres: Nav2's default, and the clearance that it gives to Nav2's default robot.
-_LEAST_INFLATION_RADIUS, _CLEARANCE = 0.55, 0.33
+_LEAST_INFLATION_RADIUS, CLEARANCE = 0.55, 0.33
 
 
 def default_inflation_radius(robot: Robot) -> float:
     """What "auto" stands for: every part of the robot gets the clearance that a TurtleBot does."""
     return max(
-        _LEAST_INFLATION_RADIUS, round(robot.circumscribed_radius - robot.padding + _CLEARANCE, 9)
+        _LEAST_INFLATION_RADIUS, round(robot.circumscribed_radius - robot.padding + CLEARANCE, 9)
     )
 
 
 def corner_inflation_radius(robot: Robot, inflation_radius: float) -> float:
     """How far from an obstacle a polygon's centre is when its corners no longer add cost."""
-    clearance = min(inflation_radius - robot.radius, _CLEARANCE - robot.padding)
+    clearance = min(inflation_radius - robot.radius, CLEARANCE - robot.padding)
     if robot.footprint is None or clearance <= 0:
         return inflation_radius
     return max(inflation_radius, round(robot.circumscribed_radius + clearance, 9))

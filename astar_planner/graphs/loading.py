@@ -9,10 +9,11 @@ from astar_planner.graphs.geojson import read_geojson
 from astar_planner.graphs.roads import read_graphml, read_osm
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.files import check_file, reading
+from astar_planner.maps.geojson_values import MAX_BYTES
 
 # The reader, and the most bytes that a file may have.
 _FORMATS: dict[tuple[str, ...], tuple[Callable[[Path], RouteGraph], int]] = {
-    (".geojson", ".json"): (read_geojson, 64 << 20),
+    (".geojson", ".json"): (read_geojson, MAX_BYTES),
     (".graphml",): (read_graphml, 1 << 30),
     (".osm", ".osm.gz", ".osm.bz2", ".pbf"): (read_osm, 2 << 30),
 }

@@ -1,13 +1,13 @@
 """A directed graph whose nodes have positions, in metres or in longitude and latitude."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.errors import MapError
-from astar_planner.geometry import Floats
+from astar_planner.geometry import Floats, Pose, as_pose
 
 EARTH_RADIUS = 6_371_009.0  # metres; the mean, as OSMnx has it
 MAX_EDGES = 200_000_000
@@ -24,6 +24,9 @@ class RouteGraph:
         edges: (M, 2): each edge's tail and head, as indices of nodes.
         costs: Each edge's cost, 0 or more. If left out, its length.
         is_geographic: Whether the points are longitudes and latitudes.
+        frame: The TF frame of the points; empty for the map's.
+        edge_ids: What each edge is called, for `close_edges`.
+        speed_limits: (M, 2): each edge's limit as a share of the top speed, and in m/s.
 
     Attributes:
         positions: (N, 3): the nodes' Cartesian coordinates, in metres.
@@ -42,8 +45,17 @@ class RouteGraph:
         edges: ArrayLike,
         costs: ArrayLike | None = None,
         is_geographic: bool = False,
+        *,
+        frame: str = "",
+        edge_ids: Sequence[Hashable] = (),
+        speed_limits: ArrayLike = (),
     ) -> None:
-        self.ids, self.is_geographic = ids, is_geographic
+        self.ids, self.is_geographic, self.frame, self.edge_ids = (
+            ids,
+            is_geographic,
+            frame,
+            edge_ids,
+        )
         self._indices = {name: index for index, name in enumerate(ids)}
         self.points: Floats = np.array(points, np.float64)
         if not len(ids):
@@ -63,6 +75,7 @@ class RouteGraph:
         self.lengths = self._distances(self.positions[self.tails], self.positions[self.heads])
         self.costs = self.lengths if costs is None else self._checked_costs(costs)
         self.is_closed = np.zeros(len(self.tails), bool)
+        self.speed_limits = _checked_speed_limits(speed_limits, len(self.tails))
         for array in (
             self.points,
             self.tails,
@@ -100,6 +113,38 @@ class RouteGraph:
     def reopen(self, tail: Hashable, head: Hashable) -> None:
         """Undoes `close`."""
         self.is_closed[self._edges_between(tail, head)] = False
+
+    def close_edges(self, edge_ids: Collection[Hashable]) -> None:
+        """Closes the edges that have those ids, and opens all others."""
+        if unknown := set(edge_ids) - set(self.edge_ids):
+            raise ValueError(f"the graph has no edge with the id {min(map(repr, unknown))}")
+        self.is_closed[:] = [name in edge_ids for name in self.edge_ids] if edge_ids else False
+
+    def is_two_way(self) -> NDArray[np.bool_]:
+        """For each edge, whether another leads back."""
+        return np.isin(self.tails + 1j * self.heads, self.heads + 1j * self.tails)
+
+    def speeds(self, top_speed: float) -> Floats:
+        """How fast a robot may drive along each edge, in m/s."""
+        if not len(self.speed_limits):
+            return np.full(len(self.tails), top_speed)
+        speeds: Floats = (self.speed_limits * (top_speed, 1)).min(axis=1)
+        return speeds
+
+    def in_map_frame(self, frame_pose: Pose) -> "RouteGraph":
+        """A copy for a map in whose frame this graph's own lies at that pose."""
+        x, y, yaw = as_pose(frame_pose, "frame_pose")
+        points = complex(x, y) + self.points @ (1, 1j) * np.exp(1j * yaw)
+        moved = RouteGraph(
+            self.ids,
+            np.column_stack([points.real, points.imag]),
+            np.column_stack([self.tails, self.heads]),
+            self.costs,
+            edge_ids=self.edge_ids,
+            speed_limits=self.speed_limits,
+        )
+        moved.is_closed[:] = self.is_closed
+        return moved
 
     def _edges_between(self, tail: Hashable, head: Hashable) -> NDArray[np.bool_]:
         found: NDArray[np.bool_] = (self.tails == self.index_of(tail)) & (
@@ -179,6 +224,17 @@ class Route(NamedTuple):
     @property
     def _indices(self) -> Indices:
         return np.concatenate([[self.start], self.graph.heads.take(self.edges)])
+
+
+def _checked_speed_limits(given: ArrayLike, edges: int) -> Floats:
+    limits = np.array(given, np.float64)
+    if limits.size and not (
+        limits.shape == (edges, 2) and (limits > 0).all() and (limits[:, 0] <= 1).all()
+    ):
+        raise MapError(
+            "speed_limits must hold a share of up to 1 and a speed for each edge, above 0"
+        )
+    return limits.reshape(-1, 2)
 
 
 def _checked_ends(edges: ArrayLike, nodes: int) -> tuple[Indices, Indices]:

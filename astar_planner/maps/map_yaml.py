@@ -10,9 +10,9 @@ import yaml
 from astar_planner.errors import MapError
 from astar_planner.geometry import Pose
 from astar_planner.maps.files import check_file, user_path
+from astar_planner.maps.yaml_text import with_plain_spaces, yaml_errors
 
 MAX_YAML_BYTES = 65_536
-_PASTED_COLON = ":\N{NO-BREAK SPACE}".encode()  # as copied from a web page
 _MODES = ("trinary", "scale", "raw")
 _TRUE, _FALSE = ("true", "yes", "on", "y"), ("false", "no", "off", "n")
 
@@ -57,17 +57,8 @@ def read_map_yaml(path: Path) -> MapYaml:
 def _parse(path: Path) -> yaml.MappingNode:
     hint = "give the map's YAML file, which names its image"
     check_file(path, MAX_YAML_BYTES, f" for YAML; {hint}")
-    # map_server's parser takes tabs between words; PyYAML does not.
-    content = path.read_bytes().replace(b"\t", b" ").replace(_PASTED_COLON, b": ")
-    try:
-        root = yaml.compose(content, Loader=yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise MapError(f"not valid YAML at line {line}: {error.problem}") from error
-    except (yaml.YAMLError, ValueError, OverflowError) as error:  # or an escape beyond Unicode
-        raise MapError(f"not UTF-8 text; {hint}") from error
-    except RecursionError:
-        raise MapError("not valid YAML: nested too deeply") from None
+    with yaml_errors(f"; {hint}"):
+        root = yaml.compose(with_plain_spaces(path.read_bytes()), Loader=yaml.BaseLoader)
     if not isinstance(root, yaml.MappingNode):
         raise MapError(f"holds no 'key: value' lines; {hint}")
     return root

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,8 @@ from astar_planner.control.follower import Activity, Follower, FollowerSettings
 from astar_planner.geometry import Floats, Pose, Velocity, as_pose, turn_between
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.avoidance import Avoidance
-from astar_planner.navigation.navigator import State
+from astar_planner.navigation.itinerary import Itinerary
+from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.navigation.periodic_replanning import route_source
 from astar_planner.navigation.request import PlanningSetup, costmap_for
 from astar_planner.navigation.sensing import Sensing
@@ -21,6 +23,7 @@ from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.perception.observations import SensorSettings, scan_observation
 from astar_planner.perception.tracks import Track, checked_track
 from astar_planner.planners.timed.space_time_planner import TimedPath
+from astar_planner.planners.waypoints import waypoints_of
 from astar_planner.robot import Robot
 from astar_planner.settings import Settings
 
@@ -86,13 +89,21 @@ class Autopilot:
             Avoidance(self.navigator.planner, setup.settings),
         )
         self._scan: LidarScan | None = None
+        self._itinerary: Itinerary | None = None
         self._followed: object = None
         self._last: tuple[float, Pose] | None = None
 
     @property
     def state(self) -> State:
-        """That of the navigator."""
-        return self.navigator.state
+        """That of the navigator, or `PAUSED`."""
+        return (
+            State.PAUSED if self._itinerary and self._itinerary.is_paused else self.navigator.state
+        )
+
+    @property
+    def goals_reached(self) -> int:
+        """How many of those that `set_goals` was given; one that was given twice counts once."""
+        return self._itinerary.reached if self._itinerary else int(self.state is State.ARRIVED)
 
     @property
     def has_arrived(self) -> bool:
@@ -113,10 +124,21 @@ class Autopilot:
     def set_goal(self, goal: Pose) -> None:
         """The next `step` plans to it."""
         self.navigator.set_goal(goal, self._settings.tolerance, self._settings.timeout)
+        self._itinerary = None
+
+    def set_goals(self, goals: Sequence[Pose]) -> None:
+        """The robot drives through them in turn, and stops where `Planner.plan_through` does."""
+        waypoints = waypoints_of(goals, self._settings.stop_at_waypoints)
+        if len(waypoints) > 1 and self._is_like_nav2:
+            raise ValueError("several goals cannot be driven with Nav2's parameter file")
+        self.set_goal(waypoints[0].pose)
+        if len(waypoints) > 1:
+            self._itinerary = Itinerary(waypoints, self._settings, self._settings)
 
     def clear_goal(self) -> None:
         """The next `step` stops the robot."""
         self.navigator.clear_goal()
+        self._itinerary = None
 
     def add_track(self, now: float, name: str, track: Track) -> None:
         """Takes one from a tracker of your own. It holds for a second."""
@@ -197,7 +219,10 @@ class Autopilot:
 
     def _plan(self, now: float, pose: Pose) -> None:
         navigator = self.navigator
-        navigator.step(pose, now)
+        if self._itinerary and isinstance(navigator, Navigator):
+            self._itinerary.step(navigator, pose, now)
+        else:
+            navigator.step(pose, now)
         was_timed, self.timed_path = self.timed_path, None
         if self._settings.avoid_moving_obstacles and navigator.state is not State.ARRIVED:
             self.timed_path = self._avoidance.step(
@@ -207,4 +232,6 @@ class Autopilot:
             self.follower.set_path(self.timed_path.poses, now + self.timed_path.times)
         elif was_timed or navigator.plan is not self._followed:
             self.follower.set_path(navigator.remaining)
+        if was_timed or self.timed_path or navigator.plan is not self._followed:
+            self.follower.set_speed_limits(navigator.planner.speed_limits.places(self.path))
         self._followed = navigator.plan

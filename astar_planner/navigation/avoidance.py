@@ -1,5 +1,6 @@
 """Decides when the route will not do among moving obstacles, and plans in time until it will."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -36,7 +37,7 @@ class Avoidance:
 
     def __init__(self, planner: Planner, settings: AvoidanceSettings) -> None:
         self._planner, self._settings = SpaceTimePlanner(planner), settings
-        self._conflict_at = -math.inf
+        self._route_planner, self._conflict_at = planner, -math.inf
         self._last: tuple[float, TimedPath] | None = None
         self._headway: _Headway | None = None
 
@@ -89,10 +90,20 @@ class Avoidance:
         elif not is_rejoining or _is_on_route(pose, route, along):
             self._conflict_at = -math.inf
             return None
-        path = self._planner.plan(pose, velocity, route, moving, settings, caution)
+        limits = self._limits_ahead(route, along)
+        path = self._planner.plan(pose, velocity, route, moving, limits, caution)
         if path is None and self._conflict_at == now:
             return TimedPath(np.array([pose, pose]), np.array([0.0, HORIZON]))  # stops it
         return path
+
+    def _limits_ahead(self, route: Floats, along: Floats) -> AvoidanceSettings:
+        """With the lowest speed limit that the robot may have to brake for as its top speed."""
+        settings = self._settings
+        ahead = route[along <= 2 * settings.stopping_distance(settings.desired_linear_vel)]
+        limit = float(self._route_planner.speed_limits.along(ahead).min())
+        if limit >= self._route_planner.motion.desired_linear_vel:
+            return settings
+        return dataclasses.replace(settings, desired_linear_vel=max(limit, 0.01))
 
     def _caution(self, present: _Headway) -> float:
         """Falls from 1, or someone who paces across the only way would hold it up for ever."""

@@ -16,6 +16,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningCancelledError, TransformError
 from astar_planner.geometry import Floats, Pose
 from astar_planner.navigation.avoidance import Avoidance
+from astar_planner.navigation.itinerary import Itinerary
 from astar_planner.navigation.map_extent import goal_within
 from astar_planner.navigation.navigator import Navigator, State
 from astar_planner.navigation.request import PlanningRequest, PlanningSetup
@@ -33,6 +34,8 @@ from astar_planner.navigation.session_interfaces import (
 from astar_planner.navigation.session_status import StatusLevel, StatusReporter
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.timed.space_time_planner import TimedPath
+from astar_planner.planners.waypoints import waypoints_of
+from astar_planner.site_files import site_of
 
 # The old path stays published during a search, so that a quick one does not stop the robot. No
 # scan is read meanwhile, so it is withdrawn after this many seconds.
@@ -79,7 +82,7 @@ class _Request(Generic[SettingsT]):
         follows_preemption: It replaced a request whose search got no time to finish.
         target: The goal in the map's frame, once there is a navigator.
         near_goal: A newer goal that lies near `target`, and so does not preempt the search.
-        aim: What the navigator was given: `target` and the tolerance, unless a window ends first.
+        itinerary: What leads the navigator, once there is one.
     """
 
     inputs: SessionInputs[SettingsT]
@@ -92,7 +95,7 @@ class _Request(Generic[SettingsT]):
     target: Pose = Pose(0.0, 0.0)  # noqa: RUF009 (a pose is immutable)
     has_target: bool = False
     near_goal: Goal | None = None
-    aim: tuple[Pose, float] | None = None
+    itinerary: Itinerary | None = None
 
 
 class _RefusedGoalError(Exception):
@@ -140,6 +143,20 @@ class GoalSession(Generic[SettingsT]):
     def target(self) -> Pose | None:
         """The present goal in the map's frame, once that is known."""
         return self._request.target if self._request.has_target else None
+
+    @property
+    def waypoints(self) -> list[Pose]:
+        """Those that the robot has yet to pass on its way to `target`."""
+        itinerary = self._request.itinerary
+        return (
+            [each.pose for each in itinerary.waypoints[itinerary.reached : -1]] if itinerary else []
+        )
+
+    @property
+    def goals_reached(self) -> int:
+        """Of the present goal and its waypoints."""
+        goal = self._request.inputs.goal
+        return goal.reached if goal else 0
 
     @property
     def settings(self) -> SettingsT:
@@ -273,9 +290,7 @@ class GoalSession(Generic[SettingsT]):
             self.state = SessionState.PLANNING
         elif self.state is SessionState.NO_START_POSE:
             self.state = SessionState.FOLLOWING if self._published else SessionState.NO_PATH
-        self._aim(navigator, costmap, start)
-        now = self._motion.now() if self._motion else self._clock()
-        navigator.step(start, now, partial(self._poll_during_search, navigator, self._clock()))
+        self._step_navigator(navigator, costmap, goal, start)
         return self._publish_outcome(navigator, costmap, goal, start)
 
     def _timed_path(self, navigator: Navigator, start: Pose) -> TimedPath | None:
@@ -294,15 +309,18 @@ class GoalSession(Generic[SettingsT]):
         assert goal.pose
         request, settings = self._request, self._request.inputs.settings
         try:
-            request.target = self._tf.transform_pose(goal.pose, self._costmaps.frame, is_last_try)
-            request.has_target = True
+            frame, stamped = self._costmaps.frame, (*goal.via, goal.pose)
+            poses = [self._tf.transform_pose(each, frame, is_last_try) for each in stamped]
+            request.target, request.has_target = poses[-1], True
         except TransformError as error:
             if not is_last_try:
                 raise
             # If the goal were kept, it could set the robot moving long after it was sent.
             goal.pose, goal.refusal = None, f"Goal refused: {error}"
             raise _RefusedGoalError(goal.refusal) from error
-        request.aim = request.avoidance = None
+        waypoints = waypoints_of(poses, settings.stop_at_waypoints)
+        request.itinerary = Itinerary(waypoints, settings, settings, goal.reached)
+        request.avoidance = None
         planner = self._planners.planner_for(costmap, settings)
         navigator = Navigator(planner, settings, settings.desired_linear_vel)
         if self._last_navigator:
@@ -310,21 +328,24 @@ class GoalSession(Generic[SettingsT]):
         self._last_navigator = navigator
         return navigator
 
-    def _aim(self, navigator: Navigator, costmap: Costmap, start: Pose) -> None:
-        """Gives the navigator its goal, and a new one whenever a rolling window has moved."""
-        request, settings = self._request, self._request.inputs.settings
-        aim = request.target, settings.tolerance
-        if settings.rolling_window:
-            aim = goal_within(costmap.grid, *aim)
-        if aim != request.aim:
-            navigator.set_goal(*aim, settings.timeout)
-            as_asked = dataclasses.replace(settings, tolerance=aim[1])
-            request.aim, self._setup = (
-                aim,
-                PlanningSetup(costmap, as_asked, True, None, navigator.planner.lanes),
-            )
-        if navigator.state is not State.ARRIVED:
-            self.last_request = PlanningRequest(self._setup, start, (aim[0],))
+    def _step_navigator(
+        self, navigator: Navigator, costmap: Costmap, goal: Goal, start: Pose
+    ) -> None:
+        itinerary, settings = self._request.itinerary, self._request.inputs.settings
+        assert itinerary
+        now = self._motion.now() if self._motion else self._clock()
+        poll = partial(self._poll_during_search, navigator, self._clock())
+        window = partial(goal_within, costmap.grid) if settings.rolling_window else None
+        try:
+            itinerary.step(navigator, start, now, poll, window)
+        finally:
+            goal.reached = itinerary.reached
+            self._status.set_progress(goal.reached, len(itinerary.waypoints))
+            if (aim := itinerary.aim) and navigator.state is not State.ARRIVED:
+                if aim.tolerance != settings.tolerance:
+                    settings = dataclasses.replace(settings, tolerance=aim.tolerance)
+                setup = PlanningSetup(costmap, settings, True, None, site_of(navigator.planner))
+                self.last_request = PlanningRequest(setup, start, (*navigator.via, aim.goal))
 
     def _saving_note(self, has_failed: bool) -> str:
         assert self.last_request
@@ -404,7 +425,12 @@ class GoalSession(Generic[SettingsT]):
         ):
             poses, times = timed or (navigator.remaining, None)
             is_discarded = not self._publish_if_valid(plan, poses, times, navigator.planner)
-        if navigator.state is State.ARRIVED and self._tf.has_seen_robot:
+        itinerary = self._request.itinerary
+        assert itinerary
+        assert itinerary.aim
+        if itinerary.is_paused:
+            self._status.report_arrival(itinerary.aim.goal, navigator.shortfall)
+        elif navigator.state is State.ARRIVED and self._tf.has_seen_robot:
             goal.pose = None
             if not self.state.awaits_answer:
                 self.state = SessionState.ARRIVED
@@ -416,7 +442,7 @@ class GoalSession(Generic[SettingsT]):
         elif self._is_timed:
             self._status.report(StatusLevel.OK, "Giving way to a moving obstacle")
         elif plan and plan is self._published:
-            is_partway = bool(self._request.aim and self._request.aim[0] != target)
+            is_partway = itinerary.aim.goal != target
             note = partial(self._saving_note, False)
             self._status.report_plan(plan, target, navigator.shortfall, note, is_partway)
         return is_discarded
@@ -434,6 +460,7 @@ class GoalSession(Generic[SettingsT]):
         if not (is_brief or latest.is_path_valid(poses)):
             self._withdraw_if_blocked(latest)
             return False
+        self._publisher.publish_speed_limits(planner.speed_limits.places(poses))
         self._publisher.publish_path(poses, frame, times)
         is_new, self._is_timed = plan is not self._published, times is not None
         self._published, self.state = plan, SessionState.FOLLOWING

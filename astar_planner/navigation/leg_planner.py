@@ -55,12 +55,13 @@ class LegPlanner:
             replans = False  # D* Lite's first search is slower, so it waits for a second request
         # NavFn ignores a waypoint's heading, so its users send headings at which no polygon fits.
         any_heading = not is_last and settings.planner == "auto" and robot.footprint is not None
+        if settings.approach_distance:  # one planner takes all legs, as it remembers the dock
+            replans = any_heading = False
         if (key := (replans, any_heading)) not in self._planners:
             if any_heading:
                 settings = dataclasses.replace(settings, goal_heading_mode="ALL_DIRECTION")
             self._planners[key] = [
-                build_planner(each, settings, replans, self._choice.lanes)
-                for each in self._costmaps
+                build_planner(each, settings, replans, self._choice.site) for each in self._costmaps
             ]
         return self._planners[key]
 
@@ -71,12 +72,12 @@ class LegPlanner:
         planners = self.planners_for(role)
         termination = TerminationCondition(self._choice.settings.timeout, cancel)
         try:
-            return self._with_most_padding(planners, start, goal, termination)
+            return self._with_most_padding(planners, start, goal, termination, role.is_last)
         except (NoPathError, GoalOccupiedError) as error:
             if not (others := self._second_choice(planners[-1], goal)):
                 raise
             try:
-                return self._with_most_padding(others, start, goal, termination)
+                return self._with_most_padding(others, start, goal, termination, role.is_last)
             except PlanningCancelledError:
                 raise
             except PlanningError:
@@ -98,7 +99,7 @@ class LegPlanner:
     def _off_grid_planner(self) -> Planner:
         """For a door of an even number of cells, in which a disc fits on no cell's centre."""
         settings = dataclasses.replace(self._choice.settings, planner="hybrid")
-        return build_planner(self._costmaps[-1], settings, replans=False)
+        return build_planner(self._costmaps[-1], settings, False, self._choice.site)
 
     def _with_most_padding(
         self,
@@ -106,12 +107,14 @@ class LegPlanner:
         start: Pose,
         goal: Pose,
         termination: TerminationCondition,
+        is_last: bool,
     ) -> Leg:
         """With the full padding, unless the least padding ends nearer the goal."""
         settings = self._choice.settings
 
         def plan(planner: Planner, timeout: float | None) -> Leg:
-            found = planner.plan(start, goal, settings.tolerance, timeout, termination.is_over)
+            plan_to = planner.plan if is_last else planner.plan_to_waypoint
+            found = plan_to(start, goal, settings.tolerance, timeout, termination.is_over)
             return Leg.from_plan(found, goal)
 
         *with_full_padding, fallback = planners

@@ -18,6 +18,7 @@ from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.shortfall import Shortfall, find_shortfall
 from astar_planner.settings import Settings
+from astar_planner.site_files import load_site
 
 _MOST_ROUTES = 1000  # that are kept, if each request seems to continue the last
 
@@ -36,8 +37,11 @@ class MultiGoalPlanner:
         self, costmaps: Sequence[Costmap], choice: PlannerChoice, is_plugin: bool = False
     ) -> None:
         self.choice, self._costmaps, self._is_plugin = choice, costmaps, is_plugin
-        exact = dataclasses.replace(choice.settings, goal_heading_mode="DEFAULT", route_graph="")
-        self._connectors = [build_planner(each, exact, replans=False) for each in costmaps]
+        exact = dataclasses.replace(
+            choice.settings, goal_heading_mode="DEFAULT", approach_distance=0
+        )
+        zones = (choice.site or load_site(choice.settings))._replace(lanes=None)
+        self._connectors = [build_planner(each, exact, False, zones) for each in costmaps]
         self._leg_planner = LegPlanner(costmaps, choice, may_get_waypoints=is_plugin)
         self._policies: dict[tuple[Pose, int], RouteSwitchingPolicy] = {}
         self._earlier_policies = self._policies  # of the request before

@@ -3,6 +3,7 @@
 import enum
 import math
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from astar_planner.errors import (
     PlanningError,
     PlanningTimeoutError,
 )
-from astar_planner.geometry import Floats, Pose, as_pose, is_near, turn_between
+from astar_planner.geometry import Floats, Pose, as_pose, distances_along, is_near, turn_between
 from astar_planner.navigation.route_switching import Leg, RouteSwitchingPolicy
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.navigation.shortfall import Shortfall, ShortfallCause, find_shortfall
 from astar_planner.navigation.waiting import Wait, WaitingPolicy
 from astar_planner.planners.planner import Plan, Planner
-from astar_planner.search.termination import Cancel
+from astar_planner.planners.waypoints import Waypoint, WaypointSearch
+from astar_planner.search.termination import Cancel, TerminationCondition
 from astar_planner.settings import Settings, checked
 
 _MIN_IMPROVEMENT_TIMEOUT = 0.25  # seconds for a search that only looks for a better route
@@ -39,6 +41,7 @@ class State(enum.Enum):
     FOLLOWING = "it has a route"
     WAITING = "a sensed obstacle blocks the best way, and its route leads to where it waits"
     LOST = "it has no route, and tries again whenever something changes"
+    PAUSED = "of an `Autopilot` only: the robot is at a stop, from which it will go on"
     ARRIVED = "the robot has reached the route's end; `shortfall` says if that is not the goal"
 
 
@@ -52,6 +55,7 @@ class Navigator:
             always takes the detour.
 
     Attributes:
+        via: The waypoints that the robot has yet to pass.
         waiting: What it waits for, in the state `WAITING`.
         state: How far it has come with its goal.
         plan: The route to follow, or None to stand still. It is the same object until it changes.
@@ -86,7 +90,9 @@ class Navigator:
         self.waiting: Wait | None
         self._patience: int
         self._waiting_policy = WaitingPolicy(planner, self._settings, speed or math.inf)
-        self._goal = Pose(math.inf, math.inf)
+        self._goal, self._is_stop = Pose(math.inf, math.inf), True
+        self.via: tuple[Pose, ...] = ()
+        self._poses_after: list[int] = []  # each of those, on the route
         self._reset(State.IDLE)
         self._aged_at = self._seen_before = -math.inf
         self._stood = self._goal, 0.0  # where it stands, and since when
@@ -97,26 +103,39 @@ class Navigator:
         return self._policy.remaining
 
     def set_goal(
-        self, goal: Pose, tolerance: float = Settings.tolerance, timeout: float | None = None
+        self,
+        goal: Pose,
+        tolerance: float = Settings.tolerance,
+        timeout: float | None = None,
+        via: Sequence[Pose] = (),
+        is_stop: bool = True,
     ) -> None:
         """The next `step` plans, with the arguments of `Planner.plan`.
 
-        The route is dropped, unless the robot is on its way to this very goal and tolerance.
+        The route leads through the waypoints `via`, as `Planner.plan_through`'s does. Unless it
+        `is_stop`, the goal is such a waypoint too. The route is dropped, unless the robot is on
+        its way to this very goal and tolerance.
         """
         goal, tolerance = as_pose(goal, "goal"), checked("tolerance", tolerance)
+        via = tuple(as_pose(pose, "a waypoint") for pose in via)
         if math.dist(goal[:2], self._goal[:2]) > _SAME_GOAL or self.state is State.ARRIVED:
             self._waiting_policy.waits = []
         is_under_way = self.state in (State.FOLLOWING, State.WAITING)
-        if not (is_under_way and (goal, tolerance) == (self._goal, self._tolerance)):
+        if not is_under_way or (goal, tolerance, via, is_stop) != (
+            self._goal,
+            self._tolerance,
+            self.via,
+            self._is_stop,
+        ):
             self._reset(State.STARTING)
-        self._goal = goal
+        self._goal, self.via, self._is_stop = goal, via, is_stop
         self._tolerance: float = tolerance
         self._timeout = math.inf if timeout is None else timeout
         self._searched: tuple[int, Pose, float] | None = None  # `_version`, start and time
 
     def clear_goal(self) -> None:
         """Drops the goal and the route."""
-        self._waiting_policy.waits = []
+        self._waiting_policy.waits, self.via = [], ()
         self._reset(State.IDLE)
 
     def take_over_from(self, other: "Navigator") -> None:
@@ -139,7 +158,7 @@ class Navigator:
         pose, now = as_pose(pose, "pose"), time.monotonic() if now is None else now
         was_lost, has_aged = self.state is State.LOST, self._age_marks(pose, now)
         with self._costmap.read_lock():
-            if self.state is State.FOLLOWING and self._has_arrived(pose):
+            if self.state is State.FOLLOWING and self._pass_waypoints() and self._has_arrived(pose):
                 self.state = State.ARRIVED
             if self._is_stuck(pose, now):
                 self._policy.drop(now)
@@ -196,8 +215,20 @@ class Navigator:
         has_stood_long = abs(now - since) > _STUCK_SECONDS
         return has_stood_long and not is_near(pose, Pose(*self.remaining[0]), *_SAME_POSE)
 
+    def _pass_waypoints(self) -> bool:
+        """Drops those that the robot has come to along its route. True if none is left."""
+        while self.via:
+            to_next = self.remaining[: max(len(self.remaining) - self._poses_after[0], 1)]
+            if distances_along(to_next)[-1] > self._settings.xy_goal_tolerance:
+                return False
+            self.via, self._poses_after = self.via[1:], self._poses_after[1:]
+        return True
+
     def _has_arrived(self, pose: Pose) -> bool:
-        return self._settings.is_within_goal_tolerance(pose, Pose(*self.remaining[-1].tolist()))
+        end = Pose(*self.remaining[-1].tolist())
+        return self._settings.is_within_goal_tolerance(
+            pose, end if self._is_stop else end._replace(yaw=pose.yaw)
+        )
 
     def _is_worth_retrying(self, pose: Pose, now: float) -> bool:
         if not self._searched:
@@ -253,7 +284,9 @@ class Navigator:
         if distance < polite + self._settings.xy_goal_tolerance:
             place = pose
         try:
-            plan = self.planner.plan(pose, place, _WAITING_TOLERANCE, self._timeout, cancel)
+            plan = self.planner.plan_to_waypoint(
+                pose, place, _WAITING_TOLERANCE, self._timeout, cancel
+            )
         except PlanningCancelledError:
             raise
         except PlanningError:
@@ -278,8 +311,9 @@ class Navigator:
 
     def _follow(self, plan: Plan) -> None:
         self.plan, self.state, self.error, self.shortfall = plan, State.FOLLOWING, None, None
-        if not plan.reached_goal:
-            end = Pose(*plan.poses[-1].tolist())
+        self._poses_after = [len(plan.poses) - 1 - index for index in plan.waypoints]
+        end = Pose(*plan.poses[-1].tolist())
+        if not plan.reached_goal and not (self.via and end[:2] == self._goal[:2]):
             shortfall = find_shortfall(self.planner, end, self._goal)
             is_within = self._settings.is_within_goal_tolerance(end, self._goal)
             if not (is_within and shortfall.cause is ShortfallCause.KINEMATICS):
@@ -293,7 +327,13 @@ class Navigator:
         if self.planner.uses_heading and self._settings.is_within_goal_tolerance(pose, self._goal):
             tolerance = max(tolerance, self._settings.xy_goal_tolerance)  # or a car would loop
         try:
-            found = self.planner.plan(pose, self._goal, tolerance, timeout, cancel)
+            if self.via or not self._is_stop:
+                waypoints = [Waypoint(each, False) for each in self.via]
+                waypoints.append(Waypoint(self._goal, self._is_stop))
+                termination = TerminationCondition(timeout, cancel)
+                found = WaypointSearch(self.planner, waypoints, tolerance, termination).run(pose)
+            else:
+                found = self.planner.plan(pose, self._goal, tolerance, timeout, cancel)
         except PlanningCancelledError:
             raise
         except PlanningError as error:

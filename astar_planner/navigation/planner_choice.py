@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass, field
 
-from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
 from astar_planner.robot import Robot
 from astar_planner.settings import Settings
+from astar_planner.site_files import Site
 
 # Nav2's `is_path_valid` draws a polygon's outline in cells, which lie up to half a cell outside it.
 _OUTLINE_MARGIN = 0.51
@@ -21,14 +21,14 @@ class PlannerChoice:
         settings: Only the planner's own are read, not the costmap's.
         route: When a route is given up.
         keeps_approach_heading: Nav2's `use_final_approach_orientation`.
-        lanes: The graph that `settings.route_graph` names, if it has been read already.
+        site: What the files in `settings` hold, if they have been read already.
     """
 
     plugin: str
     settings: Settings
     route: NavigationSettings
     keeps_approach_heading: bool
-    lanes: RouteGraph | None = field(default=None, compare=False)
+    site: Site | None = None
     beyond_map: BeyondMapSettings = field(default_factory=BeyondMapSettings)
     saving: SavingSettings = field(
         default_factory=SavingSettings, compare=False

@@ -9,13 +9,13 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.costmap.deferred import Deferred
 from astar_planner.costmap.layers.arrays import LayerArrays
 from astar_planner.geometry import Pose
-from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.multi_goal import MultiGoalPlanner, padding_views
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.planner import Plan, Planner, joined_plans
 from astar_planner.settings import Settings
+from astar_planner.site_files import Site
 
 _Settings = TypeVar("_Settings", bound=Settings)
 
@@ -42,14 +42,14 @@ class PlanningSetup(Generic[_Settings]):
         costmap: As `costmap_for` builds it from the settings.
         replans: As for `planner_name`.
         nav2: None if requests are answered as by `planner_node`.
-        lanes: The graph of `settings.route_graph`, if that has been read.
+        site: What the files in `settings` hold, if they have been read.
     """
 
     costmap: Costmap
     settings: _Settings
     replans: bool = False
     nav2: Nav2Rules | None = None
-    lanes: RouteGraph | None = None
+    site: Site | None = None
 
     @property
     def planner_name(self) -> str:
@@ -59,13 +59,13 @@ class PlanningSetup(Generic[_Settings]):
     def planner(self) -> Planner:
         """A new one. Under Nav2's rules, it is the one with the least padding."""
         costmap = self._views()[-1] if self.nav2 else self.costmap
-        return build_planner(costmap, self.settings, self.replans, self.lanes)
+        return build_planner(costmap, self.settings, self.replans, self.site)
 
     def nav2_planner(self, route: NavigationSettings) -> MultiGoalPlanner:
         """A new one, which answers by Nav2's rules."""
         assert self.nav2
         choice = PlannerChoice(
-            "", self.settings, route, self.nav2.keeps_approach_heading, self.lanes
+            "", self.settings, route, self.nav2.keeps_approach_heading, self.site
         )
         return MultiGoalPlanner(self._views(), choice, self.nav2.is_plugin)
 
@@ -74,7 +74,7 @@ class PlanningSetup(Generic[_Settings]):
 
 
 class PlanningRequest(NamedTuple):
-    """A start and one goal, or several under Nav2's rules.
+    """A start, and one goal or several.
 
     Attributes:
         layers: The costmap's as they were, for a request that failed.
@@ -94,12 +94,16 @@ class PlanningRequest(NamedTuple):
     def answer(self) -> Plan:
         """That of a planner with no earlier route. Raises a `PlanningError` if there is no path."""
         if not self.setup.nav2:
-            [goal], settings = self.goals, self.setup.settings
-            return self.setup.planner().plan(self.start, goal, settings.tolerance, settings.timeout)
+            planner, settings = self.setup.planner(), self.setup.settings
+            limits = settings.tolerance, settings.timeout
+            if len(self.goals) == 1:
+                return planner.plan(self.start, self.goals[0], *limits)
+            poses, stops = [self.start, *self.goals], settings.stop_at_waypoints
+            return planner.plan_through(poses, *limits, stop_at_waypoints=stops)
         server = self.setup.nav2_planner(NavigationSettings())
         legs = server.legs(self.start, self.goals, now=0.0)
         plans = [dataclasses.replace(leg.plan, poses=leg.poses) for leg in legs]
-        return joined_plans(plans, server.costmap.field)
+        return self.setup.planner().timed(joined_plans(plans, server.costmap.field))
 
 
 def costmap_for(grid: GridMap, settings: Settings, nav2: Nav2Rules | None) -> Costmap:

@@ -1,10 +1,12 @@
 """Saves a `PlanningRequest` as a ZIP file, and loads it. docs/desk.md describes the format."""
 
+import dataclasses
 import json
 import os
 import zipfile
 import zlib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,16 +17,20 @@ from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.layers.arrays import LayerArrays
 from astar_planner.errors import MapError
 from astar_planner.geometry import as_pose
-from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.files import check_file, in_units, reading
 from astar_planner.maps.grid_map import GridMap, check_size
 from astar_planner.navigation.request import Nav2Rules, PlanningRequest, PlanningSetup, costmap_for
+from astar_planner.navigation.saved_site import geometry_as_json, site_as_json, site_from_json
 from astar_planner.settings import CostmapSettings, RobotSettings, Settings
+from astar_planner.site_files import Site, load_site
 
 FORMAT, VERSION, SUFFIX = "astar_planner request", 1, ".zip"
 MAX_BYTES, MAX_HEADER_BYTES = 1 << 30, 64 << 20
 _HEADER = "request.json"
 _SENSED_OBSTACLE = 2
+_FILES = {"route_graph": "lanes", "speed_mask": "speed_zones", "one_way_zones": "one_way_zones"}
+# What those hold goes into the file, so their paths on the robot are of no use to others.
+_NO_FILES = dict.fromkeys((*_FILES, "route_graph_origin", "closed_edges"), "")
 _QUICK = 1  # compression level, since a node waits for it
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, TypeError, ValueError)
@@ -40,29 +46,24 @@ def write_request(request: PlanningRequest, file: BinaryIO) -> None:
     setup = request.setup
     grid, sensed, least_costs = request.layers.get() if request.layers else setup.costmap.layers()
     settings = setup.settings.values_of(Settings)
+    site = setup.site or load_site(setup.settings)
     header = {
         "format": FORMAT,
         "version": VERSION,
         "start": request.start,
         "goals": request.goals,
-        "map": {
-            "width": grid.width,
-            "height": grid.height,
-            "resolution": grid.resolution,
-            "origin": grid.origin,
-        },
-        # The graph goes into the file, so its path on the robot is of no use to others.
-        "settings": {name: _as_json(value) for name, value in settings.items()}
-        | {"route_graph": ""},
+        "map": geometry_as_json(grid),
+        "settings": {name: _as_json(value) for name, value in settings.items()} | _NO_FILES,
         "replans": setup.replans,
         "nav2": setup.nav2 and setup.nav2._asdict(),
-        "lanes": setup.lanes and _lanes_as_json(setup.lanes),
-    }
+    } | site_as_json(site)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=_QUICK) as archive:
         archive.writestr(_HEADER, json.dumps(header, indent=1))
         archive.writestr("map.bin", grid.data.tobytes())
         archive.writestr("sensed.bin", np.minimum(sensed, _SENSED_OBSTACLE).tobytes())
         archive.writestr("zones.bin", least_costs.tobytes())
+        if site.speed_zones:
+            archive.writestr("speed.bin", site.speed_zones.mask.data.tobytes())
 
 
 def load_request(
@@ -93,13 +94,18 @@ def _request_in(archive: zipfile.ZipFile, changes: Mapping[str, Any]) -> Plannin
             "upgrade astar_planner"
         )
     saved = {name: rules[name].parse(name, value) for name, value in header["settings"].items()}
-    # Only the graph within the file is used, and never a path that it names.
-    settings = Settings(**{**saved, "route_graph": "(saved)" if header["lanes"] else "", **changes})
+    settings = Settings(**{**saved, **_NO_FILES, **changes})
+    # Only what the file holds is used, and never a path that it names.
+    site = site_from_json(header, partial(_cells_in, archive, "speed.bin"))
+    given = load_site(settings)._asdict()
+    site = site._replace(**{part: given[part] for name, part in _FILES.items() if name in changes})
+    if site.lanes:
+        settings = dataclasses.replace(settings, route_graph=settings.route_graph or "(saved)")
     nav2 = Nav2Rules(**header["nav2"]) if header["nav2"] else None
     if nav2 and "footprint_padding" in changes:
         nav2 = nav2._replace(least_padding=changes["footprint_padding"])
     goals = tuple(as_pose(goal, "a goal") for goal in header["goals"])
-    if not goals or (len(goals) > 1 and not nav2):
+    if not goals:
         raise ValueError(f"it has {len(goals)} goals")
 
     check_size(geometry["width"], geometry["height"])
@@ -122,9 +128,7 @@ def _request_in(archive: zipfile.ZipFile, changes: Mapping[str, Any]) -> Plannin
     grid = GridMap(cells.view(np.int8), geometry["resolution"], geometry["origin"])
     costmap = costmap_for(GridMap([[0]], grid.resolution), settings, nav2)
     costmap.set_layers(LayerArrays(grid, sensed, least_costs))
-    has_lanes = header["lanes"] and "route_graph" not in changes
-    lanes = _lanes_from_json(header["lanes"]) if has_lanes else None
-    setup = PlanningSetup(costmap, settings, bool(header["replans"]), nav2, lanes)
+    setup = PlanningSetup(costmap, settings, bool(header["replans"]), nav2, site)
     return PlanningRequest(setup, as_pose(header["start"], "the start"), goals)
 
 
@@ -155,19 +159,3 @@ def _cells_in(archive: zipfile.ZipFile, name: str, height: int, width: int) -> N
 
 def _as_json(value: object) -> object:
     return "inf" if value == float("inf") else value  # for which JSON has no number
-
-
-def _lanes_as_json(graph: RouteGraph) -> dict[str, Any]:
-    return {
-        "points": graph.points.tolist(),
-        "edges": np.column_stack([graph.tails, graph.heads]).tolist(),
-        "costs": graph.costs.tolist(),
-        "closed": np.flatnonzero(graph.is_closed).tolist(),
-    }
-
-
-def _lanes_from_json(lanes: Any) -> RouteGraph:
-    points = lanes["points"]
-    graph = RouteGraph(range(len(points)), points, lanes["edges"], lanes["costs"])
-    graph.is_closed[:] = np.isin(np.arange(len(graph.tails)), lanes["closed"])
-    return graph

@@ -85,7 +85,7 @@ class RequestHandler:
         rules = Nav2Rules(costmap.robot.padding, choice.keeps_approach_heading, self._is_plugin)
         settings = merged_settings(choice.settings, built[1])
         request = PlanningRequest(
-            PlanningSetup(costmap, settings, False, rules, choice.lanes), start, (*goals,)
+            PlanningSetup(costmap, settings, False, rules, choice.site), start, (*goals,)
         )
         self.last = request, choice.saving
         pieces: list[Floats] = []

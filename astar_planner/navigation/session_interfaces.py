@@ -1,5 +1,6 @@
 """What a `GoalSession` is given: its inputs, and the interfaces to the costmap, TF and topics."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -57,10 +58,14 @@ class Goal:
     Attributes:
         pose: None once the goal has been reached or refused.
         refusal: Why it was refused, if it was.
+        via: Poses to pass on the way there.
+        reached: How many of those, and then of the goal itself, the robot has been to.
     """
 
     pose: StampedPose | None
     refusal: str = ""
+    via: Sequence[StampedPose] = ()
+    reached: int = 0
 
 
 @dataclass(frozen=True)
@@ -129,6 +134,9 @@ class SessionPublisher(Protocol):
 
     def publish_path(self, poses: Floats, frame: str, times: Floats | None = None) -> None:
         """The path to follow, with the seconds until each pose. An empty one stops the robot."""
+
+    def publish_speed_limits(self, places: Floats) -> None:
+        """Those of the path that is published next, as rows of x, y and m/s."""
 
     def publish_explored(self, planner: Planner, frame: str) -> None:
         """The cells that the search for that path expanded."""

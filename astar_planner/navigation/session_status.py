@@ -39,13 +39,20 @@ class StatusReporter:
     ) -> None:
         self._send, self.explain = send, explain
         self._last: object = None
+        self._progress = 0, 1
         self._explained_at = 0.0
         self.bottleneck: Bottleneck | None = None
         self.level, self.headline = StatusLevel.OK, ""
 
     def reset(self) -> None:
         """Has the next status sent even if it repeats the last, as each request gets its own."""
-        self._last = None
+        self._last, self._progress = None, (0, 1)
+
+    def set_progress(self, reached: int, goals: int) -> None:
+        """With several goals, each status says how many the robot has been to."""
+        if (reached, goals) != self._progress and goals > 1:
+            self.reset()
+        self._progress = reached, goals
 
     def report(self, level: StatusLevel, text: str, error: Exception | None = None) -> None:
         """Sends a status, unless it repeats the last."""
@@ -116,6 +123,11 @@ class StatusReporter:
     ) -> None:
         self.level, self.bottleneck = level, None
         self.headline = headline or re.split(r", to plan |, and |[;.] ", text)[0]
+        reached, goals = self._progress
+        if goals > 1:
+            text += f". Goals reached: {reached} of {goals}"
+            self.headline += f" ({reached} of {goals})"
+            values = {**values, "goals_reached": reached, "goals": goals}
         self._send(level, text, values)
 
 

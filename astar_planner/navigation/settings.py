@@ -44,6 +44,9 @@ class NavigationSettings(SettingGroup):
     wait_distance: float = setting(
         1.2, "How far before that obstacle it waits", limits=(0, 100), unit="m"
     )
+    waypoint_pause: float = setting(
+        0.0, "How long it stays at a waypoint at which it stops", limits=(0, 1e9), unit="s"
+    )
 
     def is_within_goal_tolerance(self, pose: Pose, end: Pose) -> bool:
         """Whether a robot at `pose` has arrived at `end`, in both position and heading."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from astar_planner.assembly import build_shape, load_lanes
+from astar_planner.assembly import build_shape
 from astar_planner.control.follower import FollowerSettings
 from astar_planner.maps.grid_map import check_size
 from astar_planner.navigation.session_interfaces import SessionSettings
@@ -13,6 +13,7 @@ from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.perception.observations import SensorSettings
 from astar_planner.settings import SettingGroup, ShapeSettings, setting
 from astar_planner.sim.presets import PRESETS
+from astar_planner.site_files import load_site
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class NodeSettings(MapSettings, _OdometrySettings, SessionSettings):
         True, "Apply partial map updates, from the map's topic with `_updates` added"
     )
     mask_topic: str = setting("keepout_filter_mask", "Topic of the keep-out mask; empty for none")
+    speed_filter_info_topic: str = setting(
+        "speed_costmap_filter_info",
+        "Topic on which Nav2's info server announces a speed mask; empty for none",
+    )
     observation_sources: str = setting(
         "scan", "Names of the sensors, with spaces between; empty for none"
     )
@@ -182,7 +187,7 @@ def read_planner_node(read: ParameterReader) -> tuple[NodeSettings, Sources]:
     """Raises a ValueError that names the parameter at fault."""
     settings = read.group(NodeSettings)
     build_shape(settings)  # refuses a bad footprint now, not at the next map
-    load_lanes(settings)  # and likewise a bad graph
+    load_site(settings)  # and likewise a bad graph or zones
     if settings.rolling_window:
         side = 2 * math.ceil(settings.planning_range / settings.resolution)
         try:

@@ -4,14 +4,22 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from astar_planner.assembly import load_lanes
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
 from astar_planner.params.lattice_file import LatticeMetadata, read_lattice
 from astar_planner.params.node_settings import ServerSettings
 from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
-from astar_planner.settings import AlgorithmSettings, PathSettings, QuerySettings, Rule, Settings
+from astar_planner.settings import (
+    AlgorithmSettings,
+    DockingSettings,
+    LaneSettings,
+    PathSettings,
+    Rule,
+    Settings,
+    TrafficSettings,
+)
+from astar_planner.site_files import load_site, site_key
 
 OUR_PLUGIN = "astar_planner::Planner"
 USE_THE_PLUGIN = (
@@ -37,7 +45,10 @@ _GRID_MODELS = ("MOORE", "VON_NEUMANN")  # of Smac 2D before Humble, and still i
 _PLANNER_SETTINGS = (
     *AlgorithmSettings.rules(),
     *PathSettings.rules(),
-    *QuerySettings.rules(),
+    *LaneSettings.rules(),
+    *TrafficSettings.rules(),
+    *DockingSettings.rules(),
+    *("tolerance", "timeout", "desired_linear_vel", "max_angular_vel"),
     *planners_by_setting(),
     "allow_unknown",
 )
@@ -139,15 +150,15 @@ def read_planner(
     if keeps_heading:
         values["goal_heading_mode"] = "ALL_DIRECTION"
     settings = Settings(**values)
-    # Read now, so that a bad graph is refused before any goal. Ids that name one file share it.
-    graphs = {choice.settings.route_graph: choice.lanes for choice in earlier}
-    lanes = graphs.get(settings.route_graph) or load_lanes(settings)
+    # Read now, so that a bad file is refused before any goal. Ids that name the same share them.
+    same = (choice.site for choice in earlier if site_key(choice.settings) == site_key(settings))
+    site = next(same, None) or load_site(settings)
     # Only these two apply: the behavior tree decides when to plan, and when the robot has arrived.
     route = NavigationSettings(
         **read.fields(NavigationSettings, "switch_margin", "max_route_deviation")
     )
     beyond_map, saving = read.group(BeyondMapSettings), read.group(SavingSettings)
-    return PlannerChoice(plugin, settings, route, keeps_heading, lanes, beyond_map, saving)
+    return PlannerChoice(plugin, settings, route, keeps_heading, site, beyond_map, saving)
 
 
 def _grid_planner_defaults(read: ParameterReader, **defaults: object) -> dict[str, Any]:

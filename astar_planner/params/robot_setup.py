@@ -180,7 +180,7 @@ def _reader(given: dict[str, Any], defaults: Mapping[str, object] | None = None)
 
     def look_up(name: str, rule: Rule, default: object) -> object:
         value = values.get(name, default)
-        if rule.kind is str and isinstance(value, list):
+        if rule.kind is str and isinstance(value, list) and not rule.holds_numbers:
             if value:
                 raise ValueError(f"{name} must be in quotes, as ROS reads no such list")
             return ""

@@ -10,7 +10,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
-from std_msgs.msg import Header
+from std_msgs.msg import Float64MultiArray, Header
 
 from astar_planner.assembly import build_shape
 from astar_planner.control.follower import Activity, Follower
@@ -24,9 +24,10 @@ from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.process import run
+from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.common.timers import repeat, set_pause
-from astar_planner.ros.conversions import velocity_topic
+from astar_planner.ros.conversions import speed_limits, velocity_topic
 from astar_planner.ros.conversions.paths import poses_from_path, times_from_path
 from astar_planner.ros.conversions.poses import DEFAULT_FRAME, frame_of
 from astar_planner.ros.standalone.clock_watchdog import ClockWatchdog
@@ -54,6 +55,8 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         self._cmd_vel = self.create_publisher(kind, velocity_topic.TOPIC, 10)
         self._path: Path | None = None
         self._send_zeros_until, self._last_tick = 0.0, ros_time(self)
+        on_limits = self._diagnostics.reporting_errors("Speed limits", self._on_speed_limits)
+        self.create_subscription(Float64MultiArray, speed_limits.TOPIC, on_limits, TRANSIENT_LOCAL)
         PlanSubscription(self, self._on_path)
         self._planners_robot = RobotSubscription(self, self._diagnostics)
         parameters.follow(self._on_settings)
@@ -81,6 +84,9 @@ class FollowerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy r
         self._settings = self._follower.settings = settings
         self._follower.robot = robot
         self._planners_robot.compare(settings)
+
+    def _on_speed_limits(self, message: Float64MultiArray) -> None:
+        self._follower.set_speed_limits(speed_limits.speed_limits_from(message))
 
     def _on_path(self, path: Path) -> None:
         self._path, self._send_zeros_until = path, time.monotonic() + _ZEROS_SECONDS

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Sequence
 
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseArray, PoseStamped, PoseWithCovarianceStamped
 from rclpy.node import Node
 from std_srvs.srv import Empty
 
 from astar_planner.navigation.session_interfaces import Goal
 from astar_planner.params.node_settings import NodeSettings, Sources, read_planner_node
+from astar_planner.planners.waypoints import check_waypoint_count
 from astar_planner.ros.common.diagnostics import ERROR, Diagnostics
 from astar_planner.ros.common.error_reporting import reason_of
 from astar_planner.ros.common.frames import Frames
@@ -16,8 +17,10 @@ from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.process import run
 from astar_planner.ros.common.save_service import serve_save_request
 from astar_planner.ros.conversions.poses import stamped_pose_from
+from astar_planner.ros.costmap.speed_mask import SpeedMaskSubscription
 from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions
 from astar_planner.ros.costmap.updater import CostmapUpdater
+from astar_planner.ros.standalone.current_planner import CurrentPlanner
 from astar_planner.ros.standalone.display import Display
 from astar_planner.ros.standalone.map_file import MapFilePublisher
 from astar_planner.ros.standalone.publishers import PlannerPublishers
@@ -37,9 +40,11 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         self._robot_publisher, self._map_file = RobotPublisher(self), MapFilePublisher(self)
         self._frames = Frames(self)
         self._updater = CostmapUpdater(self._frames, diagnostics, self._topics.publish_costmap)
+        self._speed_mask = SpeedMaskSubscription(self, self._frames, diagnostics, self._plan_again)
         self._worker = SessionWorker(
             self._settings,
             self._updater,
+            CurrentPlanner(self._frames, self._updater, self._speed_mask),
             self._frames,
             self._topics,
             diagnostics,
@@ -50,6 +55,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         )
         parameters.follow(self._on_settings)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 10)
+        self.create_subscription(PoseArray, "goal_poses", self._on_goals, 10)
         self.create_subscription(
             PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 10
         )
@@ -66,6 +72,7 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
     def _on_settings(self, changed: tuple[NodeSettings, Sources]) -> None:
         settings, sources = changed
         self._costmap_subscriptions.configure(settings, sources)
+        self._speed_mask.configure("speed_filter_info_topic", settings.speed_filter_info_topic)
         self._map_file.configure(settings)
         self._robot_publisher.publish(settings)
         if settings != self._settings:
@@ -81,9 +88,17 @@ class PlannerNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy ru
         self._worker.wake()
         return response
 
+    def _plan_again(self) -> None:
+        self._worker.submit()
+
     def _on_goal(self, message: PoseStamped) -> None:
+        self._on_goals(PoseArray(header=message.header, poses=[message.pose]))
+
+    def _on_goals(self, message: PoseArray) -> None:
         try:
-            goal = Goal(stamped_pose_from(message.header, message.pose))
+            check_waypoint_count(len(message.poses))
+            poses = [stamped_pose_from(message.header, pose) for pose in message.poses]
+            goal = Goal(poses[-1], via=poses[:-1]) if poses else None
         except Exception as error:  # whatever the error, the old goal must end
             goal = Goal(None, f"Goal refused: {reason_of(error)}")
             self._diagnostics.report(ERROR, goal.refusal)  # the next goal may replace it unread

@@ -18,6 +18,7 @@ from astar_planner.settings.planners import (
     QuerySettings,
 )
 from astar_planner.settings.rules import Rule, SettingGroup, normalised, setting
+from astar_planner.settings.site import DockingSettings, LaneSettings, TrafficSettings
 
 __all__ = [
     "HEADING_MODES",
@@ -25,8 +26,10 @@ __all__ = [
     "AStarSettings",
     "AlgorithmSettings",
     "CostmapSettings",
+    "DockingSettings",
     "HybridSettings",
     "KinematicSettings",
+    "LaneSettings",
     "MotionSettings",
     "PathSettings",
     "QuerySettings",
@@ -35,6 +38,7 @@ __all__ = [
     "SettingGroup",
     "Settings",
     "ShapeSettings",
+    "TrafficSettings",
     "checked",
     "normalised",
     "setting",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TypeVar, cast
 
 from astar_planner.settings.costmap import CostmapSettings, RobotSettings
+from astar_planner.settings.motion import MotionSettings
 from astar_planner.settings.planners import (
     AlgorithmSettings,
     ARAStarSettings,
@@ -13,6 +14,7 @@ from astar_planner.settings.planners import (
     PathSettings,
     QuerySettings,
 )
+from astar_planner.settings.site import DockingSettings, LaneSettings, TrafficSettings
 
 _T = TypeVar("_T")
 
@@ -28,6 +30,10 @@ class Settings(
     ARAStarSettings,
     KinematicSettings,
     HybridSettings,
+    LaneSettings,
+    TrafficSettings,
+    DockingSettings,
+    MotionSettings,
 ):
     """Everything that is needed to turn a map and two poses into a plan."""
 

@@ -10,7 +10,7 @@ HEADING_MODES = ("DEFAULT", "BIDIRECTIONAL", "ALL_DIRECTION")  # kernels take th
 
 @dataclass(frozen=True)
 class AlgorithmSettings(SettingGroup):
-    """Which planner runs, and whether it keeps to lanes."""
+    """Which planner runs."""
 
     # The planners import their defaults from here, so this cannot import their registry. A test
     # checks that the names agree.
@@ -23,7 +23,6 @@ class AlgorithmSettings(SettingGroup):
             *("hierarchical", "dstar_lite", "hybrid"),
         ),
     )
-    route_graph: str = setting("", "GeoJSON file of lanes that paths must follow; empty for none")
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,9 @@ class QuerySettings(SettingGroup):
     )
     timeout: float = setting(
         30.0, "Time allowed for one plan", limits=(0, 1e6), unit="s", ros_name="max_planning_time"
+    )
+    stop_at_waypoints: bool = setting(
+        False, "Stop at each of several goals, on its heading; if off, pass all but the last"
     )
 
 

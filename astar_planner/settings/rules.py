@@ -1,5 +1,6 @@
 """How a setting is declared, and how its value is checked."""
 
+import array
 import ast
 import dataclasses
 import numbers
@@ -25,6 +26,7 @@ class Rule:
     unit: str = ""
     words: tuple[str, ...] = ()  # allowed besides a number, or the only strings allowed
     only: tuple[int, ...] = ()  # the only numbers allowed, within the limits
+    holds_numbers: bool = False  # text that YAML reads as a number or a list, if it has no quotes
     ros_name: str | None = None  # Nav2's name, where it is not the library's
 
     @property
@@ -67,6 +69,8 @@ class Rule:
         >>> Rule("", float, (0, 1)).parse("a", "5e-2"), Rule("", bool).parse("b", "False")
         (0.05, False)
         """
+        if self.holds_numbers and isinstance(value, int | list | array.array):
+            value = str(value if isinstance(value, int) else list(value))
         return self.check(name, self._from_text(value) if isinstance(value, str) else value)
 
     def _from_text(self, text: str) -> object:

@@ -9,6 +9,7 @@ from astar_planner.control.follower import Activity
 from astar_planner.geometry import Pose, describe, distances_along, turn_between
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.autopilot import Autopilot, DriveSettings
+from astar_planner.navigation.navigator import State
 from astar_planner.navigation.request import Nav2Rules, PlanningSetup, costmap_for
 from astar_planner.navigation.shortfall import Shortfall
 from astar_planner.perception.observations import SensorSettings
@@ -17,6 +18,7 @@ from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
 from astar_planner.sim.simulated_robot import SimulatedRobot
 from astar_planner.sim.trips import Trip, copy_discs
+from astar_planner.site_files import load_site
 
 _COMMAND_PERIOD = 0.1  # seconds
 _PROGRESS_TIMEOUT, _PROGRESS_RADIUS = 60.0, 0.3  # a trip fails after so many seconds within so far
@@ -66,9 +68,8 @@ class Driver:
     ) -> "Driver":
         """One that plans as `planner_node` does, or else as `planner_server`."""
         rules = Nav2Rules(0.0, keeps_approach_heading=False, is_plugin=False) if like_nav2 else None
-        return cls(
-            grid, preset, PlanningSetup(costmap_for(grid, settings, rules), settings, True, rules)
-        )
+        costmap, site = costmap_for(grid, settings, rules), load_site(settings)
+        return cls(grid, preset, PlanningSetup(costmap, settings, True, rules, site))
 
     def drive(
         self, trip: Trip, on_scan: Callable[[SimulatedRobot, Autopilot], object] | None = None
@@ -80,11 +81,11 @@ class Driver:
         self._setup.costmap.clear_marks()
         robot = SimulatedRobot(self._preset, self.scene, trip.start)
         pilot, localisation = Autopilot.of(self._setup, self._sensor), Localisation(self._noise)
-        pilot.set_goal(trip.goal)
+        pilot.set_goals([*trip.via, trip.goal])
         navigator, lidar = pilot.navigator, self._preset.lidar
         seconds = lidar.period / max(round(lidar.period / _COMMAND_PERIOD), 1)
 
-        now, deadline, routes, followed = 0.0, math.inf, 0, None
+        now, deadline, routes, followed, reached = 0.0, math.inf, 0, None, 0
         progress_pose, progress_time, problem, end = trip.start, 0.0, "", trip.goal
         for tick in itertools.count():
             now, pose = tick * seconds, localisation.estimate(robot.pose, seconds)
@@ -102,7 +103,9 @@ class Driver:
                 end = Pose(*followed.poses[-1].tolist()) if followed else end
             if followed and not navigator.waiting and deadline == math.inf:
                 expected = distances_along(followed.poses)[-1] / self._settings.desired_linear_vel
-                deadline = _BASE_DEADLINE + _DEADLINE_FACTOR * float(expected)
+                deadline = now + _BASE_DEADLINE + _DEADLINE_FACTOR * float(expected)
+            if pilot.goals_reached > reached or pilot.state is State.PAUSED:
+                reached, deadline, progress_time = pilot.goals_reached, math.inf, now
             if navigator.waiting or math.dist(robot.pose[:2], progress_pose[:2]) > _PROGRESS_RADIUS:
                 progress_pose, progress_time = robot.pose, now
             if robot.collisions:

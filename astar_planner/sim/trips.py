@@ -36,6 +36,7 @@ class Trip(NamedTuple):
     doors: Sequence[Door] = ()
     crowd: Crowd | None = None
     crowd_time: float = 0.0  # at which it begins
+    via: Sequence[Pose] = ()
 
 
 class TripMaker:

@@ -10,7 +10,7 @@ from astar_planner.planners.planner import Planner
 
 PATH, START, GOAL = "#0b63ce", "#128a4a", "#d1342f"
 TEXT, FRONTIER, TRAIL, UNMAPPED = "black", "#f2a93b", "#8fc7a6", "#8e44ad"
-BOTTLENECK = "#c2185b"
+BOTTLENECK, LANE, ONE_WAY, SLOW = "#c2185b", "#7d8793", "#00897b", "#8e44ad"
 AREAS = {
     "obstacle": (LETHAL, (38, 44, 56)),
     "too close": (INSCRIBED, (233, 178, 122)),

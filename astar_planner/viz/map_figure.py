@@ -110,5 +110,10 @@ class MapFigure:
 
 
 def set_plain_title(axes: Axes, title: str) -> None:
-    """Sets a title with its dollar signs escaped, which Matplotlib would read as mathematics."""
-    axes.set_title(title.replace("$", r"\$"))
+    """Sets a title that may hold a user's text."""
+    axes.set_title(plain_text(title))
+
+
+def plain_text(text: str) -> str:
+    """With its dollar signs escaped, which Matplotlib would read as mathematics."""
+    return text.replace("$", r"\$")

@@ -1,5 +1,6 @@
 """A plan drawn over its costmap."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,27 +11,52 @@ from astar_planner.geometry import Pose
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.robot import Robot
 from astar_planner.viz.colours import GOAL, PATH, START
-from astar_planner.viz.map_figure import MapFigure
+from astar_planner.viz.map_figure import MapFigure, plain_text
+from astar_planner.viz.site_picture import draw_site
 
 _CUSP: dict[str, Any] = {"color": PATH, "marker": "D", "linestyle": "", "markerfacecolor": "white"}
+_LABEL: dict[str, Any] = {
+    "textcoords": "offset points",
+    "fontsize": 8,
+    "zorder": 5,
+    "bbox": {"boxstyle": "round,pad=0.15", "facecolor": "#ffffffd0", "linewidth": 0},
+}
+_MOST_NAMES, _LONGEST_NAME = 40, 24  # more would hide the map
 
 
-def draw_plan(planner: Planner, plan: Plan, goal: Pose, name: str) -> Figure:
-    """A figure, titled with `name`, of the known part of the map and the path."""
+def draw_plan(
+    planner: Planner, plan: Plan, goal: Pose, name: str, stops: Sequence[tuple[int, str]] = ()
+) -> Figure:
+    """A figure, titled with `name`, of the known part of the map and the path.
+
+    Each of the `stops` is the index of a pose, and a name or none.
+    """
     picture = MapFigure(planner, plan.poses)
     axes = picture.axes
+    zones = draw_site(picture, planner)
     _draw_footprints(picture, planner.costmap.robot, plan)
+    _draw_stops(picture, plan, stops)
     axes.plot(*plan.poses[:, :2].T, color=PATH, linewidth=2, solid_capstyle="round")
     axes.plot(*plan.poses[list(plan.cusps), :2].T, **_CUSP)
     picture.draw_robot(Pose(*plan.poses[0].tolist()), START)
     picture.draw_robot(Pose(*plan.poses[-1].tolist()), GOAL)
     if not plan.reached_goal:
         axes.plot(goal.x, goal.y, "x", color=GOAL, markersize=8, markeredgewidth=2)
-    legend = [Line2D([], [], color=PATH, linewidth=2, label="path")]
+    legend = [Line2D([], [], color=PATH, linewidth=2, label="path"), *zones]
     if plan.cusps:
         legend.append(Line2D([], [], label="cusp", **_CUSP))
     picture.finish(f"{name}: {plan.length:.1f} m, planned in {plan.seconds * 1e3:.1f} ms", legend)
     return picture.figure
+
+
+def _draw_stops(picture: MapFigure, plan: Plan, stops: Sequence[tuple[int, str]]) -> None:
+    for number, (index, name) in enumerate(stops):
+        x, y, _ = plan.poses[index].tolist()
+        picture.axes.plot(x, y, "o", color=PATH, markerfacecolor="white", markersize=6, zorder=4)
+        if name:
+            label = f"{number} {name[:_LONGEST_NAME]}" if len(stops) <= _MOST_NAMES else str(number)
+            text = picture.axes.annotate(plain_text(label), (x, y), (5, 5), **_LABEL)
+            text.set_in_layout(False)
 
 
 def _draw_footprints(picture: MapFigure, robot: Robot, plan: Plan) -> None:

@@ -84,7 +84,7 @@ class Planner : public GlobalPlannerAdapter {
                             to_python(values).get(), PyLong_FromVoidPtr(costmap_.get())));
   }
 
-  // Those from files and the command line, and the present values of this planner's own.
+  // Those from files and the command line, the present values of this planner's own, and the frame.
   ParameterValues parameters() const {
     const auto interface = node_.lock()->get_node_parameters_interface();
     ParameterValues values = interface->get_parameter_overrides();
@@ -93,6 +93,7 @@ class Planner : public GlobalPlannerAdapter {
     for (const auto& entry : declared) {
       values[entry.second.get_name()] = entry.second.get_parameter_value();
     }
+    values["global_frame"] = rclcpp::ParameterValue(costmap_->getGlobalFrameID());
     return values;
   }
 

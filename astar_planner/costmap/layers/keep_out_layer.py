@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from astar_planner.costmap.costs import LETHAL
 from astar_planner.costmap.layers import _drawing
+from astar_planner.costmap.layers.static_layer import VERSIONS
 from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import GridMap
 
@@ -17,10 +18,11 @@ class KeepOutLayer:
     Attributes:
         mask: As it was given.
         least_costs: For each cell, the highest value of the mask over it, on the scale of costs.
+        version: Differs from that of any other mask.
     """
 
     def __init__(self, grid: GridMap, mask: GridMap | None) -> None:
-        self.mask = mask
+        self.mask, self.version = mask, next(VERSIONS)
         self.least_costs = np.zeros(grid.data.shape, np.uint8)
         if mask:
             x, y = grid.to_grid(mask.origin.x, mask.origin.y)

@@ -1,7 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.geometry import Floats
 from astar_planner.planners.grid._kernel import Kernel
 
 class AStarSearch(Kernel):
@@ -12,5 +11,3 @@ class AStarSearch(Kernel):
     ) -> None: ...
     def least_f(self) -> float:
         """In cells. No cell that it has yet to expand has a lower g + h."""
-    def costs_at(self, cells: NDArray[np.intp]) -> Floats:
-        """The g in cells of those flat indices of the terrain; infinite where it has not been."""

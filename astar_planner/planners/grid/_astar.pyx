@@ -4,9 +4,6 @@ For speed, the open list is sorted only down to a bucket. A cell may therefore b
 cheaply and expanded twice, and the search ends only when no bucket left can beat the goal.
 """
 
-import numpy as np
-
-from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 
 from astar_planner.planners.grid._kernel cimport (
@@ -32,16 +29,6 @@ cdef class AStarSearch(Kernel):
 
     def least_f(self):
         return (least_queued(&self.frontier) - self.zero) / <double>FREE_STRAIGHT
-
-    def costs_at(self, const Py_ssize_t[::1] cells):
-        costs = np.empty(cells.shape[0])
-        cdef double[::1] out = costs
-        cdef Py_ssize_t i
-        cdef int64_t g
-        for i in range(cells.shape[0]):
-            g = self.frontier.g[cells[i]] - self.zero
-            out[i] = g / <double>FREE_STRAIGHT if g < self.span else INFINITY
-        return costs
 
     cdef int64_t settled_below(self) noexcept nogil:
         """A cell whose g + h is less than this has been expanded at its least cost."""

@@ -20,3 +20,5 @@ class Kernel:
         """After a search that found a route: its cost is at most this times the least."""
     def reached(self) -> NDArray[np.bool_]:
         """For each cell of the terrain, whether it has a cost."""
+    def costs_at(self, cells: NDArray[np.intp]) -> Floats:
+        """The g in cells of those flat indices of the terrain; infinite where it has not been."""

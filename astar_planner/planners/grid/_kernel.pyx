@@ -6,6 +6,7 @@ one's that whatever that left behind looks unreached.
 
 import numpy as np
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 
@@ -45,6 +46,16 @@ cdef class Kernel:
 
     def reached(self):
         return np.asarray(self.records)[:, 0] < self.zero + self.span
+
+    def costs_at(self, const Py_ssize_t[::1] cells):
+        costs = np.empty(cells.shape[0])
+        cdef double[::1] out = costs
+        cdef Py_ssize_t i
+        cdef int64_t g
+        for i in range(cells.shape[0]):
+            g = self.records[cells[i], 0] - self.zero
+            out[i] = g / <double>FREE_STRAIGHT if g < self.span else INFINITY
+        return costs
 
     def route(self):
         return self.route_to(self.goal_cell)

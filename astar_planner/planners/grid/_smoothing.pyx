@@ -15,6 +15,7 @@ from astar_planner.costmap.collision cimport disc_is_clear, is_shortcut_clear
 from astar_planner.costmap.terrain cimport (
     MAX_OPEN, Point, Terrain, between, cost_along, distance, terrain_of,
 )
+from astar_planner.planners.traffic.cell_rules cimport CellRule, rules_of, surcharge_along
 
 # Lengths are in cells.
 cdef double MAX_TRADE = 0.5  # the most length saved that one move may spend on more expensive cells
@@ -29,17 +30,21 @@ cdef enum:
 
 cdef struct Corner:
     Point at
-    double cell_cost  # cost_along the leg that leads here
+    double cell_cost  # what its cells add to the length of the leg that leads here
     bint stays  # dropping it failed, and its neighbours have not changed since
 
 
 def smooth(
-    const uint8_t[:, ::1] bordered, const double[:, ::1] points, double cost_weight, double radius
+    const uint8_t[:, ::1] bordered,
+    const uint8_t[::1] cell_rules,
+    const double[:, ::1] points,
+    double cost_weight,
+    double radius,
 ):
     cdef _LineSmoother smoother = _LineSmoother()
     cdef Py_ssize_t i
     smoother.terrain, smoother.radius = terrain_of(bordered), radius
-    smoother.cost_factor = cost_weight / MAX_OPEN
+    smoother.cost_factor, smoother.rules = cost_weight / MAX_OPEN, rules_of(cell_rules)
     with nogil:
         smoother.take_turning_points(<const Point*>&points[0, 0], points.shape[0])
         smoother.drop_corners()
@@ -59,6 +64,7 @@ def smooth(
 @cython.final
 cdef class _LineSmoother:
     cdef Terrain terrain
+    cdef const CellRule* rules
     cdef double cost_factor  # of one unit of cell cost, in cells of length
     cdef double radius  # of a round robot, or 0
     cdef Point start, end
@@ -102,9 +108,9 @@ cdef class _LineSmoother:
             &self.terrain, points[first], points[last], self.radius
         ):
             for i in range(first + 1, last):
-                self.append(points[i], cost_along(&self.terrain, points[i - 1], points[i]), False)
+                self.append(points[i], self.cell_cost(points[i - 1], points[i], 0), False)
             first = last - 1
-        self.append(points[last], cost_along(&self.terrain, points[first], points[last]), False)
+        self.append(points[last], self.cell_cost(points[first], points[last], 0), False)
 
     cdef void drop_corners(self) noexcept nogil:
         """A pass joins legs in pairs only, so that it walks the path's length just once."""
@@ -159,8 +165,8 @@ cdef class _LineSmoother:
         while reach >= SHORTEST_CUT:
             a = between(corner.at, kept.at, min(share, reach / leg_in))
             b = between(corner.at, after.at, min(share, reach / leg_out))
-            lost_in = cost_along(&self.terrain, a, corner.at)
-            lost_out = cost_along(&self.terrain, corner.at, b)
+            lost_in = self.cell_cost(a, corner.at, 0)
+            lost_out = self.cell_cost(corner.at, b, 0)
             cell_cost = self.shortcut(a, corner.at, b, lost_in + lost_out, allowance)
             if cell_cost < INFINITY:
                 kept.stays = after.stays = False
@@ -175,15 +181,23 @@ cdef class _LineSmoother:
         self, Point a, Point via, Point b, double old_cell_cost, double allowance
     ) noexcept nogil:
         """The cell cost of the line a-b if it should replace a-via-b, or else infinity."""
-        cdef double cell_cost = cost_along(&self.terrain, a, b)
+        cdef double cell_cost = self.cell_cost(a, b, INFINITY)
         cdef double saved = distance(a, via) + distance(via, b) - distance(a, b)
         if cell_cost == INFINITY:
             return INFINITY
         # Uncapped, the length saved on a long leg would pay for brushing past an obstacle.
-        cdef double added = self.cost_factor * (cell_cost - old_cell_cost)
-        if added > min(saved, MAX_TRADE) + allowance + 1e-6:
+        if cell_cost - old_cell_cost > min(saved, MAX_TRADE) + allowance + 1e-6:
             return INFINITY
         return cell_cost if self.keeps_margin(a, b) else INFINITY
+
+    cdef double cell_cost(self, Point a, Point b, double if_forbidden) noexcept nogil:
+        """A leg that is there already may run a little against a one-way zone, at an exact end."""
+        cdef double cost = cost_along(&self.terrain, a, b), surcharge = 0
+        if cost == INFINITY:
+            return INFINITY
+        if self.rules:
+            surcharge = surcharge_along(&self.terrain, self.rules, a, b)
+        return self.cost_factor * cost + (surcharge if surcharge < INFINITY else if_forbidden)
 
     cdef bint keeps_margin(self, Point a, Point b) noexcept nogil:
         # The path's own ends lie wherever they were asked to, so the first cell there is exempt.

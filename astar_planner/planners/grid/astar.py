@@ -10,6 +10,8 @@ from astar_planner.planners.grid._astar import AStarSearch
 from astar_planner.planners.grid._best_first import BestFirstSearch
 from astar_planner.planners.grid._kernel import Kernel
 from astar_planner.planners.grid.kernel_planner import KernelPlanner
+from astar_planner.planners.grid.traffic_search import TrafficSearch
+from astar_planner.planners.traffic.rules import CellRules
 from astar_planner.settings import AStarSettings, Settings
 
 
@@ -48,6 +50,11 @@ class AStar(KernelPlanner[Kernel]):
         if (self._options.weight, steps, heuristic) == (1, 8, "octile"):
             return AStarSearch(self.terrain, self._cost_weight)
         return BestFirstSearch(self.terrain, self._cost_weight, steps, heuristic)
+
+    def _new_traffic_search(self, cell_rules: CellRules) -> TrafficSearch:
+        return TrafficSearch(
+            self.terrain, self._cost_weight, cell_rules, self._options.connectivity
+        )
 
     def _begin(self, kernel: Kernel, start: Cell, goal: Cell) -> None:
         kernel.begin(start, goal)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.component_cache import ComponentCache
 from astar_planner.costmap.connected_components import nearest_open
 from astar_planner.costmap.costmap import Costmap
@@ -17,18 +18,23 @@ from astar_planner.geometry import Floats, Pose, describe, same_heading
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners._polyline import length_of
 from astar_planner.planners.bottleneck import bottleneck_finder
-from astar_planner.planners.grid import _smoothing
+from astar_planner.planners.grid import _bends, _smoothing
+from astar_planner.planners.grid._kernel import Kernel
 from astar_planner.planners.grid.off_centre import cells_in_sight, joins_its_cell
 from astar_planner.planners.grid.poses import SAME_PLACE, poses_through
 from astar_planner.planners.grid.start_escape import GridEscape, start_escapes
+from astar_planner.planners.grid.traffic_search import TrafficSearch
 from astar_planner.planners.planner import Plan, Planner, Query
+from astar_planner.planners.traffic.rules import WRONG_WAY, CellRules
 from astar_planner.search.termination import TerminationCondition
 from astar_planner.settings import Settings
 
 # Expansions for each cell of the map; a clock would make the same calls give different paths.
 _PATIENCE = 0.15  # a search that has run this long asks whether it can succeed
 _EXPENSIVE_FAILURE = 0.002  # one that took this long to fail is not repeated
-_ATTEMPTS = ((True, SAME_PLACE), (False, SAME_PLACE), (False, 1e-11))  # smooth, and same place
+# Whether to smooth, and how near two places are to count as the same.
+_ATTEMPTS = ((True, SAME_PLACE), (False, SAME_PLACE), (False, 1e-11))
+_LEAST_BEND_CELLS = 3  # on a coarser map, a bend has too few poses to be made gentler
 
 
 class _CutOffError(Exception):
@@ -53,6 +59,8 @@ class GridGoal(NamedTuple):
 class GridPlanner(Planner):
     """A planner that ignores heading, and so treats a polygon as its circumscribed circle.
 
+    Under traffic rules, each runs the one optimal A* that knows them, in place of its own search.
+
     Args:
         costmap: What to plan on.
         cost_weight: A step costs its length times `1 + cost_weight * cell cost / 252`.
@@ -68,6 +76,8 @@ class GridPlanner(Planner):
         super().__init__(costmap, cost_weight, smooth)
         self._expanded, self._search_seconds, self._is_searching = 0, 0.0, False
         self._components = ComponentCache(costmap)
+        self._traffic_search: ChangeTracker[TrafficSearch] = ChangeTracker(costmap)
+        self._cell_rules: CellRules | None = None  # of the last query
 
     def record(
         self, start: Pose, goal: Pose, every: int, tolerance: float = Settings.tolerance
@@ -80,8 +90,8 @@ class GridPlanner(Planner):
         order = np.full(self.terrain.size, -1, np.int32)
 
         def look() -> bool:
-            if self._is_searching and (reached := self._reached()) is not None:
-                order[reached & (order < 0)] = self._expanded_so_far()
+            if self._is_searching and (reached := self._reached_by_either()) is not None:
+                order[reached & (order < 0)] = self._expanded_by_either()
             return False
 
         termination = TerminationCondition(None, look)
@@ -101,6 +111,41 @@ class GridPlanner(Planner):
         self, start: Cell, goal: Cell, termination: TerminationCondition
     ) -> GridRoute | None:
         """A route between two open cells, or None if there is none. Adds to `_expanded`."""
+
+    def _new_traffic_search(self, cell_rules: CellRules) -> TrafficSearch:
+        return TrafficSearch(self.terrain, self._cost_weight, cell_rules)
+
+    def _search_under_rules(
+        self, start: Cell, goal: Cell, termination: TerminationCondition, is_candidate: bool = False
+    ) -> GridRoute | None:
+        if (cell_rules := self._cell_rules) is None:
+            search = self._search_to_candidate if is_candidate else self._search
+            return search(start, goal, termination)
+        if (kernel := self._traffic_search.current) and kernel.cell_rules is not cell_rules:
+            self._traffic_search.reset()
+        kernel = self._traffic_search.get(lambda: self._new_traffic_search(cell_rules))
+        kernel.begin(start, goal)
+        return self._run(kernel, termination, termination.expansions_between_checks // 4 + 1)
+
+    def _run(
+        self, kernel: Kernel, termination: TerminationCondition, expansions: int = 0
+    ) -> GridRoute | None:
+        self._expanded -= kernel.expanded  # which are counted already, if this is a later round
+        try:
+            while not kernel.advance(expansions or termination.expansions_between_checks):
+                termination.check()
+        finally:
+            self._expanded += kernel.expanded
+        found = kernel.route()
+        return GridRoute(*found, kernel.bound()) if found else None
+
+    def _expanded_by_either(self) -> int:
+        kernel = None if self._cell_rules is None else self._traffic_search.current
+        return self._expanded + kernel.expanded if kernel else self._expanded_so_far()
+
+    def _reached_by_either(self) -> NDArray[np.bool_] | None:
+        kernel = None if self._cell_rules is None else self._traffic_search.current
+        return kernel.reached() if kernel else self._reached()
 
     def _timed(self, search: Callable[..., GridRoute | None], *arguments: Any) -> GridRoute | None:
         began, self._is_searching = perf_counter(), True
@@ -146,7 +191,7 @@ class GridPlanner(Planner):
 
     def _find_route(self, query: Query) -> tuple[GridEscape, GridGoal, GridRoute]:
         """The route to the goal or, failing that, to the nearest reachable cell in tolerance."""
-        self._expanded, self._search_seconds = 0, 0.0
+        self._expanded, self._search_seconds, self._cell_rules = 0, 0.0, self.cell_rules()
         costmap, termination = self._costmap, query.termination
         goal = costmap.grid.to_grid(query.goal.x, query.goal.y)
         tolerance = query.tolerance / costmap.grid.resolution
@@ -170,7 +215,9 @@ class GridPlanner(Planner):
                 return escape, target, route
             if target.is_reached and target.cell != query.goal_cell:
                 cell = self._from_another_side(query, escape.cell)
-                if cell and (route := self._timed(self._search, escape.cell, cell, termination)):
+                if cell and (
+                    route := self._timed(self._search_under_rules, escape.cell, cell, termination)
+                ):
                     return escape, GridGoal(cell, True), route
             if escape.moves or tolerance:
                 components = self._components.get(self.terrain)
@@ -181,8 +228,13 @@ class GridPlanner(Planner):
         if candidates:
             centre = goal[0] - 0.5, goal[1] - 0.5
             escape, nearest = min(candidates, key=lambda pair: math.dist(pair[1], centre))
-            if route := self._timed(self._search_to_candidate, escape.cell, nearest, termination):
+            if route := self._timed(
+                self._search_under_rules, escape.cell, nearest, termination, True
+            ):
                 return escape, GridGoal(nearest, False), route
+        ends = (start, target.cell) if start and target and self.traffic.forbids_a_direction else ()
+        if ends and (candidates or self._components.get(self.terrain).joins(*ends)):
+            raise query.no_path(WRONG_WAY)
         raise query.no_path(find_bottleneck=bottleneck_finder(costmap, query, start=start))
 
     def _search_if_connected(
@@ -194,13 +246,13 @@ class GridPlanner(Planner):
             return None
 
         def give_up_if_cut_off() -> None:
-            is_long = self._expanded_so_far() > _PATIENCE * terrain.size
+            is_long = self._expanded_by_either() > _PATIENCE * terrain.size
             if is_long and not cache.get(terrain).joins(start, goal):
                 raise _CutOffError
 
         termination.on_check = give_up_if_cut_off
         try:
-            route = self._search(start, goal, termination)
+            route = self._search_under_rules(start, goal, termination)
         except _CutOffError:
             return None
         finally:
@@ -255,11 +307,7 @@ class GridPlanner(Planner):
         # Smoothing runs the same check in cells. But rounding to metres, or leaving out a tiny
         # step, can push a path that only just clears an obstacle into it.
         for smooth, same_place in _ATTEMPTS[not self._smooth :]:
-            corners = points
-            if smooth:
-                corners = _smoothing.smooth(
-                    field.terrain, points, self._cost_weight, field.disc_radius
-                )
+            corners = self._smoothed(points) if smooth else points
             if is_off_centre:
                 corners = np.vstack([corners, last])
             poses = poses_through(grid, first, corners, end, same_place)
@@ -268,3 +316,13 @@ class GridPlanner(Planner):
             if field.is_clear(poses):
                 return poses
         raise AssertionError("the search returned a route that fails the collision check")
+
+    def _smoothed(self, points: Floats) -> Floats:
+        field, rules = self._costmap.field, self._cell_rules
+        corners = _smoothing.smooth(
+            field.terrain, rules, points, self._cost_weight, field.disc_radius
+        )
+        bend_radius = self.motion.bend_radius / field.grid.resolution
+        if not field.robot.circumscribed_radius or bend_radius < _LEAST_BEND_CELLS:
+            return corners
+        return _bends.widen(field.terrain, rules, corners, field.disc_radius, bend_radius)

@@ -56,13 +56,3 @@ class KernelPlanner(GridPlanner, Generic[_Kernel]):
         kernel = self._kernel()
         self._begin(kernel, start, goal)
         return self._run(kernel, termination)
-
-    def _run(self, kernel: Kernel, termination: TerminationCondition) -> GridRoute | None:
-        self._expanded -= kernel.expanded  # which are counted already, if this is a later round
-        try:
-            while not kernel.advance(termination.expansions_between_checks):
-                termination.check()
-        finally:
-            self._expanded += kernel.expanded
-        found = kernel.route()
-        return GridRoute(*found, kernel.bound()) if found else None

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats
+from astar_planner.planners.traffic.rules import CellRules
 
 class MotionChecker:
     """One robot on one costmap, for the other kernels. All lengths are in cells.
@@ -21,3 +22,5 @@ class MotionChecker:
         cost_weight: float,
         ends: Sequence[tuple[float, float]],
     ) -> None: ...
+    def obey(self, cell_rules: CellRules, is_backward: bool) -> None:
+        """Adds their costs. If `is_backward`, the robot will drive each move from its end."""

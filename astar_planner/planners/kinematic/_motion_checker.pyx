@@ -13,6 +13,7 @@ from astar_planner.costmap.terrain cimport (
     terrain_of,
 )
 from astar_planner.planners.kinematic._segments cimport chord_of, moved, part_of, steps_in
+from astar_planner.planners.traffic.cell_rules cimport rules_of, surcharge_along
 
 # A point keeps a margin from blocked cells, in cells.
 cdef double POINT_MARGIN = 0.002  # so that rounding to metres cannot carry it over an edge
@@ -33,6 +34,10 @@ cdef class MotionChecker:
         else:
             self.arrays += [corners, np.empty_like(corners)]
             self.body, self.margin = footprint_of(corners, self.arrays[3]), sure_margin(margin)
+
+    def obey(self, cell_rules, bint is_backward):
+        self.arrays.append(cell_rules)
+        self.rules, self.is_backward = rules_of(cell_rules), is_backward
 
     cdef double cell_cost(self, CellPose pose, Segment move) noexcept nogil:
         """The cost of the cells under a move. If it collides: infinity, and sets `clear_share`."""
@@ -63,6 +68,7 @@ cdef class MotionChecker:
             steps = min(steps, max(4, <int>ceil(fabs(move.length) / 8)))
         cdef Segment step = part_of(move, 1.0 / steps)
         cdef double chord = chord_of(step), total = 0, direction = pose.yaw + step.turn / 2
+        cdef double surcharge = 0
         cdef double dx = chord * cos(direction), dy = chord * sin(direction)
         cdef double turn_cos = cos(step.turn), turn_sin = sin(step.turn)
         cdef Point a, b = point(pose.x, pose.y)
@@ -76,7 +82,9 @@ cdef class MotionChecker:
             facing = point(
                 turn_cos * facing.x - turn_sin * facing.y, turn_sin * facing.x + turn_cos * facing.y
             )
-            if not on_map(&self.centres, b):
+            if self.rules and on_map(&self.centres, b):
+                surcharge += self.surcharge(a, b)
+            if not on_map(&self.centres, b) or surcharge > most or surcharge == INFINITY:
                 total = INFINITY
             elif box_is_free(&self.terrain, a, b) and (
                 not self.body.count or box_is_free(&self.centres, a, b)  # its corners add cost
@@ -84,14 +92,19 @@ cdef class MotionChecker:
                 continue
             else:
                 total += cost_along(&self.centres, a, b)
-            if total == INFINITY or self.cost_factor * total > most or (
+            if total == INFINITY or self.cost_factor * total + surcharge > most or (
                 self.is_plainly_blocked(b, facing)
                 or with_body
                 and not self.body_is_clear(a, b, pose.yaw + done * step.turn, step.turn)
             ):
                 self.clear_share = <double>done / steps
                 return INFINITY
-        return self.cost_factor * total
+        return self.cost_factor * total + surcharge
+
+    cdef double surcharge(self, Point a, Point b) noexcept nogil:
+        if self.is_backward:
+            a, b = b, a
+        return surcharge_along(&self.centres, self.rules, a, b)
 
     cdef bint is_plainly_blocked(self, Point at, Point facing) noexcept nogil:
         """Whether a corner lies on a lethal cell, which is far quicker to see than the gap."""

@@ -6,6 +6,10 @@ from astar_planner.planners.grid.frontier cimport Frontier
 from astar_planner.planners.grid.steps cimport Steps
 from astar_planner.search.bucket_queue cimport BucketQueue
 
+cdef enum:
+    # Cells added to a lower bound. Without them, every pose off the route would look promising.
+    UNSETTLED_PENALTY = 10
+
 
 cdef class CostToGoal:
     cdef readonly int64_t expanded
@@ -14,9 +18,12 @@ cdef class CostToGoal:
     cdef int settle(self, double x, double y, int64_t budget) noexcept nogil
 
 
-@cython.final
-cdef class ObstacleHeuristicSearch(CostToGoal):
+cdef class ResumableHeuristic(CostToGoal):
     cdef readonly object goal
+
+
+@cython.final
+cdef class ObstacleHeuristicSearch(ResumableHeuristic):
     cdef object source
     cdef Terrain terrain
     cdef Steps steps

@@ -9,13 +9,12 @@ from astar_planner.maps.grid_map import Cell
 class CostToGoal:
     """A kinematic search's heuristic."""
 
-class ObstacleHeuristicSearch(CostToGoal):
+class ResumableHeuristic(CostToGoal):
     """Costs to one goal, on a terrain that it reads in place."""
 
     goal: Cell
     expanded: int  # ever
 
-    def __init__(self, bordered: NDArray[np.uint8], cost_weight: float) -> None: ...
     def begin(self, goal: Cell, start: Cell) -> None:
         """Starts afresh from an open cell."""
     def take_changes(self, boxes: Iterable[Box], start: Cell) -> None:
@@ -24,3 +23,8 @@ class ObstacleHeuristicSearch(CostToGoal):
         """In cells; infinity if it is cut off, and None if that many expansions do not tell."""
     def reached(self) -> NDArray[np.bool_]:
         """For each cell of the terrain, whether it has a cost."""
+
+class ObstacleHeuristicSearch(ResumableHeuristic):
+    """Where there are no traffic rules."""
+
+    def __init__(self, bordered: NDArray[np.uint8], cost_weight: float) -> None: ...

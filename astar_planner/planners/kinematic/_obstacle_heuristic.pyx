@@ -21,8 +21,6 @@ from astar_planner.search.bucket_queue cimport (
 )
 
 cdef enum:
-    # Cells added to a lower bound. Without them, every pose off the route would look promising.
-    UNSETTLED_PENALTY = 10
     EXTRA_BUCKETS = 30_000  # after a change, the queue holds cells from all over the search
 
 
@@ -36,8 +34,19 @@ cdef class CostToGoal:
         return 1
 
 
+cdef class ResumableHeuristic(CostToGoal):
+    def cost_from(self, cell, int64_t expansions):
+        cdef double x = cell[0], y = cell[1]
+        cdef int settled
+        with nogil:
+            settled = self.settle(x, y, expansions)
+        if settled < 0:
+            raise MemoryError
+        return self.estimate(x, y, 0) if settled else None
+
+
 @cython.final
-cdef class ObstacleHeuristicSearch(CostToGoal):
+cdef class ObstacleHeuristicSearch(ResumableHeuristic):
     def __cinit__(self, bordered, double cost_weight):
         self.source, self.terrain = bordered, terrain_of(bordered)
         fill_step_costs(&self.steps, cost_weight)
@@ -96,15 +105,6 @@ cdef class ObstacleHeuristicSearch(CostToGoal):
 
     def reached(self):
         return np.asarray(self.g) < self.zero + self.span
-
-    def cost_from(self, cell, int64_t expansions):
-        cdef double x = cell[0], y = cell[1]
-        cdef int settled
-        with nogil:
-            settled = self.settle(x, y, expansions)
-        if settled < 0:
-            raise MemoryError
-        return self.estimate(x, y, 0) if settled else None
 
     cdef int requeue(self, int64_t cell) except -1:
         cdef int64_t stride = self.terrain.stride

@@ -36,6 +36,7 @@ from astar_planner.planners.kinematic.start_escape import (
 )
 from astar_planner.planners.kinematic.ways_out import is_near_start, ways_out
 from astar_planner.planners.planner import Query
+from astar_planner.planners.traffic.rules import CellRules
 from astar_planner.settings import HEADING_MODES
 
 _MOST_SEARCHES = 24  # over all start escapes and goal candidates
@@ -64,6 +65,7 @@ class EndpointSearch:
         connector: PoseConnector,
         components: ComponentCache,
         query: Query,
+        cell_rules: CellRules | None,
     ) -> None:
         self._costmap, self._options, self._query = costmap, options, query
         self._connector, self._components = connector, components
@@ -71,8 +73,10 @@ class EndpointSearch:
         self._ways_out_tried, self.smoothing_seconds = 0, 0.0
         start, goal = (to_cells(costmap.grid, pose) for pose in (query.start, query.goal))
         target = CurveTargetDict(pose=goal, headings=HEADING_MODES.index(options.goal_heading_mode))
-        self._as_asked = KinematicProblem(costmap, options, start, target, [], query.termination)
-        self._escapes = start_escapes(self._as_asked, query)
+        self._as_asked = KinematicProblem(
+            costmap, options, start, target, [], query.termination, cell_rules=cell_rules
+        )
+        self._escapes = start_escapes(self._as_asked.without_rules(), query)
 
     @property
     def may_have_missed_a_way(self) -> bool:
@@ -89,6 +93,8 @@ class EndpointSearch:
         goals = self._goals(tried)
         for goal in goals:
             outcome = self._path_to(goal)
+            if outcome is Failure.AGAINST_TRAFFIC:
+                break  # its neighbours are too, and each would take a search of all the map
             if outcome is Failure.LIMIT:
                 # Its neighbours would take as long to fail. The start's side has the best chance.
                 start = self._query.start_cell
@@ -122,6 +128,8 @@ class EndpointSearch:
                 f"no path was found to the {_MOST_SEARCHES} "
                 "poses that were tried within the tolerance; the search gave up, so one may exist"
             )
+        if Failure.AGAINST_TRAFFIC in self._failures:
+            return query.no_path(Failure.AGAINST_TRAFFIC.value)
         model = self._options.model
         radius = 0.0 if model.turns_in_place else model.turning_radius
         finder = bottleneck_finder(self._costmap, query, radius, self._connector.dead_end())
@@ -181,7 +189,7 @@ class EndpointSearch:
             if outcome not in _RULED_OUT:
                 self._failures.append(failure := outcome)
             # Another escape can lead to the other side of a door, but seldom a third.
-            is_final = outcome in (Failure.GOAL_SIDE, Failure.LIMIT) or (
+            is_final = outcome in (Failure.GOAL_SIDE, Failure.AGAINST_TRAFFIC, Failure.LIMIT) or (
                 outcome is Failure.TOO_TIGHT and self._failures.count(outcome) > 1
             )
             if is_final or self._is_cut_off(goal.cell) or len(self._failures) >= _MOST_SEARCHES:
@@ -192,7 +200,8 @@ class EndpointSearch:
         self, escape: KinematicEscape, goal: _GoalCandidate, failure: Failure
     ) -> CheckedPath | None:
         problem = self._problem(escape, goal)
-        if failure in (Failure.CUT_OFF, Failure.LIMIT) or self._ways_out_tried == _MOST_WAYS_OUT:
+        is_hopeless = failure in (Failure.CUT_OFF, Failure.AGAINST_TRAFFIC, Failure.LIMIT)
+        if is_hopeless or self._ways_out_tried == _MOST_WAYS_OUT:
             return None
         if (
             failure is Failure.START_SIDE
@@ -200,7 +209,7 @@ class EndpointSearch:
             or self._connector.is_boxed_in(problem)
         ):
             self._ways_out_tried += 1
-            for moves in ways_out(problem, self._connector):
+            for moves in ways_out(problem.without_rules(), self._connector):
                 if isinstance(found := self._path_between(escape.then(moves), goal), CheckedPath):
                     return found
         return None

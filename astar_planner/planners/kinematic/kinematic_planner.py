@@ -1,5 +1,6 @@
 """All that kinematic planners share: everything but the search from pose to pose."""
 
+import copy
 import math
 from abc import abstractmethod
 from contextlib import suppress
@@ -68,6 +69,19 @@ class KinematicPlanner(Planner):
         model = self._options.model
         return 0.0 if model.turns_in_place else model.turning_radius
 
+    @property
+    def arc_radius(self) -> float:
+        """The motion model's turning radius."""
+        return self._options.model.turning_radius
+
+    def on(self, costmap: Costmap) -> "KinematicPlanner":
+        """One with the same settings for another costmap, and with no traffic rules."""
+        other = copy.copy(self)
+        Planner.__init__(other, costmap, self._cost_weight, self._smooth)
+        other._components = ComponentCache(costmap)
+        other._forget()
+        return other
+
     def path_cost(self, poses: Floats) -> float:
         """With the penalties for turning and reversing."""
         return super().path_cost(poses) + self._options.model.penalties_of(poses)
@@ -78,16 +92,22 @@ class KinematicPlanner(Planner):
 
     def _forget(self) -> None:
         costmap, cost_weight = self._costmap, self._cost_weight
-        self._to_goal, self._to_start = (ObstacleHeuristic(costmap, cost_weight) for _ in range(2))
+        self._to_goal, self._to_start = (
+            ObstacleHeuristic(costmap, cost_weight, is_backward) for is_backward in (False, True)
+        )
         self._grid_planner = AStar(costmap, cost_weight, self._smooth)
 
     def _reached(self) -> NDArray[np.bool_] | None:
         return self._to_goal.reached()
 
     def _plan(self, query: Query) -> Plan:
-        heuristics = self._to_goal, self._to_start
+        heuristics, cell_rules = (self._to_goal, self._to_start), self.cell_rules()
+        for heuristic in heuristics:
+            heuristic.obey(cell_rules)
         connector = PoseConnector(self._search, heuristics, self._components)
-        endpoints = EndpointSearch(self._costmap, self._options, connector, self._components, query)
+        endpoints = EndpointSearch(
+            self._costmap, self._options, connector, self._components, query, cell_rules
+        )
         is_round = self._costmap.robot.footprint is None  # so it fits wherever A* goes
         try:
             path = endpoints.run()
@@ -118,6 +138,7 @@ class KinematicPlanner(Planner):
         )
 
     def _grid_fallback(self, query: Query) -> CheckedPath | None:
+        self._grid_planner.share_traffic_of(self)
         if self.min_turning_radius or not (found := plan_with_turns(self._grid_planner, query)):
             return None
         plan, poses = found

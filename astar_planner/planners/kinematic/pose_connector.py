@@ -67,8 +67,8 @@ class PoseConnector:
         moves = _paths.free_curve(problem.checker(), problem.start, problem.target)
         if moves is not None:
             return moves
-        if not self._is_connected(problem):
-            return Failure.CUT_OFF
+        if failure := self._failure_on_the_grid(problem):
+            return failure
         if problem.costmap.robot.footprint is None or problem.patience < math.inf:
             return self._run(problem, self._heuristics)
         outcome = self._run(with_little_patience(problem), self._heuristics)
@@ -93,18 +93,20 @@ class PoseConnector:
             self._first_dead_ends.setdefault(outcome is Failure.STALLED, dead_end)
         return outcome
 
-    def _is_connected(self, problem: KinematicProblem) -> bool:
-        """Whether the 2D grid joins them. If so, the heuristic has reached the start."""
+    def _failure_on_the_grid(self, problem: KinematicProblem) -> Failure | None:
+        """None if the 2D grid joins them. The heuristic has then reached the start."""
         start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
         heuristic, termination = self._to_goal.toward(goal, start), problem.termination
         if not self._components.is_current and reaches(
             heuristic, start, _SLICES_BEFORE_LABELLING, termination
         ):
-            return True
+            return None
         if not self._components.get(problem.costmap.centre_terrain).joins(start, goal):
             self.has_met_a_cut = True
-            return False
-        return bool(reaches(heuristic, start, math.inf, termination))
+            return Failure.CUT_OFF
+        if reaches(heuristic, start, math.inf, termination):
+            return None
+        return Failure.CUT_OFF if problem.cell_rules is None else Failure.AGAINST_TRAFFIC
 
     def _among_gaps(self, problem: KinematicProblem) -> Moves | Failure:
         """The obstacle heuristic may have led the search to a gap that only a disc passes."""

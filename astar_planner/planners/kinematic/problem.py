@@ -15,6 +15,7 @@ from astar_planner.planners.kinematic.motion_model import (
     MotionModel,
     Moves,
 )
+from astar_planner.planners.traffic.rules import WRONG_WAY, CellRules
 from astar_planner.search.termination import TerminationCondition
 
 
@@ -39,6 +40,7 @@ class KinematicProblem(NamedTuple):
     goals: list[CellPoseDict]  # the target, at each allowed heading at which the robot fits
     termination: TerminationCondition
     patience: float = math.inf  # expansions without progress, after which the search has stalled
+    cell_rules: CellRules | None = None
 
     @property
     def fits_where_a_star_goes(self) -> bool:
@@ -50,7 +52,7 @@ class KinematicProblem(NamedTuple):
         field = self.costmap.field
         robot, cell = field.robot, field.grid.resolution
         scale = -cell if is_turned_round else cell
-        return MotionChecker(
+        checker = MotionChecker(
             self.options.model.in_cells(cell),
             field.terrain,
             self.costmap.centre_terrain,
@@ -59,6 +61,13 @@ class KinematicProblem(NamedTuple):
             self.options.cost_weight,
             [(pose["x"], pose["y"]) for pose in (self.start, self.target["pose"])],
         )
+        if self.cell_rules is not None:
+            checker.obey(self.cell_rules, is_backward=is_turned_round)
+        return checker
+
+    def without_rules(self) -> "KinematicProblem":
+        """For getting out of a tight start, which may take a move against a one-way zone."""
+        return self._replace(cell_rules=None)
 
 
 class Heuristics(NamedTuple):
@@ -76,6 +85,7 @@ class Failure(enum.Enum):
     GOAL_SIDE = "it has no room to manoeuvre on the goal's side"
     TOO_NARROW = "it fits through no way"
     TOO_TIGHT = "every way is closed, or leaves it less than a cell to spare"
+    AGAINST_TRAFFIC = WRONG_WAY
     STALLED = "the search made no progress"
     LIMIT = "the search reached its limit"
     TOO_CLOSE = "the only path found just touches an obstacle"

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats
+from astar_planner.graphs.map_matching import followed_edges
 from astar_planner.planners.planner import Planner
 
 _LANE_HALF_WIDTH = 0.5  # metres; a path leaves its lane by this much as it joins it or turns off
-_ALONG = 0.5  # least cosine between a lane and a step that follows it
 
 
 class ClosureTracker:
@@ -38,19 +38,11 @@ class ClosureTracker:
     def _follows(self, poses: Floats, is_closed: NDArray[np.bool_]) -> bool:
         graph = self._graph
         assert graph
-        nodes, points = graph.points @ (1, 1j), poses[:, :2] @ (1, 1j)
-        for edge in np.flatnonzero(is_closed & ~self._was_closed & (graph.lengths > 0)):
-            tail, head, length = graph.tails[edge], graph.heads[edge], graph.lengths[edge]
-            local = (points - nodes[tail]) * length / (nodes[head] - nodes[tail])
-            before, after = local[:-1], local[1:]
-            advance = (after - before).real
-            if not ((graph.tails == head) & (graph.heads == tail)).any():
-                advance = np.abs(advance)  # a route may go back along a one-way lane
-            is_on_lane = (
-                (np.maximum(before.real, after.real) > 1e-6)
-                & (np.minimum(before.real, after.real) < length - 1e-6)
-                & (np.abs(before.imag) < self._half_width)
-            )
-            if (is_on_lane & (advance > _ALONG * np.abs(after - before))).any():
-                return True
-        return False
+        is_new, ends = is_closed & ~self._was_closed, (poses[:-1], poses[1:])
+        if not is_new.any():
+            return False
+        is_one_way = is_new & ~graph.is_two_way()  # a route may go back along such a lane
+        return any(
+            len(followed_edges(graph, wanted, *steps, self._half_width)[0])
+            for wanted, steps in ((is_new, ends), (is_one_way, ends[::-1]))
+        )

@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.costmap.cost_field import CostField
 from astar_planner.errors import MapError
 from astar_planner.geometry import Floats
 from astar_planner.graphs.graph_search import GraphSearch
+from astar_planner.graphs.map_matching import followed_edges
 from astar_planner.graphs.route_graph import Indices, RouteGraph
+from astar_planner.planners.traffic.rules import CellRules, surcharges
 
 MAX_STEPS = 5_000_000
 OFF_LANE_RATE = 3.0  # what a metre off the lanes costs, where one on a usual lane costs 1
@@ -43,13 +46,23 @@ class LaneRoute(NamedTuple):
 class LaneNetwork:
     """The graph's nodes come first among its points.
 
+    Args:
+        graph: The lanes. An edge that costs its length costs more if it has a speed limit.
+        field: The costmap's arrays, for their geometry.
+        top_speed: The robot's, in m/s.
+        cell_rules: They add to the cost of the steps, or forbid them.
+
     Attributes:
         points: (N, 2), in metres.
         tails, heads: Each step's points. The second half are the first half's steps, reversed.
         lanes: The graph's edge for each step of the first half.
+        is_forbidden: For each step of the first half, whether a one-way zone closes it.
     """
 
-    def __init__(self, graph: RouteGraph, cell_size: float) -> None:
+    def __init__(
+        self, graph: RouteGraph, field: CostField, top_speed: float, cell_rules: CellRules | None
+    ) -> None:
+        cell_size = field.grid.resolution
         counts = np.maximum(np.ceil(graph.lengths / (_STEP_CELLS * cell_size)), 1)
         if counts.sum() > MAX_STEPS:
             most = MAX_STEPS * _STEP_CELLS * cell_size / 1000
@@ -69,7 +82,16 @@ class LaneNetwork:
 
         rates = graph.costs[graph.lengths > 0] / graph.lengths[graph.lengths > 0]
         usual_rate = float(np.median(rates[rates > 0])) if rates.any() else 1.0
-        self._costs = (graph.costs / counts / usual_rate)[self.lanes]
+        paces = np.where(
+            np.isclose(graph.costs, graph.lengths), top_speed / graph.speeds(top_speed), 1
+        )
+        self._rates = paces * graph.costs / np.maximum(graph.lengths, 1e-9) / usual_rate
+        self._costs = (paces * graph.costs / counts / usual_rate)[self.lanes]
+        self.is_forbidden = np.zeros(len(tails), bool)
+        if cell_rules is not None:
+            extra = surcharges(field, cell_rules, self.points[tails], self.points[heads])
+            self.is_forbidden = np.isinf(extra)
+            self._costs += np.where(self.is_forbidden, 0, extra)
         costs = np.concatenate(
             [self._costs, _WRONG_WAY_RATE * (graph.lengths / counts)[self.lanes]]
         )
@@ -91,7 +113,7 @@ class LaneNetwork:
         """One that first goes against a one-way lane, back to the last junction."""
         graph = self._graph
         is_junction = np.bincount(graph.tails, minlength=len(self.points)) > 1
-        is_two_way = np.isin(graph.tails + 1j * graph.heads, graph.heads + 1j * graph.tails)
+        is_two_way = graph.is_two_way()
         no_way_back = is_closed | is_two_way[self.lanes] | is_junction[self.heads[: len(is_closed)]]
         self._is_barred[0], self._is_barred[1] = True, no_way_back
         back = self._search.costs_from(on.points, _WRONG_WAY_RATE * on.distances)
@@ -106,15 +128,20 @@ class LaneNetwork:
             np.append(found[1], onward[1]), on.distance_at(found[0]), onward[2]
         )
 
-    def path_cost(self, poses: Floats) -> float:
-        """Of a path: its steps along lanes cost what those do, and the rest by their length."""
+    def path_cost(self, poses: Floats, reach: float) -> float:
+        """A step along a lane, or up to `reach` metres beside it, costs what the lane does."""
         tails, heads = poses[:-1, :2], poses[1:, :2]
         keys = _keys_of(tails, heads)
         at = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
         steps = self._by_key[at]
         on_lane = np.where(self._graph.is_closed[self.lanes[steps]], np.inf, self._costs[steps])
-        off_lane = OFF_LANE_RATE * np.hypot(*(heads - tails).T)
-        return float(np.where(self._keys[at] == keys, on_lane, off_lane).sum())
+        is_on_lane = self._keys[at] == keys
+        tails, heads = tails[~is_on_lane], heads[~is_on_lane]
+        beside, edges = followed_edges(self._graph, ~self._graph.is_closed, tails, heads, reach)
+        rates = np.full(len(tails), np.inf)
+        np.minimum.at(rates, beside, self._rates[edges])
+        off_lane = np.where(np.isinf(rates), OFF_LANE_RATE, rates) @ np.hypot(*(heads - tails).T)
+        return float(on_lane[is_on_lane].sum() + off_lane)
 
     def _cheapest(
         self, sources: Indices, head_starts: Floats, off: Ramps

@@ -20,7 +20,7 @@ _SPREADING, _SPREADING_BY_SPEED, _SPREADING_BY_STD = 0.18, 0.1, 0.3
 _RISK = {"weight": 19.0, "fading": 1.3, "approach": 1.5, "contact": 3.0}  # see `RiskWeights`
 _ROUTE_SPACING = 0.15  # metres
 _JOINS = (0.6, 1.5, 0.0)  # metres further along the route, at which a motion may join it
-_MAX_DEVIATION, _LANE_DEVIATION = 2.5, 0.15  # metres from the route
+_MAX_DEVIATION = 2.5  # metres from the route
 _MOST_DISCS = 5
 
 
@@ -106,7 +106,7 @@ class SpaceTimePlanner:
         return SpaceTimeSearch(field.terrain, centres, corners, margin, cell, self.discs)
 
     def _limits(self, limits: MotionSettings, deviation: float) -> dict[str, float]:
-        allowed = _LANE_DEVIATION if self._planner.lanes else _MAX_DEVIATION
+        allowed = min(self._planner.lane_deviation, _MAX_DEVIATION)
         return {
             "speed": limits.desired_linear_vel,
             "acceleration": limits.max_linear_accel,

@@ -77,6 +77,13 @@ class Frames:
         pose.stamp = 0
         return planar_pose(pose.matrix)
 
+    def pose_of(self, frame: str, map_frame: str, what: str) -> Pose:
+        """Where the frame of `what` lies on the map. Raises a ValueError that names it."""
+        try:
+            return planar_pose(self.lookup_matrix(frame, map_frame))
+        except TransformError as error:
+            raise ValueError(f"{what} cannot be placed: {error}") from error
+
     def lookup_matrix(self, frame: str, map_frame: str, stamp: Time = _LATEST) -> Floats:
         """The transform from `frame` to the map's frame at `stamp`, as a 4 x 4 matrix."""
         try:

@@ -41,6 +41,7 @@ class Overlay(NamedTuple):
     base_frame: str
     start: Pose | None
     goal: Pose | None
+    waypoints: list[Pose]
     level: StatusLevel
     headline: str
     bottleneck: Bottleneck | None
@@ -59,6 +60,11 @@ def overlay_message(overlay: Overlay) -> MarkerArray:
     if overlay.goal:
         colour = _RED if overlay.level is StatusLevel.ERROR else _BLUE
         markers += _body(frame, "goal", robot, overlay.goal, colour, size)
+    if overlay.waypoints:
+        dots = _marker(frame, "waypoints", Pose(0, 0), _BLUE)
+        dots.type, dots.scale = Marker.SPHERE_LIST, Vector3(x=size, y=size, z=size)
+        dots.points = _points(pose[:2] for pose in overlay.waypoints)
+        markers.append(dots)
     if bottleneck := overlay.bottleneck:
         for place in filter(None, (bottleneck, bottleneck.closed_way)):
             ring = _circle(max(place.needed_width / 2, size))

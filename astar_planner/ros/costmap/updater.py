@@ -10,7 +10,7 @@ import numpy as np
 from astar_planner.assembly import build_costmap, costmap_key
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import TransformError
-from astar_planner.geometry import Pose, planar_pose, turn_between
+from astar_planner.geometry import Pose, turn_between
 from astar_planner.maps.grid_map import FREE, UNKNOWN, GridMap
 from astar_planner.navigation.map_extent import must_recentre, window_around
 from astar_planner.navigation.settings import BeyondMapSettings
@@ -176,10 +176,7 @@ class CostmapUpdater:
     def _origin_in_map_frame(self, mask: FramedMap) -> Pose:
         if mask.frame == self.frame:
             return mask.grid.origin
-        try:
-            transform = planar_pose(self._frames.lookup_matrix(mask.frame, self.frame))
-        except TransformError as error:
-            raise ValueError(f"the keep-out mask cannot be placed: {error}") from error
+        transform = self._frames.pose_of(mask.frame, self.frame, "the keep-out mask")
         return transform.compose(mask.grid.origin)
 
 

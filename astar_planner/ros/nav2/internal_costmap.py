@@ -12,11 +12,12 @@ from astar_planner.costmap.snapshot import Snapshot
 from astar_planner.params.costmap_section import CostmapSection
 from astar_planner.ros.common.diagnostics import WARN, Diagnostics
 from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.costmap.speed_mask import FilterInfo
 from astar_planner.ros.costmap.subscriptions import CostmapSubscriptions
 from astar_planner.ros.costmap.updater import ClearRegion, CostmapUpdater
 from astar_planner.ros.nav2.costmap_topics import CostmapTopics
-from astar_planner.ros.nav2.filters import FilterInfo, SpeedFilter
 from astar_planner.ros.nav2.keep_out_override import KeepOutOverride
+from astar_planner.ros.nav2.speed_filter import SpeedFilter, info_topic_of
 
 _MASK_SECONDS = 3.0  # for which goals wait for a keep-out mask that has been announced
 _CLEARING_SECONDS = 0.004  # of the 20 ms that a behavior tree allows a service
@@ -51,7 +52,7 @@ class InternalCostmap:
         """Applies new parameters, or raises ValueError."""
         if section.global_frame != self._updater.frame:
             raise ValueError("global_frame can change only while the server is unconfigured")
-        self._keep_out.configure(section.keep_out)
+        self._keep_out.configure(*info_topic_of(section.keep_out))
         self.speed_filter.configure(section.speed)
         info, settings = self._keep_out.message, section.settings
         if info and section.keep_out and section.keep_out.is_enabled:
@@ -108,7 +109,7 @@ class InternalCostmap:
     def close(self) -> None:
         """Ends its subscriptions."""
         self._subscriptions.close()
-        self._keep_out.configure(None)
+        self._keep_out.configure(*info_topic_of(None))
         self.speed_filter.configure(None)
 
     def _on_map(self, costmap: Costmap, _: str) -> None:

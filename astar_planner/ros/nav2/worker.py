@@ -1,6 +1,7 @@
 """The one thread that owns a server's costmap and planners, and answers its goals."""
 
 import copy
+import dataclasses
 import threading
 import time
 from collections.abc import Callable
@@ -15,19 +16,21 @@ from std_msgs.msg import Header
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningCancelledError, TransformError
 from astar_planner.geometry import Floats, Pose
+from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.request_handler import RequestHandler
 from astar_planner.navigation.session_interfaces import StampedPose
 from astar_planner.params.planner_section import PlannerSection
+from astar_planner.planners.waypoints import check_waypoint_count
 from astar_planner.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from astar_planner.ros.common.error_reporting import logging_exceptions, reason_of
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.conversions.paths import path_message
 from astar_planner.ros.conversions.poses import frame_of, stamped_pose_from
+from astar_planner.ros.costmap.placed_sites import PlacedSites
 from astar_planner.ros.nav2.error_codes import GoalError, goal_error
 from astar_planner.ros.nav2.internal_costmap import InternalCostmap
 from astar_planner.ros.nav2.jobs import ALL_GOALS, Job, JobQueue, PathResult
 
-MAX_GOALS = 10_000
 _POLL_SECONDS = 0.02
 _IDLE_SECONDS = 0.2
 _ATTEMPTS = 3  # to find a path that is not blocked by obstacles sensed during its search
@@ -51,7 +54,7 @@ class ActionWorker:
         self._source, self._queue, self._frames = source, queue, frames
         self._diagnostics, self._now, self._plan_topic = diagnostics, now, plan_topic
         self.handler = RequestHandler(is_plugin=False)
-        self._closing = False
+        self._sites, self._closing = PlacedSites(frames), False
         self._thread = threading.Thread(target=self._run, name="planner", daemon=True)
         self._thread.start()
 
@@ -111,9 +114,7 @@ class ActionWorker:
             raise GoalError("INVALID_PLANNER", f"no planner has the id {job.planner_id!r}: {known}")
         if not job.goals:
             raise GoalError("NO_VIAPOINTS_GIVEN", "the list of goals is empty")
-        if len(job.goals) > MAX_GOALS:
-            reason = f"it has {len(job.goals):,} goals, and the limit is {MAX_GOALS:,}"
-            raise GoalError("UNKNOWN", reason)
+        check_waypoint_count(len(job.goals))
 
         section = self._source.section
         await_costmap = partial(self._await, job, planners.server.costmap_update_timeout)
@@ -143,7 +144,10 @@ class ActionWorker:
     ) -> tuple[Floats, int]:
         """The path, and the index of the last goal on it."""
         planners, now = self.planners, self._now().nanoseconds / 1e9
-        choice, built = planners.planners[planner_id], (costmap, self._source.section.settings)
+        choice, built = (
+            self._placed(planners.planners[planner_id]),
+            (costmap, self._source.section.settings),
+        )
         answer = self.handler.answer(
             planner_id, choice, built, poses, now, lambda: job.stopped_by is not None
         )
@@ -156,6 +160,15 @@ class ActionWorker:
             raise failure
         self._diagnostics.report(WARN, f"The path ends before {failure}", part="partial path")
         return answer.poses, answer.goals_reached - 1
+
+    def _placed(self, choice: PlannerChoice) -> PlannerChoice:
+        """With its lanes in the costmap's frame, and with the speed filter's zones."""
+        assert choice.site
+        section = self._source.section
+        zones = self._source.speed_filter.zones(section)
+        return dataclasses.replace(
+            choice, site=self._sites.get(choice.site, section.global_frame, zones)
+        )
 
     def _await(self, job: Job, seconds: float, attempt: Callable[[bool], _Awaited]) -> _Awaited:
         """Retries `attempt` for that many seconds. Its argument is True on the last try."""

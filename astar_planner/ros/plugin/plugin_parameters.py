@@ -1,5 +1,6 @@
 """The parameters of one instance of the plugin."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ class Declaration(NamedTuple):
 
 
 class PluginParameters:
-    """Reads the section `planner_id` from all the server's `values`.
+    """Reads the section `planner_id` from all the server's `values`, and its costmap's frame.
 
     Attributes:
         choice: The planner and its settings.
@@ -34,7 +35,10 @@ class PluginParameters:
         rule = Settings.rules()["route_graph"]
         route_graph = rule.parse("route_graph", values.get("route_graph", ""))
         read = ParameterReader(self._look_up, values).under(planner_id)
-        self.choice = read_planner(read, replaced_plugin(read), route_graph)
+        choice = read_planner(read, replaced_plugin(read), route_graph)
+        assert choice.site
+        site = choice.site.in_frame(str(values.get("global_frame", "map")))
+        self.choice = dataclasses.replace(choice, site=site)
         own = {name for name in values if name.startswith(read.prefix)}
         self.ignored = sorted(own - read.names - {f"{planner_id}.plugin"})
         self.declarations += [Declaration(name, None, "Ignored") for name in self.ignored]

@@ -61,6 +61,7 @@ class Display:
                 settings.robot_base_frame.removeprefix("/") if pose else "",
                 None if pose else session.initial_pose(),
                 session.target,
+                session.waypoints,
                 status.level,
                 status.headline,
                 status.bottleneck,

@@ -3,13 +3,14 @@
 import numpy as np
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
-from std_msgs.msg import Header
+from std_msgs.msg import Float64MultiArray, Header, Int32
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats
 from astar_planner.planners.planner import Planner
 from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
+from astar_planner.ros.conversions import speed_limits
 from astar_planner.ros.conversions.grids import costmap_message, grid_message
 from astar_planner.ros.conversions.paths import serialized_path
 from astar_planner.ros.costmap.throttle import Throttle
@@ -25,7 +26,9 @@ class PlannerPublishers:
         self._plan = node.create_publisher(Path, "plan", TRANSIENT_LOCAL)
         self._costmap = node.create_publisher(OccupancyGrid, "costmap", TRANSIENT_LOCAL)
         self._explored = node.create_publisher(OccupancyGrid, "explored", TRANSIENT_LOCAL)
-        self._watchers = 0
+        self._limits = node.create_publisher(Float64MultiArray, speed_limits.TOPIC, TRANSIENT_LOCAL)
+        self._progress = node.create_publisher(Int32, "goals_reached", TRANSIENT_LOCAL)
+        self._watchers, self._had_limits, self._goals_reached = 0, True, -1
         self._throttle = Throttle()
 
     def explored_has_new_subscriber(self) -> bool:
@@ -36,6 +39,18 @@ class PlannerPublishers:
     def publish_path(self, poses: Floats, frame: str, times: Floats | None = None) -> None:
         """Publishes on `plan`, which is transient local."""
         self._plan.publish(serialized_path(poses, self._header(frame), times))
+
+    def publish_speed_limits(self, places: Floats) -> None:
+        """Unless there are none, and were none before."""
+        if len(places) or self._had_limits:
+            self._limits.publish(speed_limits.speed_limits_message(places))
+        self._had_limits = bool(len(places))
+
+    def publish_progress(self, goals_reached: int) -> None:
+        """If it has changed."""
+        if goals_reached != self._goals_reached:
+            self._progress.publish(Int32(data=goals_reached))
+        self._goals_reached = goals_reached
 
     def publish_costmap(self, costmap: Costmap, frame: str) -> None:
         """Publishes on `costmap`, which is transient local."""

@@ -28,6 +28,7 @@ class SessionWorker:
         self,
         settings: NodeSettings,
         updater: CostmapUpdater,
+        planners: CurrentPlanner,
         frames: Frames,
         publishers: PlannerPublishers,
         diagnostics: Diagnostics,
@@ -40,7 +41,7 @@ class SessionWorker:
         self._session = GoalSession(
             settings,
             updater,
-            CurrentPlanner(),
+            planners,
             frames,
             publishers,
             status,
@@ -85,6 +86,7 @@ class SessionWorker:
                     self.wake()
             with logging_exceptions():
                 self._frames.catch_up()
+                self._publishers.publish_progress(session.goals_reached)
                 self._publish_costmap()
                 self._display.publish(session, self._status)
                 if self._publishers.explored_has_new_subscriber():

@@ -1,0 +1,149 @@
+"""`astar-planner tour`: the best order for many stops, and the path through them."""
+
+import argparse
+import itertools
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from astar_planner.cli.arguments import add_settings, printable
+from astar_planner.cli.files import CommandFiles, picture_file, writing
+from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
+from astar_planner.errors import NoPathError, PlanningError
+from astar_planner.geometry import Floats, describe, distances_along
+from astar_planner.maps.files import user_path
+from astar_planner.maps.loading import files_of_map, load_map
+from astar_planner.navigation.tours.cost_matrix import cost_between, cost_matrix
+from astar_planner.navigation.tours.ordering import best_order
+from astar_planner.planners.planner import Plan, Planner
+from astar_planner.planners.waypoints import Waypoint, WaypointSearch
+from astar_planner.robot import Robot
+from astar_planner.search.termination import TerminationCondition
+from astar_planner.settings import Settings
+
+if TYPE_CHECKING:
+    from astar_planner.cli.arguments import Subcommands
+    from astar_planner.navigation.tours.stops_file import Stop
+
+_EXAMPLES = """\
+examples:
+  astar-planner tour map.yaml stops.csv --plot round.png
+  astar-planner tour map.yaml stops.yaml --params-file my_robot.yaml --no-return --json
+
+a file of stops has a header and a row for each, or else a line of YAML for each:
+  name,x,y,yaw_deg        charger: [6, 1, 0]
+  charger,6,1,0           aisle 3: {x: 14, y: 9}"""
+
+
+def add_to(subcommands: "Subcommands") -> None:
+    """Registers the subcommand."""
+    parser = subcommands.add_parser(
+        "tour",
+        help="visit many stops in the best order",
+        usage="%(prog)s MAP STOPS [options]",
+        description="Plan the cheapest round from the first stop through all the others.",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument(
+        "map", type=user_path, metavar="MAP", help="map_server YAML or Moving AI .map"
+    )
+    parser.add_argument("stops", type=user_path, metavar="STOPS", help="YAML or CSV")
+    parser.add_argument("--no-return", action="store_true", help="end at the last stop")
+    parser.add_argument("--keep-order", action="store_true", help="take them as they are listed")
+    parser.add_argument("--json", action="store_true", help="print the tour as one JSON object")
+    parser.add_argument(
+        "--plot", type=picture_file, metavar="FILE", help="draw it as PNG, JPEG, SVG or PDF"
+    )
+    add_robot_options(parser)
+    add_settings(parser)
+    parser.set_defaults(run=_run, files=_files)
+
+
+def _files(arguments: argparse.Namespace) -> CommandFiles:
+    inputs = [*files_of_map(arguments.map), arguments.stops, *robot_files(arguments)]
+    return CommandFiles(inputs, {"--plot": arguments.plot})
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from astar_planner.navigation.tours.stops_file import load_stops  # PyYAML is slow to import
+
+    stops, is_closed = load_stops(arguments.stops), not arguments.no_return
+    if len(stops) < 2:
+        raise ValueError(f"{arguments.stops}: a tour needs two stops or more")
+    robot = RobotOptions(arguments, Settings)
+    planner = robot.setup_on(load_map(arguments.map), replans=False).planner()
+    if not arguments.keep_order:
+        stops = [stops[index] for index in _order(planner, stops, is_closed)]
+    stops += stops[:1] if is_closed else []
+    plan, indices = _plan(planner, stops, robot.settings)
+    if arguments.plot:
+        from astar_planner.viz.plan_picture import draw_plan  # and so is Matplotlib
+
+        names = [printable(stop.name) for stop in stops[: len(stops) - is_closed]]
+        title = printable(arguments.stops.stem)
+        with writing(arguments.plot):
+            figure = draw_plan(
+                planner, plan, stops[-1].pose, title, [*zip(indices, names, strict=False)]
+            )
+            figure.savefig(arguments.plot)
+    visits = _visits(stops, plan, indices)
+    if arguments.json:
+        print(json.dumps({"stops": visits, "poses": plan.poses.tolist()} | plan.figures()))
+        return
+    for number, visit in enumerate(visits):
+        print(f"{number:4}  {visit['distance']:8.1f} m  {printable(visit['name'])}")
+    print(f"The tour is {plan.length:,.1f} m long, and takes about {plan.duration:,.0f} s.")
+    if arguments.plot:
+        print(f"Picture: {arguments.plot}")
+
+
+def _order(planner: Planner, stops: Sequence["Stop"], is_closed: bool) -> list[int]:
+    costs = _costs(planner, stops)
+    for stop, to_it, from_it in zip(stops, costs[0], costs[:, 0], strict=True):
+        if np.isinf(to_it) or (is_closed and np.isinf(from_it)):
+            ends = (stops[0], stop) if np.isinf(to_it) else (stop, stops[0])
+            raise _failure(planner, *ends)
+    return best_order(costs, is_closed)
+
+
+def _costs(planner: Planner, stops: Sequence["Stop"]) -> Floats:
+    from tqdm import tqdm  # imported late, so that the other commands start faster
+
+    poses, costmap = [stop.pose for stop in stops], planner.costmap
+    if planner.lanes:
+        pairs = [*itertools.product(poses, repeat=2)]
+        progress = tqdm(pairs, unit="leg", leave=False, disable=None)
+        costs = [cost_between(planner, a, b) if a != b else 0 for a, b in progress]
+        return np.reshape(costs, (len(poses), -1))
+    if planner.uses_heading:  # it goes where the robot could not turn on the spot
+        costmap = costmap.seen_by(Robot(costmap.robot.radius), costmap.field.allow_unknown)
+    traffic, motion = planner.traffic, planner.motion
+    return cost_matrix(costmap, poses, planner.cost_weight, traffic=traffic, motion=motion)
+
+
+def _failure(planner: Planner, start: "Stop", goal: "Stop") -> PlanningError:
+    reason = f"every way to {describe(goal.pose)} is closed or too narrow"
+    try:
+        planner.plan(start.pose, goal.pose)
+    except PlanningError as error:
+        reason = str(error)
+    return NoPathError(f"from {start.name!r} to {goal.name!r}: {reason}")
+
+
+def _plan(planner: Planner, stops: Sequence["Stop"], settings: Settings) -> tuple[Plan, list[int]]:
+    """With the index of each stop's pose. The robot stops at those that have a heading."""
+    start, stops_at_all = stops[0].pose, settings.stop_at_waypoints
+    waypoints = [Waypoint(stop.pose, stop.has_yaw or stops_at_all) for stop in stops[1:]]
+    termination = TerminationCondition(settings.timeout * len(stops), None)
+    plan = WaypointSearch(planner, waypoints, settings.tolerance, termination).run(start)
+    return plan, [0, *plan.waypoints, len(plan.poses) - 1]
+
+
+def _visits(stops: Sequence["Stop"], plan: Plan, indices: list[int]) -> list[dict[str, Any]]:
+    along = distances_along(plan.poses)
+    return [
+        {"name": stop.name, "pose": stop.pose, "index": index, "distance": float(along[index])}
+        for stop, index in zip(stops, indices, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Tours of many stops: their files, the costs between them, and their best order."""

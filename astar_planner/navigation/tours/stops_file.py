@@ -1,0 +1,171 @@
+"""Named poses, from a YAML file or a spreadsheet's CSV. docs/site.md shows the layouts."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from astar_planner.errors import MapError
+from astar_planner.geometry import Pose, planar_pose, rigid_transform
+from astar_planner.maps.files import check_file, reading
+from astar_planner.maps.yaml_text import load_yaml_text
+from astar_planner.navigation.tours.ordering import check_stop_count
+
+MAX_BYTES = 1 << 20
+_SECTIONS = ("stops", "waypoints", "docks", "locations", "poses", "goals")
+_NAMES = ("name", "stop", "station", "location", "waypoint", "label", "id")
+_YAW = re.compile(r"(yaw|theta|heading|angle)(deg|degrees|°|rad|radians)?")
+_DELIMITERS = ",;\t"
+
+
+class Stop(NamedTuple):
+    """`has_yaw` is False if the file gives no heading. The pose's is then 0."""
+
+    name: str
+    pose: Pose
+    has_yaw: bool
+
+
+def load_stops(path: str | os.PathLike[str]) -> list[Stop]:
+    """In the file's order.
+
+    Raises:
+        MapError: With one line that names the file and the cause.
+    """
+    with reading(path) as file:
+        if (suffix := file.suffix.lower()) not in (".yaml", ".yml", ".csv", ".tsv", ".txt"):
+            raise MapError("a file of stops must be YAML or CSV; save a spreadsheet as CSV UTF-8")
+        check_file(file, MAX_BYTES)
+        try:
+            text = file.read_text("utf-8-sig")
+            entries = _yaml_entries(text) if suffix in (".yaml", ".yml") else _csv_entries(text)
+            stops = [_stop_of(number, *entry) for number, entry in enumerate(entries, start=1)]
+            check_stop_count(len(stops))
+        except UnicodeError:
+            raise MapError("it is not UTF-8 text; save a spreadsheet as CSV UTF-8") from None
+        except (ValueError, csv.Error) as error:
+            raise MapError(error) from None
+        if not stops:
+            raise MapError("it has no stops")
+        return stops
+
+
+def _key(name: object) -> str:
+    """So that `X (m)` and `Yaw [deg]` are `x` and `yawdeg`."""
+    return re.sub(r"^([xy])(m|metres|meters)$", r"\1", re.sub(r"[^\w°]|_", "", str(name).lower()))
+
+
+def _csv_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The header is the first row with an x and a y, by whichever delimiter shows one."""
+    for delimiter in _DELIMITERS:
+        rows = csv.reader(
+            io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t"
+        )
+        if header := next(
+            (keys for row in rows if {"x", "y"} <= {*(keys := [*map(_key, row)])}), None
+        ):
+            break
+    else:
+        raise ValueError("it has no header row with the columns x and y, such as name,x,y,yaw")
+    if repeated := [key for key in header if _is_read(key) and header.count(key) > 1]:
+        raise ValueError(f"it has two columns called {repeated[0]}")
+    for row in rows:
+        cells = [cell.strip() for cell in row]
+        if any(cells[len(header) :]):
+            raise ValueError(f"line {rows.line_num} has more cells than the header")
+        is_comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
+        if any(cells) and not is_comment and [*map(_key, cells)] != header:
+            values = dict(zip(header, cells, strict=False))
+            if delimiter != ",":  # as spreadsheets save it where a comma is the decimal mark
+                values |= {k: v.replace(",", ".") for k, v in values.items() if k not in _NAMES}
+            yield f"line {rows.line_num}", values
+
+
+def _is_read(key: str) -> bool:
+    return key in ("x", "y", *_NAMES) or bool(_YAW.fullmatch(key))
+
+
+def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    entries = load_yaml_text(text)
+    if isinstance(entries, dict):
+        sections = [value for key, value in entries.items() if _key(key) in _SECTIONS]
+        entries = sections[0] if len(sections) == 1 else entries
+    if isinstance(entries, dict):
+        entries = [{name: value} for name, value in entries.items()]
+    if not isinstance(entries, list):
+        raise ValueError("it must list stops, as in 'dock: [1.5, 2, 0]'")
+    check_stop_count(len(entries))
+    for number, entry in enumerate(entries, start=1):
+        named = {}
+        if isinstance(entry, dict) and len(entry) == 1:
+            [(name, value)] = entry.items()
+            named, entry = (
+                ({}, entry) if _key(name) in ("pose", "position") else ({"name": name}, value)
+            )
+        try:
+            yield f"stop {number}", _flattened(entry) | named
+        except ValueError as error:
+            raise ValueError(f"stop {number}: {error}") from None
+
+
+def _flattened(entry: Any) -> dict[str, Any]:
+    """As a row of a table would have it."""
+    values = _members(entry, ("x", "y", "yaw"))
+    if isinstance(pose := values.get("pose"), dict):
+        values |= _members(pose, ())
+    elif pose is not None:  # Nav2's RViz panel has a height there, and its docks a yaw
+        values |= _members(pose, ("x", "y", "z" if "orientation" in values else "yaw"))
+    values |= _members(values.get("position", {}), ("x", "y", "z"))
+    if (turn := values.get("orientation")) is not None:
+        if isinstance(turn, list) and not isinstance(pose, list):
+            raise ValueError("name the parts of its orientation, as in {z: 0, w: 1}")
+        parts = _members(turn, ("w", "x", "y", "z"))  # in the order of Nav2's panel
+        quaternion = [_number(f"orientation.{part}", parts.get(part, "0")) for part in "xyzw"]
+        values["yaw"] = str(planar_pose(rigid_transform((0, 0, 0), quaternion)).yaw)
+    return values
+
+
+def _members(value: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    if isinstance(value, dict):
+        return {_key(name): member for name, member in value.items()}
+    if isinstance(value, list) and 2 <= len(value) <= len(names):
+        return dict(zip(names, value, strict=False))
+    raise ValueError(f"it must look like [{', '.join(names)}]")
+
+
+def _stop_of(number: int, where: str, values: Mapping[str, Any]) -> Stop:
+    try:
+        if (values.get("frame") or values.get("frameid") or "map") not in ("map", "/map"):
+            raise ValueError("it names another frame than map")
+        x, y = (_number(axis, values.get(axis, "")) for axis in "xy")
+        yaw = _yaw_in(values)
+    except ValueError as error:
+        raise ValueError(f"{where}: {error}") from None
+    name = next((name for key in _NAMES if isinstance(name := values.get(key), str) and name), "")
+    return Stop(" ".join(name.split()) or str(number), Pose(x, y, yaw or 0.0), yaw is not None)
+
+
+def _yaw_in(values: Mapping[str, Any]) -> float | None:
+    for key, value in values.items():
+        if (match := _YAW.fullmatch(key)) and value not in ("", "null", "~"):
+            yaw = _number(key, value)
+            if match[2] in ("deg", "degrees", "°"):
+                return math.radians(yaw)
+            if abs(yaw) > math.tau + 0.02:
+                raise ValueError(f"{key} is in radians; if {yaw:g} is in degrees, call it yaw_deg")
+            return yaw
+    return None
+
+
+def _number(name: str, text: Any) -> float:
+    if not isinstance(text, str):
+        raise ValueError(f"{name} must be a single number")
+    try:
+        if abs(number := float(text.replace("\N{MINUS SIGN}", "-"))) < 1e12:
+            return number
+    except ValueError:
+        pass
+    raise ValueError(f"{name} must be a number such as -1.5, got {text!r:.40}")

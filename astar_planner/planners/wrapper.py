@@ -1,0 +1,28 @@
+"""What planners share that have another planner find their ways across the floor."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astar_planner.planners.planner import Planner
+
+
+class PlannerWrapper(Planner):
+    """It has the robot of `planner`, and the same `traffic` and `motion`."""
+
+    def __init__(self, planner: Planner) -> None:
+        super().__init__(planner.costmap, 0.0, False)
+        self._planner, self.uses_heading = planner, planner.uses_heading
+        self.share_traffic_of(planner)
+
+    @property
+    def min_turning_radius(self) -> float:
+        """That of its other planner."""
+        return self._planner.min_turning_radius
+
+    @property
+    def arc_radius(self) -> float:
+        """Likewise."""
+        return self._planner.arc_radius
+
+    def _reached(self) -> NDArray[np.bool_] | None:
+        return np.pad(self._planner.explored(), 1)
