@@ -9,4 +9,5 @@
     desired_linear_vel: 1.2  # m/s
     max_linear_accel: 1.0  # m/s²
     max_angular_vel: 1.0  # rad/s
+    yaw_tolerance: 0.015  # rad, so that it docks squarely
     enable_stamped_cmd_vel: true  # on Humble, the launch files turn this off

@@ -31,10 +31,10 @@ CART = Robot(footprint=[(0.35, 0.2), (-0.35, 0.2), (-0.35, -0.2), (0.35, -0.2)])
 BOX = np.full((6, 6), 100)
 
 
-def ring(edges, robot=None, costs=None, planner=ap.AStar, data=None, **options):
+def ring(edges, robot=None, costs=None, planner=ap.AStar, data=None, width=0, **options):
     costmap = Costmap(GridMap(floor(10, 6) if data is None else data), robot or Robot(0.2))
     graph = RouteGraph(range(4), CORNERS, edges, costs)
-    return LanePlanner(graph, planner(costmap, **options)), graph
+    return LanePlanner(graph, planner(costmap, **options), corridor_width=width), graph
 
 
 def off_lane(graph, poses):
@@ -163,7 +163,7 @@ def test_any_number_of_posts_that_only_the_body_meets_are_bypassed_in_one_more_a
     wide = Robot(footprint=[(0.15, 0.3), (-0.15, 0.3), (-0.15, -0.3), (0.15, -0.3)])
     hybrid = ap.HybridAStar(Costmap(GridMap(data), wide))
     hybrid.plan = mock.Mock(wraps=hybrid.plan)
-    planner = LanePlanner(RouteGraph(range(len(points)), points, edges), hybrid)
+    planner = LanePlanner(RouteGraph(range(len(points)), points, edges), hybrid, corridor_width=0)
     poses = sound(planner, (1, 1, 0), (*points[-1], 0)).poses
     assert np.count_nonzero(np.diff(poses[:, 1] > 2)) == 2 * sections
     assert hybrid.plan.call_count <= 3 * sections + 3  # one for each corner
@@ -190,7 +190,8 @@ def test_it_goes_back_from_a_one_way_lane_that_is_blocked_ahead():
 def test_it_goes_back_only_for_a_blockage_and_then_as_far_as_it_must():
     points = [(1, 1), (4, 1), (9, 1), (9, 5), (1, 5)]
     graph = RouteGraph(range(5), points, [(0, 1), (1, 2), (2, 3), (0, 4), (4, 3)])
-    planner = LanePlanner(graph, ap.AStar(Costmap(GridMap(floor(10, 6)), Robot(0.2))))
+    astar = ap.AStar(Costmap(GridMap(floor(10, 6)), Robot(0.2)))
+    planner = LanePlanner(graph, astar, corridor_width=0)
     for goal in (1, 5), (4, 1):
         with pytest.raises(ap.NoPathError):
             planner.plan((5, 1), goal)

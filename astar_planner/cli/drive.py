@@ -121,7 +121,9 @@ def _run(arguments: argparse.Namespace) -> str | None:
     grid = crowd.floor() if crowd and not arguments.map else load_map(arguments.map or DEMO_MAP)
     name, driver, keep_out = _driver(arguments, grid)
     radius = driver.planner.costmap.robot.circumscribed_radius
-    trip = _trips(arguments, count, crowd, lambda: TripMaker(grid, radius, keep_out))
+    trip = _trips(
+        arguments, count, crowd, lambda: TripMaker(grid, radius, keep_out, driver.planner)
+    )
 
     indices = tqdm(range(count or 1), unit="trip", leave=False, disable=None)
     is_drawn_now = arguments.gif and not count  # others are driven again, once it is known which

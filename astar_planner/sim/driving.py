@@ -79,7 +79,7 @@ class Driver:
             raise ValueError(f"the goal {describe(trip.goal)} is off the map")
         self.scene.begin(copy_discs(trip), trip.doors, trip.crowd, trip.crowd_time)
         self._setup.costmap.clear_marks()
-        robot = SimulatedRobot(self._preset, self.scene, trip.start)
+        robot = SimulatedRobot(self._preset, self.scene, trip.start, trip.seed)
         pilot, localisation = Autopilot.of(self._setup, self._sensor), Localisation(self._noise)
         pilot.set_goals([*trip.via, trip.goal])
         navigator, lidar = pilot.navigator, self._preset.lidar

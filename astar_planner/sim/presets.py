@@ -100,6 +100,7 @@ PRESETS = {
             "footprint": "[[0.45, 0.3], [-0.45, 0.3], [-0.45, -0.3], [0.45, -0.3]]",
             "desired_linear_vel": 1.2,
             "max_linear_accel": 1.0,
+            "yaw_tolerance": 0.015,
             "max_angular_vel": 1.0,
         },
     ),

@@ -15,6 +15,8 @@ from astar_planner.errors import NoPathError, PlanningError
 from astar_planner.geometry import Floats, Pose, distances_along
 from astar_planner.maps.grid_map import OCCUPIED, GridMap
 from astar_planner.planners.grid.astar import AStar
+from astar_planner.planners.lanes.lane_planner import LanePlanner
+from astar_planner.planners.planner import Planner
 from astar_planner.robot import Robot
 from astar_planner.sim.crowd import PERSON_RADIUS, Crowd
 from astar_planner.sim.scene import Disc, Door
@@ -37,18 +39,33 @@ class Trip(NamedTuple):
     crowd: Crowd | None = None
     crowd_time: float = 0.0  # at which it begins
     via: Sequence[Pose] = ()
+    seed: int = 0  # of the lidar's noise
 
 
 class TripMaker:
-    """Draws trips at random. Each has a route that a circle of `radius` fits through."""
+    """Draws trips at random. Each has a route that a circle of `radius` fits through.
 
-    def __init__(self, grid: GridMap, radius: float, keep_out: GridMap | None = None) -> None:
+    With a planner to be `like`, that route keeps to its lanes and its traffic rules.
+    """
+
+    def __init__(
+        self,
+        grid: GridMap,
+        radius: float,
+        keep_out: GridMap | None = None,
+        like: Planner | None = None,
+    ) -> None:
         in_zones = KeepOutLayer(grid, keep_out).least_costs == LETHAL
         known = np.where((grid.data < 0) | in_zones, OCCUPIED, grid.data)
         known[[0, -1]] = known[:, [0, -1]] = OCCUPIED
         grid = GridMap(known, grid.resolution, grid.origin)
         self._costmap = Costmap(grid, Robot(radius + SPARE_CLEARANCE))
-        self._planner, self._grid = AStar(self._costmap), grid
+        self._grid = grid
+        self._planner: Planner = AStar(self._costmap)
+        if like:
+            self._planner.traffic = dataclasses.replace(like.traffic, keep_to="none")
+        if like and like.lanes:
+            self._planner = LanePlanner(like.lanes, self._planner, None, 2 * like.lane_deviation)
         self._open = np.flatnonzero(self._costmap.costs < INSCRIBED)
 
     def make(self, seed: int, number: int, brisk_walkers: int = 0) -> Trip:

@@ -199,13 +199,24 @@ class ObstacleLayer:
         if not observation.wall_tolerance:
             return cells
         cells = cells[self._on_map(cells)]
-        around = cells + _SIDES * (observation.wall_tolerance / self._grid.resolution)
+        tolerance = observation.wall_tolerance / self._grid.resolution
+        is_wall = self._is_near_wall(cells, tolerance)
+        # Among thousands of returns from a wall, a lone one is now and then further off by noise.
+        is_close = np.hypot(*np.diff(cells, axis=0).T) < 3 * tolerance
+        between = ~is_wall[1:-1] & is_wall[:-2] & is_wall[2:] & is_close[:-1] & is_close[1:]
+        if len(lone := np.flatnonzero(between) + 1):
+            is_wall[lone] = self._is_near_wall(cells[lone], 2 * tolerance)
+        apart: Floats = cells[~is_wall]
+        return apart
+
+    def _is_near_wall(self, cells: Floats, tolerance: float) -> NDArray[np.bool_]:
+        around = cells + _SIDES * tolerance
         columns, rows = around[..., 0].astype(np.intp), around[..., 1].astype(np.intp)
         values = self._grid.data[
             rows.clip(0, self._grid.height - 1), columns.clip(0, self._grid.width - 1)
         ]
-        apart: Floats = cells[values.max(axis=0) < self._static.lethal_threshold]
-        return apart
+        is_near: NDArray[np.bool_] = values.max(axis=0) >= self._static.lethal_threshold
+        return is_near
 
     def _clear_rays(self, observation: Observation) -> Floats:
         """Returns the corners of the box that holds the rays."""

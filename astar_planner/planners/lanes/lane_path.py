@@ -42,7 +42,7 @@ class RampBlockedError(Exception):
         self.step, self.reason = step, reason
 
 
-class _Gap(NamedTuple):
+class _Departure(NamedTuple):
     """The poses of a `LaneLine` that a planner's path replaces, and the ends of that path."""
 
     first: int
@@ -83,16 +83,23 @@ class LanePathMaker:
             is_blocked[self._blocked_poses(line.poses, first, end)] = True
         if is_blocked.any() and not self._reach:
             raise LaneBlockedError(line.steps[is_blocked])
-        gaps = self._gaps(line.poses, is_kept & ~self._is_near(line.poses, is_blocked))
+        departures = self._departures(line.poses, is_kept & ~self._is_near(line.poses, is_blocked))
 
-        passing = [gap for gap in gaps if is_blocked[gap.first : gap.end].any()]
-        if failed := [gap for gap in passing if not self._pass(line, gap)]:
-            indices = np.concatenate([np.arange(gap.first, gap.end) for gap in failed])
+        passing = [
+            departure
+            for departure in departures
+            if is_blocked[departure.first : departure.end].any()
+        ]
+        if failed := [departure for departure in passing if not self._pass(line, departure)]:
+            indices = np.concatenate(
+                [np.arange(departure.first, departure.end) for departure in failed]
+            )
             raise LaneBlockedError(line.steps[indices[is_blocked[indices]]])
         legs = [
-            self._pass(line, gap) if gap in passing else self._connect(line, gap) for gap in gaps
+            self._pass(line, departure) if departure in passing else self._connect(line, departure)
+            for departure in departures
         ]
-        poses = self._joined(line, gaps, [leg.poses for leg in legs if leg])
+        poses = self._joined(line, departures, [leg.poses for leg in legs if leg])
         if (blocked := self._field.first_blocked(poses)) is not None:
             # A polygon may begin a part within its padding of an obstacle, but not pass there.
             nearest = np.hypot(*(line.poses[:, :2] - poses[blocked, :2]).T).argmin()
@@ -136,29 +143,31 @@ class LanePathMaker:
         is_near: NDArray[np.bool_] = first < end
         return is_near
 
-    def _gaps(self, poses: Floats, is_kept: NDArray[np.bool_]) -> list[_Gap]:
+    def _departures(self, poses: Floats, is_kept: NDArray[np.bool_]) -> list[_Departure]:
         """The first starts at the start, and the last ends at the goal. They may hold no pose."""
-        gaps, start, first = [], self._query.start, 0
+        departures, start, first = [], self._query.start, 0
         for end, resumes in _runs(is_kept):
-            gaps.append(_Gap(first, end, start, Pose(*poses[end].tolist())))
+            departures.append(_Departure(first, end, start, Pose(*poses[end].tolist())))
             start, first = Pose(*poses[resumes - 1].tolist()), resumes
-        return [*gaps, _Gap(first, len(poses), start, self._query.goal)]
+        return [*departures, _Departure(first, len(poses), start, self._query.goal)]
 
-    def _connect(self, line: LaneLine, gap: _Gap) -> Plan:
+    def _connect(self, line: LaneLine, departure: _Departure) -> Plan:
         try:
-            return self.leg(gap.start, gap.goal)
+            return self.leg(departure.start, departure.goal)
         except _NO_WAY as error:
-            is_first = gap.start is self._query.start
-            if gap.goal is self._query.goal or (is_first and isinstance(error, StartOccupiedError)):
+            is_first = departure.start is self._query.start
+            if departure.goal is self._query.goal or (
+                is_first and isinstance(error, StartOccupiedError)
+            ):
                 raise
-            step = line.steps[gap.end]
+            step = line.steps[departure.end]
             raise RampBlockedError(step, error) if is_first else LaneBlockedError([step]) from None
 
-    def _pass(self, line: LaneLine, gap: _Gap) -> Plan | None:
-        ends = gap.start, gap.goal
+    def _pass(self, line: LaneLine, departure: _Departure) -> Plan | None:
+        ends = departure.start, departure.goal
         if ends not in self._passes:
-            lane = line.poses[max(gap.first - 1, 0) : gap.end + 1]
-            planner = corridor_planner(self._planner_to(gap.goal), lane, ends, self._reach)
+            lane = line.poses[max(departure.first - 1, 0) : departure.end + 1]
+            planner = corridor_planner(self._planner_to(departure.goal), lane, ends, self._reach)
             try:
                 self._passes[ends] = self._leg(*ends, planner)
             except (*_NO_WAY, SearchLimitError, OutsideMapError):
@@ -173,9 +182,9 @@ class LanePathMaker:
         cancel = self._query.termination.is_over
         return (planner or self._planner_to(goal)).plan(start, goal, tolerance, cancel=cancel)
 
-    def _joined(self, line: LaneLine, gaps: list[_Gap], legs: list[Floats]) -> Floats:
+    def _joined(self, line: LaneLine, departures: list[_Departure], legs: list[Floats]) -> Floats:
         pieces = [legs[0]]
-        for before, after, leg in zip(gaps, gaps[1:], legs[1:], strict=False):
+        for before, after, leg in zip(departures, departures[1:], legs[1:], strict=False):
             pieces += [line.poses[before.end : after.first], leg]
         poses = np.vstack([*(piece[:-1] for piece in pieces), pieces[-1][-1]])
         if self._reach and not self._planner.uses_heading:

@@ -36,11 +36,11 @@ class LanePlanner(PlannerWrapper):
         corridor_width: In metres, with the lane in its middle. Within it, the robot's centre may
             pass obstacles and round corners. With 0, it keeps strictly to the lanes.
 
-    >>> from astar_planner import AStar, Costmap, GridMap, Robot
+    >>> from astar_planner import AStar, Costmap, GridMap, Pose, Robot
     >>> costmap = Costmap(GridMap([[0] * 100] * 100), Robot(radius=0.2))
     >>> lanes = RouteGraph("abc", [(1, 1), (4, 1), (4, 4)], [(0, 1), (1, 2)])
-    >>> round(LanePlanner(lanes, AStar(costmap)).plan(Pose(1, 1), Pose(4, 4)).length, 1)
-    5.8
+    >>> round(LanePlanner(lanes, AStar(costmap)).plan(Pose(1, 1), Pose(4, 4)).length, 2)
+    5.78
     """
 
     def __init__(

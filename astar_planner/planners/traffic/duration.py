@@ -21,7 +21,8 @@ from astar_planner.settings.motion import (
     SHARP_TURN,
 )
 
-_SAMPLES = 12  # within the longest lookahead distance
+_MOST_SAMPLES, _LEAST_SPACING = 32, 0.04  # within the longest lookahead distance; metres
+_RECOVERY = 1.2  # metres by which that distance grows for each metre after a bend
 _LEAST_TURN = 0.05  # radians, at which a turn on the spot has ended
 
 
@@ -69,12 +70,10 @@ def _driving_time(
     poses: Floats, speeds: Floats, zone_limits: Floats, motion: MotionSettings
 ) -> float:
     along, accel = distances_along(poses), motion.max_linear_accel
-    count = max(math.ceil(along[-1] * _SAMPLES / motion.max_lookahead), 2)
+    count = max(math.ceil(along[-1] / max(motion.max_lookahead / _MOST_SAMPLES, _LEAST_SPACING)), 2)
     stations = np.linspace(0, along[-1], count + 1)
     points = np.interp(stations, along, poses[:, 0] + 1j * poses[:, 1])
-    lookaheads = _lookahead_distances(points, stations[1], motion)
-    left = along[-1] - stations
-    in_bends = np.where(lookaheads < left - stations[1], lookaheads / motion.lookahead_time, np.inf)
+    left, in_bends = along[-1] - stations, _speeds_in_bends(points, stations, motion)
     in_zones = np.interp(stations, along, zone_limits)
     for _ in range(2):  # it changes speed as gently after a zone as before one
         in_zones = _accelerating(in_zones, stations, BRAKING_FRACTION * accel)[::-1]
@@ -85,22 +84,25 @@ def _driving_time(
     return _time_over(stations, np.maximum(_accelerating(profile, stations, accel), CREEP_SPEED))
 
 
-def _lookahead_distances(points: Floats, spacing: float, motion: MotionSettings) -> Floats:
-    """As `Follower` chooses them, for a robot that is on each point and faces along the path."""
-    samples = np.arange(1, _SAMPLES + 1)
-    tangents = np.gradient(points)
-    extended = np.append(points, points[-1] + tangents[-1] * samples)
-    indices = np.arange(len(points))
-    ahead = extended[indices[:, None] + samples] - points[:, None]
-    sideways = (ahead * np.exp(-1j * np.angle(tangents))[:, None]).imag
-    # cuts[i, j, k]: how far sample k lies from the line to sample j.
-    cuts = np.abs(sideways[:, None, :] - (sideways / samples)[:, :, None] * samples)
-    is_cutting = (np.tril(cuts) > MAX_CORNER_CUT).any(axis=2)
-    last = np.where(is_cutting.any(axis=1), is_cutting.argmax(axis=1) - 1, _SAMPLES - 1)
-    longest = np.where(is_cutting.any(axis=1), (last + 1.5) * spacing, motion.max_lookahead)
-    swings = np.maximum(np.abs(sideways[indices, last]), MAX_LATERAL_OFFSET)
-    distances: Floats = np.maximum(longest * MAX_LATERAL_OFFSET / swings, MIN_LOOKAHEAD)
-    return distances
+def _speeds_in_bends(points: Floats, stations: Floats, motion: MotionSettings) -> Floats:
+    """By the lookahead distance that `Follower` chooses on each point, facing along the path."""
+    spacing, indices = stations[1], np.arange(len(points))
+    samples = np.arange(1, min(round(motion.max_lookahead / spacing), _MOST_SAMPLES) + 2)
+    ahead = points[np.minimum(indices[:, None] + samples, indices[-1])] - points[:, None]
+    ahead *= np.exp(-1j * np.angle(np.gradient(points)))[:, None]
+    last = np.full(len(points), len(samples) - 1)
+    for sample in reversed(range(1, len(samples))):
+        line = np.exp(-1j * np.angle(ahead[:, sample, None]))
+        last[(np.abs((ahead[:, :sample] * line).imag) > MAX_CORNER_CUT).any(axis=1)] = sample - 1
+    left, targets = stations[-1] - stations, ahead[indices, last]
+    longest = np.minimum(np.minimum((last + 1.5) * spacing, motion.max_lookahead), left)
+    distances = longest * MAX_LATERAL_OFFSET / np.maximum(np.abs(targets.imag), MAX_LATERAL_OFFSET)
+    is_bend = (distances < left) | (np.abs(np.angle(targets)) > _LEAST_TURN)
+    distances = np.where(is_bend, np.maximum(distances, MIN_LOOKAHEAD), np.inf)
+    # A bend leaves it with an error of heading, which takes a while to fade.
+    distances = np.minimum.accumulate(distances - _RECOVERY * stations) + _RECOVERY * stations
+    speeds: Floats = distances / motion.lookahead_time
+    return speeds
 
 
 def _accelerating(speeds: Floats, stations: Floats, acceleration: float) -> Floats:
