@@ -19,7 +19,7 @@ IN_PARALLEL = --numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 export ASTAR_PLANNER_KERNEL_CACHE ?= $(abspath build/kernels)
 
 .PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize short-checks
-.PHONY: test-setup testbed soak lint bench bench-idle bench-nav2 bench-plugin crowds trips clean
+.PHONY: test-setup testbed soak lint bench bench-idle bench-nav2 bench-plugin crowds site trips clean
 
 demo: $(VENV)/built
 	$(BIN)/astar-planner drive --gif demo.gif
@@ -93,6 +93,10 @@ campaign: $(VENV)/built $(VENV)/test-tools
 trips: $(VENV)/built
 	$(BIN)/python benchmarks/trips.py "$(SHARED)"
 	$(BIN)/python benchmarks/trips.py "$(SHARED)" --robot amr --planners hybrid
+
+site: $(VENV)/built
+	$(PIP) 'pyvrp>=0.14' scipy
+	$(BIN)/python benchmarks/site_work.py "$(SHARED)"
 
 crowds: $(VENV)/built
 	$(BIN)/python benchmarks/crowds.py "$(SHARED)"

@@ -161,3 +161,18 @@ def test_beams_of_minus_infinity_mark_an_obstacle_but_not_the_robots_own_parts(
     costmap.observe([seen.without_body(costmap.robot, pose)], pose)
     assert (costmap.costs == 254).any() == marks
     assert costmap.is_path_valid([pose, (1.5, 1, 0)]) != marks
+
+
+@pytest.mark.parametrize(
+    ("beams", "nearer", "is_marked"), [(1, 0.04, False), (2, 0.04, True), (1, 0.07, True)]
+)
+def test_only_a_lone_return_just_off_a_mapped_wall_is_taken_for_noise(beams, nearer, is_marked):
+    data = np.zeros((40, 40), np.int8)
+    data[:, 30] = 100
+    costmap, angles = Costmap(GridMap(data), Robot(0.1)), np.radians(np.arange(-20, 20, 0.5))
+    ranges = 0.5 / np.cos(angles)
+    ranges[40 : 40 + beams] -= nearer
+    costmap.observe(
+        [scan_observation(Pose(1, 1).matrix(), angles, ranges, 0, 8, SensorSettings(), 0.05)]
+    )
+    assert (costmap.costs[:, :30] == 254).any() == is_marked

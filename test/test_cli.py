@@ -54,7 +54,10 @@ def test_json_is_the_librarys_plan_for_the_padded_robot(run, options, robot, pla
     printed = json.loads(out)
     assert (status, err) == (0, "")
     times = {name: printed[name] for name in ("seconds", "search_seconds")}
-    assert printed == plan.figures() | {"poses": plan.poses.tolist(), "cusps": [], "waypoints": []} | times
+    assert (
+        printed
+        == plan.figures() | {"poses": plan.poses.tolist(), "cusps": [], "waypoints": []} | times
+    )
     assert 0 < times["search_seconds"] < times["seconds"]
 
 

@@ -125,6 +125,20 @@ def driving(node):
     return node
 
 
+def test_waypoints_are_followed_beyond_a_rolling_window_and_a_stop_is_not_the_end(node):
+    node.session.submit(settings=dataclasses.replace(SETTINGS, rolling_window=True))
+    node.session.submit(goal=Goal(stamped(50, 2), via=[stamped(3, 2), stamped(3, 2)]))
+    node.robot = Pose(2.7, 2)
+    node.step()
+    assert (node.paths, node.session.waypoints) == ([(3, 2)], [Pose(3, 2)])
+    node.robot = Pose(3, 2)
+    assert [node.step(0.5) for _ in range(3)] == [SessionState.FOLLOWING] * 3
+    assert (len(node.paths), node.session.goals_reached) == (1, 1)
+    node.step(2)
+    assert 3 < node.paths[-1][0] < 6
+    assert node.said("towards (50, 2). Goals reached: 1 of 2")
+
+
 def test_it_waits_for_a_map_then_for_a_goal_then_plans(node):
     node.costmap = None
     assert node.session.state is SessionState.RECEIVED

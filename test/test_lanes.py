@@ -1,5 +1,6 @@
 """A robot that keeps to the lanes of a graph."""
 
+import json
 import math
 import warnings
 from unittest import mock
@@ -13,7 +14,7 @@ from shared_data import DATA, needs_data
 
 import astar_planner as ap
 from astar_planner import Costmap, GridMap, LanePlanner, Navigator, Pose, Robot
-from astar_planner.assembly import build_costmap
+from astar_planner.assembly import build_costmap, build_planner
 from astar_planner.graphs import RouteGraph, load_graph, make_router
 from astar_planner.navigation.multi_goal import PlannerCache
 from astar_planner.navigation.planner_choice import PlannerChoice
@@ -279,3 +280,119 @@ def test_between_nav2s_nodes_it_drives_the_graphs_own_route(name):
         # Some of the warehouse's lanes run over nodes, and a robot there is on those lanes too.
         assert -1 < saved < (1 if name == "depot" else math.inf)
         assert off_lane(graph, plan.poses).max() < 0.3
+
+
+def aisle(robot, kind, **options):
+    """6 m wide, with a lane along its middle and a 35 cm box on that."""
+    costmap = Costmap(GridMap(floor(16, 6)), robot)
+    costmap.update(157, 57, np.full((7, 7), 100))
+    graph = RouteGraph("ab", [(1, 3), (15, 3)], [(0, 1)])
+    return LanePlanner(graph, kind(costmap), **options)
+
+
+@pytest.mark.parametrize(("robot", "kind"), [(Robot(0.2), ap.AStar), (CART, ap.HybridAStar)])
+@pytest.mark.parametrize("width", [1.2, 2.5])
+def test_it_passes_a_box_within_the_corridor_and_rejoins(robot, kind, width):
+    planner = aisle(robot, kind, corridor_width=width)
+    poses = sound(planner, (1, 3, 0), (15, 3, 0)).poses
+    aside = np.abs(poses[:, 1] - 3)
+    assert 0.35 < aside.max() <= width / 2
+    assert not aside[np.abs(poses[:, 0] - 8) > 3].any()
+    assert np.abs(np.diff(poses[:, 2])).max() < 0.2
+    beside = sound(planner, poses[aside.argmax()], (15, 3, 0)).poses
+    assert np.abs(beside[:, 1] - 3).max() <= width / 2 + 0.2
+    assert (np.diff(beside[:, 0]) >= 0).all()
+
+
+@pytest.mark.parametrize("width", [0, 0.6])
+def test_a_corridor_that_is_too_narrow_to_pass_in_leaves_no_path(width):
+    with pytest.raises(ap.NoPathError, match="no lanes that are open"):
+        aisle(Robot(0.2), ap.AStar, corridor_width=width).plan((1, 3), (15, 3))
+
+
+def test_a_lane_that_cannot_be_passed_is_left_for_another():
+    planner, _ = ring(BOTH_WAYS, width=2.5)
+    planner.costmap.update(100, 0, np.full((60, 2), 100))
+    assert sound(planner, (2, 1, 0), (8, 1, 0)).poses[:, 1].max() == 5
+
+
+@pytest.mark.parametrize(("robot", "kind"), [(None, ap.AStar), (CART, ap.HybridAStar)])
+@pytest.mark.parametrize(("speed", "radius"), [(0.22, 0.5), (1.2, 1.2)])
+def test_a_right_angle_is_an_arc_that_suits_the_robots_speed(robot, kind, speed, radius):
+    planner, _ = ring(ONE_WAY, robot, planner=kind, width=2.5)
+    planner.motion = ap.MotionSettings(desired_linear_vel=speed)
+    plan = sound(planner, (5, 1, 0), (9, 4.5, math.pi / 2))
+    travels, turns = travels_of(plan.poses), np.abs(wrap(np.diff(plan.poses[:, 2])))
+    assert plan.length == pytest.approx(7.5 - radius * (2 - math.pi / 2), abs=0.01)
+    assert (travels > 0).all()
+    assert (turns <= travels / radius * 1.01 + 1e-9).all()
+
+
+def test_with_no_corridor_a_cart_turns_once_on_the_node():
+    planner, graph = ring(ONE_WAY, CART, planner=ap.HybridAStar)
+    poses = sound(planner, (5, 1, 0), (9, 4.5, math.pi / 2)).poses
+    assert off_lane(graph, poses).max() < 1e-9
+    assert np.unique(poses[1:][travels_of(poses) == 0, :2], axis=0).tolist() == [[9, 1]]
+
+
+def graph_file(folder, frame=None, **first_edge):
+    nodes = [
+        {"geometry": {"type": "Point", "coordinates": at}, "properties": {"id": n, "frame": frame}}
+        for n, at in enumerate(CORNERS)
+    ]
+    edges = [
+        {"geometry": None, "properties": {"id": 10 + n, "startid": tail, "endid": head}}
+        for n, (tail, head) in enumerate(BOTH_WAYS)
+    ]
+    edges[0]["properties"] |= first_edge
+    (folder / "lanes.geojson").write_text(json.dumps({"features": nodes + edges}))
+    return str(folder / "lanes.geojson")
+
+
+def planner_for(**values):
+    settings = Settings(desired_linear_vel=1.0, **values)
+    return build_planner(build_costmap(GridMap(floor(12, 8)), settings), settings, False)
+
+
+@pytest.mark.parametrize(
+    ("tags", "limit"),
+    [
+        ({"metadata": {"speed_limit": 80}}, 0.8),
+        ({"metadata": {"speed_limit": 0.8}}, 0.8),
+        ({"SPEED_LIMIT": "80"}, 0.8),
+        ({"metadata": {"abs_speed_limit": 0.7, "speed_limit": 90}}, 0.7),
+        ({"metadata": {"speed_limit": 20}}, 1),  # the long way round is quicker
+    ],
+)
+def test_an_edges_speed_limit_slows_the_robot_and_counts_in_the_route(tmp_path, tags, limit):
+    planner = planner_for(route_graph=graph_file(tmp_path, **tags))
+    plan = planner.plan((1, 1), (9, 1))
+    assert planner.speed_limits.along(plan.poses).min() == pytest.approx(limit)
+    assert (plan.length > 14, plan.duration > 8 / limit) == (limit == 1, True)
+    assert not len(planner.speed_limits.places(planner.plan((9, 1), (1, 1)).poses))
+
+
+def test_a_graph_in_another_frame_is_placed_or_refused(tmp_path):
+    file = graph_file(tmp_path, frame="site")
+    with pytest.raises(ap.MapError, match="in frame 'site', and the map in 'map'"):
+        planner_for(route_graph=file)
+    planner = planner_for(route_graph=file, route_graph_origin=f"[11, 7, {math.pi}]")
+    assert planner.plan((10, 6), (2, 6)).poses[:, 1] == pytest.approx(6)
+
+
+@pytest.mark.parametrize("closed", ["10", "[10, 11]", "12;10"])
+def test_edges_are_closed_by_their_ids(tmp_path, closed):
+    planner = planner_for(route_graph=graph_file(tmp_path), closed_edges=closed)
+    assert planner.plan((1, 1), (9, 1)).length > 14
+    planner.lanes.close_edges([])
+    assert planner.plan((1, 1), (9, 1)).length == pytest.approx(8)
+    with pytest.raises(ap.MapError, match="closed_edges: the graph has no edge with the id 99"):
+        planner_for(route_graph=graph_file(tmp_path), closed_edges=f"{closed} 99")
+
+
+def test_a_one_way_zone_closes_the_lanes_that_run_against_it():
+    planner, _ = ring(BOTH_WAYS, width=2.5)
+    zone = ap.OneWayZone([(4, 0), (6, 0), (6, 2), (4, 2)], math.pi)
+    planner.traffic = ap.TrafficRules(one_way_zones=[zone])
+    assert planner.plan((2, 1), (8, 1)).length > 16
+    assert planner.plan((8, 1), (2, 1)).length == pytest.approx(6)

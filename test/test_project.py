@@ -91,6 +91,7 @@ def test_no_two_types_share_a_name():
         "docs/hybrid.md",
         "docs/planners.md",
         "docs/graphs.md",
+        "docs/site.md",
         "docs/architecture.md",
     ],
 )

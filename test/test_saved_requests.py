@@ -1,5 +1,6 @@
 """Requests as files: the same answer at a desk, a bounded folder, and the format's versions."""
 
+import dataclasses
 import json
 import zipfile
 from dataclasses import replace
@@ -9,7 +10,16 @@ import desk
 import numpy as np
 import pytest
 
-from astar_planner import Costmap, GridMap, MapError, NoPathError, Pose, Robot
+from astar_planner import (
+    Costmap,
+    GridMap,
+    MapError,
+    NoPathError,
+    OneWayZone,
+    Pose,
+    Robot,
+    SpeedZones,
+)
 from astar_planner.assembly import build_costmap
 from astar_planner.graphs import RouteGraph
 from astar_planner.navigation.planner_choice import PlannerChoice
@@ -65,6 +75,19 @@ def test_the_lanes_go_into_the_file(run, tmp_path):
     file = save_request(request, SavingSettings(request_folder=str(tmp_path)))
     assert b"/on/the" not in zipfile.ZipFile(file).read("request.json")
     assert run(f"plan {file} --json")[1]["poses"] == request.answer().poses.tolist()
+
+
+def test_so_do_zones_speed_limits_and_waypoints(run, tmp_path):
+    lanes = RouteGraph("ab", [(1, 2), (5, 2)], [(0, 1)], speed_limits=[(0.5, np.inf)])
+    slow = SpeedZones(GridMap([[0, 60, 0]], 2.0, Pose(0, 1)), 0, 0.001, is_percent=False)
+    one_way = OneWayZone([(0, 0), (2, 0), (2, 4)], 0.5, 3, holes=[[(1, 1), (1.5, 1), (1.5, 2)]])
+    for site in (Site(None, slow, (one_way,)), Site(lanes)):
+        request = request_with(speed_mask="/on/the/robot.yaml", keep_to="left")
+        setup = dataclasses.replace(request.setup, site=site)
+        request = request._replace(setup=setup, goals=(Pose(2, 2), GOAL))
+        file = save_request(request, SavingSettings(request_folder=str(tmp_path)))
+        answer, expected = run(f"plan {file} --json")[1], request.answer()
+        assert (answer["poses"], answer["duration"]) == (expected.poses.tolist(), expected.duration)
 
 
 @pytest.mark.parametrize("is_plugin", [False, True])

@@ -189,9 +189,10 @@ class Follower:
             )
             obstacles, has_scan = obstacles.points, True
         on_time = self._on_time(pose, seconds, now)
-        if on_time is None and not self._has_segment_near(pose):
+        deviation = self._deviation(pose) if on_time is None else 0.0
+        if deviation is None:
             return self._brake()
-        self._top_speed = self._governor.top_speed(pose, self._velocity.linear, settings)
+        self._top_speed = self._governor.top_speed(pose, self._velocity.linear, deviation, settings)
         monitor_range = (
             settings.slowdown_distance + settings.stop_margin + self.settings.max_lookahead
         )
@@ -229,14 +230,15 @@ class Follower:
             self._timetable = None
         return velocity
 
-    def _has_segment_near(self, pose: Pose) -> bool:
+    def _deviation(self, pose: Pose) -> float | None:
+        """From the path; None if that has ended, or is too far off."""
         if self._new_path is not None:
             self._segments, self._new_path = self._split(self._new_path, pose), None
         deviation = self._advance(pose)
         if deviation is not None and deviation > self.settings.max_path_deviation:
             self.activity = Activity.OFF_PATH
-            return False
-        return deviation is not None
+            return None
+        return deviation
 
     def _as_far_as_clear(
         self, wanted: Velocity, seconds: float, monitor: CollisionMonitor

@@ -23,11 +23,13 @@ class SpeedGovernor:
             raise ValueError("speed limits must be finite numbers, (N, 3), with speeds above 0")
         self._points, self._limits = rows[:, 0] + 1j * rows[:, 1], rows[:, 2]
 
-    def top_speed(self, pose: Pose, speed: float, motion: MotionSettings) -> float:
-        """For a robot that now drives at `speed`."""
+    def top_speed(
+        self, pose: Pose, speed: float, deviation: float, motion: MotionSettings
+    ) -> float:
+        """For a robot that now drives at `speed`, and is `deviation` metres beside its path."""
         if not len(self._points):
             return motion.desired_linear_vel
-        distances = np.abs(self._points - complex(pose.x, pose.y))
+        distances = np.abs(self._points - complex(pose.x, pose.y)) - deviation
         room = np.maximum(distances - abs(speed) * REACTION_SECONDS / 2 - _SPACING, 0)
         squares = self._limits**2 + 2 * BRAKING_FRACTION * motion.max_linear_accel * room
         return min(float(np.sqrt(squares.min())), motion.desired_linear_vel)

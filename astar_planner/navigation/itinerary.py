@@ -14,7 +14,7 @@ from astar_planner.settings import QuerySettings
 # Metres. A route is planned this far ahead, and extended when so little of it is left.
 _HORIZON, _LEAST_AHEAD = 15.0, 5.0
 _MOST_WAYPOINTS = 50  # of one route
-_AT_REST = 0.02, 0.05  # metres and radians
+_AT_REST = 0.02, 0.03  # metres and radians
 _SETTLING, _LONGEST_SETTLING = 2.0, 10.0  # seconds for which it stays so; or localisation wanders
 _Window: TypeAlias = Callable[[Pose, float], tuple[Pose, float]]
 

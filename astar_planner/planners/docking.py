@@ -18,7 +18,7 @@ from astar_planner.settings import checked
 # Metres across the line, and radians, by which a robot may be off it.
 _CAN_GO_ON, _IS_IN_DOCK = (0.04, 0.1), (0.15, 0.3)
 _MERGE_SLOPE = 0.1  # at which a path that starts beside the line joins it
-_NOSE_GAP = 0.25  # metres to a wall, within which a robot that is switched on counts as docked
+_NOSE_GAP = 0.3  # metres to a wall, within which a robot that is switched on counts as docked
 
 
 class DockingPlanner(PlannerWrapper):

@@ -248,6 +248,12 @@ def test_it_keeps_to_lanes(tmp_path):
     assert StockServer(route_graph=str(file)).plan(START, GOAL)[:, 1].max() > 4.9
 
 
+def test_it_keeps_to_one_side_and_docks():
+    poses = StockServer(keep_to="right", approach_distance=1.0).plan(START, GOAL)
+    assert poses[:, 1].min() < 1.7
+    assert poses[-20:, 1:] == pytest.approx(np.tile(GOAL[1:], (20, 1)))
+
+
 def test_a_failure_ends_only_its_own_goal(monkeypatch, capsys):
     server = StockServer()
     assert server.failure(START, GOAL, is_cancelled=lambda: True)[0] == "CANCELLED"

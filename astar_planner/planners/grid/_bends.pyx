@@ -24,7 +24,7 @@ cdef double SHORTEST_REACH = 1.5
 
 cdef enum:
     MOST_POINTS = 64  # of each half of a curve
-    REACHES = 6
+    REACHES = 7
 
 cdef struct Bend:
     Point points[2 * MOST_POINTS + 1]
@@ -72,6 +72,7 @@ cdef class _Widener:
     cdef double body_radius, bend_radius
     cdef Point* line
     cdef Py_ssize_t count
+    cdef Py_ssize_t untouched  # the first corner after the last curve
 
     def __dealloc__(self):
         free(self.line)
@@ -157,14 +158,14 @@ cdef class _Widener:
         for i in range(bend.before + 1, bend.after + 1):
             b = self.line[i] if i < bend.after else points[bend.count - 1]
             if i > bend.before + 1 or distance(a, b) > 0:
-                worst = max(worst, self.worst_between(a, b))
+                worst = max(worst, self.worst_between(a, b) + COST_SLACK * (i > self.untouched))
                 if self.rules:
                     surcharge += min(surcharge_along(&self.terrain, self.rules, a, b), 1e3)
             a = b
         surcharge = 1.2 * surcharge + 0.1 * bend.count
         for i in range(1, bend.count):
             a, b = points[i - 1], points[i]
-            if not on_map(&self.terrain, b) or self.cost_at(b) > worst + COST_SLACK:
+            if not on_map(&self.terrain, b) or self.cost_at(b) > max(worst, COST_SLACK):
                 return False
         for i in range(1, bend.count):
             a, b = points[i - 1], points[i]
@@ -193,12 +194,13 @@ cdef class _Widener:
         memmove(self.line + first + bend.count, self.line + bend.after, rest * sizeof(Point))
         memcpy(self.line + first, bend.points, bend.count * sizeof(Point))
         self.count = first + bend.count + rest
-        return first + bend.count
+        self.untouched = first + bend.count
+        return self.untouched
 
 
 cdef inline double _scale(int attempt) noexcept nogil:
     """Of the reach: longer ones first, and then shorter ones for where there is little room."""
-    return 1.7 ** attempt if attempt < 4 else 0.6 ** (attempt - 3)
+    return 1.7 ** attempt if attempt < 5 else 0.6 ** (attempt - 4)
 
 
 cdef void _add_cubic(Bend* bend, Point leaving, Point end, Point arriving) noexcept nogil:
