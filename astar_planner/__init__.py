@@ -44,6 +44,7 @@ from astar_planner.planners.grid.hierarchical.hierarchical_astar import Hierarch
 from astar_planner.planners.grid.jps import JumpPointSearch
 from astar_planner.planners.grid.theta import ThetaStar
 from astar_planner.planners.kinematic.hybrid.hybrid_astar import HybridAStar
+from astar_planner.planners.kinematic.lattice.lattice_planner import LatticePlanner
 from astar_planner.planners.lanes.lane_planner import LanePlanner
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.planners.registry import make_planner
@@ -69,6 +70,7 @@ __all__ = [
     "HybridAStar",
     "JumpPointSearch",
     "LanePlanner",
+    "LatticePlanner",
     "LidarScan",
     "MapError",
     "MapWarning",

@@ -6,6 +6,7 @@ from typing import Any
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.planners.docking import DockingPlanner
+from astar_planner.planners.kinematic.lattice.primitives import Lattice
 from astar_planner.planners.lanes.lane_planner import LanePlanner
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.registry import PLANNERS, make_planner
@@ -76,6 +77,8 @@ def planner_name(robot: Robot, settings: Settings, replans: bool) -> str:
     """The chosen planner or, for "auto", the one that suits the robot and its use."""
     if settings.planner != "auto":
         return settings.planner
+    if settings.lattice_filepath or settings.allow_sideways:
+        return "lattice"
     is_car = not settings.turn_in_place and settings.turning_radius > 0
     if robot.footprint is not None or is_car:
         return "hybrid"
@@ -93,12 +96,12 @@ def build_planner(
         replans: Whether it will plan again as the robot moves; see `planner_name`.
         site: The result of `load_site`, if the caller has it, so the files are not read again.
     """
-    lanes, speed_zones, one_way_zones = site or load_site(settings)
+    lanes, speed_zones, one_way_zones, lattice = site or load_site(settings)
     exact = dataclasses.replace(settings, goal_heading_mode="DEFAULT")
     last = exact if settings.approach_distance else settings
-    planner = _chosen_planner(costmap, last, replans and not lanes)
+    planner = _chosen_planner(costmap, last, replans and not lanes, lattice)
     if lanes:
-        inner = _chosen_planner(costmap, exact, False)
+        inner = _chosen_planner(costmap, exact, False, lattice)
         planner = LanePlanner(lanes, inner, planner, settings.lane_corridor_width)
     if settings.approach_distance:
         planner = DockingPlanner(planner, settings.approach_distance, settings.approach_backwards)
@@ -115,9 +118,14 @@ def planner_key(robot: Robot, settings: Settings, replans: bool) -> tuple[object
     return name, _options_of(name, settings), settings.values_of(*groups)
 
 
-def _chosen_planner(costmap: Costmap, settings: Settings, replans: bool) -> Planner:
+def _chosen_planner(
+    costmap: Costmap, settings: Settings, replans: bool, lattice: Lattice | None
+) -> Planner:
     name = planner_name(costmap.robot, settings, replans)
-    return make_planner(name, costmap, **_options_of(name, settings))
+    options = _options_of(name, settings)
+    if lattice and "lattice_filepath" in options:
+        options["lattice_filepath"] = lattice
+    return make_planner(name, costmap, **options)
 
 
 def _options_of(name: str, settings: Settings) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 
+_SQUARE = 0.006  # radians by which a step may lead backwards, and still count as sideways
+
 
 class Velocity(NamedTuple):
     """Metres a second forwards, and radians a second anticlockwise."""
@@ -117,8 +119,16 @@ def travels_of(poses: Floats) -> Floats:
     """The length of each step, negative where the body moves backwards."""
     dx, dy = np.diff(poses[:, 0]), np.diff(poses[:, 1])
     ahead = dx * np.cos(poses[1:, 2]) + dy * np.sin(poses[1:, 2])
-    travels: Floats = np.copysign(np.hypot(dx, dy), ahead)
-    return travels
+    lengths = np.hypot(dx, dy)
+    return np.where(ahead < -_SQUARE * lengths, -lengths, lengths)
+
+
+def slips_of(poses: Floats) -> Floats:
+    """The angle between each step and the body's axis: 0 along it, and pi / 2 straight sideways."""
+    steps = np.diff(poses[:, 0] + 1j * poses[:, 1])
+    steps *= np.exp(-1j * (poses[:-1, 2] + wrap(np.diff(poses[:, 2])) / 2))
+    slips: Floats = np.arctan2(np.abs(steps.imag), np.abs(steps.real))
+    return slips
 
 
 def cusps_of(poses: Floats) -> tuple[int, ...]:

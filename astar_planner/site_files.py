@@ -1,4 +1,4 @@
-"""The lanes and zones that `Settings` name by their files."""
+"""The lanes, zones and motion primitives that `Settings` name by their files."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,6 +12,8 @@ from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.loading import load_map
 from astar_planner.maps.one_way_zones import OneWayZone, load_one_way_zones
 from astar_planner.maps.speed_zones import SpeedZones
+from astar_planner.planners.kinematic.lattice.lattice_file import load_lattice
+from astar_planner.planners.kinematic.lattice.primitives import Lattice
 from astar_planner.planners.lanes.lane_planner import check_frame, check_lanes
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import LaneSettings, Settings, TrafficSettings
@@ -27,6 +29,7 @@ class Site(NamedTuple):
     lanes: RouteGraph | None = None
     speed_zones: SpeedZones | None = None
     one_way_zones: tuple[OneWayZone, ...] = ()
+    lattice: Lattice | None = None
 
     def in_frame(self, map_frame: str, pose_of: Callable[[str], Pose] | None = None) -> "Site":
         """With the lanes in the map's frame. `pose_of` asks TF where another frame lies in it."""
@@ -40,18 +43,20 @@ class Site(NamedTuple):
 
 def site_of(planner: Planner) -> Site:
     """The one that it plans on."""
-    return Site(planner.lanes, planner.traffic.speed_zones, tuple(planner.traffic.one_way_zones))
+    traffic = planner.traffic
+    return Site(planner.lanes, traffic.speed_zones, tuple(traffic.one_way_zones), planner.lattice)
 
 
 def site_key(settings: Settings) -> dict[str, object]:
     """A value that changes whenever `load_site` would give another site."""
     values = settings.values_of(LaneSettings, TrafficSettings)
+    values["lattice_filepath"] = settings.lattice_filepath
     return {name: values[name] for name in values.keys() - {*_SIDES, "lane_corridor_width"}}
 
 
 def load_site(settings: Settings) -> Site:
     """Reads and checks the files, so that a node can refuse a bad one before any goal."""
-    speed_zones, one_way_zones = None, []
+    speed_zones, one_way_zones, lattice = None, [], None
     if settings.speed_mask:
         with _naming("speed_mask"):
             scale = settings.speed_mask_base, settings.speed_mask_multiplier
@@ -60,7 +65,10 @@ def load_site(settings: Settings) -> Site:
     if settings.one_way_zones:
         with _naming("one_way_zones"):
             one_way_zones = load_one_way_zones(settings.one_way_zones)
-    return Site(_load_lanes(settings), speed_zones, tuple(one_way_zones))
+    if settings.lattice_filepath:
+        with _naming("lattice_filepath"):
+            lattice = load_lattice(settings.lattice_filepath)
+    return Site(_load_lanes(settings), speed_zones, tuple(one_way_zones), lattice)
 
 
 def _load_lanes(settings: Settings) -> RouteGraph | None:

@@ -12,6 +12,7 @@ from contextlib import redirect_stderr, redirect_stdout
 
 import numpy as np
 import pytest
+from astar_planner.params.lattice_file import read_lattice
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -27,7 +28,6 @@ from astar_planner.cli.main import main
 from astar_planner.graphs import load_graph
 from astar_planner.maps.scenarios import read_scenario
 from astar_planner.params.costmap_section import read_costmap
-from astar_planner.params.lattice_file import read_lattice
 from astar_planner.params.node_settings import NodeSettings
 from astar_planner.params.parameter_file import read_sections, saved
 from astar_planner.params.planner_section import read_planners

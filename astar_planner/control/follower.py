@@ -15,7 +15,13 @@ from numpy.typing import ArrayLike
 
 from astar_planner.control.collision_monitor import CollisionMonitor
 from astar_planner.control.free_space import FreeSpaceMemory
-from astar_planner.control.path_segments import DriveSegment, PathSegment, TurnSegment, split_path
+from astar_planner.control.path_segments import (
+    DriveSegment,
+    PathSegment,
+    TurnSegment,
+    check_not_sideways,
+    split_path,
+)
 from astar_planner.control.speed_governor import SpeedGovernor
 from astar_planner.control.timetable import Timetable
 from astar_planner.geometry import Floats, Pose, Velocity, as_pose
@@ -131,6 +137,7 @@ class Follower:
             return
         if path.shape[1:] != (3,) or not (np.abs(path) < (1e12, 1e12, math.inf)).all():
             raise ValueError("a path must be finite numbers, (N, 3), with positions under 1e12")
+        check_not_sideways(path)
         if times is not None:
             times = np.array(times, np.float64)
             if times.shape != path.shape[:1] or not (np.diff(times, prepend=-1e18) >= 0).all():

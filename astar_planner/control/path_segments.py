@@ -6,11 +6,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from astar_planner.geometry import Floats, Pose, distances_along
+from astar_planner.geometry import Floats, Pose, describe, distances_along, slips_of
 from astar_planner.settings.motion import MAX_CORNER_CUT
 
 _SAME_POSITION = 1e-5  # metres
 _FACING = 0.8  # least cosine between a step and a heading that counts as along it
+_SIDEWAYS = 0.3  # radians between a step and the body's axis
 _HAIRPIN = math.radians(120)
 _NEAREST_TOLERANCE = 0.3  # metres; the first step that is this close to nearest is taken
 
@@ -93,6 +94,20 @@ class DriveSegment:
 
 
 PathSegment: TypeAlias = TurnSegment | DriveSegment
+
+
+def check_not_sideways(poses: Floats) -> None:
+    """Turning to face along a sideways path would swing the body where it was never checked."""
+    inner = poses[1:-1]  # a grid planner's ends face anywhere
+    if not inner[:, 2].any():  # some planners leave every yaw at zero
+        return
+    is_sideways = (slips_of(inner) > _SIDEWAYS) & (np.abs(np.diff(inner[:, 2])) < 1e-6)
+    is_sideways &= np.diff(distances_along(inner)) > _SAME_POSITION
+    if (twice := is_sideways[:-1] & is_sideways[1:]).any():
+        raise ValueError(
+            f"the path moves sideways at {describe(Pose(*inner[twice.argmax()]))}, "
+            "and the follower drives only a differential-drive robot"
+        )
 
 
 def split_path(poses: Floats, robot: Pose, allow_reversing: bool) -> list[PathSegment]:

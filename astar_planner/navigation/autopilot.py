@@ -82,6 +82,11 @@ class Autopilot:
     def _assemble(self, setup: PlanningSetup[DriveSettings], lidar: SensorSettings) -> None:
         self._settings, self._lidar, self._is_like_nav2 = setup.settings, lidar, bool(setup.nav2)
         self.costmap, self.navigator = setup.costmap, route_source(setup)
+        if self.navigator.planner.moves_sideways:
+            raise ValueError(
+                "the follower cannot drive sideways: turn allow_sideways off, or take a lattice "
+                "file whose motion_model is not omni"
+            )
         self.follower = Follower(self.navigator.planner.costmap.robot, setup.settings)
         self.timed_path: TimedPath | None = None
         self._sensing, self._avoidance = (

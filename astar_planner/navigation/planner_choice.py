@@ -39,6 +39,7 @@ class PlannerChoice:
         settings = self.settings
         is_car = not settings.turn_in_place
         car = f", as a car that turns on {settings.turning_radius:g} m" if is_car else ""
+        car = ", moving sideways too" if settings.allow_sideways else car
         return (
             f"{self.plugin} is served by {planner}{car}, with tolerance {settings.tolerance:g} m "
             f"and cost_travel_multiplier {settings.cost_weight:g}"

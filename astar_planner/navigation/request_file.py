@@ -28,7 +28,12 @@ FORMAT, VERSION, SUFFIX = "astar_planner request", 1, ".zip"
 MAX_BYTES, MAX_HEADER_BYTES = 1 << 30, 64 << 20
 _HEADER = "request.json"
 _SENSED_OBSTACLE = 2
-_FILES = {"route_graph": "lanes", "speed_mask": "speed_zones", "one_way_zones": "one_way_zones"}
+_FILES = {
+    "route_graph": "lanes",
+    "speed_mask": "speed_zones",
+    "one_way_zones": "one_way_zones",
+    "lattice_filepath": "lattice",
+}
 # What those hold goes into the file, so their paths on the robot are of no use to others.
 _NO_FILES = dict.fromkeys((*_FILES, "route_graph_origin", "closed_edges"), "")
 _QUICK = 1  # compression level, since a node waits for it
@@ -101,6 +106,8 @@ def _request_in(archive: zipfile.ZipFile, changes: Mapping[str, Any]) -> Plannin
     site = site._replace(**{part: given[part] for name, part in _FILES.items() if name in changes})
     if site.lanes:
         settings = dataclasses.replace(settings, route_graph=settings.route_graph or "(saved)")
+    if site.lattice and settings.planner == "auto":
+        settings = dataclasses.replace(settings, planner="lattice")
     nav2 = Nav2Rules(**header["nav2"]) if header["nav2"] else None
     if nav2 and "footprint_padding" in changes:
         nav2 = nav2._replace(least_padding=changes["footprint_padding"])

@@ -1,4 +1,4 @@
-"""The lanes and zones in the header of a saved request."""
+"""The lanes, zones and motion primitives in the header of a saved request."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap, check_size
 from astar_planner.maps.one_way_zones import OneWayZone, check_zone_count
 from astar_planner.maps.speed_zones import SpeedZones
+from astar_planner.planners.kinematic.lattice.lattice_file import lattice_from_json
 from astar_planner.site_files import Site
 
 _NO_LIMIT = 1e9  # m/s, as JSON has no infinity
@@ -22,8 +23,9 @@ def geometry_as_json(grid: GridMap) -> dict[str, Any]:
 
 def site_as_json(site: Site) -> dict[str, Any]:
     """All but the cells of the speed mask."""
-    lanes, speed_zones, one_way_zones = site
+    lanes, speed_zones, one_way_zones, lattice = site
     return {
+        "lattice": lattice and lattice.document,
         "lanes": lanes and _lanes_as_json(lanes),
         "speed_zones": speed_zones and _speed_zones_as_json(speed_zones),
         "one_way_zones": [
@@ -47,6 +49,7 @@ def site_from_json(header: Any, speed_cells: Callable[[int, int], NDArray[np.uin
         _lanes_from_json(header["lanes"]) if header["lanes"] else None,
         speed_zones,
         tuple(OneWayZone(z["rings"][0], z["yaw"], z["penalty"], z["rings"][1:]) for z in zones),
+        lattice_from_json(header["lattice"]) if header.get("lattice") else None,
     )
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
-from astar_planner.params.lattice_file import LatticeMetadata, read_lattice
 from astar_planner.params.node_settings import ServerSettings
 from astar_planner.params.parameter_reader import ParameterReader
+from astar_planner.planners.kinematic.lattice.lattice_file import load_lattice
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
 from astar_planner.settings import (
     AlgorithmSettings,
@@ -49,14 +49,14 @@ _PLANNER_SETTINGS = (
     *TrafficSettings.rules(),
     *DockingSettings.rules(),
     *("tolerance", "timeout", "desired_linear_vel", "max_angular_vel"),
-    *planners_by_setting(),
+    # Many sections of other planners still name a lattice file, which they do not use.
+    *(name for name in planners_by_setting() if name != "lattice_filepath"),
     "allow_unknown",
 )
 _RULES = Settings.rules()
 _PLUGIN = Rule("The Nav2 planner whose settings this section holds", str)
 _REPLACES = Rule("The Nav2 planner whose parameters and defaults this section has", str)
 _MOTION_MODEL = Rule("Whether the car reverses", str, words=("DUBIN", "REEDS_SHEPP"))
-_LATTICE = Rule("Primitives file, for its motion model and turning radius", str)
 _WEIGHT = Rule("A weight of Theta*", float, limits=(0, 1000))
 _APPROACH = Rule("End facing along the path's last step, not on the goal's heading", bool)
 _NAVFN_COST_WEIGHT = 4.0  # NavFn's step costs 50 + 0.8 x the cell's cost
@@ -196,14 +196,18 @@ def _smac_hybrid(read: ParameterReader) -> dict[str, Any]:
 
 
 def _smac_lattice(read: ParameterReader) -> dict[str, Any]:
-    path = read.value("lattice_filepath", _LATTICE, "")
+    path = read.value("lattice_filepath", _RULES["lattice_filepath"], "")
     try:
-        lattice = read_lattice(path) if path else LatticeMetadata()
+        lattice = load_lattice(path) if path else None
     except ValueError as error:
         raise ValueError(f"{read.prefix}lattice_filepath: {error}") from error
     return _smac_feasible(read) | {
-        "turning_radius": lattice.turning_radius,
-        "turn_in_place": lattice.motion_model != "ackermann",
+        "planner": "lattice",
+        "lattice_filepath": path,
+        # With no file, Nav2 falls back on its sample for a car.
+        "turning_radius": lattice.turning_radius if lattice else 0.5,
+        "turn_in_place": bool(lattice and lattice.turns_in_place),
+        "allow_sideways": bool(lattice and lattice.moves_sideways),
         "allow_reverse": read.value("allow_reverse_expansion", _RULES["allow_reverse"], False),
         **read.fields(Settings, non_straight_penalty=1.05, rotation_penalty=5.0),
     }

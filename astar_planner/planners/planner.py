@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import InitVar, dataclass, field, fields
 from functools import cached_property, partial
 from itertools import accumulate
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,9 @@ from astar_planner.planners.traffic.speed_limits import SpeedLimits
 from astar_planner.search.termination import Cancel, TerminationCondition
 from astar_planner.settings import MotionSettings, Settings, checked
 
+if TYPE_CHECKING:
+    from astar_planner.planners.kinematic.lattice.primitives import Lattice
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -33,8 +36,8 @@ class Plan:
 
     Attributes:
         poses: (N, 3): x, y and the body's yaw in the map frame, at most 1.5 cells apart.
-        cost: Length in metres, weighted by the cost of its cells. A grid planner's is that of
-            its route before smoothing.
+        cost: Length in metres, weighted by the cost of its cells. That of a grid planner or
+            the lattice is for its route before smoothing.
         length: Length of `poses` in metres.
         expanded: Cells or poses that the search expanded.
         seconds: Time that the whole call took.
@@ -42,8 +45,8 @@ class Plan:
         reached_goal: False if the path ends short of the goal, within the tolerance.
         escaped_start: True if the path begins by leaving a place too near an obstacle.
         cusps: Indices of the poses at which the robot changes between forwards and backwards.
-        bound: `cost` is proven to be at most this times the least on the grid: 1 for an optimal
-            planner, and None for one that proves nothing.
+        bound: `cost` is proven to be at most this times the least on the grid or the lattice: 1
+            for an optimal planner, and None for one that proves nothing.
         waypoints: For a plan through several goals, the index of the pose at each but the last.
     """
 
@@ -164,6 +167,16 @@ class Planner(ABC):
     def arc_radius(self) -> float:
         """Of the tightest arc of its paths, even if they also turn on the spot; 0 for any."""
         return self.min_turning_radius
+
+    @property
+    def moves_sideways(self) -> bool:
+        """Whether its paths may need an omnidirectional robot."""
+        return False
+
+    @property
+    def lattice(self) -> "Lattice | None":
+        """The motion primitives that it was given, if any."""
+        return None
 
     @property
     def cost_weight(self) -> float:

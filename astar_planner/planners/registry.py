@@ -12,12 +12,13 @@ from astar_planner.planners.grid.hierarchical.hierarchical_astar import Hierarch
 from astar_planner.planners.grid.jps import JumpPointSearch
 from astar_planner.planners.grid.theta import ThetaStar
 from astar_planner.planners.kinematic.hybrid.hybrid_astar import HybridAStar
+from astar_planner.planners.kinematic.lattice.lattice_planner import LatticePlanner
 from astar_planner.planners.planner import Planner
 from astar_planner.settings import (
     ARAStarSettings,
     AStarSettings,
-    HybridSettings,
     KinematicSettings,
+    LatticeSettings,
     PathSettings,
     Rule,
     SettingGroup,
@@ -51,7 +52,8 @@ PLANNERS = {
     "ara": RegistryEntry(ARAStar, (ARAStarSettings,)),
     "hierarchical": RegistryEntry(HierarchicalAStar),
     "dstar_lite": RegistryEntry(DStarLite),
-    "hybrid": RegistryEntry(HybridAStar, (KinematicSettings, HybridSettings)),
+    "hybrid": RegistryEntry(HybridAStar, (KinematicSettings,)),
+    "lattice": RegistryEntry(LatticePlanner, (KinematicSettings, LatticeSettings)),
 }
 _NAME = Rule("A planner's name", str, words=tuple(PLANNERS))
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.planners.kinematic.lattice.primitives import Lattice
 from astar_planner.planners.planner import Planner
 
 
@@ -23,6 +24,16 @@ class PlannerWrapper(Planner):
     def arc_radius(self) -> float:
         """Likewise."""
         return self._planner.arc_radius
+
+    @property
+    def moves_sideways(self) -> bool:
+        """Likewise."""
+        return self._planner.moves_sideways
+
+    @property
+    def lattice(self) -> Lattice | None:
+        """Likewise."""
+        return self._planner.lattice
 
     def _reached(self) -> NDArray[np.bool_] | None:
         return np.pad(self._planner.explored(), 1)

@@ -1,4 +1,4 @@
-"""The containers of a hybrid search. All draw on one allowance of memory."""
+"""The containers of a kinematic search. All draw on one allowance of memory."""
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
@@ -47,6 +47,13 @@ cdef inline bint heap_push(
     heap.items[hole] = item
     heap.size += 1
     return True
+
+
+cdef inline float least_key(const BinaryHeap* heap) noexcept nogil:
+    cdef uint32_t bits = heap.items[0] >> 32
+    cdef float key
+    memcpy(&key, &bits, sizeof(float))
+    return key
 
 
 cdef inline int32_t heap_pop(BinaryHeap* heap) noexcept nogil:

@@ -9,8 +9,8 @@ from astar_planner.settings.planners import (
     AlgorithmSettings,
     ARAStarSettings,
     AStarSettings,
-    HybridSettings,
     KinematicSettings,
+    LatticeSettings,
     PathSettings,
     QuerySettings,
 )
@@ -29,7 +29,7 @@ class Settings(
     AStarSettings,
     ARAStarSettings,
     KinematicSettings,
-    HybridSettings,
+    LatticeSettings,
     LaneSettings,
     TrafficSettings,
     DockingSettings,

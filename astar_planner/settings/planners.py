@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from astar_planner.settings.rules import SettingGroup, setting
 
@@ -16,11 +17,11 @@ class AlgorithmSettings(SettingGroup):
     # checks that the names agree.
     planner: str = setting(
         "auto",
-        "Algorithm; auto is hybrid for a footprint or a car, and otherwise dstar_lite where the "
-        "robot replans and astar for a single plan",
+        "Algorithm; auto is lattice for a lattice file or sideways motion, hybrid for a footprint "
+        "or a car, and otherwise dstar_lite where the robot replans and astar for a single plan",
         words=(
             *("auto", "astar", "dijkstra", "bidirectional", "jps", "theta", "ara"),
-            *("hierarchical", "dstar_lite", "hybrid"),
+            *("hierarchical", "dstar_lite", "hybrid", "lattice"),
         ),
     )
 
@@ -56,14 +57,23 @@ class QuerySettings(SettingGroup):
 
 
 @dataclass(frozen=True)
-class AStarSettings(SettingGroup):
+class WeightSettings(SettingGroup):
+    """How much cost a search may trade for speed."""
+
+    weight: float | Literal["auto"] = setting(
+        "auto",
+        "astar, lattice: heuristic weight; a path costs at most this times the optimum, and inf is "
+        "greedy. auto is 1 for astar; lattice then aims at 1.3, but puts speed first",
+        kind=float,
+        limits=(1, math.inf),
+        words=("auto",),
+    )
+
+
+@dataclass(frozen=True)
+class AStarSettings(WeightSettings):
     """The settings of A* on the grid."""
 
-    weight: float = setting(
-        1.0,
-        "astar: heuristic weight; a path costs at most this times the optimum, and inf is greedy",
-        limits=(1, math.inf),
-    )
     connectivity: int = setting(
         8, "astar: how many neighbours a cell has", limits=(4, 8), only=(4, 8)
     )
@@ -75,11 +85,16 @@ class AStarSettings(SettingGroup):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (self.heuristic, self.connectivity, self.weight) == ("manhattan", 8, 1):
+        if (self.heuristic, self.connectivity, self.chosen_weight) == ("manhattan", 8, 1):
             raise ValueError(
                 "the heuristic manhattan overestimates a diagonal step, so with connectivity 8 the "
                 "path may not be optimal; set connectivity to 4, or allow that with a weight over 1"
             )
+
+    @property
+    def chosen_weight(self) -> float:
+        """The weight, with "auto" resolved."""
+        return 1.0 if self.weight == "auto" else self.weight
 
     @property
     def chosen_heuristic(self) -> str:
@@ -139,12 +154,20 @@ class KinematicSettings(SettingGroup):
         "Kinematic: turning 22.5 degrees in place costs as much as driving this times 5 cm",
         limits=(0, 1000),
     )
+    memory_limit: float = setting(
+        100.0, "Kinematic: memory that one search may use", limits=(0.1, 100_000), unit="MB"
+    )
 
 
 @dataclass(frozen=True)
-class HybridSettings(SettingGroup):
-    """The settings of Hybrid A*'s own search."""
+class LatticeSettings(WeightSettings):
+    """The settings of the state lattice."""
 
-    memory_limit: float = setting(
-        100.0, "hybrid: memory that one search may use", limits=(0.1, 100_000), unit="MB"
+    lattice_filepath: str = setting(
+        "",
+        "lattice: Nav2's file of motion primitives, which also sets the turning radius and the "
+        "motion model; without one, it makes its own",
+    )
+    allow_sideways: bool = setting(
+        False, "lattice: with no file, let an omnidirectional robot move sideways"
     )

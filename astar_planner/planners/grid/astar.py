@@ -4,6 +4,8 @@ Hart, Nilsson and Raphael, "A Formal Basis for the Heuristic Determination of Mi
 Paths", 1968. Pohl, "Heuristic search viewed as path finding in a graph", 1970.
 """
 
+from typing import Literal
+
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.grid._astar import AStarSearch
@@ -20,7 +22,7 @@ class AStar(KernelPlanner[Kernel]):
 
     Args:
         costmap, cost_weight, smooth: As for every grid planner.
-        weight: Factor on the heuristic. Infinity is greedy best-first search.
+        weight: Factor on the heuristic; "auto" is 1. Infinity is greedy best-first search.
         connectivity: 8, or 4 for no diagonal steps.
         heuristic: "octile", "manhattan", "chebyshev", "euclidean" or "zero". "auto" is the best
             for the steps. Among cells that look equally good, the one further along comes first.
@@ -38,7 +40,7 @@ class AStar(KernelPlanner[Kernel]):
         cost_weight: float = Settings.cost_weight,
         smooth: bool = Settings.smooth,
         *,
-        weight: float = Settings.weight,
+        weight: float | Literal["auto"] = Settings.weight,
         connectivity: int = Settings.connectivity,
         heuristic: str = Settings.heuristic,
     ) -> None:
@@ -47,7 +49,7 @@ class AStar(KernelPlanner[Kernel]):
 
     def _new_kernel(self) -> Kernel:
         steps, heuristic = self._options.connectivity, self._options.chosen_heuristic
-        if (self._options.weight, steps, heuristic) == (1, 8, "octile"):
+        if (self._options.chosen_weight, steps, heuristic) == (1, 8, "octile"):
             return AStarSearch(self.terrain, self._cost_weight)
         return BestFirstSearch(self.terrain, self._cost_weight, steps, heuristic)
 
@@ -59,4 +61,4 @@ class AStar(KernelPlanner[Kernel]):
     def _begin(self, kernel: Kernel, start: Cell, goal: Cell) -> None:
         kernel.begin(start, goal)
         if isinstance(kernel, BestFirstSearch):
-            kernel.set_weight(self._options.weight)
+            kernel.set_weight(self._options.chosen_weight)

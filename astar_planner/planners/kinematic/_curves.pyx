@@ -12,7 +12,7 @@ import numpy as np
 from libc.math cimport INFINITY, M_PI, M_PI_2, acos, asin, atan2, cos, fabs, sin, sqrt
 
 from astar_planner.planners.kinematic._segments cimport (
-    motion_cost_of, part_of, penalty_factor, segment, wrapped,
+    motion_cost_of, part_of, penalty_factor, rows_of, segment, slide, wrapped,
 )
 
 cdef enum:
@@ -20,6 +20,7 @@ cdef enum:
     RIGHT = -1
 
 cdef double ROUNDING = 1e-9
+cdef double SQUARE = 0.005  # radians, as a quarter turn is typed as 1.57
 
 cdef struct CurveProblem:
     const MotionRules* model
@@ -46,11 +47,9 @@ cdef struct Span:
 
 def all_curves(MotionRules model, CellPose start, CurveTarget target):
     cdef Curve found[256]
-    cdef int i, j
+    cdef int i
     return [
-        np.array([
-            (found[i].segments[j].length, found[i].segments[j].turn) for j in range(found[i].count)
-        ]).reshape(-1, 2)
+        np.array(rows_of(found[i].segments, found[i].count)).reshape(-1, 3)
         for i in range(best_curves(&model, segment(0, 0), start, target, INFINITY, found, 256))
     ]
 
@@ -91,6 +90,8 @@ cdef void _solve(CurveProblem* problem, double x, double y, double yaw) noexcept
     if model.turns_in_place or not (problem.has_heading or x or y):
         _look(problem, 1, False, x, y, yaw)
         _spin_straight_spin(problem)
+        if model.moves_sideways and problem.distance > 1e-3:
+            _slide_and_spin(problem)
     if not radius:
         return
     for mirror in range(-1, 2, 2):
@@ -232,6 +233,21 @@ cdef void _spin_straight_spin(CurveProblem* problem) noexcept nogil:
         _offer(problem, word, 2 + problem.has_heading, 1)
 
 
+cdef void _slide_and_spin(CurveProblem* problem) noexcept nogil:
+    """In either order. A slide that leads behind the robot counts as reversing."""
+    cdef Segment word[2]
+    cdef double turn = wrapped(problem.yaw) if problem.has_heading else 0, slip
+    cdef int spins_first, gear
+    for spins_first in range(2 if turn else 1):
+        slip = wrapped(atan2(problem.y, problem.x) - spins_first * turn)
+        gear = 1 if fabs(slip) <= M_PI_2 + SQUARE else -1
+        if gear > 0 or problem.model.allows_reverse:
+            slip = slip if gear > 0 else wrapped(slip + M_PI)
+            word[spins_first] = slide(gear * problem.distance, slip if fabs(slip) > ROUNDING else 0)
+            word[1 - spins_first] = segment(0, turn)
+            _offer(problem, word, 2, 1)
+
+
 cdef inline Segment _arc(int side, double length) noexcept nogil:
     return segment(length, side * length)
 
@@ -258,7 +274,7 @@ cdef void _offer(
     for i in range(count):
         move = word[i if sign > 0 else count - 1 - i]
         if max(fabs(move.length), fabs(move.turn)) > ROUNDING:
-            move = segment(sign * scale * move.length, sign * problem.mirror * move.turn)
+            move.length, move.turn = sign * scale * move.length, sign * problem.mirror * move.turn
             arcs += fabs(move.turn) if move.length else 0
             curve.motion_cost += motion_cost_of(problem.model, before, move)
             curve.segments[curve.count] = before = move

@@ -67,8 +67,8 @@ cdef class MotionChecker:
         if not move.turn:  # on a straight, longer steps meet the same cells
             steps = min(steps, max(4, <int>ceil(fabs(move.length) / 8)))
         cdef Segment step = part_of(move, 1.0 / steps)
-        cdef double chord = chord_of(step), total = 0, direction = pose.yaw + step.turn / 2
-        cdef double surcharge = 0
+        cdef double chord = chord_of(step), total = 0, surcharge = 0
+        cdef double direction = pose.yaw + step.slip + step.turn / 2
         cdef double dx = chord * cos(direction), dy = chord * sin(direction)
         cdef double turn_cos = cos(step.turn), turn_sin = sin(step.turn)
         cdef Point a, b = point(pose.x, pose.y)

@@ -30,7 +30,11 @@ cdef class CostToGoal:
     cdef double estimate(self, double x, double y, double yaw) noexcept nogil:
         return 0
 
-    cdef int settle(self, double x, double y, int64_t budget) noexcept nogil:
+    cdef double lower_bound(self, double x, double y) noexcept nogil:
+        """For a search that proves a bound. Under traffic rules it is only the estimate."""
+        return self.estimate(x, y, 0)
+
+    cdef int settle(self, double x, double y, int64_t budget, bint exactly) noexcept nogil:
         return 1
 
 
@@ -39,7 +43,7 @@ cdef class ResumableHeuristic(CostToGoal):
         cdef double x = cell[0], y = cell[1]
         cdef int settled
         with nogil:
-            settled = self.settle(x, y, expansions)
+            settled = self.settle(x, y, expansions, False)
         if settled < 0:
             raise MemoryError
         return self.estimate(x, y, 0) if settled else None
@@ -116,28 +120,35 @@ cdef class ObstacleHeuristicSearch(ResumableHeuristic):
         return 0
 
     cdef double estimate(self, double x, double y, double yaw) noexcept nogil:
+        return self.cost_of(x, y, False)
+
+    cdef double lower_bound(self, double x, double y) noexcept nogil:
+        return self.cost_of(x, y, True)
+
+    cdef inline double cost_of(self, double x, double y, bint exactly) noexcept nogil:
         """In cells: the cost itself once the cell is settled."""
         cdef int64_t column = <int64_t>x + 1, row = <int64_t>y + 1
         cdef int64_t cost = self.g[row * self.terrain.stride + column] - self.zero
-        if not self.is_settled(column, row):
+        if not self.is_settled(column, row, exactly):
             cost = least_queued(&self.frontier) - self.zero
             cost -= to_goal(&self.frontier, column, row)
             cost = max(cost, octile(column - self.goal_x, row - self.goal_y))
-            cost += UNSETTLED_PENALTY * FREE_STRAIGHT
+            cost += 0 if exactly else UNSETTLED_PENALTY * FREE_STRAIGHT
         elif cost >= self.span:
             return INFINITY
         return cost * (1.0 / FREE_STRAIGHT)
 
-    cdef inline bint is_settled(self, int64_t x, int64_t y) noexcept nogil:
-        """To within a bucket, which is close enough for a heuristic. x and y include the border."""
+    cdef inline bint is_settled(self, int64_t x, int64_t y, bint exactly) noexcept nogil:
+        """Exactly, or to within a bucket. x and y include the border."""
         cdef int64_t f = self.g[y * self.terrain.stride + x] + to_goal(&self.frontier, x, y)
-        return f >> BUCKET_BITS <= self.frontier.queue.lowest or not self.frontier.queue.size
+        cdef const BucketQueue* queue = &self.frontier.queue
+        return (f >> BUCKET_BITS) + exactly <= queue.lowest or not queue.size
 
-    cdef int settle(self, double x, double y, int64_t budget) noexcept nogil:
+    cdef int settle(self, double x, double y, int64_t budget, bint exactly) noexcept nogil:
         """1 when the cell is settled, 0 when the budget is spent, -1 when memory is."""
         cdef int64_t column = <int64_t>x + 1, row = <int64_t>y + 1, u, v, count
         cdef Entry entry
-        while not self.is_settled(column, row):
+        while not self.is_settled(column, row, exactly):
             if not (budget > 0 and queue_reserve(&self.frontier.queue, 8)):
                 return -1 if budget > 0 else 0
             entry = queue_pop(&self.frontier.queue)

@@ -12,8 +12,10 @@ def free_curve(
 ) -> Moves | None:
     """The best curve, if it meets no cost at all: then no path can be better."""
 
-def distance_to_clear(checker: MotionChecker, pose: CellPoseDict, limit: float) -> float | None:
-    """How far straight ahead, or back if `limit` is negative, the robot is first clear."""
+def distance_to_clear(
+    checker: MotionChecker, pose: CellPoseDict, limit: float, slip: float = 0
+) -> float | None:
+    """How far straight ahead, or back if `limit` is negative, and at that slip, it is first clear."""
 
 def clear_moves(checker: MotionChecker, pose: CellPoseDict, moves: Moves) -> int:
     """How many of them the robot can drive before one collides."""

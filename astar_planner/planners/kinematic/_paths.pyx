@@ -13,8 +13,8 @@ from libc.stdlib cimport free, realloc
 from astar_planner.planners.kinematic._curves cimport EXACT, Curve, CurveTarget, best_curves
 from astar_planner.planners.kinematic._motion_checker cimport MotionChecker
 from astar_planner.planners.kinematic._segments cimport (
-    CellPose, MotionRules, Segment, change_cost, is_negligible, motion_cost_of, moved, part_of,
-    segment, steps_in,
+    CellPose, MotionRules, Segment, change_cost, is_negligible, motion_cost_of, move_at, moved,
+    part_of, rows_of, segment, slide, steps_in,
 )
 
 # Costs and lengths are in cells.
@@ -43,22 +43,19 @@ cdef struct PathPieces:
 
 def free_curve(MotionChecker checker, CellPose start, CurveTarget target):
     cdef Curve curve
-    cdef Segment move
     if not best_curves(&checker.model, segment(0, 0), start, target, INFINITY, &curve, 1):
         return None
     if checker.curve_cell_cost(start, &curve, 0) == INFINITY:
         return None
-    return np.array(
-        [(move.length, move.turn) for move in curve.segments[:curve.count]]
-    ).reshape(-1, 2)
+    return np.array(rows_of(curve.segments, curve.count)).reshape(-1, 3)
 
 
-def distance_to_clear(MotionChecker checker, CellPose pose, double limit):
+def distance_to_clear(MotionChecker checker, CellPose pose, double limit, double slip=0):
     cdef double distance
     cdef int halves
     for halves in range(<int>(2 * fabs(limit)) + 1):
         distance = copysign(halves / 2.0, limit)
-        if checker.cell_cost(moved(pose, segment(distance, 0)), segment(0, 0)) < INFINITY:
+        if checker.cell_cost(moved(pose, slide(distance, slip)), segment(0, 0)) < INFINITY:
             return distance
     return None
 
@@ -66,14 +63,14 @@ def distance_to_clear(MotionChecker checker, CellPose pose, double limit):
 def clear_moves(MotionChecker checker, CellPose pose, const double[:, :] moves):
     cdef Py_ssize_t i
     for i in range(moves.shape[0]):
-        if checker.cell_cost(pose, segment(moves[i, 0], moves[i, 1])) == INFINITY:
+        if checker.cell_cost(pose, move_at(moves, i)) == INFINITY:
             return i
-        pose = moved(pose, segment(moves[i, 0], moves[i, 1]))
+        pose = moved(pose, move_at(moves, i))
     return moves.shape[0]
 
 
 def step_counts(const double[:, :] moves):
-    return np.array([steps_in(segment(moves[i, 0], moves[i, 1])) for i in range(len(moves))], int)
+    return np.array([steps_in(move_at(moves, i)) for i in range(len(moves))], int)
 
 
 def smooth(
@@ -91,7 +88,7 @@ def smooth(
     with nogil:
         smoother.restart(start)
         for i in range(moves.shape[0]):
-            smoother.append(segment(moves[i, 0], moves[i, 1]))
+            smoother.append(move_at(moves, i))
         for i in range(MOST_ROUNDS if shortcuts else 0):
             cost = smoother.cost()
             if i:
@@ -102,16 +99,18 @@ def smooth(
 
     cdef const PathPiece* pieces = smoother.path.pieces
     cdef Py_ssize_t count = smoother.path.count
-    smoothed = np.empty((count, 2))
+    smoothed = np.empty((count, 3))
     cdef double[:, ::1] out = smoothed
+    cdef Segment move
     for i in range(count):
-        out[i, 0], out[i, 1] = pieces[i].move.length, pieces[i].move.turn
+        move = pieces[i].move
+        out[i, 0], out[i, 1], out[i, 2] = move.length, move.turn, move.slip
     return smoothed, smoother.cost()
 
 
 def end_of(CellPose pose, const double[:, :] moves):
     for i in range(moves.shape[0]):
-        pose = moved(pose, segment(moves[i, 0], moves[i, 1]))
+        pose = moved(pose, move_at(moves, i))
     return pose
 
 
@@ -120,13 +119,13 @@ def poses_along(CellPose pose, const double[:, :] moves):
     cdef Segment move
     cdef CellPose at
     for i in range(moves.shape[0]):
-        move = segment(moves[i, 0], moves[i, 1])
+        move = move_at(moves, i)
         count += 0 if is_negligible(move) else steps_in(move)
     poses = np.empty((count, 3))
     cdef double[:, ::1] out = poses
     out[0, 0], out[0, 1], out[0, 2], count = pose.x, pose.y, pose.yaw, 1
     for i in range(moves.shape[0]):
-        move = segment(moves[i, 0], moves[i, 1])
+        move = move_at(moves, i)
         steps = 0 if is_negligible(move) else steps_in(move)
         for step in range(steps):
             at = moved(pose, part_of(move, (step + 1.0) / steps))

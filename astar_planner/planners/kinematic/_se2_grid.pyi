@@ -23,6 +23,7 @@ class SE2GridSearch(CostToGoal):
         headings: ClearHeadings,
         centres: NDArray[np.uint8],
         allows_reverse: bool,
+        moves_sideways: bool,
         cost_weight: float,
         roots: Sequence[CellPoseDict],
         toward: CellPoseDict,

@@ -77,7 +77,7 @@ cdef class SE2GridSearch(CostToGoal):
     cdef SE2Node* nodes
     cdef Py_ssize_t count, capacity, goal_x, goal_y
     cdef BucketQueue queue
-    cdef bint allows_reverse, backward
+    cdef bint allows_reverse, moves_sideways, backward
     cdef readonly bint has_reached_open_floor
 
     def __cinit__(
@@ -85,6 +85,7 @@ cdef class SE2GridSearch(CostToGoal):
         ClearHeadings clear,
         centres,
         bint allows_reverse,
+        bint moves_sideways,
         double cost_weight,
         roots,
         CellPose toward,
@@ -94,7 +95,8 @@ cdef class SE2GridSearch(CostToGoal):
         cdef CellPose root = roots[0]
         cdef uint64_t headings = 0
         self.clear, self.source, self.centres = clear, centres, terrain_of(centres)
-        self.allows_reverse, self.backward = allows_reverse, backward
+        self.allows_reverse, self.moves_sideways = allows_reverse, moves_sideways
+        self.backward = backward
         self.latest, self.count = np.zeros(centres.size, np.int32), 1
         for i in range(MAX_OPEN + 1):
             self.weights[i] = lround(16 + 16 * min(cost_weight, HEAVIEST) * i / MAX_OPEN)
@@ -181,6 +183,8 @@ cdef class SE2GridSearch(CostToGoal):
                 continue
             # Opposite headings share their lines, so a step back is a step of the opposite one.
             along = BY_COLUMN[x & (PHASES - 1)][i] | BY_ROW[y & (PHASES - 1)][i]
+            if self.moves_sideways:
+                along |= _turned(along, HEADINGS // 4) | _turned(along, -(HEADINGS // 4))
             if self.allows_reverse:
                 along |= _turned(along, HEADINGS // 2)
             elif self.backward:

@@ -11,11 +11,13 @@ cdef struct CellPose:
 cdef struct Segment:
     double length  # negative in reverse
     double turn  # of the body, anticlockwise
+    double slip  # from the body's axis to its line of travel; 0 unless it moves sideways
 
 cdef struct MotionRules:
     double radius  # of its arcs; 0 if it has none
     bint allows_reverse
     bint turns_in_place
+    bint moves_sideways
     double reverse_penalty
     double non_straight_penalty
     double change_penalty  # in cells
@@ -23,13 +25,23 @@ cdef struct MotionRules:
 
 
 cdef inline Segment segment(double length, double turn) noexcept nogil:
-    cdef Segment made
-    made.length, made.turn = length, turn
-    return made
+    return Segment(length, turn, 0)
+
+
+cdef inline Segment slide(double length, double slip) noexcept nogil:
+    return Segment(length, 0, slip)
+
+
+cdef inline Segment move_at(const double[:, :] moves, Py_ssize_t index) noexcept nogil:
+    return Segment(moves[index, 0], moves[index, 1], moves[index, 2])
+
+
+cdef inline list rows_of(const Segment* moves, Py_ssize_t count):
+    return [(moves[i].length, moves[i].turn, moves[i].slip) for i in range(count)]
 
 
 cdef inline Segment part_of(Segment whole, double share) noexcept nogil:
-    return segment(share * whole.length, share * whole.turn)
+    return Segment(share * whole.length, share * whole.turn, whole.slip)
 
 
 cdef inline double wrapped(double angle) noexcept nogil:
@@ -41,7 +53,7 @@ cdef inline double chord_of(Segment move) noexcept nogil:
 
 
 cdef inline CellPose moved(CellPose pose, Segment move) noexcept nogil:
-    cdef double chord = chord_of(move), direction = pose.yaw + move.turn / 2
+    cdef double chord = chord_of(move), direction = pose.yaw + move.slip + move.turn / 2
     pose.x += chord * cos(direction)
     pose.y += chord * sin(direction)
     pose.yaw += move.turn
@@ -67,7 +79,7 @@ cdef inline double change_cost(const MotionRules* model, Segment a, Segment b) n
 
 cdef inline double penalty_factor(const MotionRules* model, Segment move) noexcept nogil:
     return (
-        (model.non_straight_penalty if move.turn else 1.0)
+        (model.non_straight_penalty if move.turn or move.slip else 1.0)
         * (model.reverse_penalty if move.length < 0 else 1.0)
     )
 

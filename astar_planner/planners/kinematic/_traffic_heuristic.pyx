@@ -39,7 +39,7 @@ cdef class TrafficHeuristicSearch(ResumableHeuristic):
             return INFINITY
         return cost * (1.0 / FREE_STRAIGHT)
 
-    cdef int settle(self, double x, double y, int64_t budget) noexcept nogil:
+    cdef int settle(self, double x, double y, int64_t budget, bint exactly) noexcept nogil:
         cdef Py_ssize_t cell = index_of(&self.search.terrain, <Py_ssize_t>x, <Py_ssize_t>y)
         while not self.search.is_settled(cell):
             if budget <= 0:

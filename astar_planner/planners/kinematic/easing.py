@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.planners.kinematic.motion_model import MotionModel, Moves
+from astar_planner.planners.kinematic.motion_model import MotionModel, Moves, without_slip
 
 # Cells by which the trailing end may first near the wall.
 _SWINGS = (0.3, 0.08, 0.022, 0.008, 0.0025)
@@ -36,8 +36,8 @@ def easing_curves(costmap: Costmap, model: MotionModel, gears: tuple[int, ...]) 
             else:  # it has no arcs, so each turn follows the straight that makes room for it
                 moves[0, 1] /= 2
                 moves = np.vstack([(0, moves[0, 1]), (moves[:, None] * np.eye(2)).reshape(-1, 2)])
-            yield moves * (gear, 1)
-            yield moves * (gear, -1)
+            yield without_slip(moves * (gear, 1))
+            yield without_slip(moves * (gear, -1))
 
 
 def shuffles(costmap: Costmap, model: MotionModel) -> Iterator[Moves]:
@@ -56,5 +56,5 @@ def shuffles(costmap: Costmap, model: MotionModel) -> Iterator[Moves]:
             turn = gear * min(room / length, _LAST_HEADING)
             strokes += [(0, turn), (gear * stroke, 0), (0, -turn)]
             room, gear = room + 0.95 * stroke * abs(turn), -gear
-        moves = np.array(strokes).reshape(-1, 2)  # there may be none
-        yield from (moves * (gear, side) for gear in (1, -1) for side in (1, -1))
+        moves = without_slip(strokes)
+        yield from (moves * (gear, side, 1) for gear in (1, -1) for side in (1, -1))

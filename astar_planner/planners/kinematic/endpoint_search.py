@@ -225,6 +225,6 @@ class EndpointSearch:
         if isinstance(moves := connect(problem), Failure):
             return moves
         began = termination.seconds
-        path = checked_path(self._query, problem, escape, moves, goal.pose)
+        path = checked_path(self._query, problem, escape, moves, goal.pose, self._connector.proof)
         self.smoothing_seconds = termination.seconds - began
         return path or Failure.TOO_CLOSE

@@ -8,9 +8,12 @@ import numpy as np
 from astar_planner.geometry import Floats, Pose, cusps_of
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic.motion_model import Moves, to_cells, to_map_frame
-from astar_planner.planners.kinematic.problem import KinematicProblem
+from astar_planner.planners.kinematic.problem import KinematicProblem, Proof
 from astar_planner.planners.kinematic.start_escape import KinematicEscape
 from astar_planner.planners.planner import Query
+
+# Followers take yaws of exactly 0 to be unset, and would turn to face along a sideways path.
+_ALL_BUT_ZERO = 1e-12
 
 
 class CheckedPath(NamedTuple):
@@ -21,6 +24,7 @@ class CheckedPath(NamedTuple):
     reached_goal: bool
     escaped_start: bool
     cusps: tuple[int, ...]
+    bound: float | None = None
 
 
 def checked_path(
@@ -29,6 +33,7 @@ def checked_path(
     escape: KinematicEscape,
     moves: Moves,
     end: Pose,
+    proof: Proof | None = None,
 ) -> CheckedPath | None:
     """From the query's start by `escape` and then `moves` to `end`; None if that collides."""
     costmap, options, checker = problem.costmap, problem.options, problem.checker()
@@ -46,7 +51,10 @@ def checked_path(
         whole = np.concatenate([escape.moves, smoothed])
         in_cells = _paths.poses_along(to_cells(grid, query.start), whole)
         poses = _with_exact_endpoints(query.start, end, to_map_frame(grid, in_cells))
+        if whole[:, 2].any():
+            poses[1:-1, 2][poses[1:-1, 2] == 0] = _ALL_BUT_ZERO
         if cost < math.inf and costmap.is_path_valid(poses):
+            cost = proof.cost if proof else cost
             cost += float(np.abs(escape.moves[:, 0]).sum()) * (1 + options.cost_weight)
             return CheckedPath(
                 poses,
@@ -54,6 +62,7 @@ def checked_path(
                 reached_goal=end[:2] == query.goal[:2],
                 escaped_start=escape.was_too_near,
                 cusps=cusps_of(poses) if whole[:, 0].min(initial=0) < 0 else (),
+                bound=proof.bound if proof else None,
             )
     return None
 

@@ -42,7 +42,7 @@ def _with_turns(poses: Floats) -> Floats:
     turns = [
         _paths.poses_along(
             {"x": x, "y": y, "yaw": arriving},
-            np.array([(0, math.remainder(leaving - arriving, math.tau))]),
+            np.array([(0, math.remainder(leaving - arriving, math.tau), 0)]),
         )
         for (x, y), arriving, leaving in zip(places, [first, *yaws], [*yaws, last], strict=True)
     ]

@@ -74,6 +74,11 @@ class KinematicPlanner(Planner):
         """The motion model's turning radius."""
         return self._options.model.turning_radius
 
+    @property
+    def moves_sideways(self) -> bool:
+        """Whether the motion model does."""
+        return self._options.model.allow_sideways
+
     def on(self, costmap: Costmap) -> "KinematicPlanner":
         """One with the same settings for another costmap, and with no traffic rules."""
         other = copy.copy(self)
@@ -90,6 +95,9 @@ class KinematicPlanner(Planner):
     def _search(self, problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
         """Connects two poses that the 2D grid joins, or stalls when its patience runs out."""
 
+    def _connector(self, heuristics: tuple[ObstacleHeuristic, ObstacleHeuristic]) -> PoseConnector:
+        return PoseConnector(self._search, heuristics, self._components)
+
     def _forget(self) -> None:
         costmap, cost_weight = self._costmap, self._cost_weight
         self._to_goal, self._to_start = (
@@ -104,7 +112,7 @@ class KinematicPlanner(Planner):
         heuristics, cell_rules = (self._to_goal, self._to_start), self.cell_rules()
         for heuristic in heuristics:
             heuristic.obey(cell_rules)
-        connector = PoseConnector(self._search, heuristics, self._components)
+        connector = self._connector(heuristics)
         endpoints = EndpointSearch(
             self._costmap, self._options, connector, self._components, query, cell_rules
         )
@@ -134,6 +142,7 @@ class KinematicPlanner(Planner):
             reached_goal=path.reached_goal,
             escaped_start=path.escaped_start,
             cusps=path.cusps,
+            bound=path.bound,
             cost_field=self._costmap.field,
         )
 

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from astar_planner.geometry import Floats, Pose, cusps_of, travels_of, wrap
+from astar_planner.geometry import Floats, Pose, cusps_of, slips_of, travels_of, wrap
 from astar_planner.maps.grid_map import Cell, GridMap
 
-# (N, 2): each move's length in cells, negative in reverse, and its turn in radians.
+# (N, 3): each move's length in cells, negative in reverse, its turn in radians, and its slip: the
+# angle from the body's axis to its line of travel.
 Moves: TypeAlias = Floats
-NO_MOVES: Moves = np.empty((0, 2))
+NO_MOVES: Moves = np.empty((0, 3))
 
 _ROTATION_METRES_PER_RADIAN = 0.05 / math.radians(22.5)  # Smac's unit: a 5 cm cell for each heading
 
@@ -33,7 +35,7 @@ class CurveTargetDict(TypedDict):
 
 @dataclass(frozen=True)
 class MotionModel:
-    """Which moves a robot has, and what they cost. `HybridAStar` describes the fields."""
+    """Which moves a robot has, and what they cost. The planners describe the fields."""
 
     turning_radius: float
     allow_reverse: bool
@@ -42,11 +44,12 @@ class MotionModel:
     non_straight_penalty: float
     change_penalty: float
     rotation_penalty: float
+    allow_sideways: bool = False
 
     @property
     def turns_in_place(self) -> bool:
         """Whether it can turn on the spot."""
-        return self.turn_in_place or not self.turning_radius
+        return self.turn_in_place or self.allow_sideways or not self.turning_radius
 
     @property
     def gears(self) -> tuple[Literal[1, -1], ...]:
@@ -64,6 +67,7 @@ class MotionModel:
             "radius": self.turning_radius / resolution,
             "allows_reverse": self.allow_reverse,
             "turns_in_place": self.turns_in_place,
+            "moves_sideways": self.allow_sideways,
             "reverse_penalty": self.reverse_penalty,
             "non_straight_penalty": self.non_straight_penalty,
             "change_penalty": self.change_penalty / resolution,
@@ -74,10 +78,17 @@ class MotionModel:
         """What turning and reversing add to a path's length, in metres."""
         travels = travels_of(poses)
         turns = np.abs(wrap(np.diff(poses[:, 2])))
-        factors = np.where(turns > 1e-9, self.non_straight_penalty, 1.0)
+        is_straight = (turns <= 1e-9) & (slips_of(poses) < 1e-3 if self.allow_sideways else True)
+        factors = np.where(is_straight, 1.0, self.non_straight_penalty)
         factors *= np.where(travels < 0, self.reverse_penalty, 1.0)
         extra = np.abs(travels) @ (factors - 1) + self.rotation_cost * turns[travels == 0].sum()
         return float(extra + self.change_penalty * len(cusps_of(poses)))
+
+
+def without_slip(lengths_and_turns: ArrayLike) -> Moves:
+    """Arcs, straights and turns on the spot."""
+    pairs = np.reshape(lengths_and_turns, (-1, 2))
+    return np.column_stack([pairs, np.zeros(len(pairs))])
 
 
 def to_cells(grid: GridMap, pose: Pose) -> CellPoseDict:

@@ -27,21 +27,21 @@ def short_approach(problem: KinematicProblem, tolerance: float) -> Moves | None:
         tolerance = min(tolerance, _ARRIVED_METRES)
         if abs(turn) > _ARRIVED_RADIANS:
             return None
-        options = [np.array([(0, turn)])]
+        options = [np.array([(0, turn, 0)])]
     else:
         options = []
         for gear in model.gears:
-            arc = np.array([(gear * abs(turn) * model.turning_radius / cell, turn)])
+            arc = np.array([(gear * abs(turn) * model.turning_radius / cell, turn, 0)])
             left = _offset(_paths.end_of(start, arc), goal)
             for yaw, order in ((start["yaw"], -1), (start["yaw"] + turn, 1)):
                 ahead = gear * (left.real * math.cos(yaw) + left.imag * math.sin(yaw))
-                options.append(np.vstack([arc, (gear * max(ahead, 0), 0)])[::order])
+                options.append(np.vstack([arc, (gear * max(ahead, 0), 0, 0)])[::order])
     misses = [abs(_offset(_paths.end_of(start, moves), goal)) for moves in options]
     if min(misses) > tolerance / cell:
         return None
     curves = all_curves(model.in_cells(cell), start, problem.target)
     if len(curves):
-        lengths, turns = curves[0].T
+        lengths, turns, _ = curves[0].T
         has_cusp = lengths.min(initial=0) < 0 < lengths.max(initial=0)
         most_turning = _ARRIVED_RADIANS if model.turns_in_place else math.pi
         if not has_cusp and np.abs(turns).sum() - abs(turn) <= most_turning:

@@ -1,7 +1,6 @@
 """Connects two collision-free poses, by the cheapest means that works."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from astar_planner.planners.kinematic.problem import (
     Failure,
     Heuristics,
     KinematicProblem,
-    KinematicSolution,
+    Proof,
+    Search,
 )
 from astar_planner.planners.kinematic.se2_guide import EXACT, OPTIMISTIC, ROOMY, SE2Guide
 
@@ -34,11 +34,12 @@ class PoseConnector:
     Attributes:
         expanded: Poses, by all its searches.
         has_met_a_cut: Whether the 2D grid has cut off any goal.
+        proof: For the last moves that `connect` gave, if its search proves a bound.
     """
 
     def __init__(
         self,
-        search: Callable[[KinematicProblem, Heuristics], KinematicSolution],
+        search: Search,
         heuristics: tuple[ObstacleHeuristic, ObstacleHeuristic],
         components: ComponentCache,
     ) -> None:
@@ -46,6 +47,7 @@ class PoseConnector:
         self._heuristics = Heuristics(*(each.toward for each in heuristics))
         self._guides: dict[float, SE2Guide] = {}
         self.expanded, self.has_met_a_cut = 0, False
+        self.proof: Proof | None = None
         self._first_dead_ends: dict[bool, DeadEnd] = {}  # by whether the search only stalled
 
     def dead_end(self) -> DeadEnd | None:

@@ -3,7 +3,7 @@
 import enum
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
@@ -91,6 +91,13 @@ class Failure(enum.Enum):
     TOO_CLOSE = "the only path found just touches an obstacle"
 
 
+class Proof(NamedTuple):
+    """A search's cost in cells, which is at most `bound` times the least on its graph."""
+
+    cost: float
+    bound: float
+
+
 class KinematicSolution(NamedTuple):
     """The moves from the start to one of the goals, or why there are none.
 
@@ -101,3 +108,6 @@ class KinematicSolution(NamedTuple):
     outcome: Moves | Failure
     expanded: int
     stuck_at: CellPoseDict | None = None
+
+
+Search: TypeAlias = Callable[[KinematicProblem, Heuristics], KinematicSolution]

@@ -103,6 +103,7 @@ class SE2Guide:
                 self._clear,
                 problem.costmap.centre_terrain,
                 options.model.allow_reverse,
+                options.model.allow_sideways,
                 options.cost_weight,
                 roots,
                 problem.start if backward else problem.target["pose"],

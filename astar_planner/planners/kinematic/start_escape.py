@@ -27,6 +27,7 @@ from astar_planner.planners.start_escape import valid_escapes
 _ESCAPE_TURNS = np.radians(
     [sign * size for size in (0.5, 1, *range(2, 181, 4)) for sign in (1, -1)]
 ).tolist()
+_ESCAPE_SLIPS = np.radians([sign * size for size in (90, 60, 30) for sign in (1, -1)]).tolist()
 _FIRST_STRAIGHTS = (0.2, 0.8)  # of the circumscribed radius
 
 
@@ -94,7 +95,7 @@ def _after_a_straight(problem: KinematicProblem) -> Iterator[Moves]:
     costmap = problem.costmap
     radius = costmap.robot.circumscribed_radius / costmap.grid.resolution
     for share, gear in itertools.product(_FIRST_STRAIGHTS, _gears(problem)):
-        straight = np.array([(gear * share * radius, 0.0)])
+        straight = np.array([(gear * share * radius, 0.0, 0.0)])
         end = _paths.end_of(problem.start, straight)
         for moves in _candidates(problem._replace(start=end)):
             problem.termination.check()
@@ -118,14 +119,18 @@ def _candidates(problem: KinematicProblem) -> Iterator[Moves]:
     cell, gears = costmap.grid.resolution, _gears(problem)
     radii = {model.turning_radius / cell} | ({0.0} if model.turns_in_place else set())
     turns = [(0.0, 0.0), *((turn, radius) for radius in radii for turn in _ESCAPE_TURNS)]
-    yield from _completed(
-        problem,
-        ((gear, np.array([(gear * r * abs(turn), turn)])) for gear in gears for turn, r in turns),
-    )
+    beginnings = [
+        (gear, 0.0, np.array([(gear * radius * abs(turn), turn, 0.0)]))
+        for gear in gears
+        for turn, radius in turns
+    ]
+    if model.allow_sideways:
+        beginnings += [(gear, slip, NO_MOVES) for gear in gears for slip in _ESCAPE_SLIPS]
+    yield from _completed(problem, beginnings)
     yield from _completed(
         problem,
         (
-            (gear, moves[:count])
+            (gear, 0.0, moves[:count])
             for gear in gears
             for moves in easing_curves(costmap, model, (gear,))
             for count in range(1, len(moves) + 1, 2)
@@ -135,28 +140,29 @@ def _candidates(problem: KinematicProblem) -> Iterator[Moves]:
         yield from _completed(
             problem,
             (
-                (-1 if moves[count - 2, 0] < 0 else 1, moves[:count])
+                (-1 if moves[count - 2, 0] < 0 else 1, 0.0, moves[:count])
                 for moves in shuffles(costmap, model)
                 for count in range(3, len(moves) + 1, 3)
             ),
         )
 
 
-def _completed(problem: KinematicProblem, beginnings: Iterable[tuple[int, Moves]]) -> list[Moves]:
-    """Each gear's moves with the straight that gets the robot clear, the least travel first."""
+def _completed(
+    problem: KinematicProblem, beginnings: Iterable[tuple[int, float, Moves]]
+) -> list[Moves]:
+    """The moves, with a straight in that gear and slip that gets clear; the least travel first."""
     costmap, checker = problem.costmap, problem.checker()
     limit = costmap.escape_limit / costmap.grid.resolution
     corner_radius = costmap.robot.circumscribed_radius / costmap.grid.resolution
     found = []
-    for gear, moves in beginnings:
+    for gear, slip, moves in beginnings:
         problem.termination.check()
-        length, turn = (sum(map(abs, values)) for values in moves.T.tolist())
+        length, turn = (sum(map(abs, values)) for values in moves.T[:2].tolist())
         if length < limit:
             end = _paths.end_of(problem.start, moves)
-            if (
-                straight := _paths.distance_to_clear(checker, end, gear * (limit - length))
-            ) is not None:
+            straight = _paths.distance_to_clear(checker, end, gear * (limit - length), slip)
+            if straight is not None:
                 factor = problem.options.model.reverse_penalty if gear < 0 else 1
                 travel = factor * (length + abs(straight)) + corner_radius * turn
-                found.append((travel, gear < 0, [*moves.tolist(), [straight, 0.0]]))
+                found.append((travel, gear < 0, [*moves.tolist(), [straight, 0.0, slip]]))
     return [np.array(moves) for *_, moves in sorted(found)]

@@ -10,7 +10,7 @@ import numpy as np
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic.easing import easing_curves, shuffles
-from astar_planner.planners.kinematic.motion_model import CellPoseDict, Moves, cell_of
+from astar_planner.planners.kinematic.motion_model import NO_MOVES, CellPoseDict, Moves, cell_of
 from astar_planner.planners.kinematic.pose_connector import PoseConnector, with_little_patience
 from astar_planner.planners.kinematic.problem import Failure, KinematicProblem
 
@@ -59,7 +59,7 @@ def _backing_out(problem: KinematicProblem, connector: PoseConnector) -> Moves:
     options = problem.options
     model = dataclasses.replace(options.model, allow_reverse=True)
     found = connector.connect(problem._replace(options=options._replace(model=model)))
-    moves = _in_short_moves(np.empty((0, 2)) if isinstance(found, Failure) else found)
+    moves = _in_short_moves(NO_MOVES if isinstance(found, Failure) else found)
     pose, count, may_reverse = problem.start, 0, True
     for index, move in enumerate(moves):
         if move[0] < 0 and may_reverse:
@@ -87,5 +87,5 @@ def _least_part(problem: KinematicProblem, connector: PoseConnector, moves: Move
 def _in_short_moves(moves: Moves) -> Moves:
     """The same motion, cut where the path has its poses."""
     counts = _paths.step_counts(moves)
-    pieces: Moves = np.repeat(moves / counts[:, None], counts, axis=0)
-    return pieces
+    pieces = np.hstack([moves[:, :2] / counts[:, None], moves[:, 2:]])
+    return np.repeat(pieces, counts, axis=0)

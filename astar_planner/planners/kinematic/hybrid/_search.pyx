@@ -12,16 +12,16 @@ It departs from the paper in two ways:
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, ceil, fabs, floor, log2
+from libc.math cimport INFINITY, M_PI, M_PI_2, ceil, fabs, floor, log2
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free
 
 from astar_planner.costmap.terrain cimport MAX_OPEN, index_of, on_map, point
 from astar_planner.planners.kinematic._curves cimport CURVES_TRIED, Curve, CurveTarget, best_curves
 from astar_planner.planners.kinematic._motion_checker cimport MotionChecker
-from astar_planner.planners.kinematic._obstacle_heuristic cimport CostToGoal
+from astar_planner.planners.kinematic._obstacle_heuristic cimport HEURISTIC_SLICE, CostToGoal
 from astar_planner.planners.kinematic._segments cimport (
-    CellPose, Segment, motion_cost_of, moved, part_of, segment,
+    CellPose, Segment, motion_cost_of, moved, part_of, rows_of, segment, slide,
 )
 from astar_planner.search.bounded_memory cimport (
     BinaryHeap, HashSet, heap_pop, heap_push, make_room, set_add, set_has,
@@ -31,7 +31,6 @@ cdef enum:
     MOST_LEVELS = 7
     COARSE_HEADINGS = 16
     PATIENCE = 48  # expansions without progress on the coarsest level, or after a first path
-    HEURISTIC_SLICE = 4096  # cells of the 2D search that count as one step
 
 cpdef enum SearchStatus:
     SEARCHING, FOUND, EXHAUSTED, OUT_OF_MEMORY
@@ -111,14 +110,11 @@ cdef class HybridSearch:
 
     def path(self):
         cdef int32_t index = self.best_node
-        cdef Segment move
-        moves = [
-            (move.length, move.turn) for move in self.best_curve.segments[:self.best_curve.count]
-        ][::-1]
+        moves = rows_of(self.best_curve.segments, self.best_curve.count)[::-1]
         while self.nodes[index].parent >= 0:
-            moves.append((self.nodes[index].move.length, self.nodes[index].move.turn))
+            moves += rows_of(&self.nodes[index].move, 1)
             index = self.nodes[index].parent
-        return np.array(moves[::-1]).reshape(-1, 2)
+        return np.array(moves[::-1]).reshape(-1, 3)
 
     cdef int take_step(self) noexcept nogil:
         """Deals with one queued node, and returns how many steps that counts for."""
@@ -183,9 +179,11 @@ cdef class HybridSearch:
             if arc:
                 self.add_child(index, segment(gear * arc, turn))
                 self.add_child(index, segment(gear * arc, -turn))
-        if self.checker.model.turns_in_place:
-            for side in range(-1, 2, 2):
+        for side in range(-1, 2, 2):
+            if self.checker.model.turns_in_place:
                 self.add_child(index, segment(0, side * turn))
+            if self.checker.model.moves_sideways:
+                self.add_child(index, slide(step, side * M_PI_2))
         if level == self.levels - 1 and self.checker.body.count and arc and is_root:
             self.add_gentle_arcs(index, turn)
         if level == 0:
@@ -246,7 +244,7 @@ cdef class HybridSearch:
             node.g = parent.g + motion_cost + cell_cost
             node.is_traced = True
         cdef int64_t before = self.heuristic.expanded
-        cdef int settled = self.heuristic.settle(node.pose.x, node.pose.y, HEURISTIC_SLICE)
+        cdef int settled = self.heuristic.settle(node.pose.x, node.pose.y, HEURISTIC_SLICE, False)
         if settled < 0:
             self.status = OUT_OF_MEMORY
         node.h = self.heuristic.estimate(node.pose.x, node.pose.y, node.pose.yaw)

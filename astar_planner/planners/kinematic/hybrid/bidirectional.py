@@ -47,7 +47,7 @@ def _outcome(
     if statuses[0] == SearchStatus.FOUND:
         return searches[0].path()
     if SearchStatus.FOUND in statuses:
-        backwards: Moves = searches[1].path()[::-1] * (1, -1)
+        backwards: Moves = searches[1].path()[::-1] * (1, -1, 1)
         return backwards
     if SearchStatus.EXHAUSTED in statuses:
         return Failure.START_SIDE if statuses[0] == SearchStatus.EXHAUSTED else Failure.GOAL_SIDE

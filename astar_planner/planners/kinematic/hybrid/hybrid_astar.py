@@ -86,21 +86,24 @@ class HybridAStar(KinematicPlanner):
         )
 
     def _search(self, problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
-        start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
-        bytes_each = int(self._options.memory_limit * 1e6) // 2
+        return hybrid_search(problem, heuristics)
 
-        def start_backward() -> HybridSearch:
-            return HybridSearch(
-                problem.checker(is_turned_round=True),
-                heuristics.to_start(start, goal),
-                [turned_round(pose) for pose in problem.goals],
-                CurveTargetDict(pose=turned_round(problem.start), headings=0),
-                bytes_each,
-            )
 
-        to_goal = heuristics.to_goal(goal, start)
-        forward = HybridSearch(
-            problem.checker(), to_goal, [problem.start], problem.target, bytes_each
+def hybrid_search(problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
+    """From the start and, if need be, from the goal."""
+    start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
+    bytes_each = int(problem.options.memory_limit * 1e6) // 2
+
+    def start_backward() -> HybridSearch:
+        return HybridSearch(
+            problem.checker(is_turned_round=True),
+            heuristics.to_start(start, goal),
+            [turned_round(pose) for pose in problem.goals],
+            CurveTargetDict(pose=turned_round(problem.start), headings=0),
+            bytes_each,
         )
-        most = _EXPANSIONS_BEFORE_THE_GRID if problem.fits_where_a_star_goes else math.inf
-        return search_both_ways(forward, start_backward, most, problem)
+
+    to_goal = heuristics.to_goal(goal, start)
+    forward = HybridSearch(problem.checker(), to_goal, [problem.start], problem.target, bytes_each)
+    most = _EXPANSIONS_BEFORE_THE_GRID if problem.fits_where_a_star_goes else math.inf
+    return search_both_ways(forward, start_backward, most, problem)
