@@ -19,7 +19,7 @@ IN_PARALLEL = --numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 export ASTAR_PLANNER_KERNEL_CACHE ?= $(abspath build/kernels)
 
 .PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize short-checks
-.PHONY: test-setup testbed soak lint bench bench-idle bench-nav2 bench-plugin crowds site trips clean
+.PHONY: test-setup testbed soak lint bench bench-idle bench-lattice bench-nav2 bench-plugin crowds site trips clean
 
 demo: $(VENV)/built
 	$(BIN)/astar-planner drive --gif demo.gif
@@ -85,6 +85,11 @@ bench-plugin: test-setup
 	cmake -S benchmarks/nav2_client -B build/nav2_client -DCMAKE_BUILD_TYPE=Release -Wno-dev
 	cmake --build build/nav2_client
 	test/ros/run $(BIN)/python --script benchmarks/nav2_plugin.py
+
+bench-lattice: test-setup
+	cmake -S benchmarks/smac_lattice -B build/smac_lattice -DCMAKE_BUILD_TYPE=Release -Wno-dev
+	cmake --build build/smac_lattice
+	test/ros/run $(BIN)/python --script benchmarks/lattice.py
 
 .PHONY: campaign
 campaign: $(VENV)/built $(VENV)/test-tools

@@ -2,33 +2,15 @@
 // just to read a path. Each line of stdin is: action, planner id, start's x y yaw, goal's x y yaw.
 // Each answer is: milliseconds from sending the goal to holding the result, and its length or nan.
 #include <chrono>
-#include <cmath>
 #include <iostream>
 #include <map>
 
 #include "nav2_msgs/action/compute_path_to_pose.hpp"
+#include "paths.hpp"
 #include "rclcpp/rclcpp.hpp"
 #include "rclcpp_action/rclcpp_action.hpp"
 
 using Action = nav2_msgs::action::ComputePathToPose;
-
-std::istream& operator>>(std::istream& words, geometry_msgs::msg::PoseStamped& stamped) {
-  double yaw = 0;
-  words >> stamped.pose.position.x >> stamped.pose.position.y >> yaw;
-  stamped.header.frame_id = "map";
-  stamped.pose.orientation.z = std::sin(yaw / 2);
-  stamped.pose.orientation.w = std::cos(yaw / 2);
-  return words;
-}
-
-double length_of(const nav_msgs::msg::Path& path) {
-  double length = path.poses.empty() ? NAN : 0;
-  for (size_t i = 1; i < path.poses.size(); ++i) {
-    const auto &a = path.poses[i - 1].pose.position, &b = path.poses[i].pose.position;
-    length += std::hypot(a.x - b.x, a.y - b.y);
-  }
-  return length;
-}
 
 int main(int count, char** arguments) {
   rclcpp::init(count, arguments);

@@ -148,18 +148,22 @@ cdef class LatticeSearch:
         return max(on_the_grid / self.controls.octile_excess, sqrt(dx * dx + dy * dy))
 
     cdef void evaluate(self, LatticeNode* node) noexcept nogil:
-        """Raises its heuristic to the 2D cost and, for a car, to the length of its best curve."""
+        """Raises its heuristic to the 2D cost and, near the goal, to a car's shortest curve."""
         cdef int settled = self.heuristic.settle(node.state.x, node.state.y, HEURISTIC_SLICE, True)
+        cdef double most = 2 * self.analytic_range  # a cap, unlike a cut-off, keeps it consistent
         cdef Curve curve
         self.is_out_of_memory |= settled < 0
         node.h = self.estimate(node.state)
-        if settled > 0:
-            node.stage = EVALUATED
-            if not self.plain_model.turns_in_place and self.target.headings != ANY and best_curves(
-                &self.plain_model, segment(0, 0), self.pose_of(node.state), self.target, INFINITY,
+        if settled <= 0:
+            return
+        node.stage = EVALUATED
+        if node.h < most and not self.plain_model.turns_in_place and self.target.headings != ANY:
+            curve.motion_cost = most
+            best_curves(
+                &self.plain_model, segment(0, 0), self.pose_of(node.state), self.target, most,
                 &curve, 1,
-            ):
-                node.h = max(node.h, curve.motion_cost)
+            )
+            node.h = max(node.h, curve.motion_cost)
 
     cdef void expand(self, int32_t index) noexcept nogil:
         cdef LatticeNode node = self.table.nodes[index]  # a copy, as the table may move
