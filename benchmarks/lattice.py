@@ -25,7 +25,6 @@ MODELS = {
     "ackermann": ("ackermann", False),
     "ackermann, reversing": ("ackermann", True),
     "diff": ("diff", False),
-    "omni": ("omni", False),
 }
 SMAC_DEFAULTS = {"non_straight_penalty": 1.05, "change_penalty": 0.05, "rotation_penalty": 5.0}
 # Smac's mean time over the yardstick's, for each of `MODELS`. Nav2 1.3.13, built with -O3.

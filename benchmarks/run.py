@@ -11,6 +11,7 @@ import family
 import graphs
 import hybrid
 import large_maps
+import lattice
 import numpy as np
 import planning
 import replanning
@@ -24,6 +25,7 @@ PARTS = {
     "family": family,
     "replanning": replanning,
     "hybrid": hybrid,
+    "lattice": lattice,
     "carts": carts,
     "graphs": graphs,
 }

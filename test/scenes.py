@@ -1,5 +1,6 @@
 """Small maps for tests, fixed and random."""
 
+import math
 import os
 
 import numpy as np
@@ -117,3 +118,24 @@ def plan_through_changes(planner):
     costmap.set_keep_out(GridMap(np.full((5, 5), 100), 0.1, Pose(4.5, 2)))
     costmap.set_map(GridMap(np.pad(costmap.grid.data, ((0, 0), (0, 3)), "edge")))
     planner.plan(TRIP[0], Pose(7.6, 3.7), tolerance=1)
+
+
+def small_lattice_file(model="diff", **changes):
+    """Four headings, with a straight and two quarter circles from each."""
+    primitives = []
+    for heading in range(4):
+        facing, arc = 1j**heading, np.linspace(0, math.pi / 2, 9)[1:]
+        for turns, points in [
+            (np.zeros(2), np.array([0.1, 0.2])),
+            *(
+                (side * arc, 0.5 * (np.sin(arc) + side * 1j * (1 - np.cos(arc))))
+                for side in (1, -1)
+            ),
+        ]:
+            poses = (facing * points).real, (facing * points).imag, heading * math.pi / 2 + turns
+            primitives.append(
+                {"start_angle_index": heading, "poses": np.round(poses, 5).T.tolist()}
+            )
+    metadata = {"motion_model": model, "turning_radius": 0.5, "grid_resolution": 0.05}
+    metadata["heading_angles"] = [heading * math.pi / 2 for heading in range(4)]
+    return {"lattice_metadata": metadata | changes, "primitives": primitives}

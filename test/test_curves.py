@@ -18,7 +18,9 @@ def curves(start, goal, radius=1.0, reverses=False, spins=False, headings=0):
     """Without penalties, so that the first is the shortest."""
     model = MotionModel(radius, reverses, spins, 1, 1, 0, 1).in_cells(1.0)
     start, goal = (dict(zip(("x", "y", "yaw"), pose, strict=True)) for pose in (start, goal))
-    return all_curves(model, start, {"pose": goal, "headings": headings})
+    found = all_curves(model, start, {"pose": goal, "headings": headings})
+    assert not any(moves[:, 2].any() for moves in found)
+    return [moves[:, :2] for moves in found]
 
 
 def drive(start, moves):

@@ -12,11 +12,10 @@ from contextlib import redirect_stderr, redirect_stdout
 
 import numpy as np
 import pytest
-from astar_planner.params.lattice_file import read_lattice
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from scenes import repeatable
+from scenes import repeatable, small_lattice_file
 from test_map_files import MAP_YAML
 from test_nav2_parameters import COSTMAP, HERE, SECTIONS, flattened, reader
 from test_race_and_scenario import MAP, SCENARIO
@@ -31,6 +30,7 @@ from astar_planner.params.costmap_section import read_costmap
 from astar_planner.params.node_settings import NodeSettings
 from astar_planner.params.parameter_file import read_sections, saved
 from astar_planner.params.planner_section import read_planners
+from astar_planner.planners.kinematic.lattice.lattice_file import load_lattice
 from astar_planner.settings import ShapeSettings
 from astar_planner.sim.carmen import read_scans
 
@@ -57,7 +57,7 @@ EDITS = st.lists(
 )
 LOG = "# a log\n" + "FLASER 3 1.5 2.5 81.9 0.5 -1.5 0.1 0 0 0 1.0 host 1.0\n" * 2
 LANES = geojson(*TRIANGLE, edge(1, 0, cost=7.5, overridable=False))
-LATTICE = json.dumps({"lattice_metadata": {"motion_model": "diff", "turning_radius": 0.75}})
+LATTICE = json.dumps(small_lattice_file())
 
 
 def edited(content, edits):
@@ -98,7 +98,7 @@ FILES = {
     "a.geojson": (load_graph, LANES.encode()),
     "a.graphml": (load_graph, GRAPHML.encode()),
     "a.osm": (load_graph, OSM.format("path", '<tag k="oneway" v="yes"/>').encode()),
-    "lattice.json": (read_lattice, LATTICE.encode()),
+    "lattice.json": (load_lattice, LATTICE.encode()),
     "params.yaml": (read_sections, (HERE / "nav2_params.yaml").read_bytes()[:600]),
 }
 

@@ -483,3 +483,18 @@ def test_shutdown_without_a_path_publishes_nothing(node):
     node.step()
     node.session.close()
     assert node.paths == []
+
+
+@pytest.mark.parametrize("changes", [{}, {"replan_period": 3.0}])
+def test_new_inputs_do_not_end_the_pause_at_a_stop(changes):
+    node = FakeNode()
+    settings = dataclasses.replace(SETTINGS, stop_at_waypoints=True, waypoint_pause=30.0)
+    node.session.submit(settings=settings, goal=Goal(stamped(5, 2), via=[stamped(3, 2)]))
+    for node.robot in (Pose(2.7, 2), Pose(2.8, 2)):
+        node.step(0.1)
+    node.session.submit(settings=dataclasses.replace(settings, **changes))
+    for _ in range(29):
+        node.step(1)
+    assert (5, 2) not in node.paths
+    node.step(3)
+    assert node.paths[-1] == (5, 2)

@@ -25,7 +25,7 @@ class StraightAhead(KinematicPlanner):
         heuristic = heuristics.to_goal(cell_of(problem.target["pose"]), cell_of(problem.start))
         self.estimates.append(heuristic.cost_from(cell_of(problem.start), 10**6))
         length = problem.target["pose"]["x"] - problem.start["x"]
-        return KinematicSolution(np.array([(length, 0.0)]), expanded=1)
+        return KinematicSolution(np.array([(length, 0.0, 0.0)]), expanded=1)
 
 
 def test_it_gets_the_start_escape_the_goal_tolerance_and_the_obstacle_heuristic():

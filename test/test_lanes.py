@@ -396,3 +396,32 @@ def test_a_one_way_zone_closes_the_lanes_that_run_against_it():
     planner.traffic = ap.TrafficRules(one_way_zones=[zone])
     assert planner.plan((2, 1), (8, 1)).length > 16
     assert planner.plan((8, 1), (2, 1)).length == pytest.approx(6)
+
+
+def open_floor_lanes(points, edges, **options):
+    graph = RouteGraph(range(len(points)), points, edges, **options)
+    return LanePlanner(graph, ap.AStar(Costmap(GridMap(floor(24, 10)), Robot(0.3))))
+
+
+def test_closing_a_lane_ends_a_route_that_passes_an_obstacle_on_it():
+    planner = open_floor_lanes([(2, 5), (12, 5), (13.2, 5), (22, 5)], [(0, 1), (1, 2), (2, 3)])
+    planner.costmap.update(240, 94, np.full((12, 24), 100))
+    navigator = Navigator(planner)
+    navigator.set_goal(Pose(22, 5))
+    assert navigator.step(Pose(2, 5), 0).name == "FOLLOWING"
+    planner.lanes.close(1, 2)
+    assert navigator.step(Pose(2, 5), 1).name == "LOST"
+
+
+def test_the_speed_limit_of_the_next_lane_does_not_hold():
+    points, limits = [(2, 4), (22, 4), (2, 5.2), (22, 5.2)], [(1, math.inf), (1, 0.1)]
+    planner = open_floor_lanes(points, [(0, 1), (2, 3)], speed_limits=limits)
+    for y, is_limited in ((4, False), (5.2, True)):
+        poses = planner.plan(Pose(2, y), Pose(22, y)).poses
+        assert bool(len(planner.speed_limits.places(poses))) == is_limited
+
+
+def test_a_hairpin_leaves_no_gap_in_the_path():
+    planner = open_floor_lanes([(12, 1), (12, 5), (15, 5), (3, 5.9)], [(0, 1), (1, 2), (2, 3)])
+    poses = planner.plan(Pose(12, 1, 1.57), Pose(3, 5.9, 3.07)).poses
+    assert np.hypot(*np.diff(poses[:, :2], axis=0).T).max() <= 0.075

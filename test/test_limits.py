@@ -23,13 +23,13 @@ import resource, sys
 import networkx, osmium, tqdm
 import astar_planner.maps.map_server, astar_planner.viz.animation
 from astar_planner.cli.main import main
-from astar_planner.params.lattice_file import read_lattice
+from astar_planner.planners.kinematic.lattice.lattice_file import load_lattice
 from astar_planner.params.parameter_file import read_sections
 
 with open("/proc/self/statm") as statm:
     cap = int(statm.read().split()[0]) * resource.getpagesize() + (256 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-readers = {"lattice": read_lattice, "parameters": read_sections}
+readers = {"lattice": load_lattice, "parameters": read_sections}
 for command in sys.stdin:
     words = command.split()
     try:

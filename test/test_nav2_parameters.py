@@ -93,6 +93,7 @@ def test_a_lattice_file_gives_the_motion_model():
         ).settings
         assert settings.turning_radius == metadata["turning_radius"]
         assert settings.turn_in_place == (metadata["motion_model"] != "ackermann")
+        assert (settings.planner, settings.lattice_filepath) == ("lattice", str(file))
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """Parameter files as the launch files read and rewrite them, and typed values as nodes get them."""
 
+import json
 import re
 
 import pytest
 import yaml
+from scenes import small_lattice_file
 from test_nav2_parameters import HERE, planner, reader
 
 from astar_planner import MapError
@@ -164,7 +166,8 @@ def test_a_value_that_is_unclear_is_refused(name, typed, cause):
 
 def test_a_lattice_file_as_people_save_it(tmp_path, monkeypatch):
     def settings_for(model):
-        text = f'{{"lattice_metadata":\r\n{{"motion_model": {model}, "turning_radius": "75e-2"}}}}'
+        document = small_lattice_file(json.loads(model), turning_radius="75e-2")
+        text = json.dumps(document, indent=1).replace("\n", "\r\n")
         (tmp_path / "é a.json").write_text(text, encoding="utf-8-sig")
         plugin = "nav2_smac_planner::SmacPlannerLattice"
         return planner(plugin, lattice_filepath="~/é a.json").settings

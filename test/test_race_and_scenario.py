@@ -50,7 +50,7 @@ def test_a_race_with_no_options_is_dijkstra_against_astar(run):
 
 def test_every_grid_planner_races_to_a_still(run, tmp_path):
     names = [
-        *(name for name in PLANNERS if name not in ("hybrid", "dijkstra")),
+        *(name for name in PLANNERS if name not in ("hybrid", "lattice", "dijkstra")),
         "AStar:Weight=inf:connectivity=4",
     ]
     ends = "--start", 0.5, 0.5, "--goal", 4.5, 0.5

@@ -137,6 +137,15 @@ def test_stops_are_read_as_people_keep_them(tmp_path, name):
         ("a.yaml", b"a: [1, 2]\na: [3, 4]\n", "'a' is given again at line 2"),
         ("a.yaml", b"a: [1, 2]\nb: [3]\n", r"stop 2: it must look like \[x, y, yaw\]"),
         ("a.yaml", b"a: {x: 1, y: 2, frame: odom}\n", "another frame"),
+        ("a.yaml", b"header: {frame_id: odom}\nposes: [[1, 2]]\n", "another frame"),
+        ("a.yaml", b"frame_id: odom\na: [1, 2]\n", "another frame"),
+        ("a.yaml", b"home: [0, 0]\ngoals: [[1, 2]]\n", "both under goals and at 'home'"),
+        ("a.yaml", b"docks: {a: [0, 0]}\nstops: [[1, 2]]\n", "both under docks and at 'stops'"),
+        ("a.yaml", b"a: {pose: [1, 2, 0], orientation: [0, 0, 0, 1]}\n", "name the parts"),
+        ("a.yaml", b"a: {x: 1, y: 2, yaw_dg: 90}\n", "'yawdg' is not read"),
+        ("a.yaml", b"a: &n {x: 1, y: 2, yaw: 1}\nb: {<<: *n, x: 3, y: 2}\n", "<< is not read"),
+        ("a.csv", b"x,y,qz,qw\n1,2,1,0\n", "'qz' is not read"),
+        ("a.csv", b"name,x,y\n#1,1,2\n#old,3,4\n", "line 3 starts with #"),
         ("a.yaml", b"a: [1, 2\n", "not valid YAML"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -200,3 +209,18 @@ def test_plan_and_drive_take_waypoints(capsys):
     assert answer["poses"][answer["waypoints"][0]][:2] == [9, 1.5]
     assert main(["drive", *trip]) == 0
     assert "It drove 5." in capsys.readouterr().out
+
+
+def test_tour_orders_a_blocked_stop_by_where_it_gets_within_the_tolerance(tour):
+    rows = "charger,6,1\nfar,24,8\nshelf,19,7.6\nTotal,49,16.6\n"
+    assert "'shelf'" in tour(rows)[2]
+    status, out, _ = tour(rows, "--tolerance", 0.5, "--no-return", "--json")
+    assert [stop["name"] for stop in json.loads(out)["stops"]] == ["charger", "shelf", "far"]
+    assert status == 0
+
+
+def test_a_stop_with_no_heading_gets_one_at_which_the_robot_fits(tour):
+    cart = "[[1.2,0.3],[-1.2,0.3],[-1.2,-0.3],[1.2,-0.3]]"
+    options = "--footprint", cart, "--stop-at-waypoints", "--no-return", "--json"
+    status, out, _ = tour("floor,26,3\ngap,15.05,9.1\n", *options)
+    assert (status, abs(math.sin(json.loads(out)["poses"][-1][2])) > 0.5) == (0, True)

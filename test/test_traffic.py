@@ -51,10 +51,10 @@ def goes_north(plan):
 
 
 def metres_against(poses, corners, yaw):
-    """Within the polygon, but for a cell along its outline."""
+    """The most ground lost in one stay within the polygon, but for a cell along its outline."""
     inside = shapely.contains_xy(shapely.Polygon(corners).buffer(-0.08), *poses[:, :2].T)
-    along = np.diff(poses[:, :2], axis=0) @ (math.cos(yaw), math.sin(yaw))
-    return -np.minimum(along, 0)[inside[1:] & inside[:-1]].sum()
+    stays = np.split(poses[:, :2] @ (math.cos(yaw), math.sin(yaw)), np.flatnonzero(~inside))
+    return max((np.maximum.accumulate(stay[1:]) - stay[1:]).max(initial=0) for stay in stays)
 
 
 @pytest.mark.parametrize("name", PLANNERS)
@@ -169,6 +169,8 @@ def test_no_smoothed_path_collides_or_runs_against_a_zone(seed):
     grid = GridMap(random_grid(rng, 70).data, 0.05, Pose(*rng.uniform(-3, 3, 3)))
     costmap = Costmap(grid, Robot(0.06))
     corners, yaw = [random_pose(rng, grid)[:2] for _ in range(3)], rng.uniform(-3, 3)
+    if is_aligned := seed % 2:
+        yaw = grid.origin.yaw + rng.integers(8) * math.pi / 4
     planner = ap.make_planner(rng.choice(["astar", "hybrid"]), costmap)
     planner.traffic = TrafficRules(None, [OneWayZone(corners, yaw)], rng.choice(["none", "right"]))
     try:
@@ -176,7 +178,35 @@ def test_no_smoothed_path_collides_or_runs_against_a_zone(seed):
     except ap.PlanningError:
         return
     assert costmap.is_path_valid(plan.poses)
-    assert metres_against(plan.poses, corners, yaw) < 0.08  # the steps onto the ends' cells
+    # The steps onto the ends' cells, or the six cells that crossing a zone at a slant may take.
+    assert metres_against(plan.poses, corners, yaw) < (0.08 if is_aligned else 0.3)
+
+
+@pytest.mark.parametrize("name", ["astar", "hybrid", "lattice"])
+@pytest.mark.parametrize("degrees", [0.3, 2, 10, 22, 30])
+def test_a_one_way_street_of_a_rotated_building_is_crossed_both_ways(name, degrees):
+    yaw = math.radians(degrees)
+    rows, columns = (np.mgrid[:200, :200] + 0.5) * 0.05
+    local = (columns + 1j * rows - 5 - 5j) * np.exp(-1j * yaw)
+    is_floor = ((abs(local.real) < 0.5) | (abs(local.imag) < 1.5)) & (abs(local) < 4.8)
+    planner = ap.make_planner(name, Costmap(GridMap(100 * ~is_floor), Robot(0.25)))
+    place = Pose(5, 5, yaw).compose
+    street = [place(Pose(x, y))[:2] for x, y in ((-6, -1.5), (6, -1.5), (6, 1.5), (-6, 1.5))]
+    planner.traffic = TrafficRules(one_way_zones=[OneWayZone(street, yaw)])
+    for side in (1, -1):
+        ends = [place(Pose(0, side * y, side * math.pi / 2)) for y in (-4, 4)]
+        assert planner.plan(*ends).length < 8.4
+    with pytest.raises(ap.NoPathError, match="one-way"):
+        planner.plan(place(Pose(0.4, 0)), place(Pose(0, 0)))
+
+
+@pytest.mark.parametrize("name", ["astar", "hybrid"])
+def test_a_goal_just_upstream_is_met_within_the_tolerance(name):
+    planner = ap.make_planner(name, Costmap(GridMap(floor(10, 2)), Robot(0.25)))
+    zone = OneWayZone([(-1, -1), (11, -1), (11, 3), (-1, 3)], 0)
+    planner.traffic = TrafficRules(one_way_zones=[zone])
+    plan = planner.plan(Pose(5.2, 1), Pose(5, 1), tolerance=0.5)
+    assert (plan.reached_goal, plan.length < 0.1) == (False, True)
 
 
 @pytest.mark.parametrize("name", ["astar", "dstar_lite", "hybrid"])

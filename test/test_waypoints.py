@@ -10,6 +10,7 @@ from scenes import box_robot, floor, random_footprint, random_grid, random_pose,
 
 import astar_planner as ap
 from astar_planner import Costmap, DockingPlanner, GridMap, Pose, Robot
+from astar_planner.control.path_segments import split_path
 from astar_planner.geometry import distances_along, travels_of, turn_between
 from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.sim.driving import Driver
@@ -237,3 +238,32 @@ def test_the_amr_docks_in_a_bay_with_10_cm_a_side_and_leaves(backwards, seed):
     outcome, log = drive(bay(), "amr", trip, approach_distance=1.5, approach_backwards=backwards)
     assert not outcome.problem
     assert turn_between(near(log, dock, 0.02)[-3, 2], dock.yaw) < 0.02
+
+
+@pytest.mark.parametrize(
+    "poses", [[(1, 3, 0), (6, 3), (11, 3, 0)], [(9, 2, 1.57), (9, 7.4), (9, 1.5, -1.57)]]
+)
+def test_a_car_passes_a_waypoint_on_a_heading_from_which_it_can_drive_on(poses):
+    data = floor(14, 8)
+    data[56:64, 128:136] = 100
+    car = ap.HybridAStar(Costmap(GridMap(data), Robot(0.2)), 0.8, turn_in_place=False)
+    plan = car.plan_through(poses)
+    assert (plan.reached_goal, plan.cusps) == (True, ())
+    assert tuple(plan.poses[plan.waypoints[0], :2]) == poses[1]
+
+
+@pytest.mark.parametrize("yaw", [0.235, -0.765, 2.5])
+def test_a_robot_on_the_staging_pose_turns_there_and_backs_in(yaw):
+    planner = DockingPlanner(ap.AStar(Costmap(GridMap(floor(10, 8)), Robot(0.18))), 1.5, True)
+    start = Pose(4.995, 5.694, yaw)
+    segments = split_path(planner.plan(start, Pose(5, 7.2, -math.pi / 2)).poses, start, True)
+    assert [getattr(segment, "direction", 0) for segment in segments] == [0, -1, 0]
+
+
+def test_a_docked_robot_waits_while_something_stands_behind_it():
+    costmap = Costmap(GridMap(floor(10, 8)), Robot(0.18))
+    planner, dock = DockingPlanner(ap.AStar(costmap), 1.5), Pose(5, 7.2, math.pi / 2)
+    planner.plan(Pose(2, 2), dock)
+    costmap.update(96, 120, np.full((8, 8), 100))
+    with pytest.raises(ap.NoPathError, match="straight out of the dock"):
+        planner.plan(dock, Pose(3, 3))

@@ -159,7 +159,17 @@ def _figure(request: PlanningRequest, outcome: Plan | PlanningError, name: str) 
             name,
             [(index, "") for index in outcome.waypoints],
         )
-    return draw_no_path(request.setup.planner(), request.start, request.goals[-1], outcome, name)
+    return draw_no_path(request.setup.planner(), *_failed_leg(request), outcome, name)
+
+
+def _failed_leg(request: PlanningRequest) -> tuple[Pose, Pose]:
+    start = request.start
+    for goal in request.goals[:-1]:
+        try:
+            start = Pose(*request._replace(start=start, goals=(goal,)).answer().poses[-1].tolist())
+        except PlanningError:
+            return start, goal
+    return start, request.goals[-1]
 
 
 def _as_json(outcome: Plan | PlanningError) -> dict[str, Any]:
@@ -186,10 +196,11 @@ def _summary(plan: Plan, goal: Pose) -> str:
         lines.append(f"Changes between forwards and backwards: {len(plan.cusps)}.")
     if plan.escaped_start:
         lines.append("The start is too near an obstacle, so the path first moves clear of it.")
-    if not plan.reached_goal:
-        end = Pose(*plan.poses[-1].tolist())
-        short = math.dist(end[:2], goal[:2])
+    end = Pose(*plan.poses[-1].tolist())
+    if short := math.dist(end[:2], goal[:2]):
         lines.append(
             f"The goal is out of reach. The path ends {short:.2f} m off, at {describe(end)}."
         )
+    elif not plan.reached_goal:
+        lines.append("A waypoint is out of reach, so the path passes it within the tolerance.")
     return "\n".join(lines)

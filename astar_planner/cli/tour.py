@@ -12,7 +12,7 @@ from astar_planner.cli.arguments import add_settings, printable
 from astar_planner.cli.files import CommandFiles, picture_file, writing
 from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
 from astar_planner.errors import NoPathError, PlanningError
-from astar_planner.geometry import Floats, describe, distances_along
+from astar_planner.geometry import Floats, Pose, distances_along
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.navigation.tours.cost_matrix import cost_between, cost_matrix
@@ -73,9 +73,10 @@ def _run(arguments: argparse.Namespace) -> None:
     if len(stops) < 2:
         raise ValueError(f"{arguments.stops}: a tour needs two stops or more")
     robot = RobotOptions(arguments, Settings)
-    planner = robot.setup_on(load_map(arguments.map), replans=False).planner()
+    setup = robot.setup_on(load_map(arguments.map), replans=False)
     if not arguments.keep_order:
-        stops = [stops[index] for index in _order(planner, stops, is_closed)]
+        stops = _in_order(setup.planner(), stops, is_closed, robot.settings.tolerance)
+    planner = setup.planner()  # a new one, since docking remembers the last goal
     stops += stops[:1] if is_closed else []
     plan, indices = _plan(planner, stops, robot.settings)
     if arguments.plot:
@@ -99,19 +100,25 @@ def _run(arguments: argparse.Namespace) -> None:
         print(f"Picture: {arguments.plot}")
 
 
-def _order(planner: Planner, stops: Sequence["Stop"], is_closed: bool) -> list[int]:
-    costs = _costs(planner, stops)
-    for stop, to_it, from_it in zip(stops, costs[0], costs[:, 0], strict=True):
-        if np.isinf(to_it) or (is_closed and np.isinf(from_it)):
-            ends = (stops[0], stop) if np.isinf(to_it) else (stop, stops[0])
-            raise _failure(planner, *ends)
-    return best_order(costs, is_closed)
+def _in_order(
+    planner: Planner, stops: list["Stop"], is_closed: bool, tolerance: float
+) -> list["Stop"]:
+    poses = [stop.pose for stop in stops]
+    costs = _costs(planner, poses)
+    if out_of_reach := np.flatnonzero(np.isinf(costs[0])).tolist():
+        for index in out_of_reach:
+            poses[index] = _end_of_leg(planner, stops[0], stops[index], tolerance)
+        costs = _costs(planner, poses)
+    for stop, cost in zip(stops, costs[:, 0], strict=True):
+        if is_closed and np.isinf(cost):
+            _end_of_leg(planner, stop, stops[0], tolerance)
+    return [stops[index] for index in best_order(costs, is_closed)]
 
 
-def _costs(planner: Planner, stops: Sequence["Stop"]) -> Floats:
+def _costs(planner: Planner, poses: Sequence[Pose]) -> Floats:
     from tqdm import tqdm  # imported late, so that the other commands start faster
 
-    poses, costmap = [stop.pose for stop in stops], planner.costmap
+    costmap = planner.costmap
     if planner.lanes:
         pairs = [*itertools.product(poses, repeat=2)]
         progress = tqdm(pairs, unit="leg", leave=False, disable=None)
@@ -123,19 +130,20 @@ def _costs(planner: Planner, stops: Sequence["Stop"]) -> Floats:
     return cost_matrix(costmap, poses, planner.cost_weight, traffic=traffic, motion=motion)
 
 
-def _failure(planner: Planner, start: "Stop", goal: "Stop") -> PlanningError:
-    reason = f"every way to {describe(goal.pose)} is closed or too narrow"
+def _end_of_leg(planner: Planner, start: "Stop", goal: "Stop", tolerance: float) -> Pose:
+    """Or an error that names the two stops."""
     try:
-        planner.plan(start.pose, goal.pose)
+        return Pose(*planner.plan(start.pose, goal.pose, tolerance).poses[-1].tolist())
     except PlanningError as error:
-        reason = str(error)
-    return NoPathError(f"from {start.name!r} to {goal.name!r}: {reason}")
+        raise NoPathError(f"from {start.name!r} to {goal.name!r}: {error}") from None
 
 
 def _plan(planner: Planner, stops: Sequence["Stop"], settings: Settings) -> tuple[Plan, list[int]]:
     """With the index of each stop's pose. The robot stops at those that have a heading."""
     start, stops_at_all = stops[0].pose, settings.stop_at_waypoints
-    waypoints = [Waypoint(stop.pose, stop.has_yaw or stops_at_all) for stop in stops[1:]]
+    waypoints = [
+        Waypoint(stop.pose, stop.has_yaw or stops_at_all, stop.has_yaw) for stop in stops[1:]
+    ]
     termination = TerminationCondition(settings.timeout * len(stops), None)
     plan = WaypointSearch(planner, waypoints, settings.tolerance, termination).run(start)
     return plan, [0, *plan.waypoints, len(plan.poses) - 1]

@@ -7,6 +7,7 @@ from astar_planner.geometry import Floats
 from astar_planner.graphs.route_graph import RouteGraph
 
 _ALONG = 0.5  # least cosine between an edge and a step that follows it
+_EQUALLY_NEAR = 0.1  # metres
 _STEPS_AT_ONCE = 64
 
 
@@ -17,8 +18,8 @@ def followed_edges(
     heads: Floats,
     reach: float,
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Pairs of a step and a wanted edge that it runs along, within `reach` metres to the side."""
-    edges = np.flatnonzero(is_wanted & (graph.lengths > 0))
+    """Pairs of a step and the nearest edge within `reach` metres that it runs along, if wanted."""
+    edges = np.flatnonzero((graph.lengths > 0) & is_wanted.any())
     ends = graph.points[np.array([graph.tails[edges], graph.heads[edges]])]
     low, high = ends.min(axis=0) - reach, ends.max(axis=0) + reach
     origins, axes = ends[0] @ (1, 1j), (ends[1] - ends[0]) @ (1, 1j) / graph.lengths[edges]
@@ -28,12 +29,16 @@ def followed_edges(
         least, most = points.min(axis=(0, 1)), points.max(axis=(0, 1))
         near = np.flatnonzero(((low <= most) & (high >= least)).all(axis=1))
         before, after = ((points @ (1, 1j))[..., None] - origins[near]) / axes[near]
-        steps, which = np.nonzero(
+        is_along = (
             (after.real > 1e-6)
             & (before.real < graph.lengths[edges[near]] - 1e-6)
-            & (np.abs(before.imag) < reach)
             & ((after - before).real > _ALONG * np.abs(after - before))
         )
+        offsets = np.where(is_along, np.abs(before.imag), np.inf)
+        limits = np.minimum(
+            offsets.min(axis=1, keepdims=True, initial=np.inf) + _EQUALLY_NEAR, reach
+        )
+        steps, which = np.nonzero((offsets < limits) & is_wanted[edges[near]])
         pairs.append(np.array([first + steps, edges[near[which]]]))
     steps, followed = np.hstack(pairs)
     return steps, followed

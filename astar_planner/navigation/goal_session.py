@@ -319,7 +319,7 @@ class GoalSession(Generic[SettingsT]):
             goal.pose, goal.refusal = None, f"Goal refused: {error}"
             raise _RefusedGoalError(goal.refusal) from error
         waypoints = waypoints_of(poses, settings.stop_at_waypoints)
-        request.itinerary = Itinerary(waypoints, settings, settings, goal.reached)
+        request.itinerary = Itinerary(waypoints, settings, settings, goal.reached, goal.pause)
         request.avoidance = None
         planner = self._planners.planner_for(costmap, settings)
         navigator = Navigator(planner, settings, settings.desired_linear_vel)
@@ -339,7 +339,7 @@ class GoalSession(Generic[SettingsT]):
         try:
             itinerary.step(navigator, start, now, poll, window)
         finally:
-            goal.reached = itinerary.reached
+            goal.reached, goal.pause = itinerary.reached, itinerary.pause
             self._status.set_progress(goal.reached, len(itinerary.waypoints))
             if (aim := itinerary.aim) and navigator.state is not State.ARRIVED:
                 if aim.tolerance != settings.tolerance:

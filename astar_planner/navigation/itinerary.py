@@ -29,6 +29,14 @@ class Aim(NamedTuple):
     is_partway: bool
 
 
+class Pause(NamedTuple):
+    """When the robot arrived at a stop, and when and where it last came to rest."""
+
+    arrived_at: float
+    at_rest_since: float
+    place: Pose
+
+
 class Itinerary:
     """So a waypoint that is blocked, or far ahead, holds up none of those before it.
 
@@ -36,9 +44,10 @@ class Itinerary:
         waypoints: The last must be a stop.
         query, settings: The tolerances, the timeout and the pause at a stop.
         reached: How many of the waypoints the robot has been to already.
+        pause: If it is still at the last of those.
 
     Attributes:
-        reached: Likewise, as of the last step.
+        reached, pause: Likewise, as of the last step.
         aim: None until the first step.
     """
 
@@ -48,18 +57,18 @@ class Itinerary:
         query: QuerySettings,
         settings: NavigationSettings,
         reached: int = 0,
+        pause: Pause | None = None,
     ) -> None:
-        self.waypoints, self.reached = waypoints, reached
+        self.waypoints, self.reached, self.pause = waypoints, reached, pause
         self._query, self._settings = query, settings
         self.aim: Aim | None = None
-        self._end = 0  # of the waypoints that the navigator has
+        self._end = reached  # of the waypoints that the navigator has
         self._is_held = False  # to the next waypoint, as there is trouble on the way
-        self._stop: tuple[float, float, Pose] | None = None  # when it arrived, and came to rest
 
     @property
     def is_paused(self) -> bool:
         """Whether the robot is at a stop from which it will go on."""
-        return self._stop is not None
+        return self.pause is not None
 
     def step(
         self,
@@ -70,7 +79,7 @@ class Itinerary:
         within: _Window | None = None,
     ) -> None:
         """Steps the navigator. `within` brings a goal and its tolerance into a rolling window."""
-        if self._stop and self._has_paused(pose, now):
+        if self.pause and self._has_paused(pose, now):
             self._go_on(self._end)
         while True:  # each further turn has reached a waypoint, or has fewer to plan through
             self._aim(navigator, pose, within or (lambda goal, tolerance: (goal, tolerance)))
@@ -79,12 +88,12 @@ class Itinerary:
                 break
 
     def _go_on(self, reached: int) -> None:
-        self.reached, self._is_held, self._stop, self.aim = reached, False, None, None
+        self.reached, self._is_held, self.pause, self.aim = reached, False, None, None
 
     def _aim(self, navigator: Navigator, pose: Pose, within: _Window) -> None:
         tolerance, first = self._query.tolerance, min(self.reached, len(self.waypoints) - 1)
         end = self._end
-        if not self.aim or self._must_extend(navigator):
+        if not self.pause and (not self.aim or self._must_extend(navigator)):
             end = self._horizon(first, pose)
         while (last := self.waypoints[end - 1]) and end > first + 1:
             ahead = (waypoint.pose for waypoint in self.waypoints[first:end])
@@ -128,14 +137,14 @@ class Itinerary:
             self._go_on(self._end)
             return True
         self.reached = self._end
-        if self._end < len(self.waypoints) and not self._stop:
-            self._stop = now, now, self.aim.goal
+        if self._end < len(self.waypoints) and not self.pause:
+            self.pause = Pause(now, now, self.aim.goal)
         return False
 
     def _has_paused(self, pose: Pose, now: float) -> bool:
         """The navigator calls it arrived while the follower still has a little way to go."""
-        assert self._stop
-        arrived_at, since, place = self._stop
+        assert self.pause
+        arrived_at, since, place = self.pause
         if not is_near(pose, place, *_AT_REST) and abs(now - arrived_at) < _LONGEST_SETTLING:
-            self._stop, since = (arrived_at, now, pose), now
+            self.pause, since = Pause(arrived_at, now, pose), now
         return abs(now - since) >= max(self._settings.waypoint_pause, _SETTLING)

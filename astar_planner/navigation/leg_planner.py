@@ -113,7 +113,8 @@ class LegPlanner:
         settings = self._choice.settings
 
         def plan(planner: Planner, timeout: float | None) -> Leg:
-            plan_to = planner.plan if is_last else planner.plan_to_waypoint
+            may_dock = is_last or self._may_get_waypoints  # as the plugin, which cannot tell
+            plan_to = planner.plan if may_dock else planner.plan_to_waypoint
             found = plan_to(start, goal, settings.tolerance, timeout, termination.is_over)
             return Leg.from_plan(found, goal)
 

@@ -36,6 +36,10 @@ _FILES = {
 }
 # What those hold goes into the file, so their paths on the robot are of no use to others.
 _NO_FILES = dict.fromkeys((*_FILES, "route_graph_origin", "closed_edges"), "")
+_NEED_THEIR_FILE = {
+    "route_graph": ("route_graph_origin", "closed_edges"),
+    "speed_mask": ("speed_mask_base", "speed_mask_multiplier", "speed_mask_type"),
+}
 _QUICK = 1  # compression level, since a node waits for it
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, TypeError, ValueError)
@@ -99,6 +103,9 @@ def _request_in(archive: zipfile.ZipFile, changes: Mapping[str, Any]) -> Plannin
             "upgrade astar_planner"
         )
     saved = {name: rules[name].parse(name, value) for name, value in header["settings"].items()}
+    for file, names in _NEED_THEIR_FILE.items():
+        if file not in changes and (lone := changes.keys() & names):
+            raise MapError(f"{min(lone)} cannot change what it holds: give {file} too")
     settings = Settings(**{**saved, **_NO_FILES, **changes})
     # Only what the file holds is used, and never a path that it names.
     site = site_from_json(header, partial(_cells_in, archive, "speed.bin"))

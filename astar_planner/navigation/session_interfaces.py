@@ -6,6 +6,7 @@ from typing import Generic, Protocol, TypeVar
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats, Pose, Velocity
+from astar_planner.navigation.itinerary import Pause
 from astar_planner.navigation.settings import (
     AvoidanceSettings,
     BeyondMapSettings,
@@ -60,12 +61,14 @@ class Goal:
         refusal: Why it was refused, if it was.
         via: Poses to pass on the way there.
         reached: How many of those, and then of the goal itself, the robot has been to.
+        pause: If it is still at a stop. A change of settings must not send it off.
     """
 
     pose: StampedPose | None
     refusal: str = ""
     via: Sequence[StampedPose] = ()
     reached: int = 0
+    pause: Pause | None = None
 
 
 @dataclass(frozen=True)

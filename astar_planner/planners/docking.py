@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from astar_planner.errors import GoalOccupiedError
 from astar_planner.geometry import Floats, Pose, cusps_of, describe
-from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.planners._polyline import length_of
 from astar_planner.planners.planner import Plan, Planner, Query, joined_plans
 from astar_planner.planners.wrapper import PlannerWrapper
@@ -18,6 +17,7 @@ from astar_planner.settings import checked
 # Metres across the line, and radians, by which a robot may be off it.
 _CAN_GO_ON, _IS_IN_DOCK = (0.04, 0.1), (0.15, 0.3)
 _MERGE_SLOPE = 0.1  # at which a path that starts beside the line joins it
+_MOST_TURN = 0.15  # radians from one pose to the next
 _NOSE_GAP = 0.3  # metres to a wall, within which a robot that is switched on counts as docked
 
 
@@ -47,16 +47,6 @@ class DockingPlanner(PlannerWrapper):
         self._dock_left: Pose | None = None
         self._is_first = True
 
-    @property
-    def lanes(self) -> RouteGraph | None:
-        """Those of its other planner."""
-        return self._planner.lanes
-
-    @property
-    def lane_deviation(self) -> float:
-        """Likewise."""
-        return self._planner.lane_deviation
-
     def path_cost(self, poses: Floats) -> float:
         """As its other planner sees it. No traffic rule forbids a dock's straight."""
         docks = [dock for dock in (self._last_goal, self._dock_left) if dock]
@@ -72,6 +62,9 @@ class DockingPlanner(PlannerWrapper):
         start, goal = query.start, query.goal
         if not query.is_waypoint and self._is_on_straight(np.array([start]), goal, *_CAN_GO_ON)[0]:
             parts = [self._straight_plan(self._approach(start, goal))]
+        elif (turn := self._turn_on_the_staging_pose(query)) is not None:
+            approach = self._approach(Pose(*turn[-1].tolist()), goal)
+            parts = [self._straight_plan(turn), self._straight_plan(approach)]
         else:
             parts = self._by_the_staging_poses(query)
         self._is_first = False
@@ -88,6 +81,20 @@ class DockingPlanner(PlannerWrapper):
             cost_field=self._costmap.field,
         )
 
+    def _staging_pose(self, dock: Pose) -> Pose:
+        return dock.compose(Pose(-self._gear * self._distance, 0))
+
+    def _turn_on_the_staging_pose(self, query: Query) -> Floats | None:
+        """For a robot that is all but there. A step of millimetres would leave its gear unclear."""
+        start, staging = query.start, self._staging_pose(query.goal)
+        is_there = math.dist(start[:2], staging[:2]) <= _CAN_GO_ON[0]
+        if query.is_waypoint or self.min_turning_radius or not is_there:
+            return None
+        turn = math.remainder(staging.yaw - start.yaw, math.tau)
+        end = start._replace(yaw=start.yaw + turn)
+        poses = np.linspace(start, end, math.ceil(abs(turn) / _MOST_TURN) + 1)
+        return poses if self._fits_along(poses) else None
+
     def _by_the_staging_poses(self, query: Query) -> list[Plan]:
         goal, cancel = query.goal, query.termination.is_over
         way_out = self._way_out(query)
@@ -97,7 +104,7 @@ class DockingPlanner(PlannerWrapper):
                 *parts,
                 self._planner.plan_to_waypoint(start, goal, query.tolerance, None, cancel),
             ]
-        staging = goal.compose(Pose(-self._gear * self._distance, 0))
+        staging = self._staging_pose(goal)
         approach = self._approach(staging, goal)
         if not self._fits_along(approach):
             raise GoalOccupiedError(
@@ -114,7 +121,7 @@ class DockingPlanner(PlannerWrapper):
         return all(map(self._costmap.field.is_clear, (poses[:1], poses)))
 
     def _way_out(self, query: Query) -> Floats:
-        """Only the start, if that is in no dock or the straight is blocked."""
+        """Only the start, if that is in no dock, or too far off its line to go straight."""
         start, field = query.start, self._costmap.field
         docks = [self._last_goal, self._dock_left]
         if self._is_first and self._faces_a_wall(start):
@@ -123,9 +130,14 @@ class DockingPlanner(PlannerWrapper):
             if self._is_on_straight(np.array([start]), dock, *_IS_IN_DOCK)[0]:
                 left = self._distance + self._gear * dock.inverse().compose(start).x
                 way_out = self._line(start, start.compose(Pose(-self._gear * left, 0)))
-                if left > _CAN_GO_ON[0] and field.is_clear(way_out):
+                if left <= _CAN_GO_ON[0]:
+                    continue
+                if field.is_clear(way_out):
                     self._dock_left = dock
                     return way_out
+                rest = self._line(dock, self._staging_pose(dock))[-len(way_out) :]
+                if dock is not start and not field.is_clear(rest):
+                    raise query.no_path("something is on the straight out of the dock")
         return np.array([start])
 
     def _faces_a_wall(self, start: Pose) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.errors import GoalOccupiedError, NoPathError, PlanningError, SearchLimitError
-from astar_planner.geometry import Floats, Pose, as_pose, distances_along
+from astar_planner.geometry import Floats, Pose, Velocity, as_pose, distances_along
 from astar_planner.planners._polyline import length_of
 from astar_planner.planners.grid.bends import with_round_joint
 from astar_planner.planners.planner import Plan, Planner, joined_plans
@@ -25,10 +25,11 @@ _HAIRPIN = math.radians(150)
 
 
 class Waypoint(NamedTuple):
-    """A pose to pass, or to stop at on its heading."""
+    """A pose to pass, or to stop at: on its heading, if it `has_yaw`."""
 
     pose: Pose
     is_stop: bool
+    has_yaw: bool = True
 
 
 def check_waypoint_count(count: int) -> None:
@@ -85,34 +86,60 @@ class WaypointSearch:
     def _legs(self, start: Pose, guides: Sequence[Floats] | Floats) -> list[Plan]:
         """`guides` are the legs, as far as they are known."""
         legs: list[Plan] = []
+        others: Iterator[Plan] = iter(())  # to the last waypoint, at other headings
         for index, waypoint in enumerate(self._waypoints):
             onward = guides[index + 1] if index + 1 < len(guides) else guides[index][-1:]
-            legs.append(self._leg(start, waypoint, _passing_heading(guides[index], onward)))
-            start = Pose(*legs[-1].poses[-1].tolist())
+            yaw = _passing_heading(guides[index], onward)
+            while True:
+                options = self._legs_to(Pose(*legs[-1].poses[-1]) if legs else start, waypoint, yaw)
+                try:
+                    legs.append(next(options))
+                    break
+                except _NO_WAY:  # a car may have come to the last one facing a wall
+                    if not (self._planner.min_turning_radius and (other := next(others, None))):
+                        raise
+                    legs[-1] = other
+            others = options
         return legs
 
-    def _leg(self, start: Pose, waypoint: Waypoint, yaw: float) -> Plan:
-        planner, rest = self._planner, (self._tolerance, None, self._termination.is_over)
-        if waypoint.is_stop:
-            return planner.plan(start, waypoint.pose, *rest)
-        if not planner.uses_heading:
-            return planner.plan_to_waypoint(start, waypoint.pose._replace(yaw=yaw), *rest)
+    def _legs_to(self, start: Pose, waypoint: Waypoint, yaw: float) -> Iterator[Plan]:
+        """One for each heading that can be reached, the best first. If none can, it raises."""
+        plan = self._planner.plan if waypoint.is_stop else self._planner.plan_to_waypoint
         failures: list[PlanningError] = []
-        for pose in list(self._poses_at(waypoint, yaw))[:_SEARCHES_FOR_A_HEADING] or [
-            waypoint.pose
-        ]:
+        has_found = False
+        for pose in self._poses_at(waypoint, yaw):
             try:
-                return planner.plan_to_waypoint(start, pose, *rest)
+                yield plan(start, pose, self._tolerance, None, self._termination.is_over)
+                has_found = True
             except _NO_WAY as error:
                 failures.append(error)
-        raise failures[0]
+            if len(failures) == _SEARCHES_FOR_A_HEADING:
+                break
+        if not has_found:
+            raise failures[0]
 
-    def _poses_at(self, waypoint: Waypoint, yaw: float) -> Iterator[Pose]:
-        """Those at which the robot fits, the best first."""
-        for turn in _OTHER_HEADINGS if _is_free(waypoint) else ():
-            pose = waypoint.pose._replace(yaw=math.remainder(yaw + turn, math.tau))
-            if self._planner.costmap.is_path_valid([pose]):
-                yield pose
+    def _poses_at(self, waypoint: Waypoint, yaw: float) -> list[Pose]:
+        """If its heading is free, those at which the robot fits, the best first."""
+        pose, planner = waypoint.pose, self._planner
+        if not planner.uses_heading:
+            return [pose if waypoint.is_stop and waypoint.has_yaw else pose._replace(yaw=yaw)]
+        turned = (
+            pose._replace(yaw=math.remainder(yaw + turn, math.tau))
+            for turn in (_OTHER_HEADINGS if _is_free(waypoint) else ())
+        )
+        fitting = [each for each in turned if planner.costmap.is_path_valid([each])]
+        return sorted(fitting, key=self._is_dead_end) or [pose]
+
+    def _is_dead_end(self, pose: Pose) -> bool:
+        """Whether a car could drive on neither straight ahead nor at full lock."""
+        radius, costmap = self._planner.min_turning_radius, self._planner.costmap
+        if not radius:
+            return False
+        ways = (
+            [pose.after(Velocity(radius, side), seconds) for seconds in np.linspace(0, 1.5, 8)]
+            for side in (0, 1, -1)
+        )
+        return not any(map(costmap.is_path_valid, ways))
 
     def _with_round_joints(self, plan: Plan) -> Plan:
         ends = [0, *plan.waypoints, len(plan.poses) - 1]
@@ -145,7 +172,7 @@ class WaypointSearch:
 
 def _is_free(waypoint: Waypoint) -> bool:
     """Whether any heading will do. A yaw of exactly 0 is most likely one that was left out."""
-    return not (waypoint.is_stop or waypoint.pose.yaw)
+    return not (waypoint.has_yaw and (waypoint.is_stop or waypoint.pose.yaw))
 
 
 def _rank(legs: Sequence[Plan]) -> tuple[int, float]:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.planners.kinematic.lattice.primitives import Lattice
 from astar_planner.planners.planner import Planner
 
@@ -34,6 +35,16 @@ class PlannerWrapper(Planner):
     def lattice(self) -> Lattice | None:
         """Likewise."""
         return self._planner.lattice
+
+    @property
+    def lanes(self) -> RouteGraph | None:
+        """Likewise."""
+        return self._planner.lanes
+
+    @property
+    def lane_deviation(self) -> float:
+        """Likewise."""
+        return self._planner.lane_deviation
 
     def _reached(self) -> NDArray[np.bool_] | None:
         return np.pad(self._planner.explored(), 1)

@@ -20,7 +20,7 @@ int main(int count, char** arguments) {
   rclcpp::init(count, arguments);
   const auto node = std::make_shared<rclcpp_lifecycle::LifecycleNode>("planner_server");
   const auto costmap = std::make_shared<nav2_costmap_2d::Costmap2DROS>("global_costmap");
-  costmap->on_configure({});
+  costmap->on_configure(rclcpp_lifecycle::State());
   std::string file;
   unsigned width = 0, height = 0;
   double resolution = 0, x = 0, y = 0;

@@ -18,6 +18,7 @@ MAX_BYTES = 1 << 20
 _SECTIONS = ("stops", "waypoints", "docks", "locations", "poses", "goals")
 _NAMES = ("name", "stop", "station", "location", "waypoint", "label", "id")
 _YAW = re.compile(r"(yaw|theta|heading|angle)(deg|degrees|°|rad|radians)?")
+_UNREAD_HEADING = re.compile(r"q[zw]|quaternion|rotation|(yaw|theta|heading)(?!tol).+")
 _DELIMITERS = ",;\t"
 
 
@@ -77,7 +78,10 @@ def _csv_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
         if any(cells[len(header) :]):
             raise ValueError(f"line {rows.line_num} has more cells than the header")
         is_comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
-        if any(cells) and not is_comment and [*map(_key, cells)] != header:
+        is_total = bool(cells) and _key(cells[0]) in ("total", "totals")
+        if cells and not is_comment and re.match(r"#\s*[^\W\d]", cells[0]):
+            raise ValueError(f"line {rows.line_num} starts with #: delete it, or take the # out")
+        if any(cells) and not (is_comment or is_total) and [*map(_key, cells)] != header:
             values = dict(zip(header, cells, strict=False))
             if delimiter != ",":  # as spreadsheets save it where a comma is the decimal mark
                 values |= {k: v.replace(",", ".") for k, v in values.items() if k not in _NAMES}
@@ -91,8 +95,7 @@ def _is_read(key: str) -> bool:
 def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
     entries = load_yaml_text(text)
     if isinstance(entries, dict):
-        sections = [value for key, value in entries.items() if _key(key) in _SECTIONS]
-        entries = sections[0] if len(sections) == 1 else entries
+        entries = _section_in(entries)
     if isinstance(entries, dict):
         entries = [{name: value} for name, value in entries.items()]
     if not isinstance(entries, list):
@@ -106,13 +109,42 @@ def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
                 ({}, entry) if _key(name) in ("pose", "position") else ({"name": name}, value)
             )
         try:
-            yield f"stop {number}", _flattened(entry) | named
+            is_from_rviz = bool(re.fullmatch(r"waypoint\d+", named.get("name", "")))
+            yield f"stop {number}", _flattened(entry, is_from_rviz) | named
         except ValueError as error:
             raise ValueError(f"stop {number}: {error}") from None
 
 
-def _flattened(entry: Any) -> dict[str, Any]:
+def _section_in(document: dict[str, Any]) -> Any:
+    """The one that holds the stops, or else the whole document."""
+    _check_frame(values := _members(document, ()))
+    rest = {k: v for k, v in document.items() if _key(k) not in ("header", "frame", "frameid")}
+    if not (sections := [key for key in values if key in _SECTIONS]):
+        return rest
+    for key, value in rest.items():
+        if _key(key) != sections[0] and (_key(key) in _SECTIONS or _is_a_stop(value)):
+            raise ValueError(f"it has stops both under {sections[0]} and at {key!r:.40}")
+    return values[sections[0]]
+
+
+def _is_a_stop(value: Any) -> bool:
+    try:
+        return bool(_stop_of(0, "", _flattened(value)))
+    except ValueError:
+        return False
+
+
+def _check_frame(values: Mapping[str, Any]) -> None:
+    if isinstance(header := values.get("header"), dict):
+        values = _members(header, ())
+    if (values.get("frame") or values.get("frameid") or "map") not in ("map", "/map"):
+        raise ValueError("it names another frame than map")
+
+
+def _flattened(entry: Any, is_from_rviz: bool = False) -> dict[str, Any]:
     """As a row of a table would have it."""
+    if isinstance(entry, dict) and "<<" in entry:
+        raise ValueError("write out its values, as << is not read")
     values = _members(entry, ("x", "y", "yaw"))
     if isinstance(pose := values.get("pose"), dict):
         values |= _members(pose, ())
@@ -120,7 +152,7 @@ def _flattened(entry: Any) -> dict[str, Any]:
         values |= _members(pose, ("x", "y", "z" if "orientation" in values else "yaw"))
     values |= _members(values.get("position", {}), ("x", "y", "z"))
     if (turn := values.get("orientation")) is not None:
-        if isinstance(turn, list) and not isinstance(pose, list):
+        if isinstance(turn, list) and not is_from_rviz:
             raise ValueError("name the parts of its orientation, as in {z: 0, w: 1}")
         parts = _members(turn, ("w", "x", "y", "z"))  # in the order of Nav2's panel
         quaternion = [_number(f"orientation.{part}", parts.get(part, "0")) for part in "xyzw"]
@@ -138,8 +170,7 @@ def _members(value: Any, names: tuple[str, ...]) -> dict[str, Any]:
 
 def _stop_of(number: int, where: str, values: Mapping[str, Any]) -> Stop:
     try:
-        if (values.get("frame") or values.get("frameid") or "map") not in ("map", "/map"):
-            raise ValueError("it names another frame than map")
+        _check_frame(values)
         x, y = (_number(axis, values.get(axis, "")) for axis in "xy")
         yaw = _yaw_in(values)
     except ValueError as error:
@@ -157,6 +188,9 @@ def _yaw_in(values: Mapping[str, Any]) -> float | None:
             if abs(yaw) > math.tau + 0.02:
                 raise ValueError(f"{key} is in radians; if {yaw:g} is in degrees, call it yaw_deg")
             return yaw
+    for key, value in values.items():
+        if value and _UNREAD_HEADING.fullmatch(key) and not _YAW.fullmatch(key):
+            raise ValueError(f"{key!r:.40} is not read: give the heading as yaw or yaw_deg")
     return None
 
 

@@ -13,6 +13,7 @@ from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.component_cache import ComponentCache
 from astar_planner.costmap.connected_components import nearest_open
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import LETHAL
 from astar_planner.errors import GoalOccupiedError
 from astar_planner.geometry import Floats, Pose, describe, same_heading
 from astar_planner.maps.grid_map import Cell
@@ -232,10 +233,21 @@ class GridPlanner(Planner):
                 self._search_under_rules, escape.cell, nearest, termination, True
             ):
                 return escape, GridGoal(nearest, False), route
+            if (cell := self._nearest_with_the_traffic(goal, tolerance)) and (
+                route := self._timed(self._search_under_rules, escape.cell, cell, termination)
+            ):
+                return escape, GridGoal(cell, False), route
         ends = (start, target.cell) if start and target and self.traffic.forbids_a_direction else ()
         if ends and (candidates or self._components.get(self.terrain).joins(*ends)):
             raise query.no_path(WRONG_WAY)
         raise query.no_path(find_bottleneck=bottleneck_finder(costmap, query, start=start))
+
+    def _nearest_with_the_traffic(self, goal: tuple[float, float], tolerance: float) -> Cell | None:
+        """After a search that one-way zones have stopped, and which has been everywhere else."""
+        if self._cell_rules is None or (reached := self._reached_by_either()) is None:
+            return None
+        terrain = np.where(reached.reshape(self.terrain.shape), self.terrain, np.uint8(LETHAL))
+        return nearest_open(terrain, goal, tolerance)
 
     def _search_if_connected(
         self, start: Cell, goal: Cell, termination: TerminationCondition

@@ -84,7 +84,8 @@ cdef class TrafficSearch(HeapKernel):
         cdef Py_ssize_t dy = (to > cell + 1) - (to < cell - 1)
         cdef Py_ssize_t dx = self.sense * (to - cell - dy * self.terrain.stride)
         dy *= self.sense
-        cdef double both = surcharge(self.rules + cell, dx, dy) + surcharge(self.rules + to, dx, dy)
+        cdef double both = surcharge(self.rules + cell, dx, dy, 0)
+        both += surcharge(self.rules + to, dx, dy, 0)
         return both * (M_SQRT2 / 2 if dx and dy else 0.5)
 
     cdef Py_ssize_t parent(self, Py_ssize_t cell) noexcept nogil:

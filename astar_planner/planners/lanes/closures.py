@@ -18,7 +18,10 @@ class ClosureTracker:
     """
 
     def __init__(self, planner: Planner) -> None:
-        self._graph, self._half_width = planner.lanes, _LANE_HALF_WIDTH + planner.min_turning_radius
+        self._graph = planner.lanes
+        self._half_width = max(
+            _LANE_HALF_WIDTH + planner.min_turning_radius, planner.lane_deviation
+        )
         self._was_closed = self._graph.is_closed.copy() if self._graph else np.zeros(0, bool)
         self.version = 0
 

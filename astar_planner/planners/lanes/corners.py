@@ -15,6 +15,7 @@ from astar_planner.planners.traffic.rules import surcharges
 
 _SLIGHTEST_CORNER = 0.01  # radians
 _MOST_TURN = 0.15  # radians from one pose to the next
+_HAIRPIN = 3.0  # radians; a sharper corner gets no arc
 _TIGHTEST_ARC = 0.1  # metres; a follower would turn on the spot anyway
 
 
@@ -36,13 +37,14 @@ def with_round_corners(planner: Planner, poses: Floats, steps: Indices, reach: f
     along, turns = distances_along(poses), wrap(np.diff(poses[:, 2], prepend=poses[0, 2]))
     corners = np.flatnonzero(np.abs(turns) > _SLIGHTEST_CORNER)
     # Two corners share the lane between them as their arcs need it.
-    needs = np.concatenate([[0], np.tan(np.minimum(np.abs(turns[corners]), 3) / 2), [0]])
+    needs = np.concatenate([[0], np.tan(np.minimum(np.abs(turns[corners]), _HAIRPIN) / 2), [0]])
     straights = np.diff([0, *along[corners], along[-1]])
     largest = straights / np.maximum(needs[:-1] + needs[1:], 1e-9)
     pieces, piece_steps, undrivable, done = [], [], [], 0
     for number, corner in enumerate(corners.tolist()):
         turn, place = float(turns[corner]), complex(*poses[corner, :2])
         radius = min(*largest[number : number + 2], reach / (1 - math.cos(turn / 2)))
+        radius *= abs(turn) <= _HAIRPIN
         lead, curve = _corner(planner, place, poses[corner - 1, 2], turn, radius)
         if curve is None:
             if planner.uses_heading:

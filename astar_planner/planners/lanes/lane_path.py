@@ -25,7 +25,7 @@ from astar_planner.planners.planner import Plan, Planner, Query
 
 _LONGEST_MERGE = 1.0  # metres of lane that a ramp may skip, so as to meet it at a slant
 _PASSING_LEAD = 1.5  # metres of lane before and after an obstacle, in which to swerve
-_NO_WAY = NoPathError, GoalOccupiedError, StartOccupiedError
+_ENDS_NOT_JOINED = NoPathError, GoalOccupiedError, StartOccupiedError
 
 
 class LaneBlockedError(Exception):
@@ -154,7 +154,7 @@ class LanePathMaker:
     def _connect(self, line: LaneLine, departure: _Departure) -> Plan:
         try:
             return self.leg(departure.start, departure.goal)
-        except _NO_WAY as error:
+        except _ENDS_NOT_JOINED as error:
             is_first = departure.start is self._query.start
             if departure.goal is self._query.goal or (
                 is_first and isinstance(error, StartOccupiedError)
@@ -170,7 +170,7 @@ class LanePathMaker:
             planner = corridor_planner(self._planner_to(departure.goal), lane, ends, self._reach)
             try:
                 self._passes[ends] = self._leg(*ends, planner)
-            except (*_NO_WAY, SearchLimitError, OutsideMapError):
+            except (*_ENDS_NOT_JOINED, SearchLimitError, OutsideMapError):
                 self._passes[ends] = None
         return self._passes[ends]
 

@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats
 
-SCALES: tuple[int, int, int, int]  # the constants of cell_rules.pxd
+SCALES: tuple[int, int, int, int, int]  # the constants of cell_rules.pxd
 
 def keep_to_side(
     walls: NDArray[np.uint8], raw: NDArray[np.uint8], widest: float, least_gap: float, side: int

@@ -7,10 +7,13 @@ from libc.stdint cimport uint8_t, uint16_t
 
 from astar_planner.costmap.terrain cimport Point, Terrain, on_map, point, terrain_of
 from astar_planner.planners.traffic.cell_rules cimport (
-    FLOW_LENGTH, FORBIDDEN, FULL_SPEED, PENALTY_UNITS, CellRule, rules_of, surcharge_along,
+    CROSSING, FLOW_LENGTH, FORBIDDEN, FULL_SPEED, PENALTY_UNITS, CellRule, rules_of,
+    surcharge_with_slack,
 )
 
-SCALES = FLOW_LENGTH, PENALTY_UNITS, FORBIDDEN, FULL_SPEED
+SCALES = FLOW_LENGTH, PENALTY_UNITS, CROSSING, FORBIDDEN, FULL_SPEED
+
+cdef double DRAWING_SLACK = 0.17  # a lane that is drawn up to 10 degrees off square still crosses
 
 cdef double PENALTY = 3.0  # for a robot that is a corridor's whole width from its place
 cdef double SLANT = 1.09  # the most by which the nearest of the four axes overstates a width
@@ -91,5 +94,5 @@ def surcharges(
     for i in range(tails.shape[0]):
         a, b = point(tails[i, 0], tails[i, 1]), point(heads[i, 0], heads[i, 1])
         if on_map(&terrain, a) and on_map(&terrain, b):
-            out[i] = surcharge_along(&terrain, rules, a, b)
+            out[i] = surcharge_with_slack(&terrain, rules, a, b, DRAWING_SLACK)
     return result

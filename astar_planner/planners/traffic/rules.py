@@ -19,8 +19,9 @@ from astar_planner.settings import MotionSettings, Settings, checked
 
 CELL_RULE = np.dtype([("slowing", "u1"), ("flow", "i1", 2), ("along", "u1"), ("against", "u1")])
 CellRules: TypeAlias = NDArray[np.uint8]  # the bytes of a `CELL_RULE` for each cell of the terrain
-_FLOW_LENGTH, _PENALTY_UNITS, _FORBIDDEN, _FULL_SPEED = _cell_rules.SCALES
+_FLOW_LENGTH, _PENALTY_UNITS, _CROSSING, _FORBIDDEN, _FULL_SPEED = _cell_rules.SCALES
 WRONG_WAY = "every way that is open runs against a one-way zone"
+_BARRIER_CELLS, _BARRIER_PERIOD = 2, 6
 _SIDES = {"right": 1, "middle": 0, "left": -1}
 
 
@@ -98,9 +99,22 @@ def _on_cells(
         flow = round(_FLOW_LENGTH * math.cos(yaw)), round(_FLOW_LENGTH * math.sin(yaw))
         against = round(_PENALTY_UNITS * (zone.penalty - 1)) if zone.penalty else _FORBIDDEN
         cells[box.slices][inside] = np.array((0, flow, 0, against), CELL_RULE)
+        if not zone.penalty and all(flow) and abs(flow[0]) != abs(flow[1]) and inside.any():
+            cells["against"][box.slices][inside] = _barriers(inside, yaw)
     if rules.speed_zones:
         cells["slowing"] = _slowing(rules.speed_zones, grid, top_speed)
     return raw
+
+
+def _barriers(inside: NDArray[np.bool_], yaw: float) -> NDArray[np.int_]:
+    """For a zone at a slant to the grid, whose steps cannot cross it without some going upstream.
+
+    They may do so between barriers that run across the zone, so no path gets far that way.
+    """
+    rows, columns = np.nonzero(inside)
+    along = columns * math.cos(yaw) + rows * math.sin(yaw)
+    from_a_barrier = along - (along.min() + along.max() - _BARRIER_CELLS) / 2
+    return np.where(from_a_barrier % _BARRIER_PERIOD < _BARRIER_CELLS, _FORBIDDEN, _CROSSING)
 
 
 def _slowing(zones: SpeedZones, grid: GridMap, top_speed: float) -> NDArray[np.uint8]:
