@@ -144,7 +144,11 @@ def test_package_xml_names_every_ros_package_that_is_imported():
 @pytest.mark.parametrize(
     "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name
 )
-def test_the_examples_run(script, tmp_path):
+def test_the_examples_run(script, tmp_path, monkeypatch):
+    if "ompl" in imports_of(script):
+        assert "ompl" in script.name, "where OMPL is not built, its tests are left out by name"
+        pytest.importorskip("ompl.base")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # other tests have the other cores
     ended = subprocess.run(
         [sys.executable, script], cwd=tmp_path, capture_output=True, text=True, check=False
     )
