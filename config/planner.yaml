@@ -54,14 +54,19 @@
     closed_edges: ""  # their ids, as "12, 13"
     lane_corridor_width: 2.5  # m about a lane, for passing obstacles and rounding corners
 
+    # astar and lattice
+    weight: auto  # a path may cost this times the optimum; auto is 1 for astar; .inf is greedy
     # astar only
-    weight: 1.0  # a path may cost this times the optimum; .inf is greedy
     connectivity: 8  # or 4
     heuristic: auto  # or octile, manhattan, chebyshev, euclidean or zero
     # ara only
     initial_weight: 3.0  # its first path costs at most this times the optimum
 
-    # Kinematic planning (hybrid only)
+    # lattice only
+    lattice_filepath: ""  # Nav2's motion primitives; empty for a set of its own
+    allow_sideways: false  # for an omnidirectional robot, with a controller of your own
+
+    # Kinematic planning (hybrid and lattice)
     minimum_turning_radius: 0.4  # m; 0 for straight lines and turns in place only
     turn_in_place: true  # false for a car
     allow_reverse: false

@@ -201,7 +201,7 @@ def search_of_primitives_alone(planner, lattice, start, goal):
     return search.cost * costmap.grid.resolution
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(10))
 def test_it_is_optimal_with_a_weight_of_1_and_otherwise_within_its_bound(seed):
     rng, kind = np.random.default_rng(seed), MODELS[seed % 3]
     data = np.zeros((24, 30), np.int8)

@@ -170,7 +170,7 @@ def test_no_smoothed_path_collides_or_runs_against_a_zone(seed):
     costmap = Costmap(grid, Robot(0.06))
     corners, yaw = [random_pose(rng, grid)[:2] for _ in range(3)], rng.uniform(-3, 3)
     if is_aligned := seed % 2:
-        yaw = grid.origin.yaw + rng.integers(8) * math.pi / 4
+        yaw = grid.origin.yaw + rng.integers(-4, 4) * math.pi / 4
     planner = ap.make_planner(rng.choice(["astar", "hybrid"]), costmap)
     planner.traffic = TrafficRules(None, [OneWayZone(corners, yaw)], rng.choice(["none", "right"]))
     try:

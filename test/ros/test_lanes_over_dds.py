@@ -1,4 +1,4 @@
-"""Both nodes on Nav2's depot, with its route graph."""
+"""Both nodes on Nav2's depot, keeping strictly to its route graph."""
 
 import warnings
 
@@ -46,7 +46,10 @@ def length_on_lanes(poses, costmap):
 
 
 def test_planner_node(start_planner, depot):
-    node, costmap = start_planner("-p", f"route_graph:={GRAPH}"), Costmap(depot, Robot(0.22))
+    node, costmap = (
+        start_planner("-p", f"route_graph:={GRAPH}", "-p", "lane_corridor_width:=0.0"),
+        Costmap(depot, Robot(0.22)),
+    )
     patches = node.publisher(OccupancyGridUpdate, "map_updates")
     node.place_robot(*START)
     node.set_map(depot.data)
@@ -60,7 +63,9 @@ def test_planner_node(start_planner, depot):
 
 
 def test_planner_server(start_planner, depot):
-    server = start_planner(kind=RunningServer, planner={"route_graph": str(GRAPH)})
+    server = start_planner(
+        kind=RunningServer, planner={"route_graph": str(GRAPH), "lane_corridor_width": 0.0}
+    )
     server.bring_up(depot.data, robot=START)
     costmap, lengths = Costmap(depot, Robot(0.22)), []
     for values in (0, 1, 0):

@@ -94,6 +94,7 @@ def _is_read(key: str) -> bool:
 
 def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
     entries = load_yaml_text(text)
+    is_from_rviz = isinstance(entries, dict) and isinstance(entries.get("waypoints"), dict)
     if isinstance(entries, dict):
         entries = _section_in(entries)
     if isinstance(entries, dict):
@@ -109,7 +110,6 @@ def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
                 ({}, entry) if _key(name) in ("pose", "position") else ({"name": name}, value)
             )
         try:
-            is_from_rviz = bool(re.fullmatch(r"waypoint\d+", named.get("name", "")))
             yield f"stop {number}", _flattened(entry, is_from_rviz) | named
         except ValueError as error:
             raise ValueError(f"stop {number}: {error}") from None
@@ -152,7 +152,7 @@ def _flattened(entry: Any, is_from_rviz: bool = False) -> dict[str, Any]:
         values |= _members(pose, ("x", "y", "z" if "orientation" in values else "yaw"))
     values |= _members(values.get("position", {}), ("x", "y", "z"))
     if (turn := values.get("orientation")) is not None:
-        if isinstance(turn, list) and not is_from_rviz:
+        if isinstance(turn, list) and not (is_from_rviz and isinstance(pose, list)):
             raise ValueError("name the parts of its orientation, as in {z: 0, w: 1}")
         parts = _members(turn, ("w", "x", "y", "z"))  # in the order of Nav2's panel
         quaternion = [_number(f"orientation.{part}", parts.get(part, "0")) for part in "xyzw"]

@@ -164,5 +164,7 @@ def _completed(
             if straight is not None:
                 factor = problem.options.model.reverse_penalty if gear < 0 else 1
                 travel = factor * (length + abs(straight)) + corner_radius * turn
-                found.append((travel, gear < 0, [*moves.tolist(), [straight, 0.0, slip]]))
+                found.append(
+                    (travel, gear < 0, -abs(slip), [*moves.tolist(), [straight, 0.0, slip]])
+                )
     return [np.array(moves) for *_, moves in sorted(found)]

@@ -288,7 +288,9 @@ cdef class LatticeSearch:
             turn = wrapped(self.controls.yaws[heading] - self.start.yaw)
             if fabs(turn) < least_turn:
                 least_turn, nearest = fabs(turn), heading
-            for gear in range(-1 if model.allows_reverse else 1, 2 if self.analytic_range else 0, 2):
+            if not self.analytic_range:
+                continue
+            for gear in range(-1 if model.allows_reverse else 1, 2, 2):
                 if model.radius and fabs(turn) <= M_PI_2:
                     turned = moved(self.start, segment(gear * model.radius * fabs(turn), turn))
                     self.enter_at(moved(turned, segment(gear * run, 0)), heading)
