@@ -99,7 +99,7 @@ def orders(shared: Path) -> list[Row]:
 
 
 def bay_trips(backwards: bool) -> Row:
-    """In and out again, from random poses, of a bay that is 10 cm wider than the robot each side."""
+    """In and out again, from random poses, of a bay that leaves the robot 10 cm a side."""
     data = np.zeros((160, 200), np.int8)
     data[136:] = 100
     data[136:156, 92:108] = 0

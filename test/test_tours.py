@@ -102,15 +102,19 @@ def test_a_bad_matrix_is_refused(matrix):
 
 SAME_STOPS = {
     "plain.csv": "name,x,y,yaw\nno,1.5,-2,1.5708\n007,3,4,\n",
-    "excel.csv": "\ufeffOur stops;;;\r\n;;;\r\nName;X (m);Y (m);Yaw [deg]\r\nno;1,5;−2;90\r\n007;3;4;\r\n;;;\r\n",  # noqa: RUF001
+    "excel.csv": "\ufeffOur stops;;;\r\n;;;\r\nName;X (m);Y (m);Yaw [deg]\r\n"
+    "no;1,5;\N{MINUS SIGN}2;90\r\n007;3;4;\r\n;;;\r\n",
     "tabs.tsv": "id\tnote\tstop\ty\tx\theading_deg\n1\t\tno\t-2\t1.5\t90\n2\t\t007\t4\t3\n",
     "spaced.CSV": '"name", "x", "y", "theta"\n# by the door\n"no", 1.5, -2, 1.5708\n007, 3, 4\n',
     "lists.yaml": "no: [1.5, -2, 1.5708]\n007:\t[3, 4]\n",
     "keys.yml": "stops:\n- {name: no, x: 1.5, y: -2, yaw_deg: 90}\n- 007: {x: '3', y: 4e0}\n",
-    "docks.yaml": "docks:\n  no: {type: a, frame: map, pose: [1.5, -2, 1.5708]}\n  007: {pose: [3, 4]}",
-    "panel.yaml": "waypoints:\n  no:\n    pose: [1.5, -2, 0]\n    orientation: [1, 0, 0, 1]\n  007: [3, 4]",
-    "echo.yaml": "no:\n  pose:\n    position: {x: 1.5, y: -2, z: 0}\n    orientation: {z: 1, w: 1}\n007: [3, 4]",
-}  # fmt: skip
+    "docks.yaml": "docks:\n  no: {type: a, frame: map, pose: [1.5, -2, 1.5708]}\n"
+    "  007: {pose: [3, 4]}",
+    "panel.yaml": "waypoints:\n  no:\n    pose: [1.5, -2, 0]\n    orientation: [1, 0, 0, 1]\n"
+    "  007: [3, 4]",
+    "echo.yaml": "no:\n  pose:\n    position: {x: 1.5, y: -2, z: 0}\n"
+    "    orientation: {z: 1, w: 1}\n007: [3, 4]",
+}
 
 
 @pytest.mark.parametrize("name", SAME_STOPS)
@@ -193,7 +197,13 @@ def test_tour_visits_the_stops_in_the_best_order_and_draws_names_as_text(tour, t
     assert (status, answer["stops"][-1]["distance"]) == (0, pytest.approx(answer["length"]))
     assert "2 middle" in (tmp_path / "round.svg").read_text()
     lines = tour(ROWS, "--keep-order")[1].splitlines()
-    assert [line.split()[-1] for line in lines[:5]] == "charger far $\\bad{$ middle charger".split()
+    assert [line.split()[-1] for line in lines[:5]] == [
+        "charger",
+        "far",
+        "$\\bad{$",
+        "middle",
+        "charger",
+    ]
 
 
 def test_tour_names_the_stop_that_cannot_be_reached(tour):
@@ -203,7 +213,7 @@ def test_tour_names_the_stop_that_cannot_be_reached(tour):
 
 
 def test_plan_and_drive_take_waypoints(capsys):
-    trip = [str(DEMO_MAP), *"--start 6 1 --via 9 1.5 --goal 7 1.5 3".split()]
+    trip = [str(DEMO_MAP), *["--start", "6", "1", "--via", "9", "1.5", "--goal", "7", "1.5", "3"]]
     assert main(["plan", *trip, "--json"]) == 0
     answer = json.loads(capsys.readouterr().out)
     assert answer["poses"][answer["waypoints"][0]][:2] == [9, 1.5]

@@ -22,7 +22,7 @@ from astar_planner.maps.grid_map import GridMap, check_size
 from astar_planner.navigation.request import Nav2Rules, PlanningRequest, PlanningSetup, costmap_for
 from astar_planner.navigation.saved_site import geometry_as_json, site_as_json, site_from_json
 from astar_planner.settings import CostmapSettings, RobotSettings, Settings
-from astar_planner.site_files import Site, load_site
+from astar_planner.site_files import load_site
 
 FORMAT, VERSION, SUFFIX = "astar_planner request", 1, ".zip"
 MAX_BYTES, MAX_HEADER_BYTES = 1 << 30, 64 << 20

@@ -91,7 +91,9 @@ cdef class _Widener:
         if least <= enough:
             return corner + 1
         cdef Bend bend, best
-        cdef double turn = fabs(_angle(self.station(corner, -2).along, self.station(corner, 2).along))
+        cdef double turn = fabs(
+            _angle(self.station(corner, -2).along, self.station(corner, 2).along)
+        )
         cdef int attempt
         best.count = 0
         least *= 0.9  # a curve must be clearly better
@@ -110,7 +112,8 @@ cdef class _Widener:
     cdef Station station(self, Py_ssize_t corner, double ahead) noexcept nogil:
         """That far along the line from an inner corner, or at the line's end."""
         cdef Py_ssize_t sense = 1 if ahead > 0 else -1
-        cdef double left = fabs(ahead), length = distance(self.line[corner], self.line[corner + sense])
+        cdef double left = fabs(ahead)
+        cdef double length = distance(self.line[corner], self.line[corner + sense])
         while left > length and 0 < corner + sense < self.count - 1:
             left, corner = left - length, corner + sense
             length = distance(self.line[corner], self.line[corner + sense])

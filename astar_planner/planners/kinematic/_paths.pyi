@@ -15,7 +15,7 @@ def free_curve(
 def distance_to_clear(
     checker: MotionChecker, pose: CellPoseDict, limit: float, slip: float = 0
 ) -> float | None:
-    """How far straight ahead, or back if `limit` is negative, and at that slip, it is first clear."""
+    """How far ahead at that slip, or back if `limit` is negative, the robot is first clear."""
 
 def clear_moves(checker: MotionChecker, pose: CellPoseDict, moves: Moves) -> int:
     """How many of them the robot can drive before one collides."""

@@ -48,7 +48,9 @@ cdef void _measure_runs(const uint8_t[:, ::1] walls, uint16_t[:, :, ::1] runs) n
             u, v = width - 1 - x, height - 1 - y
             for axis in range(4):
                 if not walls[v, u]:
-                    runs[v, u, axis] = min(runs[v + AXIS_Y[axis], u + AXIS_X[axis], axis] + 1, 60000)
+                    runs[v, u, axis] = min(
+                        runs[v + AXIS_Y[axis], u + AXIS_X[axis], axis] + 1, 60000
+                    )
                 if not walls[y, x]:
                     runs[y, x, 4 + axis] = min(
                         runs[y - AXIS_Y[axis], x - AXIS_X[axis], 4 + axis] + 1, 60000

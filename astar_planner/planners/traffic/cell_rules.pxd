@@ -8,7 +8,7 @@ from astar_planner.costmap.terrain cimport Point, Terrain, Walk, start_walk, ste
 cdef enum:
     FLOW_LENGTH = 127
     PENALTY_UNITS = 16  # that double the cost
-    CROSSING = 254  # the wrong way is allowed only on a slant, and costs as far as it leads upstream
+    CROSSING = 254  # the wrong way is allowed on a slant, and costs as far as it leads upstream
     FORBIDDEN = 255
     UPSTREAM_COST = 8
     FULL_SPEED = 250  # so the lowest speed costs that many times as much

@@ -2,9 +2,9 @@
 
 Curves join the exact start to the states round it, and the states near the goal to the exact goal.
 
-A primitive pays for its cells along its steps on the grid. So the 2D cost to the goal, less the most
-by which such steps overstate a length, never falls by more than a primitive costs. That makes the
-heuristic consistent, and no key that comes off the queue exceeds the weight times the least cost.
+A primitive pays for its cells along its steps on the grid. So the 2D cost to the goal, over the
+most by which such steps overstate a length, never falls by more than a primitive costs. That makes
+the heuristic consistent, and no key that comes off the queue exceeds the weight times the optimum.
 """
 
 import numpy as np
@@ -27,7 +27,8 @@ from astar_planner.planners.kinematic.lattice._control_set cimport (
     Cells, Control, ControlSet, Offset,
 )
 from astar_planner.planners.kinematic.lattice._states cimport (
-    CLOSED, ESTIMATED, EVALUATED, LatticeNode, NodeTable, State, reserve_node, slot_of,
+    CLOSED, ESTIMATED, EVALUATED, LatticeNode, NodeTable, State, is_reached_below, reserve_node,
+    slot_of,
 )
 from astar_planner.search.bounded_memory cimport BinaryHeap, heap_pop, heap_push, least_key
 
@@ -123,6 +124,8 @@ cdef class LatticeSearch:
         cdef int32_t index = heap_pop(&self.queue)
         cdef LatticeNode* node = self.table.nodes + index
         cdef int64_t before = self.heuristic.expanded
+        if self.is_dominated(node.state, node.g):
+            return 1
         if node.stage == ESTIMATED:
             self.evaluate(node)
         if node.stage != CLOSED and node.g + node.h < self.cost:
@@ -139,7 +142,8 @@ cdef class LatticeSearch:
         return node.g + self.weight * node.h
 
     cdef inline void enqueue(self, int32_t index) noexcept nogil:
-        if not heap_push(&self.queue, self.key_of(self.table.nodes + index), index, &self.allowance):
+        cdef float key = self.key_of(self.table.nodes + index)
+        if not heap_push(&self.queue, key, index, &self.allowance):
             self.is_out_of_memory = True
 
     cdef inline double estimate(self, State state) noexcept nogil:
@@ -167,7 +171,7 @@ cdef class LatticeSearch:
 
     cdef void expand(self, int32_t index) noexcept nogil:
         cdef LatticeNode node = self.table.nodes[index]  # a copy, as the table may move
-        cdef Segment arrival = segment(node.state.gear, node.state.steering)
+        cdef Segment arrival = segment(node.state.gear, node.state.steer)
         cdef Py_ssize_t number
         self.table.nodes[index].stage = CLOSED
         self.expanded += 1
@@ -241,9 +245,14 @@ cdef class LatticeSearch:
             self.is_out_of_memory = True
             return False
         cdef int32_t index = slot_of(&self.table, state)[0] - 1
-        return index < 0 or (
-            g < self.table.nodes[index].g and self.table.nodes[index].stage != CLOSED
-        )
+        cdef const LatticeNode* known = self.table.nodes + max(index, 0)
+        if index >= 0 and (g >= known.g or known.stage == CLOSED):
+            return False
+        return not self.is_dominated(state, g)
+
+    cdef inline bint is_dominated(self, State state, double g) noexcept nogil:
+        """Whether another arrival is cheaper even if it has to pay for a change."""
+        return is_reached_below(&self.table, state, g - self.checker.model.change_penalty)
 
     cdef void set_node(self, State state, double g, int32_t parent, int control) noexcept nogil:
         cdef int32_t* slot = slot_of(&self.table, state)

@@ -12,7 +12,7 @@ cdef enum Stage:
 cdef struct State:
     int32_t x, y
     uint8_t heading
-    int8_t gear, steering
+    int8_t gear, steer
 
 cdef struct LatticeNode:
     double g
@@ -29,22 +29,39 @@ cdef struct NodeTable:
     Py_ssize_t slot_count
 
 
+cdef inline uint64_t _first_slot(State state) noexcept nogil:
+    """The same for all arrivals at one pose, so that they lie in one run of slots."""
+    cdef uint64_t key = <uint64_t>state.y << 36 | <uint64_t>state.x << 8 | state.heading
+    key *= 0x9E3779B97F4A7C15ULL
+    return (key ^ key >> 29) * 0x9E3779B97F4A7C15ULL >> 32
+
+
+cdef inline bint _is_same_pose(State a, State b) noexcept nogil:
+    return a.x == b.x and a.y == b.y and a.heading == b.heading
+
+
 cdef inline int32_t* slot_of(const NodeTable* table, State state) noexcept nogil:
     """It holds 0 if there is no such node. The table must have had room reserved."""
-    cdef uint64_t index = <uint64_t>state.y << 40 | <uint64_t>state.x << 12 | state.heading << 4
-    cdef uint64_t mask = table.slot_count - 1
-    cdef const State* other
-    index = (index + 3 * state.gear + state.steering + 4) * 0x9E3779B97F4A7C15ULL
-    index = (index ^ index >> 29) * 0x9E3779B97F4A7C15ULL >> 32
+    cdef uint64_t index = _first_slot(state), mask = table.slot_count - 1
+    cdef State other
     while table.slots[index & mask]:
-        other = &table.nodes[table.slots[index & mask] - 1].state
-        if (
-            other.x == state.x and other.y == state.y and other.heading == state.heading
-            and other.gear == state.gear and other.steering == state.steering
-        ):
+        other = table.nodes[table.slots[index & mask] - 1].state
+        if _is_same_pose(other, state) and other.gear == state.gear and other.steer == state.steer:
             break
         index += 1
     return table.slots + (index & mask)
+
+
+cdef inline bint is_reached_below(const NodeTable* table, State state, double g) noexcept nogil:
+    """Whether any arrival at its pose costs less than `g`."""
+    cdef uint64_t index = _first_slot(state), mask = table.slot_count - 1
+    cdef const LatticeNode* other
+    while table.slots[index & mask]:
+        other = table.nodes + table.slots[index & mask] - 1
+        if other.g < g and _is_same_pose(other.state, state):
+            return True
+        index += 1
+    return False
 
 
 cdef inline bint reserve_node(NodeTable* table, int64_t* allowance) noexcept nogil:

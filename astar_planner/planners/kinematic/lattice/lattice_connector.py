@@ -14,7 +14,7 @@ from astar_planner.planners.kinematic.pose_connector import PoseConnector
 from astar_planner.planners.kinematic.problem import Failure, KinematicProblem, Proof, Search
 
 _AUTO_WEIGHT, _GREEDY = 1.3, 1000.0
-_PATIENCE = 2000  # expansions without progress
+_PATIENCE = 1000  # expansions without progress
 _STEPS_BETWEEN_CHECKS = 256
 _ANALYTIC_RADII, _LEAST_ANALYTIC_RANGE = 6, 48.0  # turning radii; cells
 

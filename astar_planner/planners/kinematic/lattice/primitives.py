@@ -18,7 +18,7 @@ _DIRECTIONS = [step * 1j**quarter for quarter in range(4) for step in (1, 2 + 1j
 
 @dataclass(frozen=True, eq=False)
 class Primitive:
-    """Moves from a cell's centre at the heading `start`, to another's at `end`. Both are indices."""
+    """Moves from one cell's centre to another's. `start` and `end` are indices of headings."""
 
     start: int
     end: int
@@ -53,7 +53,7 @@ class Lattice:
         return self.motion_model == "omni"
 
     def for_cells_of(self, resolution: float) -> "Lattice":
-        """Itself or, as stretching would change the turning radius, a new set for the same robot."""
+        """Itself, or a new set for the same robot. Stretching would change the turning radius."""
         if math.isclose(resolution, self.resolution, rel_tol=1e-5):
             return self
         return make_lattice(self.motion_model, self.turning_radius, resolution)
@@ -108,4 +108,4 @@ def rounded_corner(before: float, after: float, turn: float) -> Moves:
     tangent = math.copysign(min(abs(before), abs(after)), before)
     arc = tangent * turn / math.tan(turn / 2)
     moves = without_slip([(before - tangent, 0), (arc, turn), (after - tangent, 0)])
-    return moves[np.abs(moves[:, 0]) > 1e-9]  # type: ignore[no-any-return]
+    return moves.compress(np.abs(moves[:, 0]) > 1e-9, axis=0)
