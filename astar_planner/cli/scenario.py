@@ -95,11 +95,12 @@ def _answer(planner: Planner, query: ScenarioQuery, timeout: float) -> _QueryRes
     except PlanningError as error:
         return _QueryResult(None, None, None, None, f"no path: {error}")
     cost, mismatch = plan.cost / grid.resolution, ""
-    if plan.bound and cost < query.optimum - query.rounding:
+    bound = None if planner.uses_heading else plan.bound  # a lattice's is not for the grid
+    if bound and cost < query.optimum - query.rounding:
         mismatch = "shorter than published"
-    elif plan.bound and cost > plan.bound * (query.optimum + query.rounding):
-        mismatch = "longer than published" if plan.bound == 1 else "beyond its bound"
-    return _QueryResult(cost, plan.bound, plan.expanded, round(1e3 * plan.seconds, 4), mismatch)
+    elif bound and cost > bound * (query.optimum + query.rounding):
+        mismatch = "longer than published" if bound == 1 else "beyond its bound"
+    return _QueryResult(cost, bound, plan.expanded, round(1e3 * plan.seconds, 4), mismatch)
 
 
 def _summary(name: str, queries: list[ScenarioQuery], results: list[_QueryResult]) -> str:

@@ -137,8 +137,9 @@ class Follower:
             return
         if path.shape[1:] != (3,) or not (np.abs(path) < (1e12, 1e12, math.inf)).all():
             raise ValueError("a path must be finite numbers, (N, 3), with positions under 1e12")
-        check_not_sideways(path)
-        if times is not None:
+        if times is None:
+            check_not_sideways(path)
+        else:
             times = np.array(times, np.float64)
             if times.shape != path.shape[:1] or not (np.diff(times, prepend=-1e18) >= 0).all():
                 raise ValueError("there must be a time for each pose, and none before the last")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.errors import PlanningCancelledError, PlanningError
-from astar_planner.geometry import Floats, Pose, cusps_of, distances_along, turn_between
+from astar_planner.geometry import Floats, Pose, cusps_of, distances_along, is_near, turn_between
 from astar_planner.navigation.progress import PathProgress
 from astar_planner.navigation.settings import NavigationSettings
 from astar_planner.planners.lanes.closures import ClosureTracker
@@ -17,6 +17,7 @@ _OFF_HEADING = 0.5  # radians
 _FLAPPING_WINDOW = 20.0  # seconds; a route that is lost this soon after a switch starts a back-off
 _FIRST_BACKOFF, _BACKOFF_FACTOR, _MAX_BACKOFF = 1.0, 4, 64.0  # seconds, but for the factor
 _REJOIN_DISTANCE = 1.5  # metres along the route; room for a car to shift sideways
+_STILL_IN_THE_TURN = 0.005, 0.08  # metres and radians
 _REJOIN_TIMEOUT = 0.25  # seconds
 _FRACTIONS = np.linspace(0, 1, 256)  # of their lengths, at which two paths are compared
 
@@ -90,8 +91,8 @@ class RouteSwitchingPolicy:
         if deviation <= self._costmap.grid.resolution and not self._must_turn_onto_route(pose):
             is_valid = self._costmap.is_path_valid(self.remaining)
         else:
-            is_near = deviation <= self._settings.max_route_deviation
-            is_valid = is_near and self._costmap.is_path_valid(np.vstack([pose, self.remaining]))
+            is_close = deviation <= self._settings.max_route_deviation
+            is_valid = is_close and self._costmap.is_path_valid(np.vstack([pose, self.remaining]))
         if not is_valid:
             self.drop(now)
         return is_valid
@@ -223,6 +224,10 @@ class RouteSwitchingPolicy:
         self, start: Pose, near: Floats, deviation: float, connector: Planner, cancel: Cancel | None
     ) -> Floats | None:
         """A path from `start` to the last pose of `near`, the route's next stretch."""
+        # A turn with nothing to spare may not fit a millimetre off, and a new plan would undo it.
+        is_turning = len(near) > 1 and (near[0, :2] == near[1, :2]).all()
+        if is_turning and is_near(start, Pose(*near[0]), *_STILL_IN_THE_TURN):
+            return np.vstack([start, near[1:]])
         link = _connection(connector, start, Pose(*near[-1]), cancel)
         if link is not None and not self._is_manoeuvre(link, near, deviation):
             return link

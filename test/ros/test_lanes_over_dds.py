@@ -64,7 +64,8 @@ def test_planner_node(start_planner, depot):
 
 def test_planner_server(start_planner, depot):
     server = start_planner(
-        kind=RunningServer, planner={"route_graph": str(GRAPH), "lane_corridor_width": 0.0}
+        kind=RunningServer,
+        planner={"route_graph": str(GRAPH), "GridBased.lane_corridor_width": 0.0},
     )
     server.bring_up(depot.data, robot=START)
     costmap, lengths = Costmap(depot, Robot(0.22)), []

@@ -40,7 +40,7 @@ class LanePlanner(PlannerWrapper):
     >>> costmap = Costmap(GridMap([[0] * 100] * 100), Robot(radius=0.2))
     >>> lanes = RouteGraph("abc", [(1, 1), (4, 1), (4, 4)], [(0, 1), (1, 2)])
     >>> round(LanePlanner(lanes, AStar(costmap)).plan(Pose(1, 1), Pose(4, 4)).length, 2)
-    5.78
+    5.79
     """
 
     def __init__(

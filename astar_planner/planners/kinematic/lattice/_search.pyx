@@ -27,8 +27,8 @@ from astar_planner.planners.kinematic.lattice._control_set cimport (
     Cells, Control, ControlSet, Offset,
 )
 from astar_planner.planners.kinematic.lattice._states cimport (
-    CLOSED, ESTIMATED, EVALUATED, LatticeNode, NodeTable, State, is_reached_below, reserve_node,
-    slot_of,
+    CLOSED, ESTIMATED, EVALUATED, LatticeNode, NodeTable, LatticeState, is_reached_below,
+    reserve_node, slot_of,
 )
 from astar_planner.search.bounded_memory cimport BinaryHeap, heap_pop, heap_push, least_key
 
@@ -135,7 +135,7 @@ cdef class LatticeSearch:
                 self.expand(index)
         return 1 + (self.heuristic.expanded - before) // 64
 
-    cdef inline CellPose pose_of(self, State state) noexcept nogil:
+    cdef inline CellPose pose_of(self, LatticeState state) noexcept nogil:
         return CellPose(state.x + 0.5, state.y + 0.5, self.controls.yaws[state.heading])
 
     cdef inline float key_of(self, const LatticeNode* node) noexcept nogil:
@@ -146,7 +146,7 @@ cdef class LatticeSearch:
         if not heap_push(&self.queue, key, index, &self.allowance):
             self.is_out_of_memory = True
 
-    cdef inline double estimate(self, State state) noexcept nogil:
+    cdef inline double estimate(self, LatticeState state) noexcept nogil:
         cdef double dx = state.x + 0.5 - self.target.pose.x, dy = state.y + 0.5 - self.target.pose.y
         cdef double on_the_grid = self.heuristic.lower_bound(state.x, state.y)
         return max(on_the_grid / self.controls.octile_excess, sqrt(dx * dx + dy * dy))
@@ -186,10 +186,11 @@ cdef class LatticeSearch:
             self.follow(index, node.state, number, arrival, node.g)
 
     cdef void follow(
-        self, int32_t parent, State state, Py_ssize_t number, Segment before, double g
+        self, int32_t parent, LatticeState state, Py_ssize_t number, Segment before, double g
     ) noexcept nogil:
         cdef const Control* control = self.controls.controls + number
         cdef Offset end = control.line.offsets[control.line.count - 1]
+        cdef LatticeState child
         cdef Py_ssize_t i
         if not (
             on_map(&self.checker.centres, point(state.x + control.low.x, state.y + control.low.y))
@@ -201,18 +202,19 @@ cdef class LatticeSearch:
         for i in range(control.move_count):
             g += motion_cost_of(&self.checker.model, before, control.moves[i])
             before = control.moves[i]
-        cdef State child = self.arrived(state.x + end.x, state.y + end.y, control.end, before)
+        child = self.arrived(state.x + end.x, state.y + end.y, control.end, before)
         if self.would_improve(child, g):
             g += self.cell_cost(state, control)
             if self.would_improve(child, g) and self.is_clear(state, control):
                 self.set_node(child, g, parent, number)
 
-    cdef inline State arrived(self, int x, int y, int heading, Segment last) noexcept nogil:
+    cdef inline LatticeState arrived(self, int x, int y, int heading, Segment last) noexcept nogil:
         if not (self.checker.model.change_penalty and last.length) or is_negligible(last):
-            return State(x, y, heading, 0, 0)
-        return State(x, y, heading, 1 if last.length > 0 else -1, (last.turn > 0) - (last.turn < 0))
+            return LatticeState(x, y, heading, 0, 0)
+        cdef int steer = (last.turn > 0) - (last.turn < 0)
+        return LatticeState(x, y, heading, 1 if last.length > 0 else -1, steer)
 
-    cdef double cell_cost(self, State state, const Control* control) noexcept nogil:
+    cdef double cell_cost(self, LatticeState state, const Control* control) noexcept nogil:
         cdef const uint8_t* here = self.checker.centres.cells
         cdef const Offset* line = control.line.offsets
         cdef Py_ssize_t stride = self.checker.centres.stride, i
@@ -232,13 +234,13 @@ cdef class LatticeSearch:
             ) * (M_SQRT2 if line[i].x != line[i - 1].x and line[i].y != line[i - 1].y else 1.0)
         return total / 2 * control.length_share * self.checker.cost_factor
 
-    cdef inline bint is_clear(self, State state, const Control* control) noexcept nogil:
+    cdef inline bint is_clear(self, LatticeState state, const Control* control) noexcept nogil:
         cdef Py_ssize_t cell = index_of(&self.checker.terrain, state.x, state.y)
         return _worst(
             self.checker.terrain.cells + cell, self.checker.terrain.stride, control.swept
         ) < LETHAL
 
-    cdef inline bint would_improve(self, State state, double g) noexcept nogil:
+    cdef inline bint would_improve(self, LatticeState state, double g) noexcept nogil:
         if g >= self.cost:
             return False
         if not reserve_node(&self.table, &self.allowance):
@@ -250,11 +252,13 @@ cdef class LatticeSearch:
             return False
         return not self.is_dominated(state, g)
 
-    cdef inline bint is_dominated(self, State state, double g) noexcept nogil:
+    cdef inline bint is_dominated(self, LatticeState state, double g) noexcept nogil:
         """Whether another arrival is cheaper even if it has to pay for a change."""
         return is_reached_below(&self.table, state, g - self.checker.model.change_penalty)
 
-    cdef void set_node(self, State state, double g, int32_t parent, int control) noexcept nogil:
+    cdef void set_node(
+        self, LatticeState state, double g, int32_t parent, int control
+    ) noexcept nogil:
         cdef int32_t* slot = slot_of(&self.table, state)
         cdef LatticeNode* node = self.table.nodes + (slot[0] - 1 if slot[0] else self.table.count)
         if not slot[0]:
@@ -312,14 +316,14 @@ cdef class LatticeSearch:
         cdef Curve curve
         if not on_map(&self.checker.centres, point(near.x, near.y)):
             return
-        cdef State state = State(<int>near.x, <int>near.y, heading, 0, 0)
+        cdef LatticeState state = LatticeState(<int>near.x, <int>near.y, heading, 0, 0)
         cdef double g = self.cost_from_start(state, &curve)
         if g < INFINITY and curve.count:
             state = self.arrived(state.x, state.y, heading, curve.segments[curve.count - 1])
         if self.would_improve(state, g):
             self.set_node(state, g, -1, -1)
 
-    cdef double cost_from_start(self, State state, Curve* curve) noexcept nogil:
+    cdef double cost_from_start(self, LatticeState state, Curve* curve) noexcept nogil:
         cdef CurveTarget target = CurveTarget(self.pose_of(state), EXACT)
         return self.best_curve_cost(self.start, segment(0, 0), target, INFINITY, INFINITY, curve)
 

@@ -9,7 +9,7 @@ cdef enum Stage:
     ESTIMATED, EVALUATED, CLOSED
 
 # How the robot arrived is part of it, as the change penalty depends on that.
-cdef struct State:
+cdef struct LatticeState:
     int32_t x, y
     uint8_t heading
     int8_t gear, steer
@@ -18,7 +18,7 @@ cdef struct LatticeNode:
     double g
     float h
     int32_t parent  # -1 if a curve leads to it from the start
-    State state
+    LatticeState state
     int16_t control  # from its parent
     uint8_t stage
 
@@ -29,21 +29,21 @@ cdef struct NodeTable:
     Py_ssize_t slot_count
 
 
-cdef inline uint64_t _first_slot(State state) noexcept nogil:
+cdef inline uint64_t _first_slot(LatticeState state) noexcept nogil:
     """The same for all arrivals at one pose, so that they lie in one run of slots."""
     cdef uint64_t key = <uint64_t>state.y << 36 | <uint64_t>state.x << 8 | state.heading
     key *= 0x9E3779B97F4A7C15ULL
     return (key ^ key >> 29) * 0x9E3779B97F4A7C15ULL >> 32
 
 
-cdef inline bint _is_same_pose(State a, State b) noexcept nogil:
+cdef inline bint _is_same_pose(LatticeState a, LatticeState b) noexcept nogil:
     return a.x == b.x and a.y == b.y and a.heading == b.heading
 
 
-cdef inline int32_t* slot_of(const NodeTable* table, State state) noexcept nogil:
+cdef inline int32_t* slot_of(const NodeTable* table, LatticeState state) noexcept nogil:
     """It holds 0 if there is no such node. The table must have had room reserved."""
     cdef uint64_t index = _first_slot(state), mask = table.slot_count - 1
-    cdef State other
+    cdef LatticeState other
     while table.slots[index & mask]:
         other = table.nodes[table.slots[index & mask] - 1].state
         if _is_same_pose(other, state) and other.gear == state.gear and other.steer == state.steer:
@@ -52,7 +52,9 @@ cdef inline int32_t* slot_of(const NodeTable* table, State state) noexcept nogil
     return table.slots + (index & mask)
 
 
-cdef inline bint is_reached_below(const NodeTable* table, State state, double g) noexcept nogil:
+cdef inline bint is_reached_below(
+    const NodeTable* table, LatticeState state, double g
+) noexcept nogil:
     """Whether any arrival at its pose costs less than `g`."""
     cdef uint64_t index = _first_slot(state), mask = table.slot_count - 1
     cdef const LatticeNode* other
