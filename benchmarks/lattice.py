@@ -29,9 +29,9 @@ MODELS = {
 SMAC_DEFAULTS = {"non_straight_penalty": 1.05, "change_penalty": 0.05, "rotation_penalty": 5.0}
 # Smac's mean time over the yardstick's, for each of `MODELS`. Nav2 1.3.13, built with -O3.
 RECORDED = {
-    "depot": (3.630, 0.664, 2.984),
-    "warehouse": (0.615, 0.253, 0.760),
-    "100by100_20": (0.455, 0.234, 0.546),
+    "depot": (3.500, 0.660, 2.920),
+    "warehouse": (0.613, 0.257, 0.777),
+    "100by100_20": (0.462, 0.236, 0.546),
 }
 Queries = Sequence[tuple[Pose, Pose]]
 
