@@ -45,7 +45,7 @@ class Disc:
         is_near = (
             abs(self.centre - complex(pose.x, pose.y)) < self.radius + body.circumscribed_radius
         )
-        return is_near and _distance_to_body(body, pose, self.centre) < self.radius
+        return is_near and distance_to_body(body, pose, self.centre) < self.radius
 
 
 class Door(NamedTuple):
@@ -128,7 +128,7 @@ class Scene:
             elif door not in self._shut:
                 leaf = door.discs()
                 if (
-                    min(_distance_to_body(body, pose, part.centre) for part in leaf)
+                    min(distance_to_body(body, pose, part.centre) for part in leaf)
                     > _DOOR_CLEARANCE
                 ):
                     self._shut[door] = leaf
@@ -137,7 +137,7 @@ class Scene:
                 offset, stride = disc.waypoints[0] - disc.centre, disc.speed * seconds
                 ahead = disc.centre + offset * min(stride / max(abs(offset), 1e-9), 1)
                 gap, before = (
-                    _distance_to_body(body, pose, at) - disc.radius for at in (ahead, disc.centre)
+                    distance_to_body(body, pose, at) - disc.radius for at in (ahead, disc.centre)
                 )
                 is_in_the_way = disc.yields and gap < min(_WALKER_CLEARANCE, before)
                 if not is_in_the_way:
@@ -212,7 +212,8 @@ class Scene:
         return bool(overlaps.all(axis=0).any())
 
 
-def _distance_to_body(body: Body, pose: Pose, point: complex) -> float:
+def distance_to_body(body: Body, pose: Pose, point: complex) -> float:
+    """From a point x + iy to the body at that pose."""
     local = (point - complex(pose.x, pose.y)) * cmath.exp(-1j * pose.yaw)
     if not body.corners:
         return abs(local) - body.radius
