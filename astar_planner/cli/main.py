@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from astar_planner.cli import check, demo, drive, plan, race, replay, route, scenario, tour
+from astar_planner.cli import check, demo, drive, fleet, plan, race, replay, route, scenario, tour
 from astar_planner.cli.arguments import Parser
 from astar_planner.errors import MapWarning, PlanningError
 
@@ -19,6 +19,7 @@ examples:
   astar-planner tour map.yaml stops.csv --plot round.png
   astar-planner check nav2_params.yaml
   astar-planner drive --gif demo.gif
+  astar-planner fleet map.yaml --robots 10 --trips 100 --gif fleet.gif
   astar-planner race map.yaml --planners dijkstra astar jps --gif race.gif
   astar-planner scenario arena.map arena.map.scen --planner jps
   astar-planner route city.osm.pbf --from-point 7.41 43.73 --to-point 7.435 43.75
@@ -35,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog=_EXAMPLES,
     )
     subcommands = parser.add_subparsers(title="commands", required=True, dest="command")
-    for module in (check, demo, drive, plan, race, replay, route, scenario, tour):
+    for module in (check, demo, drive, fleet, plan, race, replay, route, scenario, tour):
         module.add_to(subcommands)
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # an unprintable file name must not raise

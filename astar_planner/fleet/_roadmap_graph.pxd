@@ -5,11 +5,12 @@ from astar_planner.costmap.terrain cimport Point
 
 cdef struct RoadmapNode:
     Point at
+    double weight
     int32_t first_out, first_in  # edges; -1 is none
 
 cdef struct RoadmapEdge:
     int32_t tail, head, next_out, next_in
-    double length
+    double length  # times the mean weight of its ends
 
 
 @cython.final

@@ -17,7 +17,7 @@ cdef class RoadmapGraph:
         free(self.nodes)
         free(self.edges)
 
-    def add(self, const double[:, :] points, const int64_t[:, :] edges):
+    def add(self, const double[:, :] points, const double[:] weights, const int64_t[:, :] edges):
         cdef int64_t no_limit = 1LL << 62
         cdef RoadmapNode* tail
         cdef RoadmapNode* head
@@ -33,12 +33,15 @@ cdef class RoadmapGraph:
         ):
             raise MemoryError
         for i in range(points.shape[0]):
-            self.nodes[self.node_count] = RoadmapNode(Point(points[i, 0], points[i, 1]), -1, -1)
+            self.nodes[self.node_count] = RoadmapNode(
+                Point(points[i, 0], points[i, 1]), weights[i], -1, -1
+            )
             self.node_count += 1
         for i in range(edges.shape[0]):
             tail, head = self.nodes + edges[i, 0], self.nodes + edges[i, 1]
             self.edges[self.edge_count] = RoadmapEdge(
-                edges[i, 0], edges[i, 1], tail.first_out, head.first_in, distance(tail.at, head.at)
+                edges[i, 0], edges[i, 1], tail.first_out, head.first_in,
+                distance(tail.at, head.at) * (tail.weight + head.weight) / 2,
             )
             tail.first_out = head.first_in = self.edge_count
             self.edge_count += 1

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,10 @@ from astar_planner.fleet.roadmap import Roadmap
 from astar_planner.geometry import Floats
 
 _PENALTY = 3.0  # metres of detour, for each edge on which a robot would have to make way
-_ROUNDS = 4  # of clearing one route, as robots may have to come back onto it
+# Of clearing one route. In a corridor, two robots back away a little in each, until there is a bay.
+_ROUNDS, _ROUNDS_TO_MAKE_WAY = 60, 3
 _DEPTH = 6  # of robots that make way for one that makes way
-_MOST_SEARCHES = 150
+_MOST_SEARCHES = 300
 
 
 class _Claim(NamedTuple):
@@ -54,20 +54,22 @@ class TripPlanner:
             if self._move(robot, target, [], _DEPTH):
                 return None
             self._searches = 0
-            has_route = self._step(robot, target, [], _PENALTY) is not None
-        return RobotState.BOXED_IN if has_route else RobotState.NO_ROUTE
+            if not (outcome := self._step(robot, target, [], _PENALTY)):
+                return RobotState.NO_ROUTE
+        return RobotState.BOXED_IN if outcome[1] else None
 
     def _move(self, robot: int, target: int | None, claims: list[_Claim], depth: int) -> bool:
         """To the target or, with none, off the claims. If it fails, all that it did is undone."""
         mark = len(self._added)
-        for _ in range(_ROUNDS if depth else 0):
+        rounds = _ROUNDS_TO_MAKE_WAY if target is None else _ROUNDS
+        for _ in range(rounds if depth else 0):
             if (outcome := self._step(robot, target, claims, _PENALTY)) is None:
                 break
             route, in_the_way = outcome
             if not in_the_way:
                 return True
             wider = [*claims, _Claim(robot, route)]
-            # In a dead end, those at its mouth must leave first. They may be at either end.
+            # Those that can leave by themselves go first, which may free the rest.
             stuck = [other for other in in_the_way[::-1] if not self._move(other, None, wider, 0)]
             if not all(self._move(other, None, wider, depth - 1) for other in stuck):
                 break
@@ -86,8 +88,7 @@ class TripPlanner:
         if self._searches > _MOST_SEARCHES:
             return None
         roadmap, points = self._roadmaps[robot], self._plans.points(robot)
-        with ExitStack() as stack:
-            start = stack.enter_context(roadmap.joining(points[-1], is_start=True))
+        with roadmap.joining(points[-1], is_start=True) as start:
             search = RouteSearch(self._plans, roadmap.graph, robot)
             targets = self._places_off(claims, robot) if target is None else [target]
             search.spread_from(np.array(targets, np.int64), penalty)

@@ -21,7 +21,7 @@ from astar_planner.settings import checked
 MAX_ROBOTS = 2000
 _ARRIVED_YAW = 0.3  # radians; Nav2's controllers stop within 0.25
 _MOTION = 0.05, 0.1  # metres and radians, which show that a robot has not stalled
-_RETRY = 2.0  # seconds
+_RETRY = {RobotState.NO_ROUTE: 2.0, RobotState.BOXED_IN: 6.0}  # seconds
 _FURTHEST = 1e8  # metres from the origin
 
 
@@ -186,6 +186,9 @@ class Fleet:
         if is_immobile != self._plans.is_immobile[member.index]:
             self._plans.is_immobile[member.index] = is_immobile
             if is_immobile:
+                member.is_path_outdated |= not self._is_silent(
+                    member
+                )  # in case it has lost its path
                 self._withdraw(member)
 
     def _should_move(self, member: Member) -> bool:
@@ -219,7 +222,9 @@ class Fleet:
             if member.goal
             and member.moves_to_goal is None
             and not self._plans.is_immobile[member.index]
-            and not (member.failure and abs(self._now - member.failure[1]) < _RETRY)
+            and not (
+                member.failure and abs(self._now - member.failure[1]) < _RETRY[member.failure[0]]
+            )
         ]
         if due:
             self._plans.retime(self._now)

@@ -80,7 +80,7 @@ class Member:
         moves_to_goal: None until its plan leads there. Any moves beyond make way for others.
         last_moved: When and where it was last seen to move, or had no reason to.
         stopped_at: When it was told to stop, until it is planned afresh.
-        failure: Why it has no plan, and when to try again.
+        failure: Why it has no plan, and since when.
         corners: Of the path that it was last given.
     """
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.costmap.costmap import Costmap
+from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.errors import PlanningError
 from astar_planner.fleet._dependency_graph import LONGEST_MOVE
 from astar_planner.fleet._roadmap_graph import RoadmapGraph, regions_of
@@ -18,7 +19,8 @@ from astar_planner.planners.grid.astar import AStar
 from astar_planner.robot import Robot
 
 _LEAST_SPACING = 0.4  # metres between nodes
-_NEAREST = 8  # nodes to which a pose is joined
+# Nodes to which a pose is joined. On a lane, more would let a robot go back against it.
+_JOINED, _JOINED_ON_LANES = 8, 2
 _SAME_PLACE = 1e-5  # metres
 
 
@@ -33,6 +35,7 @@ class Roadmap:
     def __init__(self, grid: GridMap, radius: float, lanes: RouteGraph | None = None) -> None:
         self.costmap = Costmap(grid, Robot(radius), allow_unknown=False)
         self._planner = AStar(self.costmap)
+        self._joined = _JOINED_ON_LANES if lanes else _JOINED
         if lanes:
             ends = np.column_stack([lanes.tails, lanes.heads])[~lanes.is_closed]
             segments = _subdivided(lanes.points[ends], max(radius, _LEAST_SPACING))
@@ -44,7 +47,7 @@ class Roadmap:
         self.points: Floats = np.column_stack([places.real, places.imag])
         edges = edges.reshape(-1, 2).astype(np.int64)
         self.graph = RoadmapGraph()
-        self.graph.add(self.points, edges[edges[:, 0] != edges[:, 1]])
+        self._add(self.points, edges[edges[:, 0] != edges[:, 1]])
 
     def is_clear(self, line: Floats) -> bool:
         """Whether the robot can drive through those points. It may start by leaving a wall."""
@@ -60,24 +63,31 @@ class Roadmap:
         graph = self.graph
         counts = node, _ = graph.node_count, graph.edge_count
         try:
-            graph.add(np.array([place]), np.empty((0, 2), np.int64))
+            self._add(np.array([place]), np.empty((0, 2), np.int64))
             for other, line in self._ways(place, distances, is_start):
                 inner = _subdivided(np.stack([line[:-1], line[1:]], axis=1), LONGEST_MOVE)[1:, 0]
                 first, last = (node, other) if is_start else (other, node)
                 chain = [first, *range(graph.node_count, graph.node_count + len(inner)), last]
-                graph.add(inner, np.array([*itertools.pairwise(chain)], np.int64))
+                self._add(inner, np.array([*itertools.pairwise(chain)], np.int64))
             yield node
         finally:
             graph.truncate(*counts)
+
+    def _add(self, points: Floats, edges: NDArray[np.int64]) -> None:
+        """A metre beside a wall counts double, as robots slow down there."""
+        grid = self.costmap.grid
+        cells = np.column_stack(grid.to_grid(points[:, 0], points[:, 1]))
+        columns, rows = cells.clip(0, (grid.width - 1, grid.height - 1)).astype(int).T
+        self.graph.add(points, 1 + self.costmap.costs[rows, columns] / MAX_OPEN, edges)
 
     def _ways(
         self, place: tuple[float, float], distances: Floats, is_start: bool
     ) -> list[tuple[int, Floats]]:
         """Straight to the nearest nodes or, if none is in sight, round what is between."""
-        nearest = np.argpartition(distances, range(min(_NEAREST, len(distances))))[:_NEAREST]
+        nearest = np.argpartition(distances, range(count := min(self._joined, len(distances))))
         lines = {
             node: np.array([place, self.points[node]])[:: 1 if is_start else -1]
-            for node in nearest.tolist()
+            for node in nearest[:count].tolist()
         }
         if ways := [(node, line) for node, line in lines.items() if self.is_clear(line)]:
             return ways

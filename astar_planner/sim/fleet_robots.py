@@ -31,7 +31,9 @@ class IdealRobot:
     def set_path(self, poses: Floats) -> None:
         """An empty one stops it."""
         is_corner = np.abs(np.diff(poses[:, 2], prepend=poses[:1, 2])) > 1e-6
-        is_corner[-1:] = True
+        if len(poses):  # as any controller, it takes up the path where that is nearest
+            is_corner[: np.hypot(*(poses[:, :2] - self.pose[:2]).T).argmin() + 1] = False
+            is_corner[-1] = True
         self._corners = (poses[is_corner, :2] @ (1, 1j)).tolist()[::-1]
         self._last_yaw = poses[-1, 2] if len(poses) else self.pose.yaw
 

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from astar_planner.geometry import Floats, Pose
+from astar_planner.maps.grid_map import GridMap
 from astar_planner.perception.tracks import Track
 from astar_planner.planners.planner import Planner
 from astar_planner.sim.scene import Disc
@@ -16,6 +18,26 @@ from astar_planner.viz.gif import INDEX_OF, indexed_image, indices_of_costs, sav
 
 _PIXELS_A_SIDE = 800
 _CAPTION_HEIGHT = 18
+
+
+def map_frame(planner: Planner) -> tuple[Image.Image, float]:
+    """Its costmap, with room for a caption beneath, and the pixels for each cell."""
+    longest = max(planner.costmap.costs.shape)
+    block, zoom = math.ceil(longest / _PIXELS_A_SIDE), max(_PIXELS_A_SIDE // longest, 1)
+    cells = indices_of_costs(shown_costs(planner, block)[::-1]).repeat(zoom, 0).repeat(zoom, 1)
+    return indexed_image(np.pad(cells, ((0, _CAPTION_HEIGHT), (0, 0)))), zoom / block
+
+
+def pixels_of(grid: GridMap, frame: Image.Image, scale: float, poses: Floats) -> list[float]:
+    """The x and y of each, on a `map_frame`."""
+    columns, rows = grid.to_grid(poses[:, 0], poses[:, 1])
+    bottom = frame.height - _CAPTION_HEIGHT
+    return list(np.column_stack([columns * scale, bottom - rows * scale]).flat)
+
+
+def write_caption(frame: Image.Image, caption: str) -> None:
+    """Beneath the map."""
+    ImageDraw.Draw(frame).text((6, frame.height - _CAPTION_HEIGHT + 3), caption, INDEX_OF[TEXT])
 
 
 class Animation:
@@ -40,17 +62,8 @@ class Animation:
         tracks: Sequence[Track] = (),
     ) -> None:
         """Draws the costmap as it is now."""
-        grid = self._costmap.grid
-        longest = max(grid.width, grid.height)
-        block, zoom = math.ceil(longest / _PIXELS_A_SIDE), max(_PIXELS_A_SIDE // longest, 1)
-        cells = indices_of_costs(shown_costs(self._planner, block)[::-1])
-        cells = cells.repeat(zoom, 0).repeat(zoom, 1)
-        frame = indexed_image(np.pad(cells, ((0, _CAPTION_HEIGHT), (0, 0))))
-        scale, pen = zoom / block, ImageDraw.Draw(frame)
-
-        def pixels(poses: Floats) -> list[float]:
-            columns, rows = grid.to_grid(poses[:, 0], poses[:, 1])
-            return list(np.column_stack([columns * scale, len(cells) - rows * scale]).flat)
+        grid, (frame, scale) = self._costmap.grid, map_frame(self._planner)
+        pen, pixels = ImageDraw.Draw(frame), partial(pixels_of, grid, frame, scale)
 
         def dot(pose: Pose, radius: float, colour: str) -> None:
             x, y = pixels(np.array([pose]))
@@ -75,7 +88,7 @@ class Animation:
             pen.polygon(pixels(np.array(placed)), INDEX_OF[START])
         nose = robot.compose(Pose(2.2 * radius / scale * grid.resolution, 0))
         pen.line(pixels(np.array([robot, nose])), INDEX_OF[START], width=3)
-        pen.text((6, len(cells) + 3), caption, INDEX_OF[TEXT])
+        write_caption(frame, caption)
         first = self._frames[0] if self._frames else frame  # a map can grow
         self._frames.append(frame if frame.size == first.size else frame.resize(first.size))
 

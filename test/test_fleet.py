@@ -1,0 +1,268 @@
+"""Many robots on one floor: they never touch, and they all get there."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from PIL import Image
+from scenes import box_robot, floor, repeatable, seeds
+
+import astar_planner as ap
+from astar_planner import GridMap, Pose, Robot
+from astar_planner.cli.main import main
+from astar_planner.fleet import Fleet, FleetRobot, RobotState
+from astar_planner.fleet.roadmap import Roadmap
+from astar_planner.graphs import RouteGraph
+from astar_planner.sim.fleet_robots import IdealRobot, bodies_touch
+from astar_planner.sim.fleet_run import FleetRun, RunOptions
+from astar_planner.sim.presets import PRESETS, Body
+from astar_planner.sim.scene import Scene
+
+SMALL = FleetRobot(Robot(0.2), speed=1.0, turn_rate=2.0)
+
+
+class Floor:
+    """Robots that are named by their numbers. Every step checks that none touches anything."""
+
+    def __init__(self, data, starts, goals=(), kinds=None, lanes=None):
+        self.kinds, self.scene = kinds or [SMALL] * len(starts), Scene(GridMap(data))
+        self.fleet = Fleet(self.scene.grid, dict(enumerate(self.kinds)), lanes)
+        self.robots = [IdealRobot(*each) for each in zip(self.kinds, starts, strict=True)]
+        self.now, self.paused, self.silent, self.trail = 0.0, set(), set(), []
+        for name, goal in enumerate(goals):
+            if goal:
+                self.fleet.set_goal(name, goal)
+
+    def run(self, seconds):
+        for _ in range(round(seconds / 0.2)):
+            for name, robot in enumerate(self.robots):
+                if name not in self.silent:
+                    self.fleet.set_pose(name, robot.pose, self.now)
+            for name, path in self.fleet.step(self.now).items():
+                self.robots[name].set_path(path)
+            self.now += 0.2
+            for name, robot in enumerate(self.robots):
+                if name not in self.paused:
+                    robot.drive(0.2)
+            placed = [
+                (Body.of(k.shape), r.pose) for k, r in zip(self.kinds, self.robots, strict=True)
+            ]
+            assert not any(self.scene.touches(*each) for each in placed)
+            assert not any(bodies_touch(*a, *b) for a, b in itertools.combinations(placed, 2))
+            self.trail.append([robot.pose for robot in self.robots])
+            if set(self.states()) == {"IDLE"}:
+                break
+        return self.states()
+
+    def states(self):
+        return [self.fleet.status(name).state.name for name in range(len(self.robots))]
+
+    def trips(self):
+        return [self.fleet.status(name).trips for name in range(len(self.robots))]
+
+
+def corridor(bay_at=None):
+    """12 m long and one robot wide, along y = 0.5."""
+    data = np.full((50, 240), 100, np.int8)
+    data[3:17, 2:-2] = 0
+    if bay_at:
+        data[3:40, round(20 * bay_at) - 7 : round(20 * bay_at) + 7] = 0
+    return data
+
+
+def two_doors():
+    """A wall at x = 5, with doors at y = 1 and y = 7."""
+    data = floor(10, 8)
+    data[:, 98:102] = 100
+    data[12:28, 98:102] = data[132:148, 98:102] = 0
+    return data
+
+
+@pytest.mark.parametrize("bay_at", [2, 6, 10])
+@pytest.mark.parametrize("xs", [(0.5, 11.5), (0.5, 1.3), (11.5, 7.5)])
+def test_two_robots_swap_places_in_a_corridor_with_one_bay(bay_at, xs):
+    ends = [Pose(x, 0.5) for x in xs]
+    site = Floor(corridor(bay_at), ends, ends[::-1])
+    assert (site.run(120), site.trips()) == (["IDLE"] * 2, [1, 1])
+
+
+def test_with_no_bay_they_stay_where_they_are_and_say_why():
+    ends = [Pose(0.5, 0.5), Pose(11.5, 0.5)]
+    site = Floor(corridor(), ends, ends[::-1])
+    assert (site.run(10), site.trail[-1]) == (["BOXED_IN"] * 2, ends)
+
+
+def test_idle_robots_leave_a_dead_end_for_one_that_needs_it():
+    data = np.vstack([floor(12, 4), corridor()])
+    data[80:90, 2:18] = 0
+    site = Floor(data, [Pose(6, 1), *(Pose(x, 4.5) for x in (3, 8, 11.4))], [Pose(11.4, 4.5)])
+    assert (site.run(150), site.trips()) == (["IDLE"] * 4, [1, 0, 0, 0])
+
+
+def test_robots_with_one_goal_reach_it_in_turn():
+    site = Floor(floor(6, 6), [Pose(1, y) for y in (1, 3, 5)], [Pose(5, 3, 2)] * 3)
+    assert (site.run(60), site.trips()) == (["IDLE"] * 3, [1, 1, 1])
+
+
+def test_robots_that_are_parked_close_together_get_away():
+    starts = [Pose(1, 1 + 0.45 * number) for number in range(5)]
+    site = Floor(floor(7, 6), starts, [Pose(6, 5 - number) for number in range(5)])
+    assert (site.run(90), site.trips()) == (["IDLE"] * 5, [1] * 5)
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_one_that_stalls_in_a_door_is_waited_for_and_then_planned_round(is_silent):
+    site = Floor(two_doors(), [Pose(4.5, 1), Pose(1, 1)], [Pose(6.5, 2.5), Pose(9, 1)])
+    site.run(0.6)
+    site.paused, site.silent = {0}, {0} if is_silent else set()
+    assert site.run(8) == ["DRIVING", "WAITING"]
+    assert site.run(40) == ["STALLED", "IDLE"]
+    assert max(poses[1].y for poses in site.trail) > 6.5
+    site.paused = site.silent = set()
+    assert (site.run(20), site.trips()) == (["IDLE"] * 2, [1, 1])
+
+
+def test_a_silent_robot_may_drive_on_unseen_and_is_not_hit():
+    site = Floor(floor(10, 6), [Pose(1, 3), Pose(4, 5.5)], [Pose(9, 3), Pose(4, 0.5)])
+    site.run(0.2)
+    site.silent = {0}
+    assert site.run(40) == ["STALLED", "IDLE"]
+    assert 4 < site.robots[0].pose.x < 7  # the end of what it was released
+
+
+def test_no_robot_moves_until_all_have_been_seen():
+    site = Floor(floor(6, 6), [Pose(1, 1), Pose(3, 1)], [Pose(5, 1)])
+    site.silent = {1}
+    assert (site.run(5), site.robots[0].pose) == (["WAITING", "UNKNOWN"], Pose(1, 1))
+
+
+def test_an_aisle_that_is_blocked_is_replanned_for_all():
+    data = two_doors()
+    site = Floor(data, [Pose(2.5, 1), Pose(1, 1)], [Pose(9, 1), Pose(8, 2)])
+    site.run(0.6)
+    data[12:28, 98:102] = 100
+    site.scene = Scene(GridMap(data))
+    site.fleet.set_map(site.scene.grid)
+    assert site.run(0.2)[0] == "STOPPING"
+    assert (site.run(60), site.trips()) == (["IDLE"] * 2, [1, 1])
+
+
+def test_a_robot_that_is_carried_onto_anothers_path_stops_that_one():
+    site = Floor(floor(10, 6), [Pose(1, 3), Pose(5, 5.5)], [Pose(9, 3)])
+    site.run(1)
+    site.robots[1].pose = Pose(*site.fleet.route(0)[7])
+    assert site.run(0.2) == ["STOPPING"] * 2
+    assert (site.run(40), site.trips()) == (["IDLE"] * 2, [1, 0])
+
+
+def test_robots_keep_to_one_way_lanes():
+    corners = [(1, 1), (9, 1), (9, 5), (1, 5)]
+    lanes = RouteGraph(range(4), corners, [(0, 1), (1, 2), (2, 3), (3, 0)])
+    starts, goals = [Pose(6, 1.3), Pose(7.5, 1)], [Pose(4, 0.6), Pose(2, 1)]
+    site = Floor(floor(10, 6), starts, goals, lanes=lanes)
+    assert (site.run(120), site.trips()) == (["IDLE"] * 2, [1, 1])
+    x, y, _ = np.array(site.trail).T
+    assert (np.minimum(np.abs(np.abs(x - 5) - 4), np.abs(np.abs(y - 3) - 2)) < 0.41).all()
+    assert (y.max(axis=1) > 4.9).all()
+
+
+def test_a_goal_that_does_not_fit_is_refused_and_the_old_one_holds():
+    site = Floor(two_doors(), [Pose(1, 1)], [Pose(3, 3)])
+    with pytest.raises(ap.GoalOccupiedError, match=r"\(5, 4\) of 0 is on an obstacle"):
+        site.fleet.set_goal(0, Pose(5, 4))
+    with pytest.raises(ap.OutsideMapError):
+        site.fleet.set_goal(0, Pose(50, 4))
+    with pytest.raises(ValueError, match="no robot called 'nobody'"):
+        site.fleet.set_goal("nobody", Pose(2, 2))
+    assert (site.run(20), site.robots[0].pose[:2]) == (["IDLE"], (3, 3))
+
+
+def rooms(rng):
+    """Walls with doors that are only just wide enough for the largest robot, and some boxes."""
+    data = floor(9, 7)
+    for column in (60, 120):
+        data[:, column : column + 3], door = 100, rng.integers(5, 110)
+        data[door : door + 20, column : column + 3] = 0
+    for row, column in rng.integers((0, 0), (130, 170), (4, 2)):
+        data[row : row + 8, column : column + 8] = 100
+    return data
+
+
+@repeatable(40)
+@given(seeds)
+def test_the_roadmap_joins_all_that_a_star_does(seed):
+    rng = np.random.default_rng(seed)
+    grid = GridMap(rooms(rng), 0.05, Pose(*rng.uniform(-3, 3, 3)))
+    shape = Robot(rng.uniform(0.3, 0.42))
+    costmap = ap.Costmap(grid, Robot(shape.radius + 0.05))
+    cells = rng.permutation(np.argwhere(costmap.terrain[1:-1, 1:-1] < 253))[:2, ::-1]
+    start, goal = (Pose(*grid.centre_of(cell)) for cell in cells.tolist())
+    fleet = Fleet(grid, {"only": FleetRobot(shape)})
+    fleet.set_pose("only", start, 0)
+    fleet.set_goal("only", goal)
+    fleet.step(0)
+    if np.isfinite(ap.cost_matrix(costmap, [start, goal])[0, 1]):
+        route = fleet.route("only")
+        assert route[-1] == pytest.approx(goal[:2], abs=1e-5)
+        assert Roadmap(grid, shape.radius + 0.049).is_clear(route)
+
+
+@repeatable(12)
+@given(seeds)
+def test_mixed_robots_with_pauses_and_changing_goals_never_touch_and_all_arrive(seed):
+    rng = np.random.default_rng(seed)
+    data = rooms(rng)
+    costmap = ap.Costmap(GridMap(data), Robot(0.42))
+    kinds = [
+        FleetRobot(rng.choice([Robot(0.12), Robot(0.3), box_robot(0.6, 0.4, 0)]), speed, 2.0)
+        for speed in rng.uniform(0.6, 1.5, 6)
+    ]
+    cells = rng.permutation(np.argwhere(costmap.terrain[1:-1, 1:-1] < 253))[:60, ::-1]
+    poses = [Pose(*costmap.grid.centre_of(cell), rng.uniform(-3, 3)) for cell in cells.tolist()]
+    is_joined = np.isfinite(ap.cost_matrix(costmap, poses[:20]))
+    poses = list(itertools.compress(poses, is_joined[is_joined.sum(axis=1).argmax()]))
+    starts = []
+    for pose in poses:
+        starts += [pose] * all(math.dist(pose[:2], other[:2]) > 1.05 for other in starts)
+    site = Floor(data, starts[:6], kinds=kinds[: len(starts)])
+    for _ in range(12):
+        for name in np.flatnonzero(rng.random(len(site.robots)) < 0.4).tolist():
+            site.fleet.set_goal(name, poses[rng.integers(len(poses))])
+        site.paused = set(np.flatnonzero(rng.random(6) < 0.2).tolist())
+        site.silent = set(np.flatnonzero(rng.random(6) < 0.1).tolist())
+        site.run(rng.choice([1, 3, 12]))
+    site.paused = site.silent = set()
+    assert set(site.run(400)) == {"IDLE"}
+
+
+def test_bodies_touch_only_if_they_overlap():
+    box, disc = Body.box(-0.5, 0.5, 0.3), Body(radius=0.2)
+    for other, reach in ((box, 0.3), (disc, 0.2)):
+        for gap in (-0.01, 0.01):
+            pose = Pose(0.5 + reach + gap, 0, math.pi / 2)
+            assert bodies_touch(box, Pose(0, 0), other, pose) == (gap < 0)
+
+
+def test_a_run_notices_a_contact():
+    run = FleetRun(GridMap(floor(8, 8)), [PRESETS["amr"]] * 2, RunOptions())
+    run.robots[1].pose = run.robots[0].pose
+    assert "robots 0 and 1 touched" in run.run(5).problem
+
+
+def test_our_follower_keeps_to_what_it_is_released():
+    run = FleetRun(GridMap(floor(8, 6)), [PRESETS["amr"]] * 3, RunOptions(uses_follower=True))
+    states = set()
+    result = run.run(6, lambda run: states.update(run.fleet.status(name).state for name in "012"))
+    assert (result.problem, RobotState.STOPPING in states) == ("", False)
+
+
+def test_the_command_reports_the_throughput_and_draws_it(capsys, tmp_path):
+    options = ["--robots", "5", "--trips", "12", "--robot", "amr", "waffle", "--speed", "1.5"]
+    assert main(["fleet", *options, "--breakdown", "--gif", str(tmp_path / "a.gif")]) == 0
+    assert "None touched another or a wall" in capsys.readouterr().out
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.n_frames > 50
+    assert main(["fleet", "--robots", "400", "--robot", "amr"]) == 2
+    assert "has room for only" in capsys.readouterr().err
