@@ -19,7 +19,8 @@ IN_PARALLEL = --numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 export ASTAR_PLANNER_KERNEL_CACHE ?= $(abspath build/kernels)
 
 .PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize short-checks
-.PHONY: test-setup testbed soak lint bench bench-idle bench-lattice bench-nav2 bench-plugin crowds site trips clean
+.PHONY: test-setup testbed soak lint bench bench-idle bench-lattice bench-nav2 bench-plugin crowds site trips
+.PHONY: fleets clean
 
 demo: $(VENV)/built
 	$(BIN)/astar-planner drive --gif demo.gif
@@ -102,6 +103,10 @@ trips: $(VENV)/built
 site: $(VENV)/built
 	$(PIP) 'pyvrp>=0.14' scipy
 	$(BIN)/python benchmarks/site_work.py "$(SHARED)"
+
+fleets: $(VENV)/built
+	$(BIN)/python benchmarks/fleet_trips.py "$(SHARED)"
+	$(BIN)/python benchmarks/mapf.py "$(SHARED)"
 
 crowds: $(VENV)/built
 	$(BIN)/python benchmarks/crowds.py "$(SHARED)"

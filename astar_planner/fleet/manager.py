@@ -159,9 +159,12 @@ class Fleet:
                 member.moves_to_goal -= finished
         if member.stopped_at is not None:
             self._keep_others_off(member, pose)
-        elif member.moves_to_goal == 0 and member.goal:
-            if turn_between(pose.yaw, member.goal.yaw) <= _ARRIVED_YAW:
-                member.goal, member.moves_to_goal, member.trips = None, None, member.trips + 1
+        elif (
+            member.goal
+            and member.moves_to_goal == 0
+            and turn_between(pose.yaw, member.goal.yaw) <= _ARRIVED_YAW
+        ):
+            member.goal, member.moves_to_goal, member.trips = None, None, member.trips + 1
         self._watch_for_a_stall(member, pose)
 
     def _keep_others_off(self, member: Member, pose: Pose) -> None:
@@ -206,7 +209,7 @@ class Fleet:
         member.moves_to_goal = member.failure = None
 
     def _withdraw(self, first: Member) -> None:
-        """Ends its plan with what is released, and likewise the plans that this is in the way of."""
+        """Ends its plan with what is released, and likewise each plan that it then blocks."""
         queue = [first]
         for member in queue:
             self._cut_short(member)

@@ -25,7 +25,7 @@ class FleetSettings(SettingGroup):
 
     max_deviation: float = setting(
         0.15,
-        "How far a robot may be from its path, or stop from its end; others keep that much further off",
+        "How far a robot may be from its path, or stop from its end; others leave it that room",
         limits=(0.02, 5),
         unit="m",
     )

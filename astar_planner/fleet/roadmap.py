@@ -107,7 +107,7 @@ class Roadmap:
         return line[np.diff(line, axis=0, prepend=np.inf).any(axis=1)]
 
     def _segments_of_the_floor(self, radius: float) -> Floats:
-        """Each piece of floor within a block has a node, so every way that the cells have is kept."""
+        """Each piece of floor within a block has a node, so no way between cells is lost."""
         grid, terrain = self.costmap.grid, self.costmap.terrain[1:-1, 1:-1]
         block = max(round(max(radius, _LEAST_SPACING) / grid.resolution), 1)
         regions = regions_of(terrain, block)
