@@ -1,0 +1,16 @@
+from astar_planner.fleet.mapf._instance import Instance
+from astar_planner.graphs.route_graph import Indices
+
+class PathSet:
+    def __init__(self, size: int) -> None: ...
+
+class Incumbent:
+    sum_of_costs: int
+    def __init__(self, vertices: Indices, costs: Indices, allowance: int) -> None: ...
+    def configurations(self) -> Indices: ...
+
+class LnsWorker:
+    def __init__(
+        self, instance: Instance, incumbent: Incumbent, shortest: Indices, seed: int, allowance: int
+    ) -> None: ...
+    def advance(self, effort: int) -> None: ...
