@@ -9,7 +9,9 @@ import numpy as np
 def moves_on_grid(grid):
     """For each free (column, row), where a robot there may be a step later."""
     free = {(int(x), int(y)) for y, x in np.argwhere((grid.data >= 0) & (grid.data < 65))}
-    return {(x, y): free & {(x, y), (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)} for x, y in free}
+    return {
+        (x, y): free & {(x, y), (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)} for x, y in free
+    }
 
 
 def moves_on_graph(graph):

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "astar_planner"
 SOURCES = [path for path in PACKAGE.rglob("*.p*") if path.suffix in (".py", ".pyx", ".pxd")]
 LAYERS = [
-    *("__main__", "ros", "cli", "params", "viz", "sim", "__init__", "navigation"),
+    *("__main__", "ros", "cli", "params", "viz", "sim", "__init__", "fleet", "navigation"),
     *("assembly", "site_files", "control", "planners", "graphs", "costmap", "perception", "search"),
     *("maps", "robot", "settings", "geometry", "errors"),
 ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from astar_planner.assembly import build_costmap, build_planner, planner_name
 from astar_planner.cli.arguments import POINT_ROBOT, add_settings, settings_from
 from astar_planner.cli.files import CommandFiles, csv_file, writing
+from astar_planner.cli.scenario_agents import add_agent_options, run_agents
 from astar_planner.errors import PlanningError
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, load_map
@@ -26,7 +27,8 @@ _MISMATCHES_SHOWN = 10
 _EXAMPLES = """\
 examples:
   astar-planner scenario arena.map arena.map.scen
-  astar-planner scenario arena.map arena.map.scen --weight 1.5 --csv weighted.csv"""
+  astar-planner scenario arena.map arena.map.scen --weight 1.5 --csv weighted.csv
+  astar-planner scenario maze.map maze-even-1.scen --agents 200 --time-limit 5"""
 
 
 class _QueryResult(NamedTuple):
@@ -44,7 +46,7 @@ def add_to(subcommands: "Subcommands") -> None:
     parser = subcommands.add_parser(
         "scenario",
         help="run a Moving AI scenario, and compare with its published lengths",
-        usage="%(prog)s MAP SCEN [--planner NAME] [--csv FILE] [options]",
+        usage="%(prog)s MAP SCEN [--planner NAME | --agents N] [--csv FILE] [options]",
         description="Plan each query for a point, on uniform cost. A mismatch is no path, or a\n"
         "cost below the published one, or above it by more than the planner's proven bound.",
         epilog=_EXAMPLES,
@@ -52,6 +54,7 @@ def add_to(subcommands: "Subcommands") -> None:
     parser.add_argument("map", type=user_path, metavar="MAP", help="Moving AI .map")
     parser.add_argument("scenario", type=user_path, metavar="SCEN", help="its .scen file")
     parser.add_argument("--csv", type=csv_file, metavar="FILE", help="write a row for each query")
+    add_agent_options(parser)
     add_settings(parser, leave_out=set(Settings.rules()) - set(_OFFERED_SETTINGS))
     parser.set_defaults(run=_run, files=_files)
 
@@ -63,6 +66,15 @@ def _files(arguments: argparse.Namespace) -> CommandFiles:
 
 
 def _run(arguments: argparse.Namespace) -> str | None:
+    if arguments.agents is not None:
+        run_agents(arguments)
+        return None
+    if arguments.time_limit is not None:
+        raise ValueError("--time-limit needs --agents")
+    return _run_queries(arguments)
+
+
+def _run_queries(arguments: argparse.Namespace) -> str | None:
     from tqdm import tqdm  # imported late, so that the other commands start faster
 
     settings = settings_from(arguments, Settings, POINT_ROBOT | {"cost_weight": 0, "smooth": False})
