@@ -1,6 +1,6 @@
 """Multi-agent path finding on Moving AI's scenarios, against lacam0 and lacam3.
 
-    SHARED=../shared [LACAM0=EXECUTABLE] [LACAM3=EXECUTABLE] PYTHONPATH=test python benchmarks/mapf.py
+    SHARED=../shared [LACAM0=PROGRAM] [LACAM3=PROGRAM] PYTHONPATH=test python benchmarks/mapf.py
 
 A peer that is named runs beside ours. Without lacam3, its costs are the recorded ones.
 """

@@ -55,11 +55,10 @@ def crowd(side=12, robots=50, seed=0):
     return grid, *ends_among(moves_on_grid(grid), robots, np.random.default_rng(seed))
 
 
-def deadlock_beside_a_crowd():
+def endless_deadlock():
     """Robots 0 and 1 cannot pass, and the others give the search no end of things to try."""
-    grid = drawn(*[".#......"] * 3)
-    others = [(x, 0) for x in range(2, 8)]
-    return grid, [(0, 0), (0, 2), *others], [(0, 2), (0, 0), *others[::-1]]
+    others = [(x, 0) for x in range(2, 22)]
+    return drawn("." * 60), [(0, 0), (1, 0), *others], [(1, 0), (0, 0), *others]
 
 
 @pytest.fixture
@@ -217,6 +216,13 @@ def test_errors_name_the_robot(start, goal, error, message):
         solve(drawn("...#.?"), [(0, 0), start], [(1, 0), goal])
 
 
+def test_a_deadlock_in_a_closed_corridor_is_proven_whatever_the_others_do():
+    others = [(x, 0) for x in range(2, 12)]
+    starts, goals = [*others, (0, 0), (0, 2)], [*others[::-1], (0, 2), (0, 0)]
+    with pytest.raises(errors.NoPathError, match=r"at best, robots? 1[01]"):
+        solve(drawn(*[".#.........."] * 3), starts, goals, LONG)
+
+
 def test_errors_on_a_graph():
     graph = graph_of([(0, 1)], 2)
     with pytest.raises(ValueError, match="robot 0's goal, 'dock', is no node"):
@@ -241,7 +247,7 @@ def test_bad_arguments_are_named(name, value):
 
 def test_a_timeout_before_the_first_solution_raises(counted_time):
     with pytest.raises(errors.PlanningTimeoutError, match=r"at best, robots? [01]"):
-        solve(*deadlock_beside_a_crowd(), timeout=20)
+        solve(*endless_deadlock(), timeout=20)
 
 
 def test_a_timeout_after_the_first_solution_returns_the_best(counted_time):
@@ -249,7 +255,7 @@ def test_a_timeout_after_the_first_solution_returns_the_best(counted_time):
 
 
 @pytest.mark.parametrize("looks", [0, 2, 20])
-@pytest.mark.parametrize("case", [crowd, deadlock_beside_a_crowd, lambda: crowd(60, 200)])
+@pytest.mark.parametrize("case", [crowd, endless_deadlock, lambda: crowd(60, 200)])
 def test_cancel(case, looks):
     counter = itertools.count()
     with pytest.raises(errors.PlanningCancelledError):
@@ -265,11 +271,11 @@ def test_ctrl_c():
 
 
 @pytest.mark.parametrize(
-    ("limit", "message"), [(100, "free cells"), (4400, "distances"), (100_000, "at best, robot")]
+    ("limit", "message"), [(100, "free cells"), (13_000, "distances"), (100_000, "at best, robot")]
 )
 def test_the_memory_limit_before_the_first_solution(limit, message):
     with pytest.raises(errors.SearchLimitError, match=message):
-        solve(*deadlock_beside_a_crowd(), memory_limit=limit)
+        solve(*endless_deadlock(), memory_limit=limit)
 
 
 @pytest.mark.parametrize("limit", range(80_000, 400_000, 20_000))

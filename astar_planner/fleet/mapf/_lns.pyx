@@ -27,7 +27,7 @@ from astar_planner.fleet.mapf._reservations cimport ReservationTable, StepPath
 from astar_planner.fleet.mapf._sipp cimport Sipp
 
 cdef enum:
-    MOST_EXPANSIONS = 1 << 19  # for one neighbourhood, so that a cancel is soon noticed
+    MOST_EXPANSIONS = 1 << 18  # for one neighbourhood, so that a cancel is soon noticed
     LONGEST_PATH = 1 << 28
 
 

@@ -4,8 +4,8 @@ from astar_planner.fleet.mapf._instance cimport Instance
 from astar_planner.fleet.mapf._reservations cimport ReservationTable, StepPath
 
 cdef enum:
-    SIZES = 5  # 2, 4, 8, 16 and 32 robots
-    MOST_MEMBERS = 1 << SIZES
+    SIZES = 6  # 1, 2, 4, 8, 16 and 32 robots
+    MOST_MEMBERS = 1 << (SIZES - 1)
 
 cdef enum DestroyHeuristic:
     RANDOM_WALK

@@ -40,7 +40,7 @@ cdef class Neighbourhood:
         for i in range(self.size):
             self.is_member[self.members[i]] = False
         self.paths, self.size, self.arm = paths, 0, _draw_arm(self)
-        self.wanted_size = min(2 << self.arm % SIZES, self.instance.robots)
+        self.wanted_size = min(1 << self.arm % SIZES, self.instance.robots)
         robot = _delayed_robot(self)
         _add(self, robot)
         for i in range(ATTEMPTS):

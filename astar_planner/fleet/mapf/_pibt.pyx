@@ -21,6 +21,7 @@ from astar_planner.fleet.mapf._random cimport random_bits
 
 cdef enum:
     LONGEST_PUSH = 1000  # robots in a chain, each of which takes a frame of the C stack
+    LOOK_AHEAD = 256  # vertices of a corridor; with no limit, a long one takes quadratic time
 
 
 cdef class Pibt:
@@ -84,11 +85,12 @@ cdef bint _move(Pibt self, int32_t robot, int32_t depth) noexcept nogil:
         _claim(self, robot, here)
         return True
     cdef int32_t* choices = &self.choices[self.instance.first_out[here] + here]
-    cdef int32_t last = degree(self.instance, here)
-    _rank_choices(self, robot, choices)
+    _rank_choices(self, robot, choices, 1)
     cdef int32_t partner = _swap_partner(self, robot, choices[0])
-    for i in range(last + 1 if depth < LONGEST_PUSH else 0):
-        vertex = choices[i if partner == NOBODY else last - i]
+    if partner != NOBODY:
+        _rank_choices(self, robot, choices, -1)
+    for i in range(degree(self.instance, here) + 1 if depth < LONGEST_PUSH else 0):
+        vertex = choices[i]
         if not _is_available(self, robot, vertex):
             continue
         _claim(self, robot, vertex)
@@ -103,16 +105,18 @@ cdef bint _move(Pibt self, int32_t robot, int32_t depth) noexcept nogil:
     return False
 
 
-cdef inline void _rank_choices(Pibt self, int32_t robot, int32_t* choices) noexcept nogil:
-    """Nearest to the goal first; then least in the neighbours' way; then by lot."""
+cdef inline void _rank_choices(
+    Pibt self, int32_t robot, int32_t* choices, int64_t sign
+) noexcept nogil:
+    """By distance to the goal, times `sign`; then least in the neighbours' way; then by lot."""
     cdef int32_t here = self.now[robot], action, vertex, place
     cdef int64_t rank
     for action in range(degree(self.instance, here) + 1):
         vertex = successor(self.instance, here, action)
         rank = (
-            <int64_t>distance(self.instance, robot, vertex) << 32
-            | min(_hindrance(self, here, vertex), 255) << 16
-            | random_bits(&self.random) >> 16
+            sign * distance(self.instance, robot, vertex) * 0x100000000LL
+            + (min(_hindrance(self, here, vertex), 255) << 16)
+            + (random_bits(&self.random) >> 16)
         )
         place = action
         while place and self.ranks[place - 1] > rank:
@@ -150,8 +154,8 @@ cdef int32_t _swap_partner(Pibt self, int32_t robot, int32_t wanted) noexcept no
     if wanted == here:
         return NOBODY
     if other != NOBODY and self.next[other] == NOWHERE:
-        if _must_swap(self, robot, other, here, wanted):
-            return other if _can_back_out(self, wanted, here) else NOBODY
+        if _must_swap(self, robot, other, here, wanted) and _can_back_out(self, wanted, here):
+            return other
     # At a junction, it lets by a neighbour that it would block if it went in first.
     for edge in range(self.instance.first_in[here], self.instance.first_in[here + 1]):
         other = self.occupant[self.instance.tails[edge]]
@@ -165,8 +169,10 @@ cdef bint _must_swap(
     Pibt self, int32_t pusher, int32_t pushed, int32_t behind, int32_t ahead
 ) noexcept nogil:
     """Whether pushing passes no junction, and ends with the pushed robot wanting to come back."""
-    cdef int32_t onward = NOWHERE, exits
-    while _is_progress(self, pusher, behind, ahead):
+    cdef int32_t onward = NOWHERE, exits, _
+    for _ in range(LOOK_AHEAD):
+        if not _is_progress(self, pusher, behind, ahead):
+            break
         exits = _count_exits(self, behind, ahead, &onward)
         if exits > 1:
             return False

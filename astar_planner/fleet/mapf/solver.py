@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from astar_planner.errors import NoPathError, PlanningTimeoutError, SearchLimitError
-from astar_planner.fleet.mapf._instance import Instance
-from astar_planner.fleet.mapf._lacam import Lacam
+from astar_planner.errors import PlanningTimeoutError
 from astar_planner.fleet.mapf.distances import shortest_costs, spare_bytes, with_distances
+from astar_planner.fleet.mapf.first_solution import first_solution
 from astar_planner.fleet.mapf.improvement import improve
 from astar_planner.fleet.mapf.problem import pose_problem
 from astar_planner.fleet.mapf.solution import Solution, costs_of
-from astar_planner.graphs.route_graph import Indices, RouteGraph
+from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.search.termination import Cancel, TerminationCondition
 from astar_planner.settings import Rule, Settings
@@ -20,8 +19,6 @@ from astar_planner.settings import Rule, Settings
 TIME_LIMIT = Rule("Time in which to improve the solution", float, limits=(0, 1e5), unit="s")
 _SEED = Rule("Seed of the random choices", int, limits=(0, 2**63))
 _MEMORY_LIMIT = Rule("Most memory to use", int, limits=(1, 2**36), unit="bytes")
-_MOVES_PER_SLICE = 20_000  # a millisecond or two
-_ROBOTS_NAMED = 5
 
 
 def solve(
@@ -70,7 +67,7 @@ def solve(
     shortest = shortest_costs(problem, instance)
     # The rest is for the solution itself, which is held in several forms.
     allowance = spare_bytes(instance, memory_limit) * 2 // 3
-    vertices = _first_solution(instance, shortest, seed, allowance, termination)
+    vertices = first_solution(problem, instance, seed, allowance, termination)
     first_seconds = termination.seconds
     first_cost, lower_bound = int(costs_of(vertices).sum()), int(shortest.sum())
 
@@ -100,31 +97,3 @@ def solve(
         first_seconds,
         termination.seconds,
     )
-
-
-def _first_solution(
-    instance: Instance,
-    shortest: Indices,
-    seed: int,
-    allowance: int,
-    termination: TerminationCondition,
-) -> Indices:
-    by_distance = np.argsort(-shortest, kind="stable").astype(np.int32)
-    search = Lacam(instance, by_distance, seed, allowance)
-    try:
-        while search.advance(_MOVES_PER_SLICE // instance.robots + 1):
-            termination.check()
-    except (PlanningTimeoutError, SearchLimitError) as error:
-        raise type(error)(f"{error}; {_at_best(search.stragglers())}") from None
-    if stragglers := search.stragglers():
-        raise NoPathError(f"the robots cannot get past each other; {_at_best(stragglers)}")
-    return search.configurations()
-
-
-def _at_best(stragglers: list[int]) -> str:
-    if len(stragglers) == 1:
-        return f"at best, robot {stragglers[0]} is kept from its goal"
-    *names, last = map(str, stragglers[:_ROBOTS_NAMED])
-    if unnamed := len(stragglers[_ROBOTS_NAMED:]):
-        names, last = [*names, last], f"{unnamed:,} more"
-    return f"at best, robots {', '.join(names)} and {last} are kept from their goals"
