@@ -182,6 +182,7 @@ def test_nothing_to_do(cells):
     assert (solution.cells.shape, solution.sum_of_costs) == ((1, len(cells), 2), 0)
 
 
+@pytest.mark.slow
 def test_distances_beyond_sixteen_bits():
     data = np.zeros((401, 400), bool)
     data[1::4, :-1] = data[3::4, 1:] = True

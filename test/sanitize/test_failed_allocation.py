@@ -3,12 +3,15 @@
 import ctypes
 import itertools
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 from scenes import TRIP, floor, plan_through_changes, walled_costmap
 
 from astar_planner import Costmap, GridMap, HybridAStar, Robot, SearchLimitError, make_planner
+from astar_planner.errors import PlanningCancelledError
+from astar_planner.fleet import solve
 from astar_planner.planners.registry import PLANNERS
 
 LIBRARY = Path(__file__).parents[2] / "libscarce.so"
@@ -54,3 +57,16 @@ def test_the_search_among_gaps_goes_on_too():
         if not has_failed:
             break
     assert allowed > 20
+
+
+def test_multi_agent_search_raises_memory_error():
+    grid, cells = GridMap([[0] * 4] * 4), [(x, y) for x in range(3) for y in range(3)]
+    for allowed in itertools.count(step=3):
+        cancels = iter([False] * 4)  # it is asked twice before it improves the first solution
+        allocations_left.value = allowed
+        with pytest.raises((MemoryError, PlanningCancelledError)):
+            solve(grid, cells, cells[::-1], 1000, cancel=partial(next, cancels, True))
+        has_failed, allocations_left.value = allocations_left.value < 0, -1
+        if not has_failed:
+            break
+    assert allowed > 100

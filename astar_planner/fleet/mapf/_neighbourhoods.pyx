@@ -36,14 +36,14 @@ cdef class Neighbourhood:
 
     cdef void choose(self, const StepPath* paths) noexcept nogil:
         """Replaces the members. The paths are those in the table."""
-        cdef int32_t i, robot, other
+        cdef int32_t i, robot, other, _
         for i in range(self.size):
             self.is_member[self.members[i]] = False
         self.paths, self.size, self.arm = paths, 0, _draw_arm(self)
         self.wanted_size = min(1 << self.arm % SIZES, self.instance.robots)
         robot = _delayed_robot(self)
         _add(self, robot)
-        for i in range(ATTEMPTS):
+        for _ in range(ATTEMPTS):
             _add_near(self, robot, <DestroyHeuristic>(self.arm // SIZES))
             if _is_full(self):
                 break
