@@ -5,7 +5,7 @@ import csv
 
 from astar_planner.cli.arguments import Parser, chosen_in, option_for
 from astar_planner.cli.files import writing
-from astar_planner.fleet.mapf.solution import Solution
+from astar_planner.fleet.mapf.solution import MapfSolution
 from astar_planner.fleet.mapf.solver import TIME_LIMIT, solve
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import load_map
@@ -57,7 +57,7 @@ def run_agents(arguments: argparse.Namespace) -> None:
     print(_summary(solution) + (f"\nTable: {table}" if table else ""))
 
 
-def _summary(solution: Solution) -> str:
+def _summary(solution: MapfSolution) -> str:
     count, bound = len(solution.costs), solution.lower_bound
     lines = [
         f"{count:,} agent{'s' * (count != 1)}, makespan {solution.makespan:,}, "

@@ -20,7 +20,7 @@ from astar_planner.settings import Settings
 BYTES_PER_VERTEX = 200  # of the graph and the searches' own arrays, for a grid's four edges
 
 
-class Adjacency(NamedTuple):
+class NeighbourLists(NamedTuple):
     """The neighbours of vertex v are `neighbours[first[v]:first[v + 1]]`."""
 
     first: Indices
@@ -35,8 +35,8 @@ class Adjacency(NamedTuple):
 class MapfProblem(NamedTuple):
     """`places` is the route graph, or each vertex's (column, row)."""
 
-    outgoing: Adjacency
-    incoming: Adjacency
+    outgoing: NeighbourLists
+    incoming: NeighbourLists
     starts: Indices
     goals: Indices
     places: RouteGraph | Indices
@@ -87,7 +87,7 @@ def _on_grid(grid: GridMap, starts: list[Any], goals: list[Any], memory_limit: i
     vertex_at[is_free] = np.arange(count)
     sides = padded[1:-1, 2:], padded[2:, 1:-1], padded[1:-1, :-2], padded[:-2, 1:-1]
     beside = np.column_stack([side[is_free] for side in sides])
-    edges = _adjacency((beside >= 0).sum(axis=1), beside[beside >= 0])
+    edges = _neighbour_lists((beside >= 0).sum(axis=1), beside[beside >= 0])
     ends = _cell_vertices(vertex_at, starts, "start"), _cell_vertices(vertex_at, goals, "goal")
     return MapfProblem(edges, edges, *ends, np.column_stack([columns, rows]).astype(np.int32))
 
@@ -136,12 +136,12 @@ def _node_vertices(graph: RouteGraph, nodes: list[Hashable], end: str) -> Indice
     return vertices
 
 
-def _grouped(vertices: Indices, neighbours: Indices, count: int) -> Adjacency:
+def _grouped(vertices: Indices, neighbours: Indices, count: int) -> NeighbourLists:
     """Parallel edges become one."""
     pairs = np.unique(vertices.astype(np.int64) * count + neighbours)
-    return _adjacency(np.bincount(pairs // count, minlength=count), pairs % count)
+    return _neighbour_lists(np.bincount(pairs // count, minlength=count), pairs % count)
 
 
-def _adjacency(degrees: NDArray[Any], neighbours: NDArray[Any]) -> Adjacency:
+def _neighbour_lists(degrees: NDArray[Any], neighbours: NDArray[Any]) -> NeighbourLists:
     first = np.concatenate([[0], np.cumsum(degrees)])
-    return Adjacency(first.astype(np.int32), neighbours.astype(np.int32))
+    return NeighbourLists(first.astype(np.int32), neighbours.astype(np.int32))

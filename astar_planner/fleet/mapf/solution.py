@@ -10,7 +10,7 @@ from astar_planner.graphs.route_graph import Indices, RouteGraph
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class MapfSolution:
     """Where each robot is at each step. Step 0 holds the starts; robots wait at their goals.
 
     Attributes:

@@ -10,7 +10,7 @@ from astar_planner.fleet.mapf.distances import shortest_costs, spare_bytes, with
 from astar_planner.fleet.mapf.first_solution import first_solution
 from astar_planner.fleet.mapf.improvement import improve
 from astar_planner.fleet.mapf.problem import pose_problem
-from astar_planner.fleet.mapf.solution import Solution, costs_of
+from astar_planner.fleet.mapf.solution import MapfSolution, costs_of
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.search.termination import Cancel, TerminationCondition
@@ -31,7 +31,7 @@ def solve(
     cancel: Cancel | None = None,
     seed: int = 0,
     memory_limit: int = 1_800_000_000,
-) -> Solution:
+) -> MapfSolution:
     """Paths on which no two robots share a place or swap places, with a low sum of costs.
 
     Args:
@@ -61,7 +61,7 @@ def solve(
     problem = pose_problem(grid, starts, goals, memory_limit)
     termination.check()
     if not len(problem.starts):
-        return Solution(np.empty((1, 0), np.int32), problem.places, 0, True, 0, 0.0, 0.0)
+        return MapfSolution(np.empty((1, 0), np.int32), problem.places, 0, True, 0, 0.0, 0.0)
 
     instance = with_distances(problem, memory_limit, termination)
     shortest = shortest_costs(problem, instance)
@@ -88,7 +88,7 @@ def solve(
             allowance=allowance,
             should_stop=should_stop,
         )
-    return Solution(
+    return MapfSolution(
         vertices,
         problem.places,
         lower_bound,
