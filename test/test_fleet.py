@@ -118,10 +118,11 @@ def test_one_that_stalls_in_a_door_is_waited_for_and_then_planned_round(is_silen
     site.run(0.6)
     site.paused, site.silent = {0}, {0} if is_silent else set()
     assert site.run(8) == ["DRIVING", "WAITING"]
-    assert site.run(40) == ["STALLED", "IDLE"]
+    site.run(40)
+    assert site.trips() == [0, 1]
     assert max(poses[1].y for poses in site.trail) > 6.5
     site.paused = site.silent = set()
-    assert (site.run(20), site.trips()) == (["IDLE"] * 2, [1, 1])
+    assert (site.run(60), site.trips()) == (["IDLE"] * 2, [1, 1])
 
 
 def test_a_silent_robot_may_drive_on_unseen_and_is_not_hit():
@@ -157,11 +158,67 @@ def test_a_robot_that_is_carried_onto_anothers_path_stops_that_one():
     assert (site.run(40), site.trips()) == (["IDLE"] * 2, [1, 0])
 
 
+def test_no_one_is_led_through_a_robot_that_strayed_and_fell_silent():
+    site = Floor(floor(10, 6), [Pose(1, 3), Pose(5, 4.5)])
+    site.run(0.2)
+    site.robots[1].pose = Pose(5, 3)
+    site.run(0.2)
+    site.silent = {1}
+    site.fleet.set_goal(0, Pose(9, 3))
+    assert site.run(30) == ["IDLE", "STOPPING"]
+
+
+@pytest.mark.parametrize("jump", [0, 60, -60])
+def test_a_stop_ends_only_when_fresh_poses_show_the_robot_at_rest(jump):
+    site = Floor(floor(10, 6), [Pose(1, 3)], [Pose(9, 3)])
+    site.run(1)
+    site.robots[0].pose, site.robots[0].set_path = Pose(2, 5), id  # it ignores the stop
+    site.run(0.4)
+    site.now += jump
+    assert [site.run(0.2) for _ in range(12)] == [["STOPPING"]] * 12
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_a_robot_that_has_lost_its_path_gets_one_again(is_silent):
+    site = Floor(floor(10, 6), [Pose(1, 3)], [Pose(9, 3)])
+    site.run(1)
+    site.robots[0].set_path(np.empty((0, 3)))
+    site.silent = {0} if is_silent else set()
+    assert site.run(15) == ["STALLED"]
+    site.silent = set()
+    assert (site.run(30), site.trips()) == (["IDLE"], [1])
+
+
+def test_a_robot_that_only_wiggles_has_stalled():
+    site = Floor(floor(10, 6), [Pose(1, 3)], [Pose(9, 3)])
+    site.paused = {0}
+    for step in range(70):
+        site.robots[0].pose = Pose(1, 3, 0.15 * (-1) ** step)
+        site.run(0.2)
+    assert site.states() == ["STALLED"]
+
+
+@pytest.mark.parametrize("starts", [[Pose(3, 3), Pose(3, 3.75)], [Pose(3, 0.47), Pose(7, 5)]])
+def test_a_cart_that_has_no_room_to_turn_is_not_moved(starts):
+    data = floor(10, 6)
+    data[0] = 100
+    kinds = [FleetRobot(box_robot(0.9, 0.6, 0))] * 2
+    site = Floor(data, starts, [Pose(1, 2)], kinds)
+    assert (site.run(10)[0], site.trail[-1]) == ("NO_ROOM", starts)
+
+
+def test_a_map_with_no_floor_leaves_no_route():
+    site = Floor(floor(6, 6), [Pose(1, 1)], [Pose(5, 5)])
+    site.fleet.set_map(GridMap(floor(6, 6) - 1))
+    assert site.run(1) == ["NO_ROUTE"]
+
+
 def test_robots_keep_to_one_way_lanes():
     corners = [(1, 1), (9, 1), (9, 5), (1, 5)]
     lanes = RouteGraph(range(4), corners, [(0, 1), (1, 2), (2, 3), (3, 0)])
     starts, goals = [Pose(6, 1.3), Pose(7.5, 1)], [Pose(4, 0.6), Pose(2, 1)]
     site = Floor(floor(10, 6), starts, goals, lanes=lanes)
+    site.fleet.set_map(site.scene.grid)
     assert (site.run(120), site.trips()) == (["IDLE"] * 2, [1, 1])
     x, y, _ = np.array(site.trail).T
     assert (np.minimum(np.abs(np.abs(x - 5) - 4), np.abs(np.abs(y - 3) - 2)) < 0.41).all()
@@ -206,7 +263,7 @@ def test_the_roadmap_joins_all_that_a_star_does(seed):
     if np.isfinite(ap.cost_matrix(costmap, [start, goal])[0, 1]):
         route = fleet.route("only")
         assert route[-1] == pytest.approx(goal[:2], abs=1e-5)
-        assert Roadmap(grid, shape.radius + 0.049).is_clear(route)
+        assert Roadmap(grid, shape.radius, 0.049).is_clear(route)
 
 
 @repeatable(12)

@@ -329,6 +329,20 @@ def test_an_omni_robot_slides_away_from_a_wall_that_it_is_too_near(omni):
     assert (plan.escaped_start, plan.length) == (True, pytest.approx(1.19))
 
 
+@pytest.mark.parametrize("metres", [0.02, 0.07, 0.15, 0.3])
+def test_the_follower_refuses_a_short_slide_too(metres):
+    planner = LatticePlanner(Costmap(GridMap(floor(6, 6)), CART), allow_sideways=True)
+    with pytest.raises(ValueError, match="moves sideways at"):
+        ap.Follower(CART).set_path(planner.plan(Pose(3, 3), Pose(3, 3 + metres)).poses)
+
+
+def test_rounded_headings_keep_their_opposites_and_a_wrong_radius_is_refused():
+    rounded = small_lattice_file(heading_angles=[0, 1.571, 3.142, 4.712])
+    assert len(lattice_from_json(rounded).usable(allow_reverse=True)) == 24
+    with pytest.raises(ap.MapError, match="more tightly than the turning_radius"):
+        lattice_from_json(small_lattice_file(turning_radius=2))
+
+
 def test_the_autopilot_refuses_a_planner_that_moves_sideways():
     with pytest.raises(ValueError, match="cannot drive sideways"):
         ap.Autopilot(GridMap(floor(4, 4)), Robot(0.2), allow_sideways=True)

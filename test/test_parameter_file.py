@@ -166,7 +166,7 @@ def test_a_value_that_is_unclear_is_refused(name, typed, cause):
 
 def test_a_lattice_file_as_people_save_it(tmp_path, monkeypatch):
     def settings_for(model):
-        document = small_lattice_file(json.loads(model), turning_radius="75e-2")
+        document = small_lattice_file(json.loads(model), turning_radius="45e-2")
         text = json.dumps(document, indent=1).replace("\n", "\r\n")
         (tmp_path / "é a.json").write_text(text, encoding="utf-8-sig")
         plugin = "nav2_smac_planner::SmacPlannerLattice"
@@ -174,7 +174,7 @@ def test_a_lattice_file_as_people_save_it(tmp_path, monkeypatch):
 
     monkeypatch.setenv("HOME", str(tmp_path))
     settings = settings_for('"Diff"')
-    assert (settings.turning_radius, settings.turn_in_place) == (0.75, True)
+    assert (settings.turning_radius, settings.turn_in_place) == (0.45, True)
     for model in ('"differential"', "null"):
         with pytest.raises(ValueError, match=r"lattice_filepath: .*motion_model must be"):
             settings_for(model)

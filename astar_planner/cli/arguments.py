@@ -134,6 +134,9 @@ def refuse_unused(chosen: Mapping[str, object], planners: Collection[str]) -> No
 
 def refuse_unused_by(settings: Settings, chosen: Mapping[str, object]) -> None:
     """The same, for the planner of those settings."""
+    overridden = chosen.keys() & {"turning_radius", "turn_in_place", "allow_sideways"}
+    if settings.lattice_filepath and overridden:
+        raise ValueError(f"{option_for(min(overridden))} is given by the lattice file")
     refuse_unused(chosen, [planner_name(build_shape(settings), settings, replans=False)])
 
 

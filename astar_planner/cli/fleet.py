@@ -85,6 +85,8 @@ def _run(arguments: argparse.Namespace) -> str | None:
     count, trips, seed = (
         rule.parse(f"--{name}", getattr(arguments, name)) for name, (_, rule) in _NUMBERS.items()
     )
+    if arguments.breakdown and count < 2:
+        raise ValueError("--breakdown needs two robots or more")
     speed = None if arguments.speed is None else _SPEED.parse("--speed", arguments.speed)
     presets = [PRESETS[name] for name in itertools.islice(itertools.cycle(arguments.robot), count)]
     options = RunOptions(

@@ -15,6 +15,8 @@ class DependencyGraph:
     def __init__(self, radii: Sequence[float]) -> None: ...
     def stand(self, robot: int, x: float, y: float) -> None:
         """Drops all its moves."""
+    def remove(self, robot: int) -> None:
+        """Takes it off the floor, until it stands somewhere again."""
     def extend(self, robot: int, timed_points: Floats) -> None:
         """Adds moves: for each, the x and y that it leads to, and when it starts and ends."""
     def keep(self, robot: int, count: int) -> None:

@@ -39,6 +39,10 @@ cdef class DependencyGraph:
         self.drop_from(self.firsts[robot])
         self.stand_after(-1, robot, Point(x, y))
 
+    def remove(self, int robot):
+        self.drop_from(self.firsts[robot])
+        self.firsts[robot] = -1
+
     def extend(self, int robot, const double[:, :] timed_points):
         cdef int32_t number = self.last_of(robot), previous = -1, at = self.firsts[robot]
         cdef Move move = self.moves[number]

@@ -7,20 +7,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from astar_planner.errors import GoalOccupiedError, OutsideMapError
-from astar_planner.fleet._dependency_graph import DependencyGraph
 from astar_planner.fleet.making_way import TripPlanner
 from astar_planner.fleet.members import FleetRobot, FleetSettings, FleetStatus, Member, RobotState
 from astar_planner.fleet.released_path import corners_ahead, path_through
 from astar_planner.fleet.roadmap import Roadmap
-from astar_planner.geometry import Floats, Pose, as_pose, describe, is_near, turn_between
+from astar_planner.fleet.supervisor import Supervisor
+from astar_planner.geometry import Floats, Pose, as_pose, describe
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.planners.lanes.lane_planner import check_frame, check_lanes
 from astar_planner.settings import checked
 
 MAX_ROBOTS = 2000
-_ARRIVED_YAW = 0.3  # radians; Nav2's controllers stop within 0.25
-_MOTION = 0.05, 0.1  # metres and radians, which show that a robot has not stalled
 _RETRY = {RobotState.NO_ROUTE: 2.0, RobotState.BOXED_IN: 6.0}  # seconds
 _FURTHEST = 1e8  # metres from the origin
 
@@ -58,29 +56,24 @@ class Fleet:
         self.settings = settings or FleetSettings()
         self._members = [Member(index, *item) for index, item in enumerate(robots.items())]
         self._by_name = {member.name: member for member in self._members}
-        self._radii = [
-            robot.shape.circumscribed_radius + self.settings.max_deviation
-            for robot in robots.values()
-        ]
-        self._plans, self._goal_numbers = DependencyGraph(self._radii), itertools.count()
-        self._is_placed, self._now = False, 0.0
-        self.set_map(grid, lanes)
+        self._supervisor = Supervisor(self._members, self.settings)
+        self._plans, self._goal_numbers = self._supervisor.plans, itertools.count()
+        self._is_placed, self._lanes = False, lanes
+        self.set_map(grid)
 
     def set_map(self, grid: GridMap, lanes: RouteGraph | None = None) -> None:
-        """Takes a changed map, or changed lanes. Every robot is planned afresh."""
-        if lanes:
+        """Takes a changed map, and perhaps other lanes. Every robot is planned afresh."""
+        if lanes := lanes or self._lanes:
             check_lanes(lanes)
             check_frame(lanes, "map")
         sizes = [member.robot.shape.circumscribed_radius for member in self._members]
-        by_size = {
-            size: Roadmap(grid, size + self.settings.wall_margin, lanes) for size in {*sizes}
-        }
-        self._roadmaps = [by_size[size] for size in sizes]
-        for member in self._members if self._is_placed else ():
-            self._cut_short(member)
-            released = np.array(self._plans.points(member.index))
-            if len(released) > 1 and not self._roadmaps[member.index].is_clear(released):
-                self._stop(member)
+        by_size = {size: Roadmap(grid, size, self.settings.wall_margin, lanes) for size in {*sizes}}
+        self._roadmaps, self._lanes = [by_size[size] for size in sizes], lanes
+        if self._is_placed:
+            self._supervisor.withdraw(*self._members)
+            for member, roadmap in zip(self._members, self._roadmaps, strict=True):
+                if len(released := self.route(member.name)) > 1 and not roadmap.is_clear(released):
+                    self._supervisor.stop(member)
 
     def set_pose(self, name: str, pose: Pose, now: float) -> None:
         """Where the robot was at that time, in the map's frame."""
@@ -106,7 +99,7 @@ class Fleet:
         """Drops its goal. It still drives what it has been given."""
         member = self._member(name)
         if member.moves_to_goal is not None:
-            self._withdraw(member)
+            self._supervisor.withdraw(member)
         member.goal = member.failure = None
 
     def status(self, name: str) -> FleetStatus:
@@ -121,12 +114,15 @@ class Fleet:
 
     def step(self, now: float) -> dict[str, Floats]:
         """The paths that have changed, (N, 3), by name. An empty one tells that robot to stop."""
-        self._now = now
-        if not (self._is_placed or self._place_all()):
-            return {}
-        for member in self._members:
-            self._observe(member)
-        self._plan()
+        if not self._is_placed:
+            if not all(member.pose for member in self._members):
+                return {}
+            self._is_placed, self._supervisor.now = True, now
+            for member in self._members:
+                self._supervisor.place(member)
+        self._supervisor.observe(now)
+        self._check_room()
+        self._plan(now)
         paths = {}
         for member in self._members:
             if self._release(member) or member.is_path_outdated:
@@ -138,119 +134,48 @@ class Fleet:
             raise ValueError(f"the fleet has no robot called {name!r:.80}")
         return self._by_name[name]
 
-    def _place_all(self) -> bool:
-        self._is_placed = all(member.pose for member in self._members)
-        for member in self._members if self._is_placed else ():
-            assert member.pose
-            self._plans.stand(member.index, *member.pose[:2])
-        return self._is_placed
+    def _check_room(self) -> None:
+        """A plan leads only where a robot can turn, but it may be parked or stop anywhere."""
+        for member in self._members:
+            if member.lacks_room and not member.is_stopping and (pose := member.pose):
+                radius = member.robot.shape.circumscribed_radius
+                member.lacks_room = not self._roadmaps[member.index].has_room_at(pose) or any(
+                    math.dist(pose[:2], other.pose[:2])
+                    < radius + other.robot.shape.circumscribed_radius
+                    for other in self._members
+                    if other.pose and other is not member
+                )
+                self._plans.is_immobile[member.index] = member.lacks_room
 
-    def _is_silent(self, member: Member) -> bool:
-        return abs(self._now - member.seen_at) > self.settings.pose_timeout
-
-    def _observe(self, member: Member) -> None:
-        pose, settings = member.pose, self.settings
-        assert pose
-        if member.stopped_at is None:
-            finished = self._plans.advance(member.index, pose.x, pose.y, settings.max_deviation)
-            if finished is None:
-                self._stop(member)
-            elif member.moves_to_goal is not None:
-                member.moves_to_goal -= finished
-        if member.stopped_at is not None:
-            self._keep_others_off(member, pose)
-        elif (
-            member.goal
-            and member.moves_to_goal == 0
-            and turn_between(pose.yaw, member.goal.yaw) <= _ARRIVED_YAW
-        ):
-            member.goal, member.moves_to_goal, member.trips = None, None, member.trips + 1
-        self._watch_for_a_stall(member, pose)
-
-    def _keep_others_off(self, member: Member, pose: Pose) -> None:
-        """Until it has had time to stop, it keeps what it was released as well."""
-        assert member.stopped_at is not None
-        for index in self._plans.robots_at(member.index, [pose[:2]], only_released=True):
-            self._stop(self._members[index])
-        if abs(member.seen_at - member.stopped_at) >= self.settings.stopping_time and (
-            not self._is_silent(member)
-        ):
-            self._plans.stand(member.index, pose.x, pose.y)
-            member.stopped_at, member.last_moved = None, None
-            self._withdraw(member)
-
-    def _watch_for_a_stall(self, member: Member, pose: Pose) -> None:
-        if not member.last_moved or not is_near(pose, member.last_moved[1], *_MOTION):
-            member.last_moved = self._now, pose
-        is_stalled = abs(self._now - member.last_moved[0]) > self.settings.stall_timeout
-        if is_stalled and not self._is_silent(member) and not self._should_move(member):
-            member.last_moved, is_stalled = (self._now, pose), False
-        is_immobile = is_stalled or member.stopped_at is not None
-        if is_immobile != self._plans.is_immobile[member.index]:
-            self._plans.is_immobile[member.index] = is_immobile
-            if is_immobile:
-                member.is_path_outdated |= not self._is_silent(
-                    member
-                )  # in case it has lost its path
-                self._withdraw(member)
-
-    def _should_move(self, member: Member) -> bool:
-        released = self._plans.points(member.index, only_released=True)
-        return len(released) > 1 or member.moves_to_goal == 0
-
-    def _stop(self, member: Member) -> None:
-        if member.stopped_at is None:
-            member.stopped_at, member.is_path_outdated = self._now, True
-            self._plans.is_immobile[member.index] = True
-            self._withdraw(member)
-
-    def _cut_short(self, member: Member) -> None:
-        self._plans.keep(member.index, 0)
-        member.moves_to_goal = member.failure = None
-
-    def _withdraw(self, first: Member) -> None:
-        """Ends its plan with what is released, and likewise each plan that it then blocks."""
-        queue = [first]
-        for member in queue:
-            self._cut_short(member)
-            points = self._plans.points(member.index)
-            held = points if self._plans.is_immobile[member.index] else points[-1:]
-            others = self._plans.robots_at(member.index, held, only_released=False)
-            queue += [each for index in others if (each := self._members[index]) not in queue]
-
-    def _plan(self) -> None:
+    def _plan(self, now: float) -> None:
         due = [
             (member.goal_number, member.goal, member)
             for member in self._members
-            if member.goal
-            and member.moves_to_goal is None
-            and not self._plans.is_immobile[member.index]
-            and not (
-                member.failure and abs(self._now - member.failure[1]) < _RETRY[member.failure[0]]
-            )
+            if member.goal and member.moves_to_goal is None and self._may_be_planned(member, now)
         ]
         if due:
-            self._plans.retime(self._now)
+            self._plans.retime(now)
         for _, goal, member in sorted(due):
             planner = TripPlanner(
-                self._plans, self._members, self._roadmaps, self._radii, self._now
+                self._plans, self._members, self._roadmaps, self._supervisor.radii, now
             )
             if failure := planner.plan(member.index, goal[:2]):
-                member.failure = failure, self._now
+                member.failure = failure, now
             else:
                 member.failure, member.moves_to_goal = None, len(self.route(member.name)) - 1
                 member.is_path_outdated |= self._reaches_goal(member)
 
+    def _may_be_planned(self, member: Member, now: float) -> bool:
+        if member.failure and abs(now - member.failure[1]) < _RETRY[member.failure[0]]:
+            return False
+        return not self._plans.is_immobile[member.index]
+
     def _release(self, member: Member) -> bool:
         """It stops on its goal, though it may have to make way afterwards."""
-        if self._plans.is_immobile[member.index] or self._is_silent(member):
+        if self._plans.is_immobile[member.index] or member.was_silent:
             return False
-        was_still = not self._should_move(member)
         most = 1 << 30 if member.moves_to_goal is None else member.moves_to_goal
-        has_more = self._plans.release(member.index, self.settings.release_distance, most)
-        if was_still:
-            member.last_moved = None
-        return has_more
+        return self._plans.release(member.index, self.settings.release_distance, most)
 
     def _reaches_goal(self, member: Member) -> bool:
         released = self._plans.points(member.index, only_released=True)
@@ -258,7 +183,7 @@ class Fleet:
 
     def _path_of(self, member: Member) -> Floats:
         assert member.pose
-        if member.stopped_at is not None:
+        if member.is_stopping or member.lacks_room:
             member.corners = []
             return np.empty((0, 3))
         yaw = member.goal.yaw if member.goal and self._reaches_goal(member) else None
@@ -269,11 +194,11 @@ class Fleet:
     def _state_of(self, member: Member) -> RobotState:
         if not self._is_placed:
             return RobotState.WAITING if member.pose else RobotState.UNKNOWN
-        if member.stopped_at is not None:
+        if member.is_stopping:
             return RobotState.STOPPING
         if self._plans.is_immobile[member.index]:
-            return RobotState.STALLED
-        if self._should_move(member):
+            return RobotState.NO_ROOM if member.lacks_room else RobotState.STALLED
+        if self._supervisor.should_move(member):
             return RobotState.MAKING_WAY if member.moves_to_goal is None else RobotState.DRIVING
         if member.failure:
             return member.failure[0]

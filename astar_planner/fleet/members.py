@@ -45,7 +45,10 @@ class FleetSettings(SettingGroup):
         unit="s",
     )
     stopping_time: float = setting(
-        2.0, "Time within which a robot stops once it is told to", limits=(0.1, 60), unit="s"
+        2.0,
+        "Time for which a robot that was told to stop must be at rest",
+        limits=(0.1, 60),
+        unit="s",
     )
 
 
@@ -59,8 +62,11 @@ class RobotState(enum.Enum):
     MAKING_WAY = "It is moving out of another robot's way"
     BOXED_IN = "The robots in its way have nowhere to go"
     NO_ROUTE = "No route leads to its goal, or only past a robot that has stalled"
+    NO_ROOM = (
+        "It stands too near a wall or another robot to turn, so it must be moved by other means"
+    )
     STALLED = "It is silent or does not move, so the others plan round it"
-    STOPPING = "It is off its path or that is blocked, so it is stopped and planned afresh"
+    STOPPING = "It has strayed, stalled for long or is blocked, so it is stopped and planned afresh"
 
 
 class FleetStatus(NamedTuple):
@@ -78,8 +84,9 @@ class Member:
     Attributes:
         goal_number: Of all the fleet's goals. The oldest is planned first.
         moves_to_goal: None until its plan leads there. Any moves beyond make way for others.
-        last_moved: When and where it was last seen to move, or had no reason to.
-        stopped_at: When it was told to stop, until it is planned afresh.
+        progress: When it last got further, and the metres of its move that were then left.
+        restarts: How often it has been planned afresh since it last finished a move.
+        at_rest: Since when and where it has stood, after it was told to stop.
         failure: Why it has no plan, and since when.
         corners: Of the path that it was last given.
     """
@@ -93,8 +100,13 @@ class Member:
     goal_number: int = 0
     moves_to_goal: int | None = None
     trips: int = 0
-    last_moved: tuple[float, Pose] | None = None
-    stopped_at: float | None = None
+    progress: tuple[float, float] = 0.0, math.inf
+    restarts: int = 0
+    was_silent: bool = False
+    is_stopping: bool = False
+    at_rest: tuple[float, Pose] | None = None
+    strayed_to: tuple[float, float] | None = None
+    lacks_room: bool = False
     failure: tuple[RobotState, float] | None = None
     corners: Corners = field(default_factory=list)
     is_path_outdated: bool = False

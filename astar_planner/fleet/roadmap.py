@@ -19,8 +19,8 @@ from astar_planner.planners.grid.astar import AStar
 from astar_planner.robot import Robot
 
 _LEAST_SPACING = 0.4  # metres between nodes
-# Nodes to which a pose is joined. On a lane, more would let a robot go back against it.
-_JOINED, _JOINED_ON_LANES = 8, 2
+# To how many of how many nearest nodes a pose is joined. More would lead back against a lane.
+_JOINS, _JOINS_ON_LANES = (8, 8), (2, 256)
 _SAME_PLACE = 1e-5  # metres
 
 
@@ -28,14 +28,17 @@ class Roadmap:
     """Wherever it leads, the robot has room to turn.
 
     Attributes:
-        costmap: For the circle that the robot turns in.
+        costmap: For the circle that the robot turns in, with the margin.
         points: Of its nodes, but for those that `joining` adds.
     """
 
-    def __init__(self, grid: GridMap, radius: float, lanes: RouteGraph | None = None) -> None:
-        self.costmap = Costmap(grid, Robot(radius), allow_unknown=False)
+    def __init__(
+        self, grid: GridMap, radius: float, margin: float, lanes: RouteGraph | None = None
+    ) -> None:
+        self._without_margin = Costmap(grid, Robot(radius), allow_unknown=False)
+        self.costmap = self._without_margin.seen_by(Robot(radius := radius + margin), False)
         self._planner = AStar(self.costmap)
-        self._joined = _JOINED_ON_LANES if lanes else _JOINED
+        self._joins = _JOINS_ON_LANES if lanes else _JOINS
         if lanes:
             ends = np.column_stack([lanes.tails, lanes.heads])[~lanes.is_closed]
             segments = _subdivided(lanes.points[ends], max(radius, _LEAST_SPACING))
@@ -52,6 +55,10 @@ class Roadmap:
     def is_clear(self, line: Floats) -> bool:
         """Whether the robot can drive through those points. It may start by leaving a wall."""
         return self.costmap.field.is_clear(np.column_stack([line, np.zeros(len(line))]))
+
+    def has_room_at(self, pose: Pose) -> bool:
+        """Whether the robot can turn there without touching a wall."""
+        return self._without_margin.is_path_valid([pose])
 
     @contextmanager
     def joining(self, place: tuple[float, float], is_start: bool) -> Iterator[int]:
@@ -84,12 +91,13 @@ class Roadmap:
         self, place: tuple[float, float], distances: Floats, is_start: bool
     ) -> list[tuple[int, Floats]]:
         """Straight to the nearest nodes or, if none is in sight, round what is between."""
-        nearest = np.argpartition(distances, range(count := min(self._joined, len(distances))))
+        count, candidates = self._joins
         lines = {
             node: np.array([place, self.points[node]])[:: 1 if is_start else -1]
-            for node in nearest[:count].tolist()
+            for node in np.argsort(distances)[:candidates].tolist()
         }
-        if ways := [(node, line) for node, line in lines.items() if self.is_clear(line)]:
+        in_sight = ((node, line) for node, line in lines.items() if self.is_clear(line))
+        if ways := list(itertools.islice(in_sight, count)):
             return ways
         for node, line in lines.items():
             with suppress(PlanningError):
@@ -112,8 +120,8 @@ class Roadmap:
         block = max(round(max(radius, _LEAST_SPACING) / grid.resolution), 1)
         regions = regions_of(terrain, block)
         rows, columns = _best_cells(regions, terrain, block)
-        points = np.column_stack(grid.to_world(columns + 0.5, rows + 0.5))
-        segments = []
+        points = np.column_stack(grid.to_world(*(np.array([columns, rows], float) + 0.5)))
+        segments: list[tuple[Floats, ...]] = []
         for pair in points[_neighbours(regions, ((0, 1), (1, 0)))]:
             line = pair if self.is_clear(pair) else self._line_between(*pair)
             segments += itertools.pairwise(line)

@@ -7,13 +7,14 @@ import numpy as np
 
 from astar_planner.geometry import Floats, Pose, cusps_of
 from astar_planner.planners.kinematic import _paths
-from astar_planner.planners.kinematic.motion_model import Moves, to_cells, to_map_frame
+from astar_planner.planners.kinematic.motion_model import Moves, split_moves, to_cells, to_map_frame
 from astar_planner.planners.kinematic.problem import KinematicProblem, Proof
 from astar_planner.planners.kinematic.start_escape import KinematicEscape
 from astar_planner.planners.planner import Query
 
 # Followers take yaws of exactly 0 to be unset, and would turn to face along a sideways path.
 _ALL_BUT_ZERO = 1e-12
+_SLIDE_STEPS, _SHORTEST_SLIDE = 4, 0.2  # the second in cells
 
 
 class CheckedPath(NamedTuple):
@@ -49,7 +50,7 @@ def checked_path(
             query.termination.check,
         )
         whole = np.concatenate([escape.moves, smoothed])
-        in_cells = _paths.poses_along(to_cells(grid, query.start), whole)
+        in_cells = _paths.poses_along(to_cells(grid, query.start), _with_slides_split(whole))
         poses = _with_exact_endpoints(query.start, end, to_map_frame(grid, in_cells))
         if whole[:, 2].any():
             poses[1:-1, 2][poses[1:-1, 2] == 0] = _ALL_BUT_ZERO
@@ -65,6 +66,14 @@ def checked_path(
                 bound=proof.bound if proof else None,
             )
     return None
+
+
+def _with_slides_split(moves: Moves) -> Moves:
+    """So that a follower can tell even a short slide from an end pose that faces another way."""
+    if not moves[:, 2].any():
+        return moves
+    is_short = (np.abs(moves[:, 0]) > _SHORTEST_SLIDE) & (_paths.step_counts(moves) < _SLIDE_STEPS)
+    return split_moves(moves, np.where(is_short & (moves[:, 2] != 0), _SLIDE_STEPS, 1))
 
 
 def _with_exact_endpoints(start: Pose, goal: Pose, poses: Floats) -> Floats:

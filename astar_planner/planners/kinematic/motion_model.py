@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.geometry import Floats, Pose, cusps_of, slips_of, travels_of, wrap
 from astar_planner.maps.grid_map import Cell, GridMap
@@ -89,6 +89,11 @@ def without_slip(lengths_and_turns: ArrayLike) -> Moves:
     """Arcs, straights and turns on the spot."""
     pairs = np.reshape(lengths_and_turns, (-1, 2))
     return np.column_stack([pairs, np.zeros(len(pairs))])
+
+
+def split_moves(moves: Moves, counts: NDArray[np.int_]) -> Moves:
+    """The same motion, with each move cut into that many equal pieces."""
+    return np.repeat(np.hstack([moves[:, :2] / counts[:, None], moves[:, 2:]]), counts, axis=0)
 
 
 def to_cells(grid: GridMap, pose: Pose) -> CellPoseDict:

@@ -5,12 +5,16 @@ import dataclasses
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from astar_planner.costmap.costs import MAX_OPEN
 from astar_planner.planners.kinematic import _paths
 from astar_planner.planners.kinematic.easing import easing_curves, shuffles
-from astar_planner.planners.kinematic.motion_model import NO_MOVES, CellPoseDict, Moves, cell_of
+from astar_planner.planners.kinematic.motion_model import (
+    NO_MOVES,
+    CellPoseDict,
+    Moves,
+    cell_of,
+    split_moves,
+)
 from astar_planner.planners.kinematic.pose_connector import PoseConnector, with_little_patience
 from astar_planner.planners.kinematic.problem import Failure, KinematicProblem
 
@@ -86,6 +90,4 @@ def _least_part(problem: KinematicProblem, connector: PoseConnector, moves: Move
 
 def _in_short_moves(moves: Moves) -> Moves:
     """The same motion, cut where the path has its poses."""
-    counts = _paths.step_counts(moves)
-    pieces = np.hstack([moves[:, :2] / counts[:, None], moves[:, 2:]])
-    return np.repeat(pieces, counts, axis=0)
+    return split_moves(moves, _paths.step_counts(moves))

@@ -40,6 +40,8 @@ class LatticeConnector(PoseConnector):
     def connect(self, problem: KinematicProblem) -> Moves | Failure:
         """Also sets `proof`."""
         self.proof = None
+        if (moves := self._nearly_straight(problem)) is not None:
+            return moves
         if problem.patience < math.inf or not (controls := self._controls_for(problem)):
             return super().connect(problem)
         if failure := self._failure_on_the_grid(problem):
@@ -49,6 +51,18 @@ class LatticeConnector(PoseConnector):
             return self._best_of(search, problem)
         finally:
             self.expanded += search.expanded
+
+    def _nearly_straight(self, problem: KinematicProblem) -> Moves | None:
+        """One curve that the straight line shows to be within the weight needs no primitives."""
+        checker, start, target = problem.checker(), problem.start, problem.target
+        if self._weight == 1 or (moves := _paths.free_curve(checker, start, target)) is None:
+            return None
+        _, cost = _paths.smooth(checker, start, target, moves, False, problem.termination.check)
+        least = math.hypot(target["pose"]["x"] - start["x"], target["pose"]["y"] - start["y"])
+        if not cost < min(self._weight or _AUTO_WEIGHT, _AUTO_WEIGHT) * least:
+            return None
+        self.proof = Proof(cost, max(cost / least, 1.0))
+        return moves
 
     def _lattice_search(self, problem: KinematicProblem, controls: ControlSet) -> LatticeSearch:
         options, start, goal = problem.options, problem.start, problem.target["pose"]

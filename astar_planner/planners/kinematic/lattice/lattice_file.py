@@ -54,10 +54,12 @@ def lattice_from_json(document: Any) -> Lattice:
         ):
             if not 0 < count <= most:
                 raise ValueError(f"it must have from 1 to {most:,} {name}, and has {count:,}")
+        headings = _made_exact(headings)
         primitives = [
             _primitive(each, headings, resolution, model == "omni", f"primitive {number}")
             for number, each in enumerate(given)
         ]
+        _check_radius(primitives, 0 if model == "omni" else radius / resolution)
     except (KeyError, TypeError, IndexError, OverflowError):
         raise MapError(
             f"it needs lattice_metadata, with {', '.join(_RULES)} and heading_angles, "
@@ -75,6 +77,21 @@ def _numbers(values: Any, name: str) -> Floats:
     except ValueError:
         pass
     raise ValueError(f"{name} must be finite numbers")
+
+
+def _made_exact(headings: Floats) -> Floats:
+    """They point from a cell's centre to another's, but a file may have them rounded."""
+    exact = np.arctan2(*np.mgrid[-8:9, -8:9].reshape(2, -1))
+    errors = wrap(exact - headings[:, None])
+    least = errors[np.arange(len(headings)), np.abs(errors).argmin(axis=1)]
+    return np.where(np.abs(least) < 1e-3, headings + least, headings)
+
+
+def _check_radius(primitives: list[Primitive], radius: float) -> None:
+    for number, each in enumerate(primitives):
+        lengths, turns, _ = np.abs(each.moves).T
+        if ((lengths > 0.5) & (lengths < 0.8 * radius * turns)).any():
+            raise ValueError(f"primitive {number} turns more tightly than the turning_radius")
 
 
 def _primitive(
