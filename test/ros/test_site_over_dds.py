@@ -11,7 +11,6 @@ from harness import TRANSIENT_LOCAL, header, map_message, pose_message, poses_of
 from nav2_client import RunningServer
 from nav2_msgs.msg import CostmapFilterInfo
 from nav_msgs.msg import OccupancyGrid, Odometry
-from scenes import floor
 from std_msgs.msg import Float64MultiArray, Int32
 from std_srvs.srv import Empty
 
@@ -33,7 +32,7 @@ def test_goals_report_their_progress_outlast_a_parameter_and_take_a_cancel(start
     robot.node.create_subscription(Int32, "goals_reached", reached.append, TRANSIENT_LOCAL)
     goals = robot.publisher(PoseArray, "goal_poses")
     robot.place_robot(1, 1, 0)
-    robot.set_map(floor(6, 4))
+    robot.set_map(np.zeros((80, 120), np.int8))
     goals.publish(goals_message((2, 1), (2, 3), (5, 3)))
     route = poses_of(robot.next_path())
     assert {(2, 1), (2, 3), (5, 3)} <= {tuple(place) for place in route[:, :2].tolist()}
@@ -77,7 +76,9 @@ def test_a_speed_mask_slows_the_follower_before_its_zone(start_planner):
 
 
 def test_our_server_goes_round_a_speed_filters_zone(start_planner):
-    server = start_planner(kind=RunningServer).bring_up(floor(8, 6), robot=(1, 3, 0))
+    server = start_planner(kind=RunningServer).bring_up(
+        np.zeros((120, 160), np.int8), robot=(1, 3, 0)
+    )
     assert np.ptp(server.route((7, 3))[:, 1]) < 1e-9
     announce_speed_mask(server, "speed_info", map_message(np.full((2, 2), 90), 1.0, (3, 2, 0)))
     server.wait_for(lambda: np.ptp(server.route((7, 3))[:, 1]) > 1)
@@ -95,7 +96,7 @@ def test_a_graph_is_placed_by_tf_and_its_edges_close_and_open(start_planner, tmp
     (file := tmp_path / "lanes.geojson").write_text(json.dumps({"features": features}))
     robot = start_planner("-p", f"route_graph:={file}")
     robot.place_robot(1, 1, 0)
-    robot.set_map(floor(6, 4))
+    robot.set_map(np.zeros((80, 120), np.int8))
     assert not len(robot.plan(5, 1))
     robot.status_with("route_graph cannot be placed")
     robot.tf_static.publish(transform_message("map", "site", (1, 1, 0)))
