@@ -106,7 +106,7 @@ site: $(VENV)/built
 
 fleets: $(VENV)/built
 	$(BIN)/python benchmarks/fleet_trips.py "$(SHARED)"
-	$(BIN)/python benchmarks/mapf.py "$(SHARED)"
+	PYTHONPATH="test:$$PYTHONPATH" $(BIN)/python benchmarks/mapf.py
 
 crowds: $(VENV)/built
 	$(BIN)/python benchmarks/crowds.py "$(SHARED)"
