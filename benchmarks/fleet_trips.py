@@ -18,7 +18,7 @@ RUNS = {
     "carts": ("warehouse", "amr", 30, 1000, USUAL),
     "hospital": ("aws_hospital", "turtlebot4", 10, 1000, USUAL),
     "large": (LARGE, "turtlebot4", 200, 2000, USUAL._replace(speed=1.2)),
-    "largest": (LARGE, "turtlebot4", 600, 300, USUAL._replace(speed=1.2)),
+    "largest": (LARGE, "turtlebot4", 400, 200, USUAL._replace(speed=1.2)),
     "lanes": ("warehouse", "amr", 10, 300, USUAL._replace(has_breakdown=False)),
     "follower": ("warehouse", "amr", 30, 150, USUAL._replace(uses_follower=True)),
 }
