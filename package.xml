@@ -17,6 +17,7 @@
   <depend>nav2_costmap_2d</depend>
   <depend>pluginlib</depend>
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>bond</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
@@ -44,7 +45,6 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <test_depend>action_msgs</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-networkx</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -26,7 +26,7 @@ SHARE = f"share/{NAME}"
 IS_CHECKED = bool(os.environ.get("ASTAR_PLANNER_BOUNDS_CHECKS"))  # as `make sanitize` builds it
 # The short checks lower this, since compiling takes them longer than testing.
 OPTIMISATION = os.environ.get("ASTAR_PLANNER_OPTIMISATION", "-O3 -g0").split()
-NODES = ("planner_node", "planner_server", "follower_node", "simulator_node")
+NODES = ("planner_node", "planner_server", "follower_node", "simulator_node", "fleet_node")
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": IS_CHECKED,

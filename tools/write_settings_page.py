@@ -4,6 +4,7 @@ from pathlib import Path
 
 from astar_planner.cli.arguments import option_for
 from astar_planner.navigation.autopilot import DriveSettings
+from astar_planner.params.fleet_settings import FleetNodeSettings, FleetRobotSettings
 from astar_planner.params.node_settings import (
     FollowerNodeSettings,
     GlobalCostmapSettings,
@@ -42,6 +43,12 @@ SECTIONS = [
     ("`planner_server`'s `global_costmap`", GlobalCostmapSettings, ""),
     ("`follower_node`", FollowerNodeSettings, ""),
     ("`simulator_node`", SimulatorSettings, ""),
+    ("`fleet_node`\n\n[Its page](fleet-ros.md) shows how to use these.", FleetNodeSettings, ""),
+    (
+        "`fleet_node`'s robots\n\nWithout `NAME.`, a value is for every name in `robots`.",
+        FleetRobotSettings,
+        "NAME.",
+    ),
 ]
 
 

@@ -128,10 +128,12 @@ class SimulatorNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy 
         self._tf.publish(
             messages.transforms_message(stamp, (messages.ODOM, messages.BASE, robot.pose))
         )
-        self._odometry.publish(messages.odometry_message(robot, stamp))
+        if self._odometry.get_subscription_count():
+            self._odometry.publish(messages.odometry_message(robot, stamp))
         self._ticks += 1
         if self._ticks % round(robot.preset.lidar.period / _PERIOD) == 0:
-            self._scan.publish(messages.scan_message(robot, stamp))
+            if self._scan.get_subscription_count():
+                self._scan.publish(messages.scan_message(robot, stamp))
             if self._markers.get_subscription_count():
                 self._markers.publish(messages.markers_message(robot.scene.all_discs, stamp))
 

@@ -5,7 +5,8 @@ paused, and by default its status names lack the namespace, so two robots' would
 """
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -27,6 +28,7 @@ class Diagnostics:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._statuses: dict[str, DiagnosticStatus] = {}
         self._status_lock = threading.RLock()
+        self._is_batching = False
         repeat(node, 1.0, self._publish_status)
 
     def report(
@@ -48,8 +50,19 @@ class Diagnostics:
             old, self._statuses[part] = self._statuses.get(part), status
             if not old or old.message != text:
                 self._log(level, text)
-            if old != status:
+            if old != status and not self._is_batching:
                 self._publish_status()
+
+    @contextmanager
+    def batched(self) -> Iterator[None]:
+        """Publishes the reports within it as one message, as each message holds every status."""
+        with self._status_lock:
+            self._is_batching = True
+            try:
+                yield
+            finally:
+                self._is_batching = False
+            self._publish_status()
 
     def report_recovery(self, part: str, text: str) -> None:
         """Sets a `part` back to OK, if it has ever been reported."""

@@ -16,11 +16,14 @@ _LATEST = Time()
 
 
 class Frames:
-    """Listens to TF. No call waits: each raises TransformError if TF has no answer yet."""
+    """Listens to TF. No call waits: each raises TransformError if TF has no answer yet.
 
-    def __init__(self, node: Node) -> None:
+    With a `namespace`, it reads that robot's `tf` and `tf_static` in place of the node's own.
+    """
+
+    def __init__(self, node: Node, namespace: str = "") -> None:
         self._node = node
-        self._buffer = TfBuffer(node)
+        self._buffer = TfBuffer(node, namespace)
         self.has_seen_robot = False
         self._robot_stamp = 0
 
@@ -40,6 +43,10 @@ class Frames:
     def robot_stamp(self) -> Time:
         """The time of the pose that `robot_pose` last gave; now, if that pose is static."""
         return Time(nanoseconds=self._robot_stamp or self.now())
+
+    def robot_pose_age(self) -> float:
+        """Of the pose that `robot_pose` last gave, in seconds; 0 if that pose is static."""
+        return max(self._buffer.age_of(self._robot_stamp), 0.0) if self._robot_stamp else 0.0
 
     def robot_pose(
         self, map_frame: str, robot_frame: str, max_age: float = 0.0, age_setting: str = ""

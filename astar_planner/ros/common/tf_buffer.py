@@ -31,16 +31,16 @@ class TfBuffer(Buffer):  # type: ignore[misc]  # tf2_ros is untyped where mypy r
     one old transform comes after that jump, it gives the same pose until time has caught up.
     """
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, namespace: str = "") -> None:
         self._node, self._node_clock, self._log = node, node.get_clock(), node.get_logger()
         self._topic = node.create_subscription(
-            TFMessage, "/tf", self._on_message, _QUEUE_DEPTH, callback_group=POLLED
+            TFMessage, f"{namespace}/tf", self._on_message, _QUEUE_DEPTH, callback_group=POLLED
         )
         self._polled_at = time.monotonic()  # what it now takes may have come at any time since
         self._newest: dict[str, _Newest] = {}  # by child frame
         super().__init__(node=node)
         kept = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        node.create_subscription(TFMessage, "/tf_static", self._on_static_message, kept)
+        node.create_subscription(TFMessage, f"{namespace}/tf_static", self._on_static_message, kept)
 
     def catch_up(self) -> None:
         """Stores the transforms that have come. Call it before a lookup, and every so often."""

@@ -105,13 +105,17 @@ def own_node(
 
 
 def rviz(
-    context: LaunchContext, use_sim_time: bool, map_file: str | Path = "", namespace: str = ""
+    context: LaunchContext,
+    use_sim_time: bool,
+    map_file: str | Path = "",
+    namespace: str = "",
+    layout_name: str = "planner.rviz",
 ) -> list[Node]:
     """RViz, if the argument `rviz` asks for it. Closing it ends the launch."""
     if not is_on(context, "rviz"):
         return []
     require("rviz2", otherwise=", or add rviz:=false")
-    layout = share(PACKAGE, "config", "planner.rviz")
+    layout = share(PACKAGE, "config", layout_name)
     if map_file:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", MapWarning)  # the node that reads the map gives them

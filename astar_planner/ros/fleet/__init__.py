@@ -1,0 +1,1 @@
+"""The parts of `fleet_node`, which leads many robots on one floor."""

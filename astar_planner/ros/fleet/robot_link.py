@@ -1,0 +1,70 @@
+"""The fleet's link to one robot: its pose in, and its path out."""
+
+import math
+from collections.abc import Callable
+
+from rclpy.node import Node
+
+from astar_planner.errors import TransformError
+from astar_planner.geometry import Floats, Pose
+from astar_planner.params.fleet_settings import FleetNodeSettings, RobotEntry
+from astar_planner.ros.common.frames import Frames
+from astar_planner.ros.fleet.path_output import NO_PATH, PathOutput, PlanTopic
+
+
+class RobotLink:
+    """A robot may still be driving a path from an earlier run of the node.
+
+    So its poses count only from `stopping_time` after that path has been withdrawn.
+
+    Attributes:
+        pose: The latest, whether it counts or not.
+        path: The latest that it was given.
+    """
+
+    def __init__(self, node: Node, entry: RobotEntry, settings: FleetNodeSettings) -> None:
+        self.entry, self.frames = entry, Frames(node, entry.namespace)
+        self.pose: Pose | None = None
+        self.path = NO_PATH
+        self._settings, self._output = settings, _output_for(node, entry.namespace, settings)
+        self._stands_from, self._pose_fault = math.inf, ""
+
+    @property
+    def fault(self) -> str:
+        """What is wrong with the link; empty if nothing is."""
+        return self._pose_fault or self._output.fault
+
+    def report_pose(self, map_frame: str, set_pose: Callable[[Pose, float], None]) -> None:
+        """Passes on the latest pose if it counts, with its own time on `robot_seconds`' clock."""
+        try:
+            self.pose = self.frames.robot_pose(map_frame, self.entry.base_frame)
+            age, now = self.frames.robot_pose_age(), self.frames.seconds()
+            is_silent = age > self._settings.pose_timeout
+            self._pose_fault = "its TF pose is older than pose_timeout" if is_silent else ""
+            if self._stands_from == math.inf and not self.fault:
+                self._stands_from = now + self._settings.stopping_time
+            if now - age >= self._stands_from:
+                self._stands_from = -math.inf  # a simulation's clock may go back
+                set_pose(self.pose, now - age)
+        except (TransformError, ValueError) as error:
+            self._pose_fault = str(error)
+
+    def send(self, path: Floats, map_frame: str) -> None:
+        """Replaces its path. An empty one stops it."""
+        self.path = path
+        self._output.send(path, map_frame)
+
+    def update(self) -> None:
+        """Call it often, also while there is no map."""
+        self.frames.catch_up()
+        self._output.update(self.pose)
+
+
+def _output_for(node: Node, namespace: str, settings: FleetNodeSettings) -> PathOutput:
+    if settings.path_output == "plan":
+        return PlanTopic(node, namespace)
+    try:
+        from astar_planner.ros.fleet.follow_path import FollowPathClient
+    except ImportError as error:
+        raise ValueError(f"path_output: follow_path needs nav2_msgs: {error}") from error
+    return FollowPathClient(node, namespace, settings)

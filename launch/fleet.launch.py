@@ -1,0 +1,58 @@
+"""Six built-in robots that share the warehouse. A 2D Goal Pose goes to the nearest idle one."""
+
+from launch.actions import GroupAction, OpaqueFunction
+from launch_ros.actions import SetRemap
+from launch_ros.parameter_descriptions import ParameterValue
+
+from astar_planner.geometry import Pose
+from astar_planner.ros.launch.actions import argument, own_node, rviz, text_of
+from astar_planner.sim.demo_scene import DEMO_MAP
+from astar_planner.sim.presets import PRESETS
+from launch import Action, LaunchContext, LaunchDescription
+
+_EAST, _WEST = 0.0, 3.14
+# Each robot's start and first goal. They meet head-on in the aisles.
+_TRIPS = {
+    "ada": (Pose(8.0, 13.9, _EAST), Pose(24.0, 10.6, _EAST)),
+    "bob": (Pose(21.0, 13.9, _WEST), Pose(6.0, 10.6, _WEST)),
+    "cleo": (Pose(12.0, 10.6, _EAST), Pose(24.0, 4.2, _EAST)),
+    "dan": (Pose(21.0, 10.6, _WEST), Pose(6.0, 7.4, _WEST)),
+    "eve": (Pose(8.0, 7.4, _EAST), Pose(24.0, 13.9, _EAST)),
+    "finn": (Pose(21.0, 4.2, _WEST), Pose(10.0, 13.9, _WEST)),
+}
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            argument("robot", "amr", "Which kind of robot to simulate", PRESETS),
+            argument("params_file", "", "Parameters to apply over the robots'"),
+            argument("rviz", "true", "Start RViz; false where there is no screen"),
+            OpaqueFunction(function=_nodes),
+        ]
+    )
+
+
+def _nodes(context: LaunchContext) -> list[Action]:
+    robot, nodes = text_of(context, "robot"), []
+    fleet: dict[str, object] = {"robots": list(_TRIPS)}
+    for name, (start, goal) in _TRIPS.items():
+        fleet[f"{name}.first_goal"] = _as_text(goal)
+        scene = {"start": _as_text(start), "obstacles": _as_text(())}
+        nodes += [
+            own_node(context, "simulator_node", robot, scene, name),
+            # The simulators cannot see each other's robots, so lidars would only cost CPU time.
+            own_node(context, "follower_node", robot, {"scan_topic": ""}, name),
+        ]
+    # Every simulator publishes the same map, and RViz needs some TF that has the map's frame.
+    first = next(iter(_TRIPS))
+    remaps = [SetRemap(f"/{topic}", f"/{first}/{topic}") for topic in ("map", "tf", "tf_static")]
+    overseers = [
+        own_node(context, "fleet_node", robot, fleet),
+        *rviz(context, use_sim_time=False, map_file=DEMO_MAP, layout_name="fleet.rviz"),
+    ]
+    return [*nodes, GroupAction([*remaps, *overseers])]
+
+
+def _as_text(numbers: tuple[float, ...]) -> ParameterValue:
+    return ParameterValue(str(list(numbers)), value_type=str)
