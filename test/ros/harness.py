@@ -115,16 +115,10 @@ class RunningPlanner:
         remaps = [f"__ns:={self.namespace}", "/tf:=tf", "/tf_static:=tf_static", "/clock:=clock"]
         arguments = [*ros_arguments, *(word for remap in remaps for word in ("-r", remap))]
         self._executables = executables
-        with self._log.open("a") as log:
-            self.processes = [
-                subprocess.Popen(
-                    [ROS_PYTHON, *self.command(name), "--ros-args", *arguments],
-                    stdout=log,
-                    stderr=log,
-                    env=os.environ | {"ROS_LOG_DIR": str(folder)},
-                )
-                for name in executables
-            ]
+        self.processes = [
+            self.start_process([ROS_PYTHON, *self.command(name), "--ros-args", *arguments])
+            for name in executables
+        ]
         self.node = node = rclpy.create_node("client", namespace=self.namespace)
         self.paths, self.costmaps, self.statuses = [], [], []
         self._paths_taken = 0
@@ -144,6 +138,11 @@ class RunningPlanner:
 
     def command(self, executable):
         return ["-m", f"astar_planner.ros.{executable}"]
+
+    def start_process(self, command):
+        environment = os.environ | {"ROS_LOG_DIR": str(self._log.parent)}
+        with self._log.open("a") as log:
+            return subprocess.Popen(command, stdout=log, stderr=log, env=environment)
 
     def wait_until_connected(self):
         publishers = [self.tf, self.tf_static]
