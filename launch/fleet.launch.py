@@ -11,14 +11,14 @@ from astar_planner.sim.presets import PRESETS
 from launch import Action, LaunchContext, LaunchDescription
 
 _EAST, _WEST = 0.0, 3.14
-# Each robot's start and first goal. They meet head-on in the aisles.
+# Each robot's start and first goal. They meet head-on, and one is left idle for the first click.
 _TRIPS = {
-    "ada": (Pose(8.0, 13.9, _EAST), Pose(24.0, 10.6, _EAST)),
-    "bob": (Pose(21.0, 13.9, _WEST), Pose(6.0, 10.6, _WEST)),
-    "cleo": (Pose(12.0, 10.6, _EAST), Pose(24.0, 4.2, _EAST)),
-    "dan": (Pose(21.0, 10.6, _WEST), Pose(6.0, 7.4, _WEST)),
-    "eve": (Pose(8.0, 7.4, _EAST), Pose(24.0, 13.9, _EAST)),
-    "finn": (Pose(21.0, 4.2, _WEST), Pose(10.0, 13.9, _WEST)),
+    "ada": (Pose(9.0, 16.9, _EAST), Pose(18.0, 16.9, _EAST)),
+    "bob": (Pose(19.0, 16.9, _WEST), Pose(10.0, 16.9, _WEST)),
+    "cleo": (Pose(12.0, 10.6, _EAST), Pose(20.0, 10.6, _EAST)),
+    "dan": (Pose(19.0, 10.6, _WEST), Pose(12.0, 7.4, _WEST)),
+    "eve": (Pose(9.0, 7.4, _EAST), Pose(12.0, 10.6, _WEST)),
+    "finn": (Pose(23.8, 4.2, _WEST), None),
 }
 
 
@@ -37,7 +37,8 @@ def _nodes(context: LaunchContext) -> list[Action]:
     robot, nodes = text_of(context, "robot"), []
     fleet: dict[str, object] = {"robots": list(_TRIPS)}
     for name, (start, goal) in _TRIPS.items():
-        fleet[f"{name}.first_goal"] = _as_text(goal)
+        if goal:
+            fleet[f"{name}.first_goal"] = _as_text(goal)
         scene = {"start": _as_text(start), "obstacles": _as_text(())}
         nodes += [
             own_node(context, "simulator_node", robot, scene, name),

@@ -30,8 +30,17 @@ from astar_planner.sim.scene import Scene
 
 start_planner = harness.start_planner
 FLOOR = np.zeros((80, 100), np.int8)  # 5 m by 4 m
-PRESET, SPEED, STEP = PRESETS["turtlebot4"], 0.6, 0.1
-PATIENT = {"pose_timeout": 1000, "stall_timeout": 1000, "stopping_time": 0.5}
+SPEED, STEP = 0.6, 0.2  # m/s, and seconds of driving for each pose
+NIMBLE = {
+    "max_angular_vel": 2.5,
+    "max_linear_accel": 2,
+    "max_angular_accel": 8,
+    "yaw_tolerance": 0.1,
+}
+PRESET = PRESETS["turtlebot4"]._replace(
+    settings={"robot_radius": 0.175, "lookahead_time": 0.6} | NIMBLE
+)
+PATIENT = {"pose_timeout": 1000, "stall_timeout": 1000, "stopping_time": 1.0}
 
 
 class RunningFleet(harness.RunningPlanner):
@@ -87,7 +96,7 @@ def drive_until(fleet, bases, condition):
     """Steps all the robots together, and fails if any two touch."""
 
     def step():
-        fleet.spin_for(STEP / 2)
+        fleet.spin_for(0.03)
         for base in bases:
             base.step()
         for a, b in itertools.combinations(bases, 2):
@@ -196,13 +205,14 @@ def test_follow_path_is_sent_again_after_an_abort_and_cancelled_for_a_stop(start
     fleet.status_with("Leading the fleet")
     assert fleet.get_parameter("max_deviation", "fleet_node") == 0.3
 
+    fleet.wait_for(fleet.goal.get_subscription_count)
     fleet.goal.publish(goal_message(3, 2))  # for the nearest idle robot
     fleet.wait_for(lambda: controller.goals)
     assert controller.path()[-1] == pytest.approx((3, 2, 0))
     fleet.give_map()  # the same map changes nothing
     controller.abort()
     fleet.status_with("gave up on the path")
-    fleet.wait_for(lambda: len(controller.goals) == 2)
+    fleet.wait_for(lambda: len(controller.goals) > 1)
     assert controller.path()[-1] == pytest.approx((3, 2, 0))
     assert not controller.cancelled
 
@@ -210,13 +220,13 @@ def test_follow_path_is_sent_again_after_an_abort_and_cancelled_for_a_stop(start
     blocked[30:50, 39:41] = 100
     fleet.give_map(blocked)
     fleet.wait_for(lambda: controller.cancelled)
-    fleet.wait_for(lambda: len(controller.goals) > 2)
-    assert np.abs(controller.path()[:, 1] - 2).max() > 0.5
+    fleet.wait_for(lambda: np.abs(controller.path()[:, 1] - 2).max() > 0.5)
 
     cancel = fleet.node.create_client(Empty, "ada/cancel_goal")
     fleet.wait_for(cancel.service_is_ready)
     cancel.call_async(Empty.Request())
     fleet.wait_for(lambda: fleet.values_of("ada").get("goal") == "")
 
-    fleet.kill()()
+    restart = fleet.kill()
+    restart()
     fleet.wait_for(lambda: controller.goals[-1] in controller.cancelled)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import harness
 import pytest
 from ament_index_python.packages import get_package_share_path
+from nav_msgs.msg import Odometry
 
 from astar_planner.sim.demo_scene import DEMO_MAP
 
@@ -56,3 +57,11 @@ def test_any_turtlebot3_model_gets_as_far_as_the_arguments(tmp_path, model):
     with launched(tmp_path, "turtlebot3.launch.py", "sim:=false", TURTLEBOT3_MODEL=model) as launch:
         launch.wait(harness.PATIENCE)
     assert "needs map:=" in (tmp_path / "launch.log").read_text()
+
+
+def test_the_fleet_sets_off_at_once(tmp_path):
+    client = harness.RunningPlanner(tmp_path, executables=())
+    odometry = []
+    client.node.create_subscription(Odometry, "/ada/odom", odometry.append, 1)
+    with launched(tmp_path, "fleet.launch.py", "rviz:=false"):
+        client.wait_for(lambda: odometry and odometry[-1].twist.twist.linear.x > 0.1)

@@ -64,10 +64,11 @@ class FleetReport:
 
     def _report_robot(self, name: str, status: FleetStatus, fault: str) -> None:
         text = f"{name}: {status.state.value}"
-        if fault:
+        if status.state is RobotState.UNKNOWN:
+            reason = fault or "it has stopping_time to stop, in case it had an earlier path"
+            text = f"{name} holds all robots: {reason}"
+        elif fault:
             text += f" ({fault})"
-        elif status.state is RobotState.UNKNOWN:
-            text = f"{name}: It is given stopping_time to stop, in case it had an earlier path"
         values = {
             "state": status.state.name.lower(),
             "goal": describe(status.goal) if status.goal else "",

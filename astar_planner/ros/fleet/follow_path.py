@@ -3,7 +3,6 @@
 import math
 import time
 
-import numpy as np
 from action_msgs.msg import GoalStatus
 from action_msgs.srv import CancelGoal
 from nav2_msgs.action import FollowPath
@@ -12,7 +11,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_msgs.msg import Header
 
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats
 from astar_planner.params.fleet_settings import FleetNodeSettings
 from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.conversions.paths import path_message
@@ -20,7 +19,6 @@ from astar_planner.ros.fleet.path_output import NO_PATH
 
 _RETRY_SECONDS = 1.0
 _ANSWER_SECONDS = 5.0  # after which a request is taken to be lost
-_SEARCHED_POSES = 10  # few, as a path that makes way for another robot comes back on itself
 
 
 class FollowPathClient:
@@ -44,9 +42,8 @@ class FollowPathClient:
     def send(self, poses: Floats, frame: str) -> None:
         self._ahead, self._frame, self._due_at = poses, frame, 0.0
 
-    def update(self, robot: Pose | None) -> None:
-        if robot and len(self._ahead):
-            self._drop_passed_poses(robot)
+    def update(self, ahead: Floats) -> None:
+        self._ahead = ahead  # a controller looks for the robot only near the start of a new path
         if not (self._action.server_is_ready() and self._cancel.service_is_ready()):
             self._retry("has no server")
             return
@@ -56,11 +53,6 @@ class FollowPathClient:
             self._check_result(self._result)
         if not self._request and time.monotonic() >= self._due_at:
             self._make_request()
-
-    def _drop_passed_poses(self, robot: Pose) -> None:
-        """A controller looks for the robot only near the start of a new path."""
-        distances = np.hypot(*(self._ahead[:_SEARCHED_POSES, :2] - robot[:2]).T)
-        self._ahead = self._ahead[max(min(int(distances.argmin()), len(self._ahead) - 2), 0) :]
 
     def _make_request(self) -> None:
         self._result, self._requested_at, self._due_at = None, time.monotonic(), math.inf

@@ -7,7 +7,7 @@ from nav_msgs.msg import Path
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats
 from astar_planner.ros.common.polling import ros_time
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.conversions.paths import serialized_path
@@ -22,8 +22,8 @@ class PathOutput(Protocol):
     def send(self, poses: Floats, frame: str) -> None:
         """Replaces the robot's path. An empty one stops it."""
 
-    def update(self, robot: Pose | None) -> None:
-        """Call it often, with the robot's pose if that is known."""
+    def update(self, ahead: Floats) -> None:
+        """Call it often, with the part of the path that the robot has yet to drive."""
 
     @property
     def fault(self) -> str:
@@ -42,7 +42,7 @@ class PlanTopic:
         header = Header(stamp=ros_time(self._node).to_msg(), frame_id=frame)
         self._publisher.publish(serialized_path(poses, header))
 
-    def update(self, robot: Pose | None) -> None:
+    def update(self, ahead: Floats) -> None:
         """DDS does the resending."""
 
     @property

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
 from rclpy.node import Node
 
 from astar_planner.errors import TransformError
@@ -10,6 +11,8 @@ from astar_planner.geometry import Floats, Pose
 from astar_planner.params.fleet_settings import FleetNodeSettings, RobotEntry
 from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.fleet.path_output import NO_PATH, PathOutput, PlanTopic
+
+_SEARCHED_POSES = 10  # few, as a path that makes way for another robot comes back on itself
 
 
 class RobotLink:
@@ -19,7 +22,7 @@ class RobotLink:
 
     Attributes:
         pose: The latest, whether it counts or not.
-        path: The latest that it was given.
+        path: What it has yet to drive of the latest that it was given.
     """
 
     def __init__(self, node: Node, entry: RobotEntry, settings: FleetNodeSettings) -> None:
@@ -57,7 +60,10 @@ class RobotLink:
     def update(self) -> None:
         """Call it often, also while there is no map."""
         self.frames.catch_up()
-        self._output.update(self.pose)
+        if self.pose and len(self.path) > 2:
+            distances = np.hypot(*(self.path[:-1][:_SEARCHED_POSES, :2] - self.pose[:2]).T)
+            self.path = self.path[int(distances.argmin()) :]
+        self._output.update(self.path)
 
 
 def _output_for(node: Node, namespace: str, settings: FleetNodeSettings) -> PathOutput:
