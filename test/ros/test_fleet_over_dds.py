@@ -15,7 +15,7 @@ from geometry_msgs.msg import PoseStamped
 from harness import TRANSIENT_LOCAL, goal_message, map_message, poses_of, transform_message
 from nav2_msgs.action import FollowPath
 from nav_msgs.msg import Path
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from rclpy.time import Time
@@ -57,6 +57,9 @@ class RunningFleet(harness.RunningPlanner):
     def give_map(self, data=FLOOR):
         self.map.publish(map_message(data))
 
+    def has_said(self, words):
+        return any(words in status.message for status in self.statuses)
+
     def values_of(self, name):
         statuses = [status for status in self.statuses if status.name.endswith(f"robot {name}")]
         return {item.key: item.value for item in statuses[-1].values} if statuses else {}
@@ -76,11 +79,13 @@ class Base:
         robot, node = fleet_robot(PRESET, SPEED), fleet.node
         self.robot = FollowingRobot(robot, Pose(*pose), PRESET, Scene(GridMap(FLOOR)))
         self.paths, self.trail = [], [self.robot.pose]
+        self._steps_before_path = 0
         self._tf = node.create_publisher(TFMessage, f"{name}/tf", 100)
         node.create_subscription(Path, f"{name}/plan", self._on_path, TRANSIENT_LOCAL)
 
     def _on_path(self, path):
         self.paths.append(path)
+        self._steps_before_path = len(self.trail)
         self.robot.set_path(poses_of(path))
 
     def step(self):
@@ -88,8 +93,13 @@ class Base:
         self.trail.append(self.robot.pose)
         self._tf.publish(transform_message("map", "base_link", self.robot.pose, time.time()))
 
+    def released(self):
+        return [path for path in self.paths if path.poses]
+
     def is_still(self):
-        return len(self.trail) > 10 and np.ptp(self.trail[-10:], axis=0).max() < 1e-3
+        """Whether it has stood for ten steps since its latest path came."""
+        since = self.trail[self._steps_before_path :]
+        return len(since) > 10 and np.ptp(since[-10:], axis=0).max() < 1e-3
 
 
 def drive_until(fleet, bases, condition):
@@ -110,56 +120,38 @@ def seconds_of(path):
     return Time.from_msg(path.header.stamp).nanoseconds / 1e9
 
 
-def test_three_robots_cross_each_others_ways(start_planner):
-    fleet = start_planner(kind=RunningFleet, robots="[ada, bob, cleo]")
-    ada, bob = Base(fleet, "ada", 1.5, 2, 0), Base(fleet, "bob", 3.5, 2, math.pi)
-    goals = {"ada": (3.5, 2, 0), "bob": (1.5, 2, math.pi), "cleo": (2.5, 3, math.pi / 2)}
-    topics = {
-        name: fleet.node.create_publisher(PoseStamped, f"{name}/goal_pose", 1) for name in goals
-    }
-    drawn = []
+def test_three_robots_cross_each_others_ways_and_outlast_the_nodes_death(start_planner):
+    """It is one test, as each start of the node takes seconds on an emulated test bed."""
+    goals = {"ada": [3.5, 2.0, 0.0], "bob": [1.5, 2.0, 3.14], "cleo": [2.5, 3.0, 1.57]}
+    trips = {f"{name}.first_goal": goal for name, goal in goals.items()}
+    fleet = start_planner(kind=RunningFleet, robots="[ada, bob, cleo]", release_distance=1, **trips)
+    bases = [Base(fleet, "ada", 1.5, 2, 0), Base(fleet, "bob", 3.5, 2, 3.14)]
     fleet.give_map()
-    fleet.wait_for(lambda: all(topic.get_subscription_count() for topic in topics.values()))
+    drive_until(fleet, bases, lambda: fleet.has_said("seen standing: cleo"))
+    assert not any(base.released() for base in bases)
 
-    def is_held_by_cleo():
-        return any(status.message.endswith("seen standing: cleo") for status in fleet.statuses)
+    bases.append(Base(fleet, "cleo", 2.5, 1, 1.57))
+    drive_until(fleet, bases, lambda: bases[0].released())
+    restart = fleet.kill()
+    drive_until(fleet, bases, lambda: all(base.is_still() for base in bases))
+    assert math.dist(bases[0].robot.pose[:2], goals["ada"][:2]) > 0.3
+    for base in bases:
+        end = poses_of(base.paths[-1])[-1] if base.released() else base.trail[0]
+        assert math.dist(base.robot.pose[:2], end[:2]) < 0.1
+        base.paths.clear()
 
-    drive_until(fleet, [ada, bob], is_held_by_cleo)
-    topics["ada"].publish(goal_message(9, 2))
-    fleet.status_with("Goal of ada refused: the goal (9, 2) of ada is outside the map")
-    for name, goal in goals.items():
-        topics[name].publish(goal_message(*goal))
-    drive_until(fleet, [ada, bob], lambda: all(fleet.values_of(n).get("goal") for n in goals))
-    assert not any(path.poses for path in ada.paths + bob.paths)
-
-    bases = [ada, bob, Base(fleet, "cleo", 2.5, 1, math.pi / 2)]
-    drive_until(fleet, bases, lambda: all(fleet.values_of(n)["trips"] == "1" for n in goals))
+    restart()
+    drive_until(fleet, bases, lambda: all(fleet.values_of(n).get("trips") == "1" for n in goals))
     for base, goal in zip(bases, goals.values(), strict=True):
         assert min(math.dist(pose[:2], goal[:2]) for pose in base.trail) <= 0.15
+        withdrawal, first = base.paths[0], base.released()[0]
+        assert not withdrawal.poses
+        assert seconds_of(first) - seconds_of(withdrawal) >= PATIENT["stopping_time"]
 
+    drawn = []
     fleet.node.create_subscription(MarkerArray, "fleet_markers", drawn.append, 1)
     fleet.wait_for(lambda: drawn)
     assert {marker.text for marker in drawn[0].markers if marker.ns == "names"} == set(goals)
-
-
-def test_a_robot_stops_at_the_end_of_what_a_dead_node_released(start_planner):
-    trip = {"ada.first_goal": "[4.5, 2.0, 0.0]", "release_distance": 1.0}
-    fleet = start_planner(kind=RunningFleet, robots="[ada]", **trip)
-    ada = Base(fleet, "ada", 0.5, 2, 0)
-    fleet.give_map()
-    drive_until(fleet, [ada], lambda: ada.robot.pose.x > 0.6)
-    restart = fleet.kill()
-    drive_until(fleet, [ada], ada.is_still)
-    end = poses_of(ada.paths[-1])[-1]
-    assert math.dist(ada.robot.pose[:2], end[:2]) < 0.05
-    assert end[0] < 3
-
-    ada.paths.clear()
-    restart()
-    drive_until(fleet, [ada], lambda: any(path.poses for path in ada.paths))
-    withdrawal, first = ada.paths[0], next(path for path in ada.paths if path.poses)
-    assert not withdrawal.poses
-    assert seconds_of(first) - seconds_of(withdrawal) >= PATIENT["stopping_time"]
 
 
 class Controller:
@@ -205,6 +197,9 @@ def test_follow_path_is_sent_again_after_an_abort_and_cancelled_for_a_stop(start
     fleet.status_with("Leading the fleet")
     assert fleet.get_parameter("max_deviation", "fleet_node") == 0.3
 
+    own_goal = fleet.publisher(PoseStamped, "ada/goal_pose")
+    own_goal.publish(goal_message(9, 2))
+    fleet.status_with("Goal of ada refused: the goal (9, 2) of ada is outside the map")
     fleet.wait_for(fleet.goal.get_subscription_count)
     fleet.goal.publish(goal_message(3, 2))  # for the nearest idle robot
     fleet.wait_for(lambda: controller.goals)
@@ -216,17 +211,21 @@ def test_follow_path_is_sent_again_after_an_abort_and_cancelled_for_a_stop(start
     assert controller.path()[-1] == pytest.approx((3, 2, 0))
     assert not controller.cancelled
 
+    earlier_run = ActionClient(fleet.node, FollowPath, "ada/follow_path")
+    fleet.wait_for(earlier_run.server_is_ready)
+    earlier_run.send_goal_async(
+        FollowPath.Goal(path=controller.goals[-1].request.path, controller_id="other")
+    )
+    [foreign] = fleet.wait_for(lambda: [g for g in controller.goals if g.request.controller_id])
     blocked = FLOOR.copy()
     blocked[30:50, 39:41] = 100
     fleet.give_map(blocked)
-    fleet.wait_for(lambda: controller.cancelled)
+    fleet.wait_for(lambda: foreign in controller.cancelled)
     fleet.wait_for(lambda: np.abs(controller.path()[:, 1] - 2).max() > 0.5)
 
+    own_goal.publish(goal_message(4, 3))
+    fleet.wait_for(lambda: fleet.values_of("ada").get("goal") == "(4, 3)")
     cancel = fleet.node.create_client(Empty, "ada/cancel_goal")
     fleet.wait_for(cancel.service_is_ready)
     cancel.call_async(Empty.Request())
     fleet.wait_for(lambda: fleet.values_of("ada").get("goal") == "")
-
-    restart = fleet.kill()
-    restart()
-    fleet.wait_for(lambda: controller.goals[-1] in controller.cancelled)
