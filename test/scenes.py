@@ -139,3 +139,11 @@ def small_lattice_file(model="diff", **changes):
     metadata = {"motion_model": model, "turning_radius": 0.5, "grid_resolution": 0.05}
     metadata["heading_angles"] = [heading * math.pi / 2 for heading in range(4)]
     return {"lattice_metadata": metadata | changes, "primitives": primitives}
+
+
+def small_robot_on_a_random_grid(rng):
+    """Its costmap. It is a polygon three times in ten."""
+    grid = random_grid(rng, 90)
+    if rng.random() < 0.3:
+        return Costmap(grid, Robot(footprint=random_footprint(rng, 0.15), padding=0.03))
+    return Costmap(grid, Robot(0.06))

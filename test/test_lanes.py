@@ -9,7 +9,13 @@ import numpy as np
 import pytest
 import shapely
 from hypothesis import given
-from scenes import floor, random_footprint, random_grid, random_pose, repeatable, seeds
+from scenes import (
+    floor,
+    random_pose,
+    repeatable,
+    seeds,
+    small_robot_on_a_random_grid,
+)
 from shared_data import DATA, needs_data
 
 import astar_planner as ap
@@ -246,15 +252,13 @@ def test_the_ends_fail_as_without_lanes():
 @given(seeds)
 def test_no_path_collides_wherever_the_lanes_lie(seed):
     rng = np.random.default_rng(seed)
-    grid = random_grid(rng, 90)
-    is_polygon = rng.random() < 0.3
-    robot = (
-        Robot(footprint=random_footprint(rng, 0.15), padding=0.03) if is_polygon else Robot(0.06)
-    )
-    costmap = Costmap(grid, robot)
+    costmap = small_robot_on_a_random_grid(rng)
+    grid = costmap.grid
     points = [random_pose(rng, grid)[:2] for _ in range(6)] + [(99, 99)]
     graph = RouteGraph(range(7), points, rng.integers(7, size=(16, 2)))
-    planner = LanePlanner(graph, (ap.HybridAStar if is_polygon else ap.AStar)(costmap))
+    planner = LanePlanner(
+        graph, (ap.AStar if costmap.robot.footprint is None else ap.HybridAStar)(costmap)
+    )
     ends = [random_pose(rng, grid, costmap.costs < 253) for _ in range(2)]
     try:
         plan = sound(planner, *ends, tolerance=0.2, timeout=1)

@@ -6,7 +6,14 @@ import pickle
 import numpy as np
 import pytest
 from hypothesis import given
-from scenes import box_robot, floor, random_footprint, random_grid, random_pose, repeatable, seeds
+from scenes import (
+    box_robot,
+    floor,
+    random_pose,
+    repeatable,
+    seeds,
+    small_robot_on_a_random_grid,
+)
 
 import astar_planner as ap
 from astar_planner import Costmap, DockingPlanner, GridMap, Pose, Robot
@@ -112,12 +119,8 @@ def test_bad_waypoints_are_named(poses, error, words):
 @given(seeds)
 def test_no_path_through_waypoints_or_into_a_dock_collides(seed):
     rng = np.random.default_rng(seed)
-    grid = random_grid(rng, 90)
-    is_polygon = rng.random() < 0.3
-    robot = (
-        Robot(footprint=random_footprint(rng, 0.15), padding=0.03) if is_polygon else Robot(0.06)
-    )
-    costmap = Costmap(grid, robot)
+    costmap = small_robot_on_a_random_grid(rng)
+    grid = costmap.grid
     planner = ap.make_planner(rng.choice(["astar", "hybrid"], p=[0.7, 0.3]), costmap)
     if rng.random() < 0.3:
         planner = DockingPlanner(planner, 0.2, backwards=rng.random() < 0.5)

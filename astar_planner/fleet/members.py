@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from astar_planner.fleet.released_path import Corners
+from astar_planner.fleet.released_path import Polyline
 from astar_planner.geometry import Pose
 from astar_planner.robot import Robot
 from astar_planner.settings import MotionSettings, SettingGroup, setting
@@ -108,5 +108,5 @@ class Member:
     strayed_to: tuple[float, float] | None = None
     lacks_room: bool = False
     failure: tuple[RobotState, float] | None = None
-    corners: Corners = field(default_factory=list)
+    corners: Polyline = field(default_factory=list)
     is_path_outdated: bool = False

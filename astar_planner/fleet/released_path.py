@@ -6,11 +6,11 @@ import numpy as np
 
 from astar_planner.geometry import Floats, Pose
 
-Corners: TypeAlias = list[tuple[float, float]]
+Polyline: TypeAlias = list[tuple[float, float]]
 _SPACING = 0.05  # metres between poses, as Nav2's controllers expect
 
 
-def corners_ahead(given: Corners, released: Corners, robot: Pose) -> Corners:
+def corners_ahead(given: Polyline, released: Polyline, robot: Pose) -> Polyline:
     """`released`, from beside the robot. It may still be on the last of the corners it was `given`.
 
     A move counts as finished a little before its end, and cutting that corner could hit a wall.
@@ -27,7 +27,7 @@ def corners_ahead(given: Corners, released: Corners, robot: Pose) -> Corners:
     return ahead
 
 
-def path_through(corners: Corners, robot: Pose, yaw: float | None) -> Floats:
+def path_through(corners: Polyline, robot: Pose, yaw: float | None) -> Floats:
     """Each pose faces the next, and the last has `yaw` if that is given."""
     if len(corners) == 1:
         return np.array(
