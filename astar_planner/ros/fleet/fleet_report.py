@@ -16,6 +16,7 @@ _TROUBLE = {
     RobotState.UNKNOWN,
     RobotState.BOXED_IN,
     RobotState.NO_ROUTE,
+    RobotState.NO_ROOM,
     RobotState.STALLED,
     RobotState.STOPPING,
 }
