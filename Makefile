@@ -144,7 +144,8 @@ $(VENV)/test-tools: Makefile | $(VENV)/installed
 
 # Pinned, so that a new release's new rules do not fail unchanged code.
 $(VENV)/lint-tools: Makefile | $(VENV)/installed
-	$(PIP) ruff==0.17.8 mypy==2.5.0 cython-lint==0.22.1 types-PyYAML types-tqdm
+	$(PIP) ruff==0.17.8 mypy==2.5.0 cython-lint==0.22.1 \
+		types-PyYAML==6.0.12.20261230 types-tqdm==4.70.0.20261227
 	@touch $@
 
 .PRECIOUS: $(PYTHONS)/%/made

@@ -207,6 +207,16 @@ def test_a_cart_that_has_no_room_to_turn_is_not_moved(starts):
     assert (site.run(10)[0], site.trail[-1]) == ("NO_ROOM", starts)
 
 
+def test_nor_is_one_beside_which_a_new_map_has_a_wall():
+    data = floor(10, 6)
+    site = Floor(data, [Pose(3, 3)], kinds=[FleetRobot(box_robot(0.9, 0.6, 0))])
+    site.run(0.2)
+    data[50] = 100
+    site.fleet.set_map(GridMap(data))
+    site.fleet.set_goal(0, Pose(3, 5))
+    assert site.run(2) == ["NO_ROOM"]
+
+
 def test_a_map_with_no_floor_leaves_no_route():
     site = Floor(floor(6, 6), [Pose(1, 1)], [Pose(5, 5)])
     site.fleet.set_map(GridMap(floor(6, 6) - 1))

@@ -72,7 +72,9 @@ class Fleet:
         if self._is_placed:
             self._supervisor.withdraw(*self._members)
             for member, roadmap in zip(self._members, self._roadmaps, strict=True):
-                if len(released := self.route(member.name)) > 1 and not roadmap.is_clear(released):
+                if len(released := self.route(member.name)) == 1:
+                    member.lacks_room = member.robot.shape.footprint is not None
+                elif not roadmap.is_clear(released):
                     self._supervisor.stop(member)
 
     def set_pose(self, name: str, pose: Pose, now: float) -> None:

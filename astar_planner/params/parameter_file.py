@@ -40,7 +40,7 @@ class _VerbatimDumper(yaml.SafeDumper):
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
         if isinstance(text, PlainScalar):
-            return yaml.ScalarNode(self.resolve(yaml.ScalarNode, text, (True, False)), text)  # type: ignore[no-untyped-call]
+            return yaml.ScalarNode(self.resolve(yaml.ScalarNode, text, (True, False)), text)
         return yaml.ScalarNode(_TEXT, text, style="'")
 
 
