@@ -73,7 +73,8 @@ def test_names_meant_for_others_pass(group):
 def test_our_own_files_get_no_warning(group):
     (read := reader()).group(group)
     files = list((Path(__file__).parents[1] / "config").glob("*.yaml"))
-    given = [yaml.safe_load(file.read_text())["/**"]["ros__parameters"] for file in files]
+    sections = [yaml.safe_load(file.read_text()) for file in files if file.name != "fleet.yaml"]
+    given = [each["/**"]["ros__parameters"] for each in sections]
     assert len(given) > 3
     assert similar_names({"use_sim_time"}.union(*given) - {"scan"} - SHARED_NAMES, read.names) == {}
 

@@ -126,6 +126,15 @@ def test_the_shipped_files_pass_the_check(run, file):
     assert out.endswith("Ignored\n  Nothing.\nWarnings\n  None.\n")
 
 
+def test_check_describes_a_fleets_file(run, tmp_path):
+    text = (ROOT / "config/fleet.yaml").read_text()
+    text = text.replace("path_output: plan", "path_output: follow_path\n    max_deviation: 0.1")
+    (tmp_path / "fleet.yaml").write_text(text + "    colour: red\n")
+    status, out, _ = run(f"check {tmp_path / 'fleet.yaml'}")
+    assert (status, "cart turns in a radius of 0.541 m, and drives at 1.2 m/s" in out) == (0, True)
+    assert "Ignored\n  colour\nWarnings\n  max_deviation is 0.1 m" in out
+
+
 def test_check_describes_nav2s_file(run):
     planners = {
         "planner_plugins": ["GridBased", "Mine"],

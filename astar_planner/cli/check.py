@@ -9,8 +9,9 @@ from astar_planner.assembly import build_shape, planner_name
 from astar_planner.cli.files import CommandFiles
 from astar_planner.costmap.costs import default_inflation_radius
 from astar_planner.maps.files import user_path
-from astar_planner.params.advice import warnings_for
-from astar_planner.params.robot_setup import Nav2Setup, NodeSetup, read_setup
+from astar_planner.params.advice import fleet_warnings, warnings_for
+from astar_planner.params.fleet_settings import FleetSetup
+from astar_planner.params.robot_setup import Nav2Setup, NodeSetup, read_fleet_file, read_setup
 from astar_planner.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,16 +38,27 @@ def add_to(subcommands: "Subcommands") -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    setup = read_setup(arguments.params)
-    if isinstance(setup, NodeSetup):
-        _describe_node(setup)
+    if fleet := read_fleet_file(arguments.params):
+        _describe_fleet(fleet[0])
+        ignored, warnings = fleet[1], [*fleet_warnings(fleet[0])]
     else:
-        _describe_nav2(setup)
-    ignored = [
-        f"{name} (did you mean {hint}?)" if hint else name for name, hint in setup.ignored.items()
+        if isinstance(setup := read_setup(arguments.params), NodeSetup):
+            _describe_node(setup)
+        else:
+            _describe_nav2(setup)
+        ignored, warnings = setup.ignored, warnings_for(setup)
+    names = [f"{name} (did you mean {hint}?)" if hint else name for name, hint in ignored.items()]
+    _show("Ignored", [", ".join(names) or "Nothing."])
+    _show("Warnings", warnings or ["None."])
+
+
+def _describe_fleet(setup: FleetSetup) -> None:
+    robots = [
+        f"{name} turns in a radius of {entry.robot.shape.circumscribed_radius:.3g} m, and drives "
+        f"at {entry.robot.speed:g} m/s."
+        for name, entry in setup.robots.items()
     ]
-    _show("Ignored", [", ".join(ignored) or "Nothing."])
-    _show("Warnings", warnings_for(setup) or ["None."])
+    _show("Fleet", robots)
 
 
 def _describe_node(setup: NodeSetup) -> None:

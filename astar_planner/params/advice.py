@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from astar_planner.assembly import build_shape, planner_name
+from astar_planner.params.fleet_settings import NAV2_DEVIATION, FleetSetup
 from astar_planner.params.node_settings import Sources
 from astar_planner.params.robot_setup import Nav2Setup, NodeSetup
 from astar_planner.planners.registry import PLANNERS
@@ -32,6 +33,16 @@ def warnings_for(setup: NodeSetup | Nav2Setup) -> list[str]:
         ),
         *_sensors(section.sources),
     ]
+
+
+def fleet_warnings(setup: FleetSetup) -> Iterator[str]:
+    """Likewise."""
+    settings = setup.settings
+    if settings.path_output == "follow_path" and settings.max_deviation < NAV2_DEVIATION:
+        yield (
+            f"max_deviation is {settings.max_deviation:g} m, and Nav2's stock goal checker stops "
+            f"a robot 0.25 m short, where it counts as stalled. Raise it to {NAV2_DEVIATION:g} m."
+        )
 
 
 def _costmap(settings: Settings) -> Iterator[str]:

@@ -14,7 +14,7 @@ from astar_planner.settings.rules import parse_list
 from astar_planner.site_files import Site, load_site
 
 _NAMESPACE = re.compile(r"/?[A-Za-z]\w*(/[A-Za-z]\w*)*", re.ASCII)
-_NAV2_DEVIATION = 0.3  # metres; Nav2's controllers stop within 0.25 of a path's end
+NAV2_DEVIATION = 0.3  # metres; Nav2's controllers stop within 0.25 of a path's end
 _LANE_SETTINGS = ("route_graph", "route_graph_origin", "closed_edges")
 
 
@@ -31,7 +31,7 @@ class FleetNodeSettings(FleetSettings):
     path_output: str = setting(
         "plan",
         "How a robot gets its path: the topic for follower_node, or Nav2's action, with which "
-        f"max_deviation defaults to {_NAV2_DEVIATION} m",
+        f"max_deviation defaults to {NAV2_DEVIATION} m",
         words=("plan", "follow_path"),
     )
     controller_id: str = setting("", "For follow_path, if Nav2 has several controllers")
@@ -83,7 +83,7 @@ class FleetSetup(NamedTuple):
 def read_fleet_node(read: ParameterReader) -> FleetSetup:
     """Raises a ValueError that names the parameter at fault."""
     uses_nav2 = read.fields(FleetNodeSettings, "path_output")["path_output"] == "follow_path"
-    deviation = _NAV2_DEVIATION if uses_nav2 else FleetSettings.max_deviation
+    deviation = NAV2_DEVIATION if uses_nav2 else FleetSettings.max_deviation
     settings = read.group(FleetNodeSettings, max_deviation=deviation)
     if not 0 < len(settings.robots) <= MAX_ROBOTS:
         raise ValueError(f"robots must list from 1 to {MAX_ROBOTS:,} namespaces, as in [ada, bob]")

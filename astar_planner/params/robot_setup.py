@@ -11,6 +11,7 @@ from astar_planner.maps.files import reading
 from astar_planner.maps.loading import load_map
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.params.costmap_section import CostmapSection, read_known_layers
+from astar_planner.params.fleet_settings import FleetSetup, read_fleet_node
 from astar_planner.params.node_settings import (
     FollowerNodeSettings,
     NodeSettings,
@@ -100,6 +101,20 @@ def read_setup(path: Path, defaults: Mapping[str, object] | None = None) -> Node
             return _nav2_setup(sections) if is_for_nav2 else _node_setup(sections, defaults or {})
         except ValueError as error:
             raise MapError(error) from None
+
+
+def read_fleet_file(path: Path) -> tuple[FleetSetup, dict[str, str]] | None:
+    """Its section for `fleet_node`, and what that ignores; None if it has none."""
+    sections, node = read_sections(path), "fleet_node"
+    if not has_section(sections, node):
+        return None
+    read = _reader(flattened(parameters_for(sections, node, namespace_in(sections, (node,)))))
+    with reading(path):
+        try:
+            (setup := read_fleet_node(read)).load_site()
+        except ValueError as error:
+            raise MapError(error) from None
+    return setup, _ignored(read, set())
 
 
 def _node_setup(sections: dict[str, Any], defaults: Mapping[str, object]) -> NodeSetup:
