@@ -3,8 +3,8 @@
 import math
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from nav2_msgs.msg import CostmapFilterInfo
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
@@ -14,6 +14,9 @@ from astar_planner.ros.common.frames import Frames
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.common.subscriptions import Subscriptions, SubscriptionSpec
 from astar_planner.ros.conversions.grids import FramedMap, map_from_message
+
+if TYPE_CHECKING:
+    from nav2_msgs.msg import CostmapFilterInfo
 
 _PERCENT, _ABSOLUTE = 1, 2  # types of a speed filter's info
 
@@ -29,15 +32,22 @@ class FilterInfo:
     def __init__(self, node: Node, diagnostics: Diagnostics, on_info: Callable[[], None]) -> None:
         self.message: CostmapFilterInfo | None = None
         self.received_at = -math.inf
+        self._logger = node.get_logger()
         self._subscriptions, self._on_info = Subscriptions(node), on_info
         self._callback = diagnostics.reporting_errors("Filter info", self._receive)
 
     def configure(self, parameter: str, topic: str) -> None:
         """Listens on the topic that this parameter names, unless that is empty."""
+        try:
+            from nav2_msgs.msg import CostmapFilterInfo  # `planner_node` must run without Nav2
+        except ImportError:
+            if topic:
+                self._logger.info(f"{parameter} is not listened to, as nav2_msgs is not installed")
+            return
         spec = SubscriptionSpec(CostmapFilterInfo, topic, TRANSIENT_LOCAL, self._callback)
         self._subscriptions.update({parameter: spec} if topic else {})
 
-    def _receive(self, message: CostmapFilterInfo) -> None:
+    def _receive(self, message: "CostmapFilterInfo") -> None:
         self.message, self.received_at = message, time.monotonic()
         self._on_info()
 
