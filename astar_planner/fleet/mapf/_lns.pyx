@@ -224,5 +224,5 @@ cdef class LnsWorker:
             self.incumbent.paths.assign(robot, self.drafts.items + i, allowance)
             self.incumbent.changed_in[robot] = self.revision
         self.incumbent.revision = self.revision
-        self.incumbent.sum_of_costs -= gain
+        self.incumbent.sum_of_costs = self.incumbent.sum_of_costs - gain
         return gain
