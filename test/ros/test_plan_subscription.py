@@ -33,6 +33,8 @@ def test_each_path_is_received_once_and_so_is_a_repeated_one(qos, subscriptions,
     publisher.publish(Path(header=header("old")))
     PlanSubscription(node, lambda path: frames.append(path.header.frame_id))
     spin_until(lambda: publisher.get_subscription_count() >= subscriptions)
+    # The publisher can see a subscription before that has its history, which a new path replaces.
+    spin_until(lambda: frames or "old" not in expected)
     for frame in "aab":
         count = len(frames)
         publisher.publish(Path(header=header(frame)))
