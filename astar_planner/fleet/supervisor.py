@@ -35,7 +35,7 @@ class Supervisor:
         self.now = now
         for member in self._members:
             assert member.pose
-            is_silent = self.is_silent(member)
+            is_silent = abs(now - member.seen_at) > self._settings.pose_timeout
             member.is_path_outdated |= member.was_silent and not is_silent  # it may have lost it
             if has_jumped or is_silent or member.is_path_outdated:
                 member.at_rest = None
@@ -44,10 +44,6 @@ class Supervisor:
                 self._follow(member, member.pose)
             if member.is_stopping:
                 self._wait_until_at_rest(member, member.pose)
-
-    def is_silent(self, member: Member) -> bool:
-        """Whether its pose is too old."""
-        return abs(self.now - member.seen_at) > self._settings.pose_timeout
 
     def should_move(self, member: Member) -> bool:
         """Whether it has been released a move, or the turn onto its goal's heading."""

@@ -94,15 +94,14 @@ class FleetRun:
 
     def _random_pose(self) -> Pose:
         grid = self.costmap.grid
-        row, column = self._cells[self._random.integers(len(self._cells))].tolist()
         while True:
+            row, column = self._cells[self._random.integers(len(self._cells))].tolist()
             x, y = self._random.random(2).tolist()
             pose = Pose(
                 *grid.to_world(column + x, row + y), self._random.uniform(-math.pi, math.pi)
             )
             if self.costmap.is_path_valid([pose]):
                 return pose
-            row, column = self._cells[self._random.integers(len(self._cells))].tolist()
 
     def _starts(self, spacing: float) -> list[Pose]:
         starts: list[Pose] = []
