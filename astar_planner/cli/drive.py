@@ -14,7 +14,7 @@ from astar_planner.maps.files import user_path
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.navigation.autopilot import DriveSettings
-from astar_planner.settings import Rule, normalised
+from astar_planner.settings import SEED, Rule, normalised
 from astar_planner.sim.crowd import Crowd, load_crowd
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, TripResult
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _DEFAULT_ROBOT = "turtlebot4"
 _TRIPS = Rule("Drive this many random trips, with surprise obstacles", int, limits=(1, 1e6))
-_SEED = Rule("The same seed gives the same trips (default: 0)", int, limits=(0, 2**63))
 _WALKERS = Rule(
     "Add this many brisk walkers to each random trip; half never yield", int, limits=(0, 100)
 )
@@ -85,7 +84,7 @@ def add_to(subcommands: "Subcommands") -> None:
     parser.add_argument("--walkers", default=0, metavar="N", help=_WALKERS.help)
     parser.add_argument("--localisation-noise", default=0.0, metavar="M", help=_NOISE.help)
     parser.add_argument("--trips", metavar="N", help=_TRIPS.help)
-    parser.add_argument("--seed", default=0, metavar="S", help=_SEED.help)
+    parser.add_argument("--seed", default=0, metavar="S", help=f"{SEED.help} (default: 0)")
     parser.add_argument(
         "--robot",
         type=normalised,
@@ -175,7 +174,7 @@ def _trips(
     discs = [disc_from(numbers, "--obstacle") for numbers in arguments.obstacle or ()]
     doors = [door_from(numbers, "--door") for numbers in arguments.door or ()]
     seed, walkers = (
-        _SEED.parse("--seed", arguments.seed),
+        SEED.parse("--seed", arguments.seed),
         _WALKERS.parse("--walkers", arguments.walkers),
     )
     if walkers and (crowd or not count):

@@ -9,7 +9,7 @@ from astar_planner.fleet.manager import MAX_ROBOTS
 from astar_planner.graphs.loading import load_graph
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, load_map
-from astar_planner.settings import MotionSettings, Rule, normalised
+from astar_planner.settings import SEED, MotionSettings, Rule, normalised
 from astar_planner.sim.demo_scene import DEMO_MAP
 from astar_planner.sim.fleet_robots import fleet_robot
 from astar_planner.sim.fleet_run import FleetResult, FleetRun, RunOptions
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _NUMBERS = {
     "robots": (6, Rule("How many robots", int, limits=(1, MAX_ROBOTS))),
     "trips": (30, Rule("How many random trips they do in all", int, limits=(1, 1e6))),
-    "seed": (0, Rule("The same seed gives the same run", int, limits=(0, 2**63))),
+    "seed": (0, SEED),
 }
 _SPEED = MotionSettings.rules()["desired_linear_vel"]
 _EXAMPLES = """\
@@ -80,8 +80,6 @@ def _files(arguments: argparse.Namespace) -> CommandFiles:
 def _run(arguments: argparse.Namespace) -> str | None:
     from tqdm import tqdm  # imported late, so that the other commands start faster
 
-    from astar_planner.viz.fleet_animation import FleetAnimation
-
     count, trips, seed = (
         rule.parse(f"--{name}", getattr(arguments, name)) for name, (_, rule) in _NUMBERS.items()
     )
@@ -94,7 +92,11 @@ def _run(arguments: argparse.Namespace) -> str | None:
     )
     lanes = load_graph(arguments.route_graph) if arguments.route_graph else None
     run = FleetRun(load_map(arguments.map or DEMO_MAP), presets, options, lanes)
-    animation = FleetAnimation(run, fleet_robot(presets[0], speed).speed) if arguments.gif else None
+    animation = None
+    if arguments.gif:
+        from astar_planner.viz.fleet_animation import FleetAnimation
+
+        animation = FleetAnimation(run, fleet_robot(presets[0], speed).speed)
     with tqdm(total=trips, unit="trip", leave=False, disable=None) as progress:
 
         def on_step(run: FleetRun) -> None:

@@ -17,11 +17,12 @@ from astar_planner.settings.planners import (
     PathSettings,
     QuerySettings,
 )
-from astar_planner.settings.rules import Rule, SettingGroup, normalised, setting
+from astar_planner.settings.rules import SEED, Rule, SettingGroup, normalised, setting
 from astar_planner.settings.site import DockingSettings, LaneSettings, TrafficSettings
 
 __all__ = [
     "HEADING_MODES",
+    "SEED",
     "ARAStarSettings",
     "AStarSettings",
     "AlgorithmSettings",

@@ -84,6 +84,9 @@ class Rule:
         return meanings.get(normalised(text), text)
 
 
+SEED = Rule("The same seed gives the same result", int, limits=(0, 2**63))
+
+
 def normalised(word: str) -> str:
     """Lower case with underscores, so that `DStar-Lite` matches `dstar_lite`."""
     return word.strip().lower().replace("-", "_")

@@ -14,10 +14,9 @@ from astar_planner.fleet.mapf.solution import MapfSolution, costs_of
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.search.termination import Cancel, TerminationCondition
-from astar_planner.settings import Rule, Settings
+from astar_planner.settings import SEED, Rule, Settings
 
 TIME_LIMIT = Rule("Time in which to improve the solution", float, limits=(0, 1e5), unit="s")
-_SEED = Rule("Seed of the random choices", int, limits=(0, 2**63))
 _MEMORY_LIMIT = Rule("Most memory to use", int, limits=(1, 2**36), unit="bytes")
 
 
@@ -54,7 +53,7 @@ def solve(
     >>> solution.cells.shape, solution.sum_of_costs, solution.is_optimal
     ((5, 2, 2), 7, True)
     """
-    time_limit, seed = TIME_LIMIT.check("time_limit", time_limit), _SEED.check("seed", seed)
+    time_limit, seed = TIME_LIMIT.check("time_limit", time_limit), SEED.check("seed", seed)
     memory_limit = _MEMORY_LIMIT.check("memory_limit", memory_limit)
     timeout = time_limit + Settings.timeout if timeout is None else timeout
     termination = TerminationCondition(timeout, cancel)
