@@ -54,30 +54,30 @@ def site_key(settings: Settings) -> dict[str, object]:
     return {name: values[name] for name in values.keys() - {*_SIDES, "lane_corridor_width"}}
 
 
-def load_site(settings: Settings) -> Site:
-    """Reads and checks the files, so that a node can refuse a bad one before any goal."""
+def load_site(settings: Settings, prefix: str = "") -> Site:
+    """Reads and checks the files. An error names the setting, after `prefix`."""
     speed_zones, one_way_zones, lattice = None, [], None
     if settings.speed_mask:
-        with _naming("speed_mask"):
+        with _naming(f"{prefix}speed_mask"):
             scale = settings.speed_mask_base, settings.speed_mask_multiplier
             is_percent = settings.speed_mask_type == "percent"
             speed_zones = SpeedZones(load_map(settings.speed_mask), *scale, is_percent)
     if settings.one_way_zones:
-        with _naming("one_way_zones"):
+        with _naming(f"{prefix}one_way_zones"):
             one_way_zones = load_one_way_zones(settings.one_way_zones)
     if settings.lattice_filepath:
-        with _naming("lattice_filepath"):
+        with _naming(f"{prefix}lattice_filepath"):
             lattice = load_lattice(settings.lattice_filepath)
-    return Site(_load_lanes(settings), speed_zones, tuple(one_way_zones), lattice)
+    return Site(_load_lanes(settings, prefix), speed_zones, tuple(one_way_zones), lattice)
 
 
-def _load_lanes(settings: Settings) -> RouteGraph | None:
+def _load_lanes(settings: Settings, prefix: str) -> RouteGraph | None:
     if not settings.route_graph:
         return None
-    with _naming("route_graph"):
+    with _naming(f"{prefix}route_graph"):
         graph = load_graph(settings.route_graph)
     check_lanes(graph)
-    with _naming("closed_edges"):
+    with _naming(f"{prefix}closed_edges"):
         words = filter(None, _CLOSED_EDGES.split(settings.closed_edges))
         graph.close_edges({int(word) if word.isdecimal() else word for word in words})
     if not settings.route_graph_origin.strip():

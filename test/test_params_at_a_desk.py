@@ -1,5 +1,6 @@
 """`--params-file`, `--keep-out`, `check`, and what `plan` gives when there is no path."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 import yaml
 from desk import ENDS
 from PIL import Image
+from scenes import small_lattice_file
 
 from astar_planner import Costmap, GridMap, Robot
 
@@ -231,3 +233,26 @@ def test_check_names_a_section_that_no_node_reads(run):
         "planer_node: {ros__parameters: {a: 1}}\n/**: {ros__parameters: {b: 1}}"
     )
     assert "the section planer_node (did you mean planner_node?)" in run("check params.yaml")[1]
+
+
+def test_options_replace_the_files_that_only_the_robot_has(run):
+    lattice = {
+        "plugin": "nav2_smac_planner::SmacPlannerLattice",
+        "lattice_filepath": "/on/the/robot.json",
+        "one_way_zones": "/on/the/robot.geojson",
+    }
+    nav2_file({"Car": lattice})
+    Path("own.json").write_text(json.dumps(small_lattice_file()))
+    command = f"plan map.yaml {ENDS} --params-file params.yaml"
+    assert run(command)[0] == 0  # another id's files are not needed
+    command += " --planner-id Car --one-way-zones ''"
+    assert "lattice_filepath: /on/the/robot.json: No such file" in run(command)[2]
+    assert run(f"{command} --lattice-filepath own.json")[0] == 0
+    assert "params.yaml: Car.one_way_zones: /on/the/robot.geojson" in run("check params.yaml")[2]
+
+
+def test_a_mask_that_the_file_names_is_not_overwritten(run):
+    our_file(speed_mask="mask.yaml")
+    before = Path("mask.png").read_bytes()
+    status, _, err = run(f"plan map.yaml {ENDS} --params-file params.yaml --plot mask.png")
+    assert (status, "would overwrite" in err, Path("mask.png").read_bytes()) == (2, True, before)

@@ -3,14 +3,16 @@
 import argparse
 import textwrap
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import build_shape, planner_name
 from astar_planner.cli.files import CommandFiles
 from astar_planner.costmap.costs import default_inflation_radius
-from astar_planner.maps.files import user_path
+from astar_planner.maps.files import reading, user_path
 from astar_planner.params.advice import fleet_warnings, warnings_for
 from astar_planner.params.fleet_settings import FleetSetup
+from astar_planner.params.planner_section import with_site
 from astar_planner.params.robot_setup import Nav2Setup, NodeSetup, read_fleet_file, read_setup
 from astar_planner.settings import Settings
 
@@ -45,11 +47,18 @@ def _run(arguments: argparse.Namespace) -> None:
         if isinstance(setup := read_setup(arguments.params), NodeSetup):
             _describe_node(setup)
         else:
+            _read_sites(setup, arguments.params)
             _describe_nav2(setup)
         ignored, warnings = setup.ignored, warnings_for(setup)
     names = [f"{name} (did you mean {hint}?)" if hint else name for name, hint in ignored.items()]
     _show("Ignored", [", ".join(names) or "Nothing."])
     _show("Warnings", warnings or ["None."])
+
+
+def _read_sites(setup: Nav2Setup, path: Path) -> None:
+    with reading(path):
+        for name, choice in setup.planners.items():
+            setup.planners[name] = with_site(choice, f"{name}.")
 
 
 def _describe_fleet(setup: FleetSetup) -> None:

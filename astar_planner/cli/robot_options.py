@@ -44,8 +44,12 @@ def add_robot_options(parser: Parser) -> None:
 
 def robot_files(arguments: argparse.Namespace) -> list[Path]:
     """The files that those options and the settings name."""
-    given = vars(arguments)
-    files = [given.get(name) for name in ("params_file", "route_graph", "one_way_zones")]
+    return _files_in(vars(arguments))
+
+
+def _files_in(given: Mapping[str, Any]) -> list[Path]:
+    names = "params_file", "route_graph", "one_way_zones", "lattice_filepath"
+    files = [given.get(name) for name in names]
     masks = [given[name] for name in ("keep_out", "speed_mask") if given.get(name)]
     return [
         *map(user_path, filter(None, files)),
@@ -101,6 +105,8 @@ class RobotOptions(Generic[_Settings]):
         values |= changes
         self.settings = kind(**{name: values[name] for name in kind.rules() if name in values})
         refuse_unused_by(self.settings, changes)
+        if setup:  # it may name inputs that the options do not
+            arguments.files(arguments)._replace(inputs=_files_in(vars(self.settings))).check()
 
     def setup_on(self, grid: GridMap, replans: bool) -> PlanningSetup[_Settings]:
         """The costmap and the rules that the robot's node or plugin would have for that map."""

@@ -1,14 +1,13 @@
 """Translates the `planner_server` section of Nav2's parameter file into our settings."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from astar_planner.navigation.planner_choice import PlannerChoice
 from astar_planner.navigation.settings import BeyondMapSettings, NavigationSettings, SavingSettings
 from astar_planner.params.node_settings import ServerSettings
 from astar_planner.params.parameter_reader import ParameterReader
-from astar_planner.planners.kinematic.lattice.lattice_file import load_lattice
 from astar_planner.planners.registry import PLANNERS, planners_by_setting
 from astar_planner.settings import (
     AlgorithmSettings,
@@ -137,6 +136,28 @@ def replaced_plugin(read: ParameterReader) -> str:
 def read_planner(
     read: ParameterReader, plugin: str, route_graph: str, earlier: Iterable[PlannerChoice] = ()
 ) -> PlannerChoice:
+    """As `read_planner_settings`, with its files read, so that no goal finds a bad one."""
+    return with_site(read_planner_settings(read, plugin, route_graph), read.prefix, earlier)
+
+
+def with_site(
+    choice: PlannerChoice, prefix: str, earlier: Iterable[PlannerChoice] = ()
+) -> PlannerChoice:
+    """Reads the files that it names, or shares those of an earlier one that names the same."""
+    settings = choice.settings
+    same = (other.site for other in earlier if site_key(other.settings) == site_key(settings))
+    site = next(same, None) or load_site(settings, prefix)
+    if lattice := site.lattice:
+        settings = replace(
+            settings,
+            turning_radius=lattice.turning_radius,
+            turn_in_place=lattice.turns_in_place,
+            allow_sideways=lattice.moves_sideways,
+        )
+    return replace(choice, settings=settings, site=site)
+
+
+def read_planner_settings(read: ParameterReader, plugin: str, route_graph: str) -> PlannerChoice:
     """Reads one planner id's section, with the names and the defaults of Nav2's `plugin`."""
     translate = _PLUGINS[plugin.replace("/", "::")]
     values = translate(read)
@@ -149,16 +170,12 @@ def read_planner(
     )
     if keeps_heading:
         values["goal_heading_mode"] = "ALL_DIRECTION"
-    settings = Settings(**values)
-    # Read now, so that a bad file is refused before any goal. Ids that name the same share them.
-    same = (choice.site for choice in earlier if site_key(choice.settings) == site_key(settings))
-    site = next(same, None) or load_site(settings)
     # Only these two apply: the behavior tree decides when to plan, and when the robot has arrived.
     route = NavigationSettings(
         **read.fields(NavigationSettings, "switch_margin", "max_route_deviation")
     )
     beyond_map, saving = read.group(BeyondMapSettings), read.group(SavingSettings)
-    return PlannerChoice(plugin, settings, route, keeps_heading, site, beyond_map, saving)
+    return PlannerChoice(plugin, Settings(**values), route, keeps_heading, None, beyond_map, saving)
 
 
 def _grid_planner_defaults(read: ParameterReader, **defaults: object) -> dict[str, Any]:
@@ -196,18 +213,13 @@ def _smac_hybrid(read: ParameterReader) -> dict[str, Any]:
 
 
 def _smac_lattice(read: ParameterReader) -> dict[str, Any]:
-    path = read.value("lattice_filepath", _RULES["lattice_filepath"], "")
-    try:
-        lattice = load_lattice(path) if path else None
-    except ValueError as error:
-        raise ValueError(f"{read.prefix}lattice_filepath: {error}") from error
     return _smac_feasible(read) | {
         "planner": "lattice",
-        "lattice_filepath": path,
+        **read.fields(Settings, "lattice_filepath"),
         # With no file, Nav2 falls back on its sample for a car.
-        "turning_radius": lattice.turning_radius if lattice else 0.5,
-        "turn_in_place": bool(lattice and lattice.turns_in_place),
-        "allow_sideways": bool(lattice and lattice.moves_sideways),
+        "turning_radius": 0.5,
+        "turn_in_place": False,
+        "allow_sideways": False,
         "allow_reverse": read.value("allow_reverse_expansion", _RULES["allow_reverse"], False),
         **read.fields(Settings, non_straight_penalty=1.05, rotation_penalty=5.0),
     }

@@ -30,7 +30,7 @@ from astar_planner.params.parameter_file import (
     read_sections,
 )
 from astar_planner.params.parameter_reader import ParameterReader
-from astar_planner.params.planner_section import is_replaceable, plugin_of, read_planner
+from astar_planner.params.planner_section import is_replaceable, plugin_of, read_planner_settings
 from astar_planner.params.spelling import similar_names
 from astar_planner.settings import Rule
 
@@ -163,10 +163,8 @@ def _nav2_setup(sections: dict[str, Any]) -> Nav2Setup:
     common = vars(read.group(ServerSettings))
     for name in common["planner_plugins"]:
         if is_replaceable(plugin := plugin_of(read, name)):
-            earlier = setup.planners.values()
-            setup.planners[name] = read_planner(
-                read.under(name), plugin, common["route_graph"], earlier
-            )
+            choice = read_planner_settings(read.under(name), plugin, common["route_graph"])
+            setup.planners[name] = choice
         else:
             setup.other_planners[name] = plugin or "no plugin"
     if not setup.planners:
