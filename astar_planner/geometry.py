@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 
+MAX_YAW_STEP = 0.15  # radians from one pose of a turn to the next
 _SQUARE = 0.006  # radians by which a step may lead backwards, and still count as sideways
 
 
@@ -107,6 +108,31 @@ def distances_along(poses: Floats) -> Floats:
     """How far each pose lies from the first, along the path."""
     steps = np.hypot(np.diff(poses[:, 0]), np.diff(poses[:, 1]))
     return np.concatenate([[0.0], steps.cumsum()])
+
+
+def subdivide(
+    tails: Floats, heads: Floats, longest: float
+) -> tuple[Floats, Floats, NDArray[np.intp]]:
+    """Cuts segments into equal pieces that are shorter than `longest`.
+
+    Each row starts with x and y, and any further columns are interpolated too. A segment and its
+    reverse are cut at exactly the same points.
+
+    Returns:
+        The pieces' tails and heads, and the index of the segment that each is part of.
+
+    >>> tails, heads, _ = subdivide(np.array([(0.0, 0.0)]), np.array([(3.0, 0.0)]), 2.0)
+    >>> tails.tolist(), heads.tolist()
+    ([[0.0, 0.0], [1.5, 0.0]], [[1.5, 0.0], [3.0, 0.0]])
+    """
+    counts = (np.hypot(*(heads - tails)[:, :2].T) / longest).astype(int) + 1
+    which = np.repeat(np.arange(len(counts)), counts)
+    before = (np.arange(len(which)) - (counts.cumsum() - counts)[which])[:, None]
+    whole, tails, heads = counts[which, None], tails[which], heads[which]
+    first, last = (
+        tails * ((whole - done) / whole) + heads * (done / whole) for done in (before, before + 1)
+    )
+    return first, last, which
 
 
 def wrap(angles: Floats) -> Floats:

@@ -4,6 +4,7 @@ import argparse
 import itertools
 import math
 import multiprocessing
+import sys
 import time
 from pathlib import Path
 
@@ -12,12 +13,15 @@ from measuring import Row, print_table
 from workloads import public_map
 
 import astar_planner as ap
-from astar_planner.geometry import distances_along, turn_between
+from astar_planner.geometry import turn_between
 from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.simulated_robot import SimulatedRobot
 from astar_planner.sim.trips import Trip, TripMaker
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from drivable import sharpest_turn
 
 SEED = 5
 PEER_SECONDS = 20
@@ -156,14 +160,6 @@ def durations(shared: Path) -> list[Row]:
     tasks = itertools.product([shared], ("depot", "aws_hospital", "warehouse"), ROBOTS)
     with multiprocessing.Pool() as pool:
         return pool.starmap(duration_errors, tasks, chunksize=1)
-
-
-def sharpest_turn(poses: np.ndarray) -> float:
-    """In degrees within 10 cm, leaving out 30 cm at each end."""
-    along, (dx, dy) = distances_along(poses), np.diff(poses[:, :2], axis=0).T
-    stations = np.arange(0.3, along[-1] - 0.3, 0.02)
-    headings = np.interp(stations, (along[1:] + along[:-1]) / 2, np.unwrap(np.arctan2(dy, dx)))
-    return math.degrees(np.abs(headings[5:] - headings[:-5]).max(initial=0))
 
 
 def bends(shared: Path) -> list[Row]:

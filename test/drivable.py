@@ -1,9 +1,11 @@
-"""What every path of Hybrid A* must satisfy, checked from its poses alone."""
+"""Whether a path can be driven, judged from its poses alone."""
 
 import math
 
 import numpy as np
 import pytest
+
+from astar_planner.geometry import distances_along
 
 
 def travels_and_turns(poses):
@@ -12,6 +14,14 @@ def travels_and_turns(poses):
     turns = np.angle(np.exp(1j * np.diff(yaws)))
     steps = np.diff(poses[:, :2], axis=0) @ (1, 1j) * np.exp(-1j * (yaws[:-1] + turns / 2))
     return steps.real, steps.imag, turns
+
+
+def sharpest_turn(poses):
+    """In degrees within 10 cm, leaving out 30 cm at each end."""
+    along, (dx, dy) = distances_along(poses), np.diff(poses[:, :2], axis=0).T
+    stations = np.arange(0.3, along[-1] - 0.3, 0.02)
+    headings = np.interp(stations, (along[1:] + along[:-1]) / 2, np.unwrap(np.arctan2(dy, dx)))
+    return math.degrees(np.abs(headings[5:] - headings[:-5]).max(initial=0))
 
 
 def assert_drivable(plan, cell, turning_radius=0.4, allow_reverse=False, turn_in_place=True):

@@ -29,7 +29,7 @@ from astar_planner.navigation.avoidance import Avoidance
 from astar_planner.navigation.navigator import State
 from astar_planner.perception.observations import SensorSettings, cloud_observation
 from astar_planner.perception.tracks import predicted_ways
-from astar_planner.planners.timed.space_time_planner import SpaceTimePlanner, with_berths
+from astar_planner.planners.timed.space_time_planner import SpaceTimePlanner, with_buffers
 from astar_planner.sim.crowd import load_crowd
 from astar_planner.sim.demo_scene import DEMO_MAP
 from astar_planner.sim.driving import Driver
@@ -384,7 +384,7 @@ def test_a_timed_path_is_valid_drivable_and_ends_at_the_goal(seed):
     ]
     route, velocity = planner.plan(start, goal).poses, Velocity(random.uniform(0, 1), 0)
     poses, times = SpaceTimePlanner(planner).plan(
-        start, velocity, route, with_berths(tracks, 0.35, 1), limits
+        start, velocity, route, with_buffers(tracks, 0.35, 1), limits
     )
     assert planner.costmap.is_path_valid(poses)
     assert (tuple(poses[0]), tuple(poses[-1]), times[0]) == (start, goal, 0)

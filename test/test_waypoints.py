@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from drivable import sharpest_turn
 from hypothesis import given
 from scenes import (
     box_robot,
@@ -26,14 +27,6 @@ from astar_planner.sim.scene import Disc, Door
 from astar_planner.sim.trips import Trip
 
 SQUARE = [Pose(2, 2), Pose(6, 2), Pose(6, 6), Pose(2, 6), Pose(2, 2, -math.pi / 2)]
-
-
-def sharpest_turn(poses):
-    """In degrees within 10 cm."""
-    along, (dx, dy) = distances_along(poses), np.diff(poses[:, :2], axis=0).T
-    stations = np.arange(0.3, along[-1] - 0.3, 0.02)
-    headings = np.interp(stations, (along[1:] + along[:-1]) / 2, np.unwrap(np.arctan2(dy, dx)))
-    return math.degrees(np.abs(headings[5:] - headings[:-5]).max())
 
 
 def drive(grid, robot, trip, **settings):

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats, Pose, subdivide
 
 Polyline: TypeAlias = list[tuple[float, float]]
 _SPACING = 0.05  # metres between poses, as Nav2's controllers expect
@@ -33,10 +33,8 @@ def path_through(corners: Polyline, robot: Pose, yaw: float | None) -> Floats:
         return np.array(
             [(*corners[0], robot.yaw if each is None else each) for each in (None, yaw)]
         )
-    steps = np.diff(np.array(corners) @ (1, 1j))
-    counts = np.ceil(np.abs(steps) / _SPACING).astype(int)
-    pieces = np.repeat(steps / counts, counts)
-    places, yaws = complex(*corners[0]) + np.append(0, pieces.cumsum()), np.angle(pieces)
-    poses = np.column_stack([places.real, places.imag, np.append(yaws, yaws[-1])])
-    poses[-1] = *corners[-1], poses[-1, 2] if yaw is None else yaw
-    return poses
+    points = np.array(corners)
+    tails, _, which = subdivide(points[:-1], points[1:], _SPACING)
+    yaws = np.angle(np.diff(points @ (1, 1j)))[which]
+    last = *corners[-1], yaws[-1] if yaw is None else yaw
+    return np.vstack([np.column_stack([tails, yaws]), last])

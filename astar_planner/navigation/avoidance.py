@@ -15,7 +15,7 @@ from astar_planner.planners.timed.space_time_planner import (
     HORIZON,
     SpaceTimePlanner,
     TimedPath,
-    with_berths,
+    with_buffers,
 )
 
 _TIMES = np.linspace(0, HORIZON, 17)
@@ -84,7 +84,7 @@ class Avoidance:
         caution = self._caution(_Headway(now, pose, float(along[-1])))
         if caution < _LEAST_CAUTION:  # the way on may need a move that the search lacks, as backing
             return None
-        moving = with_berths(tracks, settings.personal_space, caution)
+        moving = with_buffers(tracks, settings.personal_space, caution)
         if self._meets(moving, pose, velocity, route, along):
             self._conflict_at = now
         elif not is_rejoining or _is_on_route(pose, route, along):
@@ -137,8 +137,8 @@ class Avoidance:
             tracks[:, :1] + 1j * tracks[:, 1:2] + (tracks[:, 2:3] + 1j * tracks[:, 3:4]) * _TIMES
         )
         body = np.abs(discs[:, 0]).max() + discs[0, 1]
-        berths = tracks[:, 5:6] + tracks[:, 6:7] * _TIMES
-        return bool((np.abs(predicted - places) < body + tracks[:, 4:5] + berths).any())
+        buffers = tracks[:, 5:6] + tracks[:, 6:7] * _TIMES
+        return bool((np.abs(predicted - places) < body + tracks[:, 4:5] + buffers).any())
 
 
 def _bearing(pose: Pose, route: Floats, along: Floats) -> float:

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.errors import GoalOccupiedError
-from astar_planner.geometry import Floats, Pose, cusps_of, describe
+from astar_planner.geometry import MAX_YAW_STEP, Floats, Pose, cusps_of, describe
 from astar_planner.planners._polyline import length_of
 from astar_planner.planners.planner import Plan, Planner, Query, joined_plans
 from astar_planner.planners.wrapper import PlannerWrapper
 from astar_planner.settings import checked
 
-# Metres across the line, and radians, by which a robot may be off it.
-_CAN_GO_ON, _IS_IN_DOCK = (0.04, 0.1), (0.15, 0.3)
+# Metres across the dock's line, and radians off it, within which a robot may drive on into the
+# dock; and within which it must leave by that line.
+_ON_THE_LINE, _NEAR_THE_LINE = (0.04, 0.1), (0.15, 0.3)
 _MERGE_SLOPE = 0.1  # at which a path that starts beside the line joins it
-_MOST_TURN = 0.15  # radians from one pose to the next
-_NOSE_GAP = 0.3  # metres to a wall, within which a robot that is switched on counts as docked
+_DOCKED_GAP = 0.3  # metres to a wall, within which a robot that is switched on counts as docked
 
 
 class DockingPlanner(PlannerWrapper):
@@ -50,7 +50,9 @@ class DockingPlanner(PlannerWrapper):
     def path_cost(self, poses: Floats) -> float:
         """As its other planner sees it. No traffic rule forbids a dock's straight."""
         docks = [dock for dock in (self._last_goal, self._dock_left) if dock]
-        is_outside = ~np.any([self._is_on_straight(poses, dock, *_CAN_GO_ON) for dock in docks], 0)
+        is_outside = ~np.any(
+            [self._is_on_straight(poses, dock, *_ON_THE_LINE) for dock in docks], 0
+        )
         outside = np.flatnonzero(np.broadcast_to(is_outside, len(poses)))
         between = poses[outside[0] : outside[-1] + 1] if len(outside) else poses[:1]
         return self._planner.path_cost(between) + length_of(poses) - length_of(between)
@@ -60,7 +62,10 @@ class DockingPlanner(PlannerWrapper):
 
     def _plan(self, query: Query) -> Plan:
         start, goal = query.start, query.goal
-        if not query.is_waypoint and self._is_on_straight(np.array([start]), goal, *_CAN_GO_ON)[0]:
+        if (
+            not query.is_waypoint
+            and self._is_on_straight(np.array([start]), goal, *_ON_THE_LINE)[0]
+        ):
             parts = [self._straight_plan(self._approach(start, goal))]
         elif (turn := self._turn_on_the_staging_pose(query)) is not None:
             approach = self._approach(Pose(*turn[-1].tolist()), goal)
@@ -87,12 +92,12 @@ class DockingPlanner(PlannerWrapper):
     def _turn_on_the_staging_pose(self, query: Query) -> Floats | None:
         """For a robot that is all but there. A step of millimetres would leave its gear unclear."""
         start, staging = query.start, self._staging_pose(query.goal)
-        is_there = math.dist(start[:2], staging[:2]) <= _CAN_GO_ON[0]
+        is_there = math.dist(start[:2], staging[:2]) <= _ON_THE_LINE[0]
         if query.is_waypoint or self.min_turning_radius or not is_there:
             return None
         turn = math.remainder(staging.yaw - start.yaw, math.tau)
         end = start._replace(yaw=start.yaw + turn)
-        poses = np.linspace(start, end, math.ceil(abs(turn) / _MOST_TURN) + 1)
+        poses = np.linspace(start, end, math.ceil(abs(turn) / MAX_YAW_STEP) + 1)
         return poses if self._fits_along(poses) else None
 
     def _by_the_staging_poses(self, query: Query) -> list[Plan]:
@@ -127,10 +132,10 @@ class DockingPlanner(PlannerWrapper):
         if self._is_first and self._faces_a_wall(start):
             docks = [start]
         for dock in filter(None, docks):
-            if self._is_on_straight(np.array([start]), dock, *_IS_IN_DOCK)[0]:
+            if self._is_on_straight(np.array([start]), dock, *_NEAR_THE_LINE)[0]:
                 left = self._distance + self._gear * dock.inverse().compose(start).x
                 way_out = self._line(start, start.compose(Pose(-self._gear * left, 0)))
-                if left <= _CAN_GO_ON[0]:
+                if left <= _ON_THE_LINE[0]:
                     continue
                 if field.is_clear(way_out):
                     self._dock_left = dock
@@ -141,7 +146,7 @@ class DockingPlanner(PlannerWrapper):
         return np.array([start])
 
     def _faces_a_wall(self, start: Pose) -> bool:
-        ahead = self._line(start, start.compose(Pose(self._gear * _NOSE_GAP, 0)))
+        ahead = self._line(start, start.compose(Pose(self._gear * _DOCKED_GAP, 0)))
         return not self._costmap.field.is_clear(ahead)
 
     def _is_on_straight(

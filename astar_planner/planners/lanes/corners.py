@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.costmap.costs import MAX_OPEN
-from astar_planner.geometry import Floats, distances_along, wrap
+from astar_planner.geometry import MAX_YAW_STEP, Floats, distances_along, wrap
 from astar_planner.graphs.route_graph import Indices
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.traffic.rules import surcharges
 
 _SLIGHTEST_CORNER = 0.01  # radians
-_MOST_TURN = 0.15  # radians from one pose to the next
 _HAIRPIN = 3.0  # radians; a sharper corner gets no arc
 _TIGHTEST_ARC = 0.1  # metres; a follower would turn on the spot anyway
 
@@ -23,7 +22,7 @@ class LaneLine(NamedTuple):
     """Poses along lanes.
 
     Attributes:
-        steps: For each, the step of the lanes that it lies on or stands in for.
+        steps: For each, the step of the lanes that it lies on or replaces.
         is_drivable: False round the corners that a kinematic planner must find a way through.
     """
 
@@ -53,8 +52,8 @@ def with_round_corners(planner: Planner, poses: Floats, steps: Indices, reach: f
         first, end = np.searchsorted(along, along[corner] + np.array([-1, 1]) * (lead + 1e-3))
         first = max(first, done)
         pieces += [poses[done:first], curve]
-        stood_in_for = np.linspace(min(first, corner), max(end - 1, corner), len(curve))
-        piece_steps += [steps[done:first], steps[stood_in_for.round().astype(int)]]
+        replaced = np.linspace(min(first, corner), max(end - 1, corner), len(curve))
+        piece_steps += [steps[done:first], steps[replaced.round().astype(int)]]
         done = end
     poses, steps = np.vstack([*pieces, poses[done:]]), np.concatenate([*piece_steps, steps[done:]])
     is_new = np.abs(np.diff(poses, axis=0, prepend=np.inf)).max(axis=1) > 1e-6  # two arcs may meet
@@ -91,7 +90,7 @@ def _corner(
         radii.add(0.0)
     for radius in sorted(radii, reverse=True):
         lead, cell = radius * math.tan(abs(turn) / 2), planner.costmap.grid.resolution
-        count = math.ceil(abs(turn) * max(radius / cell, 1 / _MOST_TURN))
+        count = math.ceil(abs(turn) * max(radius / cell, 1 / MAX_YAW_STEP))
         turned = np.linspace(0, turn, count + 1)
         local = 1j * math.copysign(radius, turn) * (1 - np.exp(1j * turned)) - lead
         points = place + local * cmath.exp(1j * yaw)

@@ -42,7 +42,7 @@ class RampBlockedError(Exception):
         self.step, self.reason = step, reason
 
 
-class _Departure(NamedTuple):
+class _OffLane(NamedTuple):
     """The poses of a `LaneLine` that a planner's path replaces, and the ends of that path."""
 
     first: int
@@ -83,23 +83,17 @@ class LanePathMaker:
             is_blocked[self._blocked_poses(line.poses, first, end)] = True
         if is_blocked.any() and not self._reach:
             raise LaneBlockedError(line.steps[is_blocked])
-        departures = self._departures(line.poses, is_kept & ~self._is_near(line.poses, is_blocked))
+        parts = self._off_lane_parts(line.poses, is_kept & ~self._is_near(line.poses, is_blocked))
 
-        passing = [
-            departure
-            for departure in departures
-            if is_blocked[departure.first : departure.end].any()
-        ]
-        if failed := [departure for departure in passing if not self._pass(line, departure)]:
-            indices = np.concatenate(
-                [np.arange(departure.first, departure.end) for departure in failed]
-            )
+        passing = [part for part in parts if is_blocked[part.first : part.end].any()]
+        if failed := [part for part in passing if not self._pass(line, part)]:
+            indices = np.concatenate([np.arange(part.first, part.end) for part in failed])
             raise LaneBlockedError(line.steps[indices[is_blocked[indices]]])
         legs = [
-            self._pass(line, departure) if departure in passing else self._connect(line, departure)
-            for departure in departures
+            self._pass(line, part) if part in passing else self._connect(line, part)
+            for part in parts
         ]
-        poses = self._joined(line, departures, [leg.poses for leg in legs if leg])
+        poses = self._joined(line, parts, [leg.poses for leg in legs if leg])
         if (blocked := self._field.first_blocked(poses)) is not None:
             # A polygon may begin a part within its padding of an obstacle, but not pass there.
             nearest = np.hypot(*(line.poses[:, :2] - poses[blocked, :2]).T).argmin()
@@ -143,31 +137,31 @@ class LanePathMaker:
         is_near: NDArray[np.bool_] = first < end
         return is_near
 
-    def _departures(self, poses: Floats, is_kept: NDArray[np.bool_]) -> list[_Departure]:
+    def _off_lane_parts(self, poses: Floats, is_kept: NDArray[np.bool_]) -> list[_OffLane]:
         """The first starts at the start, and the last ends at the goal. They may hold no pose."""
-        departures, start, first = [], self._query.start, 0
+        parts, start, first = [], self._query.start, 0
         for end, resumes in _runs(is_kept):
-            departures.append(_Departure(first, end, start, Pose(*poses[end].tolist())))
+            parts.append(_OffLane(first, end, start, Pose(*poses[end].tolist())))
             start, first = Pose(*poses[resumes - 1].tolist()), resumes
-        return [*departures, _Departure(first, len(poses), start, self._query.goal)]
+        return [*parts, _OffLane(first, len(poses), start, self._query.goal)]
 
-    def _connect(self, line: LaneLine, departure: _Departure) -> Plan:
+    def _connect(self, line: LaneLine, part: _OffLane) -> Plan:
         try:
-            return self.leg(departure.start, departure.goal)
+            return self.leg(part.start, part.goal)
         except _ENDS_NOT_JOINED as error:
-            is_first = departure.start is self._query.start
-            if departure.goal is self._query.goal or (
+            is_first = part.start is self._query.start
+            if part.goal is self._query.goal or (
                 is_first and isinstance(error, StartOccupiedError)
             ):
                 raise
-            step = line.steps[departure.end]
+            step = line.steps[part.end]
             raise RampBlockedError(step, error) if is_first else LaneBlockedError([step]) from None
 
-    def _pass(self, line: LaneLine, departure: _Departure) -> Plan | None:
-        ends = departure.start, departure.goal
+    def _pass(self, line: LaneLine, part: _OffLane) -> Plan | None:
+        ends = part.start, part.goal
         if ends not in self._passes:
-            lane = line.poses[max(departure.first - 1, 0) : departure.end + 1]
-            planner = corridor_planner(self._planner_to(departure.goal), lane, ends, self._reach)
+            lane = line.poses[max(part.first - 1, 0) : part.end + 1]
+            planner = corridor_planner(self._planner_to(part.goal), lane, ends, self._reach)
             try:
                 self._passes[ends] = self._leg(*ends, planner)
             except (*_ENDS_NOT_JOINED, SearchLimitError, OutsideMapError):
@@ -182,9 +176,9 @@ class LanePathMaker:
         cancel = self._query.termination.is_over
         return (planner or self._planner_to(goal)).plan(start, goal, tolerance, cancel=cancel)
 
-    def _joined(self, line: LaneLine, departures: list[_Departure], legs: list[Floats]) -> Floats:
+    def _joined(self, line: LaneLine, parts: list[_OffLane], legs: list[Floats]) -> Floats:
         pieces = [legs[0]]
-        for before, after, leg in zip(departures, departures[1:], legs[1:], strict=False):
+        for before, after, leg in zip(parts, parts[1:], legs[1:], strict=False):
             pieces += [line.poses[before.end : after.first], leg]
         poses = np.vstack([*(piece[:-1] for piece in pieces), pieces[-1][-1]])
         if self._reach and not self._planner.uses_heading:

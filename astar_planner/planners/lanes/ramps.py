@@ -10,7 +10,7 @@ from astar_planner.planners.grid.distance_field import DistanceField
 from astar_planner.planners.lanes.network import Ramps
 from astar_planner.search.termination import TerminationCondition
 
-WIDEST_SLACK = 1.5  # metres longer than the shortest that a ramp may ever be
+_WIDEST_SLACK = 1.5  # metres longer than the shortest that a ramp may ever be
 
 
 class RampFinder:
@@ -40,7 +40,7 @@ class RampFinder:
         distances = self._on_the_grid(place, reach, self.cells[points], termination)
         if np.isinf(distances).all():  # then the planner that tries will say why
             distances = straight
-        is_near = distances <= distances.min() + WIDEST_SLACK
+        is_near = distances <= distances.min() + _WIDEST_SLACK
         # Cell centres and eight directions are coarse. Where nothing is in the way, be exact.
         has_line_of_sight = distances <= 1.09 * straight + 2 * self._grid.resolution
         return Ramps(points[is_near], np.where(has_line_of_sight, straight, distances)[is_near])
@@ -52,4 +52,4 @@ class RampFinder:
         source = nearest_open(self.terrain, self._grid.to_grid(place.x, place.y), reach / cell + 1)
         if not source:
             return np.full(len(cells), np.inf)
-        return self._field.to_nearest(source, cells, WIDEST_SLACK / cell, termination) * cell
+        return self._field.to_nearest(source, cells, _WIDEST_SLACK / cell, termination) * cell

@@ -287,13 +287,13 @@ cdef class SpaceTimeSearch:
         cdef double dx = self.route[i, 0] - node.state.x, dy = self.route[i, 1] - node.state.y
         return dx * dx + dy * dy
 
-    cdef inline double berth_at(self, Py_ssize_t track, double time) noexcept nogil:
+    cdef inline double buffer_at(self, Py_ssize_t track, double time) noexcept nogil:
         return self.tracks[track, 5] + self.tracks[track, 6] * time
 
     cdef void find_tracks(
         self, const MotionState* state, double time, double seconds, TrackList* found
     ) noexcept nogil:
-        """Those whose berth the robot could enter within that long."""
+        """Those whose buffer the robot could enter within that long."""
         cdef Py_ssize_t last = self.discs.shape[0] - 1, i
         cdef double body = max(fabs(self.discs[0, 0]), fabs(self.discs[last, 0])) + self.discs[0, 1]
         cdef double speed = state.speed + self.limits.acceleration * seconds / 2
@@ -304,7 +304,7 @@ cdef class SpaceTimeSearch:
             velocity = point(self.tracks[i, 2], self.tracks[i, 3])
             at.x = self.tracks[i, 0] + middle * velocity.x
             at.y = self.tracks[i, 1] + middle * velocity.y
-            reach = body + self.tracks[i, 4] + self.berth_at(i, middle)
+            reach = body + self.tracks[i, 4] + self.buffer_at(i, middle)
             reach += seconds * (min(speed, self.limits.speed) + distance(point(0, 0), velocity) / 2)
             if distance(at, point(state.x, state.y)) < reach and found.count < MOST_TRACKS:
                 found.indices[found.count] = i
@@ -315,13 +315,13 @@ cdef class SpaceTimeSearch:
         const TrackList* near,
     ) noexcept nogil:
         """Of the step from a to b, from each track's least gap to the body during it."""
-        cdef double total = 0, worst, offset, berth, share, gap, depth, approach
+        cdef double total = 0, worst, offset, buffer, share, gap, depth, approach
         cdef Point start, own, apart, closing
         cdef const double* track
         cdef Py_ssize_t i, disc
         for i in range(near.count):
             track, worst = &self.tracks[near.indices[i], 0], 0
-            berth = self.berth_at(near.indices[i], time + seconds / 2)
+            buffer = self.buffer_at(near.indices[i], time + seconds / 2)
             for disc in range(self.discs.shape[0]):
                 offset = self.discs[disc, 0]
                 start = point(a.state.x + offset * a.ahead_x, a.state.y + offset * a.ahead_y)
@@ -332,7 +332,7 @@ cdef class SpaceTimeSearch:
                 closing = point(own.x - seconds * track[2], own.y - seconds * track[3])
                 share = min(max(_dot(apart, closing) / (_dot(closing, closing) + 1e-12), 0.0), 1.0)
                 gap = distance(apart, point(share * closing.x, share * closing.y))
-                gap = (gap - self.discs[disc, 1] - track[4]) / berth
+                gap = (gap - self.discs[disc, 1] - track[4]) / buffer
                 if gap < 1:
                     depth = (1 - gap) * (1 - gap)
                     depth += self.risk.contact * min(max(0.5 - 2 * gap, 0.0), 1.0)

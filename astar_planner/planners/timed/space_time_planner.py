@@ -7,7 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from astar_planner.costmap.change_tracker import ChangeTracker
-from astar_planner.geometry import Floats, Pose, Velocity, distances_along, travels_of, wrap
+from astar_planner.geometry import (
+    Floats,
+    Pose,
+    Velocity,
+    distances_along,
+    subdivide,
+    travels_of,
+    wrap,
+)
 from astar_planner.perception.tracks import Track, track_array
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.timed._search import HORIZON as HORIZON
@@ -15,7 +23,8 @@ from astar_planner.planners.timed._search import SpaceTimeSearch
 from astar_planner.robot import Robot
 from astar_planner.settings import MotionSettings
 
-# How fast the berth round a prediction grows, in m/s: for anyone, and by their speed and its doubt.
+# How fast the safety buffer round a prediction grows, in m/s: for any track, for each m/s of its
+# speed, and for each of that speed's standard deviation.
 _SPREADING, _SPREADING_BY_SPEED, _SPREADING_BY_STD = 0.18, 0.1, 0.3
 _RISK = {"weight": 19.0, "fading": 1.3, "approach": 1.5, "contact": 3.0}  # see `RiskWeights`
 _ROUTE_SPACING = 0.15  # metres
@@ -62,9 +71,9 @@ class SpaceTimePlanner:
         Args:
             pose, velocity: The robot's, now.
             route: What is left of it.
-            tracks: From `with_berths`.
+            tracks: From `with_buffers`.
             limits: How the robot can drive.
-            caution: A factor on the cost of coming within a berth.
+            caution: A factor on the cost of coming within a buffer.
         """
         with self._costmap.read_lock():
             grid, along = self._costmap.grid, distances_along(route)
@@ -148,18 +157,18 @@ class SpaceTimePlanner:
             junction = route[first].tolist()
             time += max(math.dist((x, y), junction[:2]) / speed, 0.1)
             junction[2] = yaw + math.remainder(junction[2] - yaw, math.tau)
-            path = _subdivided(np.vstack([motion, [*junction, time]]), spacing)
+            path = _timed_path(np.vstack([motion, [*junction, time]]), spacing)
             if field.is_clear(path.poses):
                 path.poses[-1] = route[first]
                 later = time + (along[first + 1 :] - along[first]) / speed
                 return TimedPath(
                     np.vstack([path.poses, route[first + 1 :]]), np.append(path.times, later)
                 )
-        path = _subdivided(motion, spacing)
+        path = _timed_path(motion, spacing)
         return path if field.is_clear(path.poses) else None
 
 
-def with_berths(tracks: Sequence[Track], personal_space: float, caution: float) -> Floats:
+def with_buffers(tracks: Sequence[Track], personal_space: float, caution: float) -> Floats:
     """Each track's x, y, vx, vy and radius; the gap to leave to it now, and how fast that grows."""
     rows = track_array(tracks)
     speeds = np.hypot(rows[:, 2], rows[:, 3])
@@ -182,12 +191,8 @@ def covering_discs(robot: Robot) -> Floats:
     return np.column_stack([xs, np.full(count, math.hypot(half_length, half_width))])
 
 
-def _subdivided(rows: Floats, spacing: float) -> TimedPath:
-    """The same straight pieces, with poses no more than `spacing` apart."""
-    steps = np.diff(rows, axis=0)
-    counts = (np.hypot(steps[:, 0], steps[:, 1]) / spacing).astype(int) + 1
-    pieces = np.repeat(np.arange(len(steps)), counts)
-    shares = (np.arange(len(pieces)) - (counts.cumsum() - counts)[pieces]) / counts[pieces]
-    rows = np.vstack([rows[pieces] + shares[:, None] * steps[pieces], rows[-1]])
+def _timed_path(rows: Floats, spacing: float) -> TimedPath:
+    """Through rows of x, y, yaw and time, with poses no more than `spacing` apart."""
+    rows = np.vstack([subdivide(rows[:-1], rows[1:], spacing)[0], rows[-1]])
     rows[1:, 2] = wrap(rows[1:, 2])
     return TimedPath(rows[:, :3], rows[:, 3])
