@@ -13,7 +13,6 @@ import astar_planner as ap
 from astar_planner import GridMap, Pose, Robot
 from astar_planner.cli.main import main
 from astar_planner.fleet import Fleet, FleetRobot, RobotState
-from astar_planner.fleet.roadmap import Roadmap
 from astar_planner.graphs import RouteGraph
 from astar_planner.sim.fleet_robots import IdealRobot, bodies_touch
 from astar_planner.sim.fleet_run import FleetRun, RunOptions
@@ -26,9 +25,9 @@ SMALL = FleetRobot(Robot(0.2), speed=1.0, turn_rate=2.0)
 class Floor:
     """Robots that are named by their numbers. Every step checks that none touches anything."""
 
-    def __init__(self, data, starts, goals=(), kinds=None, lanes=None):
+    def __init__(self, data, starts, goals=(), kinds=None, lanes=None, **zones):
         self.kinds, self.scene = kinds or [SMALL] * len(starts), Scene(GridMap(data))
-        self.fleet = Fleet(self.scene.grid, dict(enumerate(self.kinds)), lanes)
+        self.fleet = Fleet(self.scene.grid, dict(enumerate(self.kinds)), lanes, **zones)
         self.robots = [IdealRobot(*each) for each in zip(self.kinds, starts, strict=True)]
         self.now, self.paused, self.silent, self.trail = 0.0, set(), set(), []
         for name, goal in enumerate(goals):
@@ -41,7 +40,7 @@ class Floor:
                 if name not in self.silent:
                     self.fleet.set_pose(name, robot.pose, self.now)
             for name, path in self.fleet.step(self.now).items():
-                self.robots[name].set_path(path)
+                self.robots[name].set_path(path, self.fleet.speed_limits(name).places(path))
             self.now += 0.2
             for name, robot in enumerate(self.robots):
                 if name not in self.paused:
@@ -172,7 +171,10 @@ def test_no_one_is_led_through_a_robot_that_strayed_and_fell_silent():
 def test_a_stop_ends_only_when_fresh_poses_show_the_robot_at_rest(jump):
     site = Floor(floor(10, 6), [Pose(1, 3)], [Pose(9, 3)])
     site.run(1)
-    site.robots[0].pose, site.robots[0].set_path = Pose(2, 5), id  # it ignores the stop
+    site.robots[0].pose, site.robots[0].set_path = (
+        Pose(2, 5),
+        lambda *_: None,
+    )  # it ignores the stop
     site.run(0.4)
     site.now += jump
     assert [site.run(0.2) for _ in range(12)] == [["STOPPING"]] * 12
@@ -235,6 +237,110 @@ def test_robots_keep_to_one_way_lanes():
     assert (y.max(axis=1) > 4.9).all()
 
 
+def test_one_that_never_turns_to_its_goals_heading_makes_way_and_keeps_its_goal():
+    site = Floor(corridor(6), [Pose(4, 0.5), Pose(0.5, 0.5)], [Pose(5, 0.5, 3), Pose(11, 0.5)])
+    first, set_path = site.robots[0], site.robots[0].set_path
+    first.set_path = lambda path, _: set_path(
+        np.vstack([path[:-1], [(*path[-1, :2], path[-2, 2])]])
+    )
+    assert (site.run(40), site.trips()) == (["OFF_HEADING", "IDLE"], [0, 1])
+    first.set_path = set_path
+    assert (site.run(60), site.trips()) == (["IDLE"] * 2, [1, 1])
+
+
+def test_one_that_turns_to_its_goals_heading_late_has_arrived():
+    site = Floor(floor(6, 6), [Pose(3, 3)], [Pose(3, 3, 2)])
+    site.paused = {0}
+    assert site.run(12) == ["OFF_HEADING"]
+    site.paused = set()
+    assert (site.run(2), site.trips()) == (["IDLE"], [1])
+
+
+def over_the_lower_door(value):
+    """A mask for `two_doors`, from x = 4 to 6 and up to y = 2."""
+    return GridMap([[value]], resolution=2.0, origin=Pose(4, 0))
+
+
+def takes_the_upper_door(site):
+    assert (site.run(90), site.trips()) == (["IDLE"], [1])
+    return max(poses[0].y for poses in site.trail) > 6.5
+
+
+def test_a_keep_out_zone_is_obeyed_also_if_it_comes_on_the_way():
+    site = Floor(two_doors(), [Pose(1, 1)], [Pose(9, 1)])
+    site.run(1)
+    site.fleet.set_keep_out(over_the_lower_door(100))
+    assert takes_the_upper_door(site)
+    assert not any(3.8 < x < 6.2 and y < 2 for ((x, y, _),) in site.trail)
+    site.fleet.set_map(site.scene.grid)
+    with pytest.raises(ap.GoalOccupiedError, match="in a keep-out zone"):
+        site.fleet.set_goal(0, Pose(4.3, 1))
+
+
+def test_a_cart_leaves_the_edge_of_a_keep_out_zone():
+    kinds, mask = [FleetRobot(box_robot(0.9, 0.6, 0), 1.0)], over_the_lower_door(100)
+    site = Floor(floor(10, 6), [Pose(5, 2.2)], [Pose(8, 4)], kinds, keep_out=mask)
+    assert site.run(20) == ["IDLE"]
+
+
+@pytest.mark.parametrize("depth", [0.1, 2.0])
+@pytest.mark.parametrize(("yaw", "goes_round"), [(0, False), (3.14, True), (2.6, True)])
+def test_a_one_way_door_is_passed_only_that_way(depth, yaw, goes_round):
+    zone = ap.OneWayZone([(4.9, 0), (4.9 + depth, 0), (4.9 + depth, 2), (4.9, 2)], yaw)
+    traffic = ap.TrafficRules(one_way_zones=[zone])
+    site = Floor(two_doors(), [Pose(1, 1)], [Pose(9, 1)], traffic=traffic)
+    assert takes_the_upper_door(site) == goes_round
+
+
+@repeatable(12)
+@given(seeds)
+def test_a_one_way_aisle_loses_no_door_and_leads_no_robot_far_upstream(seed):
+    rng = np.random.default_rng(seed)
+    data, door = np.full((100, 160), 100, np.int8), rng.integers(60, 100)
+    data[2:30] = data[2:, door : door + 12] = 0
+    grid = GridMap(data, 0.05, Pose(0, 0, rng.uniform(-3, 3)))
+    west, east, room = (
+        Pose(*grid.to_world(*cell)) for cell in ((10, 15), (150, 15), (door + 6, 90))
+    )
+    corners = [grid.to_world(*cell) for cell in ((0, 0), (160, 0), (160, 40), (0, 40))]
+    traffic = ap.TrafficRules(one_way_zones=[ap.OneWayZone(corners, grid.origin.yaw)])
+    for start, goal, has_way in ((west, room, True), (room, east, True), (east, room, False)):
+        fleet = Fleet(grid, {"only": SMALL}, traffic=traffic)
+        fleet.set_pose("only", start, 0)
+        fleet.set_goal("only", goal)
+        fleet.step(0)
+        assert (fleet.status("only").state is RobotState.DRIVING) == has_way
+
+
+@pytest.mark.parametrize(("percent", "goes_round"), [(50, False), (5, True)])
+def test_a_speed_zone_is_driven_slowly_or_avoided_if_that_is_quicker(percent, goes_round):
+    traffic = ap.TrafficRules(ap.SpeedZones(over_the_lower_door(100 - percent)))
+    site = Floor(two_doors(), [Pose(1, 1)], [Pose(9, 1)], traffic=traffic)
+    assert takes_the_upper_door(site) == goes_round
+    x, y, _ = np.array(site.trail)[:, 0].T
+    speeds, is_inside = np.hypot(np.diff(x), np.diff(y)) / 0.2, (np.abs(x - 5) < 1) & (y < 2)
+    assert speeds[is_inside[1:]].max(initial=0) == pytest.approx(0 if goes_round else 0.5)
+
+
+@pytest.mark.parametrize(("limit", "goes_round"), [(0.7, False), (0.2, True)])
+def test_so_is_a_lane_with_a_speed_limit(limit, goes_round):
+    edges, limits = [(0, 1), (0, 3), (3, 2), (2, 1)], [(1, limit), *[(1, 9)] * 3]
+    lanes = RouteGraph(range(4), [(1, 1), (9, 1), (9, 7), (1, 7)], edges, speed_limits=limits)
+    site = Floor(two_doors(), [Pose(1, 1)], [Pose(9, 1)], lanes=lanes)
+    assert takes_the_upper_door(site) == goes_round
+    assert goes_round or site.now > 7.8 / limit
+
+
+def test_robots_that_keep_right_pass_each_other_on_that_side():
+    data = floor(14, 3)
+    data[[0, -1]] = 100
+    ends, traffic = [Pose(1, 1.5), Pose(13, 1.5)], ap.TrafficRules(keep_to="right")
+    site = Floor(data, ends, [Pose(11.5, 1.5), Pose(2.5, 1.5)], traffic=traffic)
+    assert site.run(40) == ["IDLE"] * 2
+    eastbound, westbound = min(site.trail, key=lambda poses: abs(poses[0].x - poses[1].x))
+    assert (eastbound.y < 1.1, westbound.y > 1.9) == (True, True)
+
+
 def test_a_goal_that_does_not_fit_is_refused_and_the_old_one_holds():
     site = Floor(two_doors(), [Pose(1, 1)], [Pose(3, 3)])
     with pytest.raises(ap.GoalOccupiedError, match=r"\(5, 4\) of 0 is on an obstacle"):
@@ -273,7 +379,8 @@ def test_the_roadmap_joins_all_that_a_star_does(seed):
     if np.isfinite(ap.cost_matrix(costmap, [start, goal])[0, 1]):
         route = fleet.route("only")
         assert route[-1] == pytest.approx(goal[:2], abs=1e-5)
-        assert Roadmap(grid, shape.radius, 0.049).is_clear(route)
+        poses = np.column_stack([route, np.zeros(len(route))])
+        assert ap.Costmap(grid, Robot(shape.radius + 0.049)).is_path_valid(poses)
 
 
 @repeatable(12)

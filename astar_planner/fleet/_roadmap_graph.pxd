@@ -10,7 +10,7 @@ cdef struct RoadmapNode:
 
 cdef struct RoadmapEdge:
     int32_t tail, head, next_out, next_in
-    double length  # times the mean weight of its ends
+    double length  # times the mean weight of its ends, plus what traffic rules add
 
 
 @cython.final

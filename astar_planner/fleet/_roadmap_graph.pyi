@@ -9,8 +9,10 @@ class RoadmapGraph:
     node_count: int
     edge_count: int
 
-    def add(self, points: Floats, weights: Floats, edges: NDArray[np.int64]) -> None:
-        """More nodes, each with what a metre costs there, and edges from tail to head."""
+    def add(
+        self, points: Floats, weights: Floats, edges: NDArray[np.int64], extras: Floats
+    ) -> None:
+        """More nodes, each with a metre's cost, and edges from tail to head, each with an extra."""
     def truncate(self, node_count: int, edge_count: int) -> None:
         """Drops what was added since it had that many."""
     def is_clear_of(self, line: Floats, limit: float) -> NDArray[np.bool_]:

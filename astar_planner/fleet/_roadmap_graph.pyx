@@ -17,7 +17,10 @@ cdef class RoadmapGraph:
         free(self.nodes)
         free(self.edges)
 
-    def add(self, const double[:, :] points, const double[:] weights, const int64_t[:, :] edges):
+    def add(
+        self, const double[:, :] points, const double[:] weights, const int64_t[:, :] edges,
+        const double[:] extras,
+    ):
         cdef int64_t no_limit = 1LL << 62
         cdef RoadmapNode* tail
         cdef RoadmapNode* head
@@ -41,7 +44,7 @@ cdef class RoadmapGraph:
             tail, head = self.nodes + edges[i, 0], self.nodes + edges[i, 1]
             self.edges[self.edge_count] = RoadmapEdge(
                 edges[i, 0], edges[i, 1], tail.first_out, head.first_in,
-                distance(tail.at, head.at) * (tail.weight + head.weight) / 2,
+                distance(tail.at, head.at) * (tail.weight + head.weight) / 2 + extras[i],
             )
             tail.first_out = head.first_in = self.edge_count
             self.edge_count += 1

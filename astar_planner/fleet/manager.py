@@ -6,20 +6,25 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import GoalOccupiedError, OutsideMapError
 from astar_planner.fleet.making_way import TripPlanner
 from astar_planner.fleet.members import FleetRobot, FleetSettings, FleetStatus, Member, RobotState
 from astar_planner.fleet.released_path import corners_ahead, path_through
-from astar_planner.fleet.roadmap import Roadmap
+from astar_planner.fleet.roadmap import FloorPlan, Roadmap
 from astar_planner.fleet.supervisor import Supervisor
 from astar_planner.geometry import Floats, Pose, as_pose, describe
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.planners.lanes.lane_planner import check_frame, check_lanes
+from astar_planner.planners.traffic.rules import TrafficRules
+from astar_planner.planners.traffic.speed_limits import SpeedLimits
 from astar_planner.settings import checked
 
 MAX_ROBOTS = 2000
-_RETRY = {RobotState.NO_ROUTE: 2.0, RobotState.BOXED_IN: 6.0}  # seconds
+# Seconds after which a goal is tried again.
+_RETRY = {RobotState.NO_ROUTE: 2.0, RobotState.BOXED_IN: 6.0, RobotState.OFF_HEADING: 60.0}
+_LANE_DEVIATION = 0.15  # metres from a lane, within which a path has its speed limit
 _FURTHEST = 1e8  # metres from the origin
 
 
@@ -32,6 +37,8 @@ class Fleet:
         grid: The map. Unknown cells are closed.
         robots: By name.
         lanes: If given, robots keep to these, and leave them only to reach a goal.
+        keep_out: A mask, as `Costmap.set_keep_out` takes.
+        traffic: Speed zones, one-way zones, and the side to keep to.
 
     >>> from astar_planner import Robot
     >>> fleet = Fleet(GridMap([[0] * 200] * 40), {"ada": FleetRobot(Robot(radius=0.2))})
@@ -47,6 +54,9 @@ class Fleet:
         robots: Mapping[str, FleetRobot],
         lanes: RouteGraph | None = None,
         settings: FleetSettings | None = None,
+        *,
+        keep_out: GridMap | None = None,
+        traffic: TrafficRules | None = None,
     ) -> None:
         if not 0 < len(robots) <= MAX_ROBOTS:
             raise ValueError(f"a fleet has from 1 to {MAX_ROBOTS:,} robots, got {len(robots):,}")
@@ -58,24 +68,20 @@ class Fleet:
         self._by_name = {member.name: member for member in self._members}
         self._supervisor = Supervisor(self._members, self.settings)
         self._plans, self._goal_numbers = self._supervisor.plans, itertools.count()
-        self._is_placed, self._lanes = False, lanes
-        self.set_map(grid)
+        self._is_placed = False
+        self._lay_out(FloorPlan(grid, lanes, keep_out, traffic or TrafficRules()))
 
     def set_map(self, grid: GridMap, lanes: RouteGraph | None = None) -> None:
         """Takes a changed map, and perhaps other lanes. Every robot is planned afresh."""
-        if lanes := lanes or self._lanes:
-            check_lanes(lanes)
-            check_frame(lanes, "map")
-        sizes = [member.robot.shape.circumscribed_radius for member in self._members]
-        by_size = {size: Roadmap(grid, size, self.settings.wall_margin, lanes) for size in {*sizes}}
-        self._roadmaps, self._lanes = [by_size[size] for size in sizes], lanes
-        if self._is_placed:
-            self._supervisor.withdraw(*self._members)
-            for member, roadmap in zip(self._members, self._roadmaps, strict=True):
-                if len(released := self.route(member.name)) == 1:
-                    member.lacks_room = member.robot.shape.footprint is not None
-                elif not roadmap.is_clear(released):
-                    self._supervisor.stop(member)
+        self._lay_out(self._floor._replace(grid=grid, lanes=lanes or self._floor.lanes))
+
+    def set_keep_out(self, mask: GridMap | None) -> None:
+        """Likewise for the keep-out mask."""
+        self._lay_out(self._floor._replace(keep_out=mask))
+
+    def set_traffic(self, traffic: TrafficRules) -> None:
+        """Likewise for the traffic rules. They hold for the paths that it returns from now on."""
+        self._lay_out(self._floor._replace(traffic=traffic))
 
     def set_pose(self, name: str, pose: Pose, now: float) -> None:
         """Where the robot was at that time, in the map's frame."""
@@ -87,7 +93,7 @@ class Fleet:
     def set_goal(self, name: str, goal: Pose) -> None:
         """Replaces its goal. Raises a `PlanningError`, and keeps the old one, if it cannot fit."""
         member, goal = self._member(name), as_pose(goal, "goal")
-        costmap = self._roadmaps[member.index].costmap
+        costmap = self.costmap(name)
         if not (cell := costmap.grid.cell_at(goal.x, goal.y)):
             raise OutsideMapError(f"the goal {describe(goal)} of {name} is outside the map")
         if not costmap.is_path_valid([goal]):
@@ -114,6 +120,15 @@ class Fleet:
         member = self._member(name)
         return np.array(self._plans.points(member.index)) if self._is_placed else np.empty((0, 2))
 
+    def speed_limits(self, name: str) -> SpeedLimits:
+        """Those of the zones and the lanes. Its controller needs their `places` with each path."""
+        floor, speed = self._floor, self._member(name).robot.speed
+        return SpeedLimits(speed, floor.traffic.speed_zones, floor.lanes, _LANE_DEVIATION)
+
+    def costmap(self, name: str) -> Costmap:
+        """For the circle that it turns in, with `wall_margin`. Do not change it."""
+        return self._roadmaps[self._member(name).index].costmap
+
     def step(self, now: float) -> dict[str, Floats]:
         """The paths that have changed, (N, 3), by name. An empty one tells that robot to stop."""
         if not self._is_placed:
@@ -135,6 +150,27 @@ class Fleet:
         if name not in self._by_name:
             raise ValueError(f"the fleet has no robot called {name!r:.80}")
         return self._by_name[name]
+
+    def _lay_out(self, floor: FloorPlan) -> None:
+        if floor.lanes:
+            check_lanes(floor.lanes)
+            check_frame(floor.lanes, "map")
+        has_limits = floor.traffic.speed_zones or (floor.lanes and len(floor.lanes.speed_limits))
+        # Without speed limits, robots of one size share a roadmap whatever their speeds.
+        kinds = [
+            (shape.circumscribed_radius, speed if has_limits else 1.0)
+            for shape, speed, _ in (member.robot for member in self._members)
+        ]
+        margin = self.settings.wall_margin
+        by_kind = {(size, speed): Roadmap(floor, size, margin, speed) for size, speed in {*kinds}}
+        self._roadmaps, self._floor = [by_kind[kind] for kind in kinds], floor
+        if self._is_placed:
+            self._supervisor.withdraw(*self._members)
+            for member, roadmap in zip(self._members, self._roadmaps, strict=True):
+                if len(released := self.route(member.name)) == 1:
+                    member.lacks_room = member.robot.shape.footprint is not None
+                elif not roadmap.is_clear(released):
+                    self._supervisor.stop(member)
 
     def _check_room(self) -> None:
         """A plan leads only where a robot can turn, but it may be parked or stop anywhere."""

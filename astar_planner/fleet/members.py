@@ -62,6 +62,7 @@ class RobotState(enum.Enum):
     MAKING_WAY = "It is moving out of another robot's way"
     BOXED_IN = "The robots in its way have nowhere to go"
     NO_ROUTE = "No route leads to its goal, or only past a robot that has stalled"
+    OFF_HEADING = "It has come to its goal, but does not turn to the goal's heading"
     NO_ROOM = (
         "It stands too near a wall or another robot to turn, so it must be moved by other means"
     )

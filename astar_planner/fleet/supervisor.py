@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from astar_planner.fleet._dependency_graph import DependencyGraph
-from astar_planner.fleet.members import FleetSettings, Member
+from astar_planner.fleet.members import FleetSettings, Member, RobotState
 from astar_planner.geometry import Pose, is_near, turn_between
 
 _ARRIVED_YAW = 0.3  # radians; Nav2's controllers stop within 0.25
@@ -77,13 +77,21 @@ class Supervisor:
         if finished is None:
             self.stop(member)
             return
-        if member.goal and member.moves_to_goal is not None:
+        if member.moves_to_goal is not None:
             member.moves_to_goal -= finished
-            if not member.moves_to_goal and turn_between(pose.yaw, member.goal.yaw) <= _ARRIVED_YAW:
-                member.goal, member.moves_to_goal, member.trips = None, None, member.trips + 1
+        if self._has_arrived(member, pose):
+            member.goal = member.moves_to_goal = member.failure = None
+            member.trips += 1
         if finished:
             member.restarts = 0
         self._watch_for_a_stall(member, self._left_to_do(member, pose), bool(finished))
+
+    def _has_arrived(self, member: Member, pose: Pose) -> bool:
+        if not member.goal:
+            return False
+        if member.failure and member.failure[0] is RobotState.OFF_HEADING:
+            return is_near(pose, member.goal, self._settings.max_deviation, _ARRIVED_YAW)
+        return member.moves_to_goal == 0 and turn_between(pose.yaw, member.goal.yaw) <= _ARRIVED_YAW
 
     def _left_to_do(self, member: Member, pose: Pose) -> float:
         """Of its present move, with its turn, in metres; infinity if it has none."""
@@ -96,10 +104,14 @@ class Supervisor:
         return math.inf
 
     def _watch_for_a_stall(self, member: Member, left: float, has_finished: bool) -> None:
-        is_at_leisure = left == math.inf and not member.was_silent
-        if has_finished or is_at_leisure or left < member.progress[1] - _LEAST_PROGRESS:
+        has_nothing_to_do = left == math.inf and not member.was_silent
+        if has_finished or has_nothing_to_do or left < member.progress[1] - _LEAST_PROGRESS:
             member.progress = self.now, left
         waited = abs(self.now - member.progress[0]) / self._settings.stall_timeout
+        if waited > 1 and member.moves_to_goal == 0 and not member.was_silent:
+            # Its controller may ignore headings. It keeps its goal, but now makes way for others.
+            member.moves_to_goal, member.failure = None, (RobotState.OFF_HEADING, self.now)
+            member.progress, waited = (self.now, math.inf), 0
         is_immobile = waited > 1 or member.lacks_room
         if is_immobile != self.plans.is_immobile[member.index]:
             self.plans.is_immobile[member.index] = is_immobile

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from astar_planner.assembly import build_shape
 from astar_planner.control.follower import Follower
@@ -18,6 +19,7 @@ from astar_planner.sim.scene import Scene, distance_to_body
 from astar_planner.sim.simulated_robot import SimulatedRobot
 
 _CONTROL_PERIOD = 0.1  # seconds
+_LIMIT_REACH = 0.05  # metres from a pose, within which its speed limit holds
 
 
 class IdealRobot:
@@ -26,10 +28,11 @@ class IdealRobot:
     def __init__(self, robot: FleetRobot, pose: Pose) -> None:
         self.pose, self._robot = pose, robot
         self._corners: list[complex] = []  # the last first
-        self._last_yaw = pose.yaw
+        self._last_yaw, self._speed_limits = pose.yaw, np.empty((0, 3))
 
-    def set_path(self, poses: Floats) -> None:
-        """An empty one stops it."""
+    def set_path(self, poses: Floats, speed_limits: ArrayLike = ()) -> None:
+        """An empty one stops it. The limits are as `Follower.set_speed_limits` takes them."""
+        self._speed_limits = np.reshape(speed_limits, (-1, 3))
         is_corner = np.abs(np.diff(poses[:, 2], prepend=poses[:1, 2])) > 1e-6
         if len(poses):  # as any controller, it takes up the path where that is nearest
             is_corner[: np.hypot(*(poses[:, :2] - self.pose[:2]).T).argmin() + 1] = False
@@ -40,7 +43,7 @@ class IdealRobot:
     def drive(self, seconds: float) -> None:
         """For that long."""
         place, yaw = complex(self.pose.x, self.pose.y), self.pose.yaw
-        metres, radians = self._robot.speed * seconds, self._robot.turn_rate * seconds
+        metres, radians = self._top_speed(seconds) * seconds, self._robot.turn_rate * seconds
         while True:
             offset = self._corners[-1] - place if self._corners else 0j
             wanted = cmath.phase(offset) if abs(offset) > 1e-9 else yaw
@@ -54,6 +57,14 @@ class IdealRobot:
                 break
             place, metres = self._corners.pop(), metres - abs(offset)
         self.pose = Pose(place.real, place.imag, yaw)
+
+    def _top_speed(self, seconds: float) -> float:
+        """The lowest limit that it could come to in that time."""
+        speed, limits = self._robot.speed, self._speed_limits
+        if not len(limits):
+            return speed
+        distances = np.hypot(*(limits[:, :2] - self.pose[:2]).T)
+        return float(limits[distances < speed * seconds + _LIMIT_REACH, 2].min(initial=speed))
 
 
 class FollowingRobot:
@@ -69,8 +80,9 @@ class FollowingRobot:
         """Where it is."""
         return self.wheels.pose
 
-    def set_path(self, poses: Floats) -> None:
-        """An empty one stops it."""
+    def set_path(self, poses: Floats, speed_limits: ArrayLike = ()) -> None:
+        """As for `IdealRobot`."""
+        self._follower.set_speed_limits(speed_limits)
         self._follower.set_path(poses)
 
     def drive(self, seconds: float) -> None:

@@ -16,7 +16,6 @@ from astar_planner.fleet import Fleet, FleetSettings, RobotState
 from astar_planner.geometry import Pose, describe
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.robot import Robot
 from astar_planner.sim.fleet_robots import FollowingRobot, IdealRobot, bodies_touch, fleet_robot
 from astar_planner.sim.presets import Preset
 from astar_planner.sim.scene import Scene
@@ -63,10 +62,8 @@ class FleetRun:
         self._random, self.result = np.random.default_rng(options.seed), FleetResult()
         kinds = [fleet_robot(preset, options.speed) for preset in presets]
         self.fleet = Fleet(grid, {str(index): kind for index, kind in enumerate(kinds)}, lanes)
-        largest = max(kind.shape.circumscribed_radius for kind in kinds)
-        self.costmap = Costmap(
-            grid, Robot(largest + FleetSettings.wall_margin), allow_unknown=False
-        )
+        radii = [kind.shape.circumscribed_radius for kind in kinds]
+        self.costmap = self.fleet.costmap(str(radii.index(largest := max(radii))))
         self._cells = _largest_floor(self.costmap)
         starts = self._starts(2 * (largest + FleetSettings.max_deviation))
         self.robots = [
@@ -122,7 +119,7 @@ class FleetRun:
         result.planning_seconds += (taken := time.process_time() - began)
         result.longest_step = max(result.longest_step, taken if result.seconds > 1 else 0)
         for name, path in paths.items():
-            self.robots[int(name)].set_path(path)
+            self.robots[int(name)].set_path(path, self.fleet.speed_limits(name).places(path))
 
     def _drive(self) -> None:
         now, count = self.result.seconds, len(self.robots)

@@ -17,6 +17,7 @@ _TROUBLE = {
     RobotState.BOXED_IN,
     RobotState.NO_ROUTE,
     RobotState.NO_ROOM,
+    RobotState.OFF_HEADING,
     RobotState.STALLED,
     RobotState.STOPPING,
 }
