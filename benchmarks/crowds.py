@@ -12,7 +12,7 @@ from measuring import Row, print_table
 
 from astar_planner import Autopilot, Costmap, GridMap, Pose, Robot
 from astar_planner.navigation.autopilot import DriveSettings
-from astar_planner.sim.crowd import load_crowd
+from astar_planner.sim.crowd_file import load_crowd
 from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import Body, Lidar, Preset
 from astar_planner.sim.scene import Disc, Scene

@@ -343,6 +343,15 @@ def test_rounded_headings_keep_their_opposites_and_a_wrong_radius_is_refused():
         lattice_from_json(small_lattice_file(turning_radius=2))
 
 
+def test_a_start_angle_index_is_any_whole_number_that_names_a_heading():
+    document = small_lattice_file()
+    document["primitives"][-1]["start_angle_index"] = 3.0
+    assert lattice_from_json(document).primitives[-1].start == 3
+    document["primitives"][-1]["start_angle_index"] = -1
+    with pytest.raises(ap.MapError, match=r"index of primitive 11 must be .* from 0 to 3"):
+        lattice_from_json(document)
+
+
 def test_the_autopilot_refuses_a_planner_that_moves_sideways():
     with pytest.raises(ValueError, match="cannot drive sideways"):
         ap.Autopilot(GridMap(floor(4, 4)), Robot(0.2), allow_sideways=True)

@@ -30,7 +30,7 @@ from astar_planner.navigation.navigator import State
 from astar_planner.perception.observations import SensorSettings, cloud_observation
 from astar_planner.perception.tracks import predicted_ways
 from astar_planner.planners.timed.space_time_planner import SpaceTimePlanner, with_buffers
-from astar_planner.sim.crowd import load_crowd
+from astar_planner.sim.crowd_file import load_crowd
 from astar_planner.sim.demo_scene import DEMO_MAP
 from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import PRESETS, Body, Lidar, Preset

@@ -142,7 +142,10 @@ def rewritten(tmp_path, change):
     [
         (lambda header, _: header.update(version=2), "upgrade astar_planner"),
         (lambda header, _: header.update(format="other"), "not a saved request"),
-        (lambda header, _: header.update(goals=[]), "0 goals"),
+        (lambda header, _: header.update(goals=[]), "no goal"),
+        (lambda header, _: header.update(goals=[0] * 10_001), "the limit is 10,000"),
+        (lambda header, _: header.pop("start"), "it lacks 'start'"),
+        (lambda _, members: members.update({"old/map.bin": b""}), "2 files called map.bin"),
         (lambda header, _: header.update(start="here"), "the start must be"),
         (lambda header, _: header.update(settings=[]), "damaged"),
         (lambda header, _: header["settings"].update(robot_radius=-1), "robot_radius must be"),
@@ -156,6 +159,14 @@ def rewritten(tmp_path, change):
 def test_a_damaged_file_is_refused_by_name(tmp_path, change, cause):
     with pytest.raises(MapError, match=rf"changed\.zip: .*{cause}"):
         load_request(rewritten(tmp_path, change))
+
+
+def test_a_request_that_was_unpacked_and_packed_again_opens(run):
+    with zipfile.ZipFile(SAMPLE) as old, zipfile.ZipFile("my request.ZIP", "w") as new:
+        for name in old.namelist():
+            new.writestr(f"request (1)/{name}", old.read(name))
+            new.writestr(f"__MACOSX/request (1)/._{name}", b"\0")
+    assert run("plan 'my request.ZIP'") == run(f"plan {SAMPLE}")
 
 
 def test_a_path_within_the_file_is_never_opened(tmp_path):

@@ -106,6 +106,7 @@ SAME_STOPS = {
     "no;1,5;\N{MINUS SIGN}2;90\r\n007;3;4;\r\n;;;\r\n",
     "tabs.tsv": "id\tnote\tstop\ty\tx\theading_deg\n1\t\tno\t-2\t1.5\t90\n2\t\t007\t4\t3\n",
     "spaced.CSV": '"name", "x", "y", "theta"\n# by the door\n"no", 1.5, -2, 1.5708\n007, 3, 4\n',
+    "quoted.csv": 'name,x,y,yaw\nno,"1,5",-2,"1,5708"\n007,3,4,\n',
     "lists.yaml": "no: [1.5, -2, 1.5708]\n007:\t[3, 4]\n",
     "keys.yml": "stops:\n- {name: no, x: 1.5, y: -2, yaw_deg: 90}\n- 007: {x: '3', y: 4e0}\n",
     "docks.yaml": "docks:\n  no: {type: a, frame: map, pose: [1.5, -2, 1.5708]}\n"
@@ -125,6 +126,17 @@ def test_stops_are_read_as_people_keep_them(tmp_path, name):
     assert second == ("007", (3, 4, 0), False)
 
 
+def test_stops_are_read_as_ros2_topic_echo_prints_them(tmp_path):
+    place = "{position: {x: 1.5, y: -2.0, z: 0.0}, orientation: {x: 0, y: 0, z: 1.0, w: 0}}"
+    bodies = f"pose: {place}", f"pose: {{pose: {place}, covariance: [0.0]}}", "point: {x: 3, y: 4}"
+    messages = [f"header:\n  frame_id: map\n{body}\n---\n" for body in bodies]
+    (file := tmp_path / "echo.yaml").write_text("".join(messages))
+    turned = (1.5, -2, math.pi)
+    assert load_stops(file) == [("1", turned, True), ("2", turned, True), ("3", (3, 4, 0), False)]
+    file.write_text(f"header: {{frame_id: map}}\nposes: [{place}]\n---\n")
+    assert load_stops(file) == [("1", turned, True)]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
@@ -136,7 +148,11 @@ def test_stops_are_read_as_people_keep_them(tmp_path, name):
         ("a.csv", b"name,x,y\ndock,inf,2\n", "x must be a number"),
         ("a.csv", "name,x,y\nK\xfcche,1,2\n".encode("cp1252"), "CSV UTF-8"),
         ("a.csv", b"x,y\n", "no stops"),
-        ("a.csv", b"x,y\n" + b"1,1\n" * 2001, "the limit is 2,000"),
+        ("a.csv", b"x,y\n" + b"1,1\n" * 2001, "over the limit of 2,000 stops"),
+        ("a.yaml", b"- [1, 1]\n" * 2001 + b"[", "over the limit of 2,000 entries"),
+        ("a.csv", b'x,y\n"1,500",2\n', "line 2: the comma in x may part thousands"),
+        ("a.yaml", b"a: {x: 1,5, y: 2}\n", "stop 1: write its decimals with a point"),
+        ("a.csv", b"x;y\n1.500,5;2\n", "got '1.500,5'"),
         ("a.xlsx", b"PK", "save a spreadsheet as CSV"),
         ("a.yaml", b"a: [1, 2]\na: [3, 4]\n", "'a' is given again at line 2"),
         ("a.yaml", b"a: [1, 2]\nb: [3]\n", r"stop 2: it must look like \[x, y, yaw\]"),

@@ -15,7 +15,8 @@ from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.settings import SEED, Rule, normalised
-from astar_planner.sim.crowd import Crowd, load_crowd
+from astar_planner.sim.crowd import Crowd
+from astar_planner.sim.crowd_file import load_crowd
 from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, TripResult
 from astar_planner.sim.presets import PRESETS, Body

@@ -1,12 +1,14 @@
 """What all file readers share: checks before reading, and errors that name the file."""
 
 import atexit
+import json
 import os
 import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from astar_planner.errors import MapError
 
@@ -54,6 +56,14 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise MapError(" ".join(f"{file}: {cause}".splitlines())) from error
     except MemoryError:
         raise MapError(f"{file}: it is too large for this computer's memory") from None
+
+
+def read_json(file: Path) -> Any:
+    """Raises a MapError if it is not JSON."""
+    try:
+        return json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise MapError(f"it is not JSON: {error}") from None
 
 
 def temporary_file(content: bytes, prefix: str, suffix: str) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from astar_planner.errors import MapError
+from astar_planner.maps.files import read_json
 from astar_planner.settings import Rule
 
 MAX_BYTES = 64 << 20
@@ -19,10 +20,7 @@ _GEOMETRY = Rule(
 
 def read_features(path: Path) -> list[Any]:
     """Each is for `parts_of`."""
-    try:
-        document = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise MapError(f"it is not JSON: {error}") from None
+    document = read_json(path)
     features = members_of(document).get("features") if isinstance(document, dict) else None
     if not isinstance(features, list):
         raise MapError("it has no list of 'features'")
@@ -34,6 +32,8 @@ def naming_feature(number: int) -> Iterator[None]:
     """Turns a failure to understand a feature into a MapError that says which it is."""
     try:
         yield
+    except MapError:
+        raise
     except KeyError as error:
         raise MapError(f"feature {number} has no {error}") from None
     except (TypeError, ValueError, ArithmeticError, RecursionError) as error:

@@ -113,6 +113,8 @@ def _zones_of(
     given = {name: value for name, value in properties.items() if value not in (None, "")}
     penalty = parse_number("its penalty", given["penalty"]) if "penalty" in given else None
     polygons = [geometry["coordinates"]] if kind == "Polygon" else geometry["coordinates"]
+    # Before they are parsed, which takes long.
+    check_zone_count(len(polygons), sum(len(ring) for polygon in polygons for ring in polygon))
     zones = []
     for polygon in polygons:
         outline, *holes = ([parse_position(corner) for corner in ring] for ring in polygon)

@@ -10,7 +10,21 @@ from astar_planner.errors import MapError
 
 
 class _TextLoader(yaml.BaseLoader):
-    """PyYAML would keep only the last of two equal keys."""
+    """Refuses two equal keys, of which PyYAML would keep the last, and too long a list."""
+
+    def __init__(self, content: bytes, max_entries: int) -> None:
+        super().__init__(content)
+        self._max_entries = max_entries
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        if parent:
+            self.check_count(len(parent.value) + 1)
+        return super().compose_node(parent, index)
+
+    def check_count(self, entries: int) -> None:
+        """Called as they are read, since PyYAML takes many seconds for a megabyte."""
+        if entries > self._max_entries:
+            raise MapError(f"it is over the limit of {self._max_entries:,} entries")
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -23,10 +37,15 @@ class _TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def load_yaml_text(text: str) -> Any:
-    """Lists, dicts and strings. So a stop called `no` or `007` keeps its name."""
+def load_yaml_documents(text: str, max_entries: int) -> list[Any]:
+    """Those that are not empty, as lists, dicts and strings. So `no` and `007` stay names."""
     with yaml_errors():
-        return yaml.load(with_plain_spaces(text.encode()), _TextLoader)
+        loader, documents = _TextLoader(with_plain_spaces(text.encode()), max_entries), []
+        while loader.check_data():
+            if document := loader.get_data():
+                documents.append(document)
+                loader.check_count(len(documents))
+        return documents
 
 
 def with_plain_spaces(content: bytes) -> bytes:

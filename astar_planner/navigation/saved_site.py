@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.graphs.route_graph import RouteGraph
-from astar_planner.maps.grid_map import GridMap, check_size
+from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.one_way_zones import OneWayZone, check_zone_count
 from astar_planner.maps.speed_zones import SpeedZones
 from astar_planner.planners.kinematic.lattice.lattice_file import lattice_from_json
@@ -19,6 +19,11 @@ _NO_LIMIT = 1e9  # m/s, as JSON has no infinity
 def geometry_as_json(grid: GridMap) -> dict[str, Any]:
     """All but its cells."""
     return {name: getattr(grid, name) for name in ("width", "height", "resolution", "origin")}
+
+
+def grid_from_json(geometry: Any, cells: NDArray[np.uint8]) -> GridMap:
+    """The inverse."""
+    return GridMap(cells.view(np.int8), geometry["resolution"], geometry["origin"])
 
 
 def site_as_json(site: Site) -> dict[str, Any]:
@@ -35,13 +40,11 @@ def site_as_json(site: Site) -> dict[str, Any]:
     }
 
 
-def site_from_json(header: Any, speed_cells: Callable[[int, int], NDArray[np.uint8]]) -> Site:
-    """The inverse. `speed_cells` reads the mask, given its height and width."""
+def site_from_json(header: Any, speed_cells: Callable[[Any], NDArray[np.uint8]]) -> Site:
+    """The inverse. `speed_cells` reads the mask, given its geometry."""
     speed_zones, zones = None, header.get("one_way_zones") or []
     if saved := header.get("speed_zones"):
-        check_size(saved["width"], saved["height"])
-        cells = speed_cells(saved["height"], saved["width"]).view(np.int8)
-        mask = GridMap(cells, saved["resolution"], saved["origin"])
+        mask = grid_from_json(saved, speed_cells(saved))
         scale = float(saved["base"]), float(saved["multiplier"]), bool(saved["is_percent"])
         speed_zones = SpeedZones(mask, *scale)
     check_zone_count(len(zones), sum(len(ring) for zone in zones for ring in zone["rings"]))

@@ -1,18 +1,13 @@
 """Recorded pedestrians, and crossings of their scene."""
 
 import math
-import warnings
-from pathlib import Path
 
 import numpy as np
 
-from astar_planner.errors import MapError
 from astar_planner.geometry import Floats, Pose
-from astar_planner.maps.files import check_file, reading
 from astar_planner.maps.grid_map import GridMap
 
 FRAMES_A_SECOND, PERSON_RADIUS = 25, 0.25
-MAX_BYTES, MAX_SIDE = 64 << 20, 500.0  # the second in metres
 _FLOOR_MARGIN, _CROSSING_MARGIN = 3.0, 0.5  # metres beyond the people
 _LEAST_PEOPLE, _START_CLEARANCE = 3, 1.0  # when the robot sets out; metres from each
 
@@ -37,6 +32,12 @@ class Crowd:
         places = self._places[steps] + shares * (self._places[steps + 1] - self._places[steps])
         columns = places, time - self._appeared_at[steps], self._numbers[steps]
         return list(zip(*(column.tolist() for column in columns), strict=True))
+
+    def speeds(self) -> Floats:
+        """That of each step of each person."""
+        lengths = np.abs(self._places[self._steps + 1] - self._places[self._steps])
+        speeds: Floats = lengths / (self._ends - self._begins)
+        return speeds
 
     def floor(self, resolution: float = 0.05) -> GridMap:
         """An empty map that holds them all."""
@@ -65,26 +66,3 @@ class Crowd:
         raise ValueError(
             f"the crowd seldom has {_LEAST_PEOPLE} people at once; give --start and --goal"
         )
-
-
-def load_crowd(path: Path) -> Crowd:
-    """Reads rows of frame, person, x and y. Raises a MapError that names the file and the cause."""
-    with reading(path) as file:
-        check_file(file, MAX_BYTES)
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # of an empty file
-                rows = np.loadtxt(file, ndmin=2, encoding="utf-8-sig")
-        except ValueError as error:
-            raise MapError(
-                f"it must be rows of frame, person, x and y, with spaces or tabs between: {error}"
-            ) from None
-        if rows.shape[1] != 4 or len(rows) < 2 or not (np.abs(rows) < 1e9).all():
-            raise MapError(
-                "it must have two or more rows of four finite numbers: frame, person, x and y"
-            )
-        if np.ptp(rows[:, 2:], axis=0).max() > MAX_SIDE:
-            raise MapError(
-                f"its people are over the limit of {MAX_SIDE:g} m apart; are they in pixels?"
-            )
-        return Crowd(rows)

@@ -11,15 +11,18 @@ from typing import Any, NamedTuple
 from astar_planner.errors import MapError
 from astar_planner.geometry import Pose, planar_pose, rigid_transform
 from astar_planner.maps.files import check_file, reading
-from astar_planner.maps.yaml_text import load_yaml_text
-from astar_planner.navigation.tours.ordering import check_stop_count
+from astar_planner.maps.table_cells import column_key, table_number
+from astar_planner.maps.yaml_text import load_yaml_documents
+from astar_planner.navigation.tours.ordering import MAX_STOPS
 
 MAX_BYTES = 1 << 20
 _SECTIONS = ("stops", "waypoints", "docks", "locations", "poses", "goals")
+_PLACES = ("pose", "position", "point")
 _NAMES = ("name", "stop", "station", "location", "waypoint", "label", "id")
 _YAW = re.compile(r"(yaw|theta|heading|angle)(deg|degrees|°|rad|radians)?")
 _UNREAD_HEADING = re.compile(r"q[zw]|quaternion|rotation|(yaw|theta|heading)(?!tol).+")
 _DELIMITERS = ",;\t"
+_THOUSANDS = re.compile(r"(?<!\d)[1-9]\d{0,2},\d{3}$")
 
 
 class Stop(NamedTuple):
@@ -43,20 +46,19 @@ def load_stops(path: str | os.PathLike[str]) -> list[Stop]:
         try:
             text = file.read_text("utf-8-sig")
             entries = _yaml_entries(text) if suffix in (".yaml", ".yml") else _csv_entries(text)
-            stops = [_stop_of(number, *entry) for number, entry in enumerate(entries, start=1)]
-            check_stop_count(len(stops))
+            stops = [
+                _stop_of(n, *entry)
+                for n, entry in zip(range(1, MAX_STOPS + 2), entries, strict=False)
+            ]
         except UnicodeError:
             raise MapError("it is not UTF-8 text; save a spreadsheet as CSV UTF-8") from None
         except (ValueError, csv.Error) as error:
             raise MapError(error) from None
+        if len(stops) > MAX_STOPS:
+            raise MapError(f"it is over the limit of {MAX_STOPS:,} stops")
         if not stops:
             raise MapError("it has no stops")
         return stops
-
-
-def _key(name: object) -> str:
-    """So that `X (m)` and `Yaw [deg]` are `x` and `yawdeg`."""
-    return re.sub(r"^([xy])(m|metres|meters)$", r"\1", re.sub(r"[^\w°]|_", "", str(name).lower()))
 
 
 def _csv_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -66,7 +68,7 @@ def _csv_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
             io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t"
         )
         if header := next(
-            (keys for row in rows if {"x", "y"} <= {*(keys := [*map(_key, row)])}), None
+            (keys for row in rows if {"x", "y"} <= {*(keys := [*map(column_key, row)])}), None
         ):
             break
     else:
@@ -78,14 +80,21 @@ def _csv_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
         if any(cells[len(header) :]):
             raise ValueError(f"line {rows.line_num} has more cells than the header")
         is_comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
-        is_total = bool(cells) and _key(cells[0]) in ("total", "totals")
+        is_total = bool(cells) and column_key(cells[0]) in ("total", "totals")
         if cells and not is_comment and re.match(r"#\s*[^\W\d]", cells[0]):
             raise ValueError(f"line {rows.line_num} starts with #: delete it, or take the # out")
-        if any(cells) and not (is_comment or is_total) and [*map(_key, cells)] != header:
+        if any(cells) and not (is_comment or is_total) and [*map(column_key, cells)] != header:
             values = dict(zip(header, cells, strict=False))
-            if delimiter != ",":  # as spreadsheets save it where a comma is the decimal mark
-                values |= {k: v.replace(",", ".") for k, v in values.items() if k not in _NAMES}
+            if delimiter == "," and (key := _with_thousands(values)):
+                raise ValueError(
+                    f"line {rows.line_num}: the comma in {key} may part thousands; "
+                    "write its number with no comma"
+                )
             yield f"line {rows.line_num}", values
+
+
+def _with_thousands(values: Mapping[str, str]) -> str | None:
+    return next((axis for axis in "xy" if _THOUSANDS.search(values.get(axis, ""))), None)
 
 
 def _is_read(key: str) -> bool:
@@ -93,7 +102,8 @@ def _is_read(key: str) -> bool:
 
 
 def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    entries = load_yaml_text(text)
+    documents = load_yaml_documents(text, MAX_STOPS)  # `ros2 topic echo` gives one a message
+    entries = documents[0] if len(documents) == 1 else documents
     is_from_rviz = isinstance(entries, dict) and isinstance(entries.get("waypoints"), dict)
     if isinstance(entries, dict):
         entries = _section_in(entries)
@@ -101,14 +111,11 @@ def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
         entries = [{name: value} for name, value in entries.items()]
     if not isinstance(entries, list):
         raise ValueError("it must list stops, as in 'dock: [1.5, 2, 0]'")
-    check_stop_count(len(entries))
     for number, entry in enumerate(entries, start=1):
         named = {}
         if isinstance(entry, dict) and len(entry) == 1:
             [(name, value)] = entry.items()
-            named, entry = (
-                ({}, entry) if _key(name) in ("pose", "position") else ({"name": name}, value)
-            )
+            named, entry = ({}, entry) if column_key(name) in _PLACES else ({"name": name}, value)
         try:
             yield f"stop {number}", _flattened(entry, is_from_rviz) | named
         except ValueError as error:
@@ -118,11 +125,13 @@ def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
 def _section_in(document: dict[str, Any]) -> Any:
     """The one that holds the stops, or else the whole document."""
     _check_frame(values := _members(document, ()))
-    rest = {k: v for k, v in document.items() if _key(k) not in ("header", "frame", "frameid")}
+    rest = {
+        k: v for k, v in document.items() if column_key(k) not in ("header", "frame", "frameid")
+    }
     if not (sections := [key for key in values if key in _SECTIONS]):
         return rest
     for key, value in rest.items():
-        if _key(key) != sections[0] and (_key(key) in _SECTIONS or _is_a_stop(value)):
+        if column_key(key) != sections[0] and (column_key(key) in _SECTIONS or _is_a_stop(value)):
             raise ValueError(f"it has stops both under {sections[0]} and at {key!r:.40}")
     return values[sections[0]]
 
@@ -146,11 +155,11 @@ def _flattened(entry: Any, is_from_rviz: bool = False) -> dict[str, Any]:
     if isinstance(entry, dict) and "<<" in entry:
         raise ValueError("write out its values, as << is not read")
     values = _members(entry, ("x", "y", "yaw"))
-    if isinstance(pose := values.get("pose"), dict):
+    while isinstance(pose := values.pop("pose", None), dict):  # twice, with a covariance
         values |= _members(pose, ())
-    elif pose is not None:  # Nav2's RViz panel has a height there, and its docks a yaw
+    if pose is not None:  # Nav2's RViz panel has a height there, and its docks a yaw
         values |= _members(pose, ("x", "y", "z" if "orientation" in values else "yaw"))
-    values |= _members(values.get("position", {}), ("x", "y", "z"))
+    values |= _members(values.get("position") or values.get("point") or {}, ("x", "y", "z"))
     if (turn := values.get("orientation")) is not None:
         if isinstance(turn, list) and not (is_from_rviz and isinstance(pose, list)):
             raise ValueError("name the parts of its orientation, as in {z: 0, w: 1}")
@@ -162,7 +171,9 @@ def _flattened(entry: Any, is_from_rviz: bool = False) -> dict[str, Any]:
 
 def _members(value: Any, names: tuple[str, ...]) -> dict[str, Any]:
     if isinstance(value, dict):
-        return {_key(name): member for name, member in value.items()}
+        if any(name.isdecimal() and not member for name, member in value.items()):
+            raise ValueError("write its decimals with a point, as in 1.5")  # {x: 1,5} has a key 5
+        return {column_key(name): member for name, member in value.items()}
     if isinstance(value, list) and 2 <= len(value) <= len(names):
         return dict(zip(names, value, strict=False))
     raise ValueError(f"it must look like [{', '.join(names)}]")
@@ -197,9 +208,4 @@ def _yaw_in(values: Mapping[str, Any]) -> float | None:
 def _number(name: str, text: Any) -> float:
     if not isinstance(text, str):
         raise ValueError(f"{name} must be a single number")
-    try:
-        if abs(number := float(text.replace("\N{MINUS SIGN}", "-"))) < 1e12:
-            return number
-    except ValueError:
-        pass
-    raise ValueError(f"{name} must be a number such as -1.5, got {text!r:.40}")
+    return table_number(name, text)

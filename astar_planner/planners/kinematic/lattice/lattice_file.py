@@ -1,7 +1,6 @@
 """Reads the motion primitives of Nav2's Smac Lattice planner."""
 
 import cmath
-import json
 import math
 import os
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from astar_planner.errors import MapError
 from astar_planner.geometry import Floats, wrap
-from astar_planner.maps.files import check_file, reading
+from astar_planner.maps.files import check_file, read_json, reading
 from astar_planner.planners.kinematic.lattice.primitives import (
     LONGEST,
     Lattice,
@@ -26,6 +25,7 @@ _RULES = {
     "turning_radius": KinematicSettings.rules()["turning_radius"],
     "grid_resolution": Rule("The size of a cell", float, limits=(1e-4, 100), unit="m"),
 }
+_ANGLE = Rule("A heading", float, limits=(-7, 7), unit="rad")
 _CLOSE = 0.02  # cells or radians, since the files' numbers are rounded
 _LARGEST_SLIP = 0.15  # radians; two poses of a curve can seem to slip by that much
 
@@ -34,11 +34,7 @@ def load_lattice(path: str | os.PathLike[str]) -> Lattice:
     """Raises a MapError that names the file and the cause."""
     with reading(path) as file:
         check_file(file, MAX_BYTES)
-        try:
-            document = json.loads(file.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise MapError(f"it is not JSON: {error}") from None
-        return lattice_from_json(document)
+        return lattice_from_json(read_json(file))
 
 
 def lattice_from_json(document: Any) -> Lattice:
@@ -60,7 +56,9 @@ def lattice_from_json(document: Any) -> Lattice:
             for number, each in enumerate(given)
         ]
         _check_radius(primitives, 0 if model == "omni" else radius / resolution)
-    except (KeyError, TypeError, IndexError, OverflowError):
+    except KeyError as error:
+        raise MapError(f"it is not a Smac lattice file, as it lacks {error}") from None
+    except (TypeError, IndexError, OverflowError):
         raise MapError(
             f"it needs lattice_metadata, with {', '.join(_RULES)} and heading_angles, "
             "and primitives that each have a start_angle_index and poses"
@@ -99,8 +97,11 @@ def _primitive(
 ) -> Primitive:
     poses = _numbers(given["poses"], f"the poses of {name}")[:, (0, 1, 2)]
     poses /= resolution, resolution, 1
-    # The earliest files give the angle itself.
-    yaw = given["start_angle"] if "start_angle" in given else headings[given["start_angle_index"]]
+    if "start_angle" in given:  # as in Nav2's earliest files
+        yaw = _ANGLE.parse(f"the start_angle of {name}", given["start_angle"])
+    else:
+        index = Rule("A heading", int, limits=(0, len(headings) - 1))
+        yaw = headings[index.parse(f"the start_angle_index of {name}", given["start_angle_index"])]
     start, end = (int(np.abs(wrap(headings - each)).argmin()) for each in (yaw, poses[-1, 2]))
     last = np.array([*np.rint(poses[-1, :2]), headings[end]])
     if not np.abs(wrap(np.array([*(last - poses[-1]), headings[start] - yaw]))).max() < _CLOSE:
