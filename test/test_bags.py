@@ -1,13 +1,20 @@
 """`astar-planner replay` on ROS 2 bags."""
 
+import dataclasses
+import itertools
 import math
+import shutil
 import sys
 from pathlib import Path
 
 import desk
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
+from scenes import repeatable
+from test_fuzzed_input import EDITS, EXAMPLES, edited
 
 from astar_planner import GridMap, Pose
 from astar_planner.errors import TransformError
@@ -20,6 +27,7 @@ typesys = pytest.importorskip("rosbags.typesys")
 run = desk.run
 STORE = typesys.get_typestore(typesys.Stores.ROS2_JAZZY)
 ODOM, LIDAR = Pose(1.0, 0.5, 0.4), Pose(0.1, 0, math.pi)
+ODD = [0.0, -1.0, 1e-30, 1e6, 3e38, -math.inf, math.nan]
 ANGLES = np.radians(np.arange(360))
 
 
@@ -79,10 +87,10 @@ def messages(has_map=True, goal_topic="goal_pose"):
             yield now + 0.02, goal_topic, goal
 
 
-def record(storage="MCAP", namespaces=("",), **options):
+def record(storage="MCAP", namespaces=("",), given=None, **options):
     plugin, connections = rosbag2.StoragePlugin[storage], {}
     with rosbag2.Writer("bag", version=8, storage_plugin=plugin) as writer:
-        for seconds, name, message in messages(**options):
+        for seconds, name, message in given or messages(**options):
             for topic in (f"{namespace}/{name}" for namespace in namespaces):
                 kind = message.__msgtype__
                 if topic not in connections:
@@ -164,6 +172,82 @@ def test_a_bag_that_was_cut_short_or_lacks_the_library(run, storage, monkeypatch
     assert (status, len(err.splitlines()), "is damaged" in err) == (2, 1, True)
     monkeypatch.setitem(sys.modules, "rosbags.rosbag2", None)
     assert "pip install rosbags" in run("replay bag")[2]
+
+
+@pytest.mark.parametrize("path", ["run #2, 100%25?", "run #2, 100%25?/Copy of bag.DB3"])
+def test_a_bag_may_have_any_name(run, path):
+    record("SQLITE3")
+    folder = Path("bag").rename("run #2, 100%25?")
+    shutil.copy(next(folder.glob("*.db3")), folder / "Copy of bag.DB3")
+    assert_tells_the_story(run(f"replay '{path}'")[1])
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("old.bag", "ROS 1"), ("a.db3.zstd", "name the bag's folder"), ("typo", "No such file")],
+)
+def test_what_is_no_ros_2_bag_is_told_apart(run, path, cause):
+    for name in ("old.bag", "a.db3.zstd"):
+        Path(name).touch()
+    assert cause in run(f"replay {path} --plot a.png")[2]
+
+
+def test_a_bag_is_not_blamed_for_another_file(run):
+    record()
+    assert "error: one_way_zones: no.json" in run("replay bag --one-way-zones no.json")[2]
+
+
+def check_replayed_or_refused(run):
+    with pytest.MonkeyPatch.context() as patch:  # a wild pose within the limit is only slow
+        patch.setattr("astar_planner.maps.grid_map.MAX_CELLS", 1 << 20)
+        status, _, err = run("replay bag")
+    shutil.rmtree("bag")
+    assert len(err.splitlines()) == bool(status)
+    assert status != 2 or err.startswith("astar-planner: error: bag: ")
+
+
+def fields_of(message):
+    """Each number, name and array in it, as its owner and its name."""
+    for field in dataclasses.fields(message):
+        value = getattr(message, field.name)
+        if isinstance(value, list) or dataclasses.is_dataclass(value):
+            for part in value if isinstance(value, list) else [value]:
+                yield from fields_of(part)
+        elif not field.name.startswith("_"):
+            yield message, field.name
+
+
+@repeatable(EXAMPLES // 4)
+@given(st.randoms(use_true_random=True))
+def test_any_value_in_any_message(run, random):
+    start = list(itertools.islice(messages(has_map=random.random() < 0.8), 15))
+    for *_, message in random.sample(start, 4):
+        owner, name = random.choice([*fields_of(message)])
+        if isinstance(old := getattr(owner, name), str):
+            values = ["", "map", "laser", "base_link", "a\nb"]
+        elif isinstance(old, np.ndarray):
+            values = [old[:0], old[:1], -old, np.zeros_like(old)]
+        else:
+            values = [0, 1, 2**31 - 1] if name in ("sec", "nanosec", "width", "height") else ODD
+        setattr(owner, name, random.choice(values))
+    record(given=start)
+    check_replayed_or_refused(run)
+
+
+@pytest.mark.parametrize(
+    ("storage", "file"), [("MCAP", "*.mcap"), ("SQLITE3", "*.db3"), ("MCAP", "*.yaml")]
+)
+@repeatable(EXAMPLES // 10)
+@given(edits=EDITS)
+def test_an_edited_bag(run, storage, file, edits):
+    record(storage, given=itertools.islice(messages(), 12))
+    [path] = Path("bag").glob(file)
+    content = bytearray(path.read_bytes())
+    for _, place, word in edits:  # in place, since a shift would spoil all that follows
+        at = place * len(content) // 10_001
+        content[at : at + len(word[:8])] = word[:8]
+    path.write_bytes(edited(path.read_bytes(), edits) if file == "*.yaml" else content)
+    check_replayed_or_refused(run)
 
 
 def test_transforms_are_interpolated_the_short_way_round():

@@ -8,6 +8,7 @@ import io
 import json
 import os
 import re
+import zipfile
 from contextlib import redirect_stderr, redirect_stdout
 
 import numpy as np
@@ -16,23 +17,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from scenes import repeatable, small_lattice_file
+from test_crowd_file import SAME_CROWD
 from test_map_files import MAP_YAML
 from test_nav2_parameters import COSTMAP, HERE, SECTIONS, flattened, reader
 from test_race_and_scenario import MAP, SCENARIO
 from test_route_graphs import GRAPHML, OSM, TRIANGLE, edge, geojson
+from test_tours import SAME_STOPS
 
-from astar_planner import GridMap, MapError, load_map
+from astar_planner import GridMap, MapError, load_map, load_one_way_zones
 from astar_planner.assembly import build_shape
 from astar_planner.cli.main import main
 from astar_planner.graphs import load_graph
 from astar_planner.maps.scenarios import read_scenario
+from astar_planner.navigation.request import Nav2Rules, PlanningRequest, PlanningSetup, costmap_for
+from astar_planner.navigation.request_file import write_request
+from astar_planner.navigation.tours.stops_file import load_stops
 from astar_planner.params.costmap_section import read_costmap
 from astar_planner.params.node_settings import NodeSettings
 from astar_planner.params.parameter_file import read_sections, saved
 from astar_planner.params.planner_section import read_planners
 from astar_planner.planners.kinematic.lattice.lattice_file import load_lattice
-from astar_planner.settings import ShapeSettings
+from astar_planner.settings import Settings, ShapeSettings
 from astar_planner.sim.carmen import read_scans
+from astar_planner.sim.crowd_file import load_crowd
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 100))
 # Pillow and Python's parser remark on the damage.
@@ -46,6 +53,25 @@ WORDS = [
     *('"\\0"', '"\\ud800"', '"\\UFFFFFFFF"', "<", "/>", "&#0;", "<graph/>", "<data/>"),
     *("boolean", "int", "double", "undirected"),
 ]
+JSON_VALUES = [
+    None,
+    True,
+    0,
+    -1,
+    2,
+    0.5,
+    1e-9,
+    1e9,
+    1e308,
+    10**30,
+    float("nan"),
+    "",
+    "a",
+    [],
+    [0],
+    [[]],
+    {},
+]
 EDITS = st.lists(
     st.tuples(
         st.sampled_from(["replace", "replace", "insert", "repeat", "cut"]),
@@ -57,6 +83,10 @@ EDITS = st.lists(
 )
 LOG = "# a log\n" + "FLASER 3 1.5 2.5 81.9 0.5 -1.5 0.1 0 0 0 1.0 host 1.0\n" * 2
 LANES = geojson(*TRIANGLE, edge(1, 0, cost=7.5, overridable=False))
+ZONE = {
+    "properties": {"direction": 90, "penalty": 2},
+    "geometry": {"type": "MultiPolygon", "coordinates": [[[[0, 0], [2, 0], [2, 1.5], [0, 0]]]]},
+}
 LATTICE = json.dumps(small_lattice_file())
 
 
@@ -98,6 +128,12 @@ FILES = {
     "a.geojson": (load_graph, LANES.encode()),
     "a.graphml": (load_graph, GRAPHML.encode()),
     "a.osm": (load_graph, OSM.format("path", '<tag k="oneway" v="yes"/>').encode()),
+    "zones.geojson": (load_one_way_zones, json.dumps({"features": [ZONE]}).encode()),
+    "stops.csv": (load_stops, SAME_STOPS["excel.csv"].encode()),
+    "stops.yaml": (load_stops, (SAME_STOPS["keys.yml"] + "---\n").encode()),
+    "poses.yaml": (load_stops, SAME_STOPS["echo.yaml"].encode()),
+    "crowd.txt": (load_crowd, SAME_CROWD["eth.txt"].encode()),
+    "crowd.csv": (load_crowd, SAME_CROWD["excel.CSV"].encode()),
     "lattice.json": (load_lattice, LATTICE.encode()),
     "params.yaml": (read_sections, (HERE / "nav2_params.yaml").read_bytes()[:600]),
 }
@@ -126,6 +162,50 @@ def test_a_damaged_image(folder, ending, damage):
     with pytest.MonkeyPatch.context() as patch:  # a damaged size within the limit is only slow
         patch.setattr("astar_planner.maps.grid_map.MAX_CELLS", 1 << 20)
         check_read_or_refused(load_map, folder / "image.yaml")
+
+
+@pytest.fixture(scope="module")
+def saved_request(folder):
+    """The members of one that has lanes, zones and motion primitives."""
+    files = {
+        "route_graph": "a.geojson",
+        "one_way_zones": "zones.geojson",
+        "lattice_filepath": "lattice.json",
+        "speed_mask": "map.yaml",
+    }
+    for name in files.values():
+        (folder / name).write_bytes(FILES[name][1])
+    settings = Settings(timeout=1, **{key: str(folder / name) for key, name in files.items()})
+    rules = Nav2Rules(0.01, keeps_approach_heading=False, is_plugin=False)
+    costmap = costmap_for(GridMap(np.zeros((50, 50)), 0.1, (-0.5, -0.5)), settings, rules)
+    setup = PlanningSetup(costmap, settings, nav2=rules)
+    write_request(PlanningRequest(setup, (0, 0, 0), ((2, 0, 0),)), content := io.BytesIO())
+    with zipfile.ZipFile(content) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+@repeatable(EXAMPLES)
+@given(st.randoms(use_true_random=True))
+def test_any_value_in_a_saved_request(folder, saved_request, random):
+    owner = header = json.loads(saved_request["request.json"])
+    while True:
+        key = random.choice([*owner] if isinstance(owner, dict) else range(len(owner)))
+        if not (isinstance(owner[key], dict | list) and owner[key] and random.random() < 0.85):
+            break
+        owner = owner[key]
+    owner[key] = random.choice(JSON_VALUES)
+    with zipfile.ZipFile(file := folder / "request.zip", "w") as archive:
+        for name, content in (saved_request | {"request.json": json.dumps(header)}).items():
+            archive.writestr(name, content)
+    status, errors = run_quietly(["plan", str(file)])
+    assert len(errors) == bool(status)
+    assert status != 2 or f"{file}: " in errors[0]
+
+
+def run_quietly(words):
+    """The exit status, and the lines on stderr."""
+    with redirect_stderr(io.StringIO()) as errors, redirect_stdout(io.StringIO()):
+        return main(words), errors.getvalue().splitlines()
 
 
 @repeatable(EXAMPLES)
@@ -191,14 +271,10 @@ COMMANDS = [
 def test_any_word_in_any_place_of_a_command(folder, command, place, word):
     for name in ("a.map", "a.scen", "a.log", "a.geojson"):
         (folder / name).write_bytes(FILES[name][1])
-    words, errors = command.split(), io.StringIO()
+    words = command.split()
     values = [at for at, old in enumerate(words) if not old.startswith("--")]
     words[values[place % len(values)]] = word
-    with (
-        pytest.MonkeyPatch.context() as patch,
-        redirect_stderr(errors),
-        redirect_stdout(io.StringIO()),
-    ):
+    with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        status = main(words)
-    assert (status, len(errors.getvalue().splitlines())) in [(0, 0), (1, 1), (2, 1)]
+        status, errors = run_quietly(words)
+    assert (status, len(errors)) in [(0, 0), (1, 1), (2, 1)]

@@ -47,6 +47,10 @@ FILES = {  # name: the command that reads it, and its limit
     "a.geojson": ("route a.geojson --from 0 --to 1", 64 * MIB, "64 MiB"),
     "a.graphml": ("route a.graphml --from 0 --to 1", GIB, "1 GiB"),
     "a.osm.gz": ("route a.osm.gz --from 0 --to 1", 2 * GIB, "2 GiB"),
+    "stops.csv": ("tour good.map stops.csv", MIB, "1 MiB"),
+    "zones.json": (f"plan good.map {ENDS} --one-way-zones zones.json", 64 * MIB, "64 MiB"),
+    "request.zip": ("plan request.zip", GIB, "1 GiB"),
+    "crowd.txt": ("drive --crowd crowd.txt", 64 * MIB, "64 MiB"),
     "lattice.json": ("lattice lattice.json", 64 * MIB, "64 MiB"),
     "params.yaml": ("parameters params.yaml", MIB, "1 MiB"),
 }

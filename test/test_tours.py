@@ -176,22 +176,6 @@ def test_a_bad_file_of_stops_gets_a_message_that_names_the_cause(tmp_path, name,
         load_stops(tmp_path / name)
 
 
-@repeatable(300)
-@given(seeds)
-def test_a_damaged_file_of_stops_is_read_or_refused_in_one_line(tmp_path_factory, seed):
-    rng = np.random.default_rng(seed)
-    name = rng.choice([*SAME_STOPS])
-    content = bytearray(SAME_STOPS[name].encode())
-    for place in rng.integers(len(content), size=rng.integers(1, 4)):
-        content[place] = rng.choice([*b'[]{}:,;"&*-\n\t 0e?!', 0, 255])
-    (file := tmp_path_factory.getbasetemp() / name).write_bytes(content)
-    try:
-        said = repr(load_stops(file))
-    except ap.MapError as error:
-        said = str(error)
-    assert "\n" not in said
-
-
 @pytest.fixture
 def tour(tmp_path, capsys):
     def run(rows, *options):

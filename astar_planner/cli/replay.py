@@ -7,9 +7,9 @@ from astar_planner.cli import replay_bag, replay_log
 from astar_planner.cli.arguments import add_pose, add_settings, option_for
 from astar_planner.cli.files import CommandFiles, gif_file
 from astar_planner.cli.robot_options import robot_files
-from astar_planner.maps.files import user_path
+from astar_planner.maps.files import reading, user_path
 from astar_planner.settings import Rule
-from astar_planner.sim.bag import is_bag
+from astar_planner.sim.bag_storage import is_bag
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
@@ -57,7 +57,9 @@ def _files(arguments: argparse.Namespace) -> CommandFiles:
 
 
 def _run(arguments: argparse.Namespace) -> str | None:
-    has_bag = is_bag(arguments.log)
+    with reading(arguments.log) as log:
+        log.stat()  # or a mistyped folder would be taken for a log
+    has_bag = is_bag(log)
     for name in replay_log.OPTIONS if has_bag else replay_bag.OPTIONS:
         if getattr(arguments, name) is not None:
             raise ValueError(f"{option_for(name)} is for {'a laser log' if has_bag else 'a bag'}")

@@ -7,11 +7,13 @@ from astar_planner.cli.arguments import Parser, printable
 from astar_planner.cli.files import picture_file, writing
 from astar_planner.cli.robot_options import RobotOptions, add_robot_options
 from astar_planner.geometry import as_pose
+from astar_planner.maps.files import reading
 from astar_planner.navigation.session_interfaces import SessionSettings
 from astar_planner.planners.registry import planners_by_setting
 from astar_planner.settings import AlgorithmSettings
-from astar_planner.sim.bag import Bag, BagTopics, open_bag
+from astar_planner.sim.bag import Bag, open_bag
 from astar_planner.sim.bag_replay import BagReplay
+from astar_planner.sim.bag_topics import BagTopics
 from astar_planner.sim.replay import MAX_FRAMES, empty_map, furthest_pose
 
 OPTIONS = (
@@ -49,16 +51,16 @@ def run(arguments: argparse.Namespace, resolution: float) -> str | None:
         track, goals = bag.track(), bag.goals()
         goal = as_pose(arguments.goal, "--goal") if arguments.goal else None
         goal = goal or (None if goals else furthest_pose(track))
-        grid = bag.first_map or empty_map(
-            [*track, *([goal] if goal else goals)], _MARGIN, resolution
-        )
+        with reading(arguments.log):
+            places = [*track, *([goal] if goal else goals)]
+            grid = bag.first_map or empty_map(places, _MARGIN, resolution)
         replay = BagReplay(
             robot.setup_on(grid, replans=True), robot.lidar, robot.as_node_reads, goal
         )
         _play(arguments, bag, replay)
-    print(f"\n{replay.summary()}\n{bag.summary}")
+    print(f"\n{replay.summary()}\n{printable(bag.connections.summary)}")
     for reason, count in bag.skipped.items():
-        print(f"Skipped {count:,} of the messages {reason}.")
+        print(f"Skipped {count:,} of the messages {printable(reason)}.")
     unserved = replay.goals - replay.goals_with_path
     return f"{unserved:,} of {replay.goals:,} goals never had a path" if unserved else None
 
@@ -72,8 +74,11 @@ def _play(arguments: argparse.Namespace, bag: Bag, replay: BagReplay) -> None:
     events_a_frame = max(math.ceil(bag.message_count / MAX_FRAMES), 1)
     events = tqdm(bag.events(), total=bag.message_count, unit="message", leave=False, disable=None)
     for number, (seconds, pose, event) in enumerate(events):
-        for line in replay.step(seconds, pose, event):
-            tqdm.write(f"{seconds:7.1f} s  {line}")
+        try:
+            for line in replay.step(seconds, pose, event):
+                tqdm.write(f"{seconds:7.1f} s  {line}")
+        except ValueError as error:  # a node would drop the message too
+            bag.skipped[f"that the planner refused, as {error}"] += 1
         if pose and replay.goal and picture and (error := replay.routes.error):
             from astar_planner.viz.no_path_picture import draw_no_path
 

@@ -21,7 +21,7 @@ def user_path(path: str | os.PathLike[str]) -> Path:
         return Path(path)
 
 
-def check_file(file: Path, max_bytes: int, hint: str = "") -> None:
+def check_file(file: Path, max_bytes: int | None = None, hint: str = "") -> None:
     """Refuses a file that is too large, and a pipe or a device, which might never end."""
     try:
         status = file.stat()
@@ -31,7 +31,7 @@ def check_file(file: Path, max_bytes: int, hint: str = "") -> None:
         raise MapError("it is a folder, not a file")
     if not stat.S_ISREG(status.st_mode):
         raise MapError("it is a pipe or a device, not a file")
-    if status.st_size > max_bytes:
+    if max_bytes and status.st_size > max_bytes:
         raise MapError(f"it is over the limit of {in_units(max_bytes)}{hint}")
 
 

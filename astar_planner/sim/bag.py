@@ -1,10 +1,10 @@
-"""Reads a robot's maps, scans, TF and goals from a ROS 2 bag, through the library `rosbags`."""
+"""Reads a robot's maps, scans, TF and goals from a ROS 2 bag."""
 
 import bisect
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,31 +14,12 @@ from astar_planner.errors import MapError, TransformError
 from astar_planner.geometry import Floats, Pose, planar_pose, rigid_transform
 from astar_planner.maps.files import reading
 from astar_planner.maps.grid_map import GridMap, shortest_decimal
+from astar_planner.sim.bag_storage import damage_reported, open_reader
+from astar_planner.sim.bag_topics import GRID, PATH, SCAN, BagTopics, RobotConnections
 from astar_planner.sim.transform_history import TransformHistory
 
-MAX_TRANSFORMS = 20_000_000
-_SUFFIXES = (".mcap", ".db3")
-_GRID, _SCAN, _TF = (
-    "nav_msgs/msg/OccupancyGrid",
-    "sensor_msgs/msg/LaserScan",
-    "tf2_msgs/msg/TFMessage",
-)
-_POSE, _PATH = "geometry_msgs/msg/PoseStamped", "nav_msgs/msg/Path"
+MAX_TF_MESSAGES = 20_000_000
 _NEW_GOAL = 0.6  # metres by which a path's end must move, as it may end short of its goal
-
-
-class BagTopics(NamedTuple):
-    """Which topics to read. A name that does not start with `/` is within the namespace.
-
-    Attributes:
-        namespace: None for the only one that has TF.
-        scans: None for every `LaserScan` within the namespace.
-    """
-
-    namespace: str | None = None
-    map: str = "map"
-    goals: str = "goal_pose"
-    scans: Collection[str] | None = None
 
 
 class RecordedMap(NamedTuple):
@@ -61,65 +42,34 @@ class RecordedScan(NamedTuple):
 Recorded: TypeAlias = RecordedMap | RecordedScan | Pose  # a pose is a goal
 
 
-def is_bag(path: Path) -> bool:
-    """Whether it is a bag's folder, or a file of one."""
-    return path.is_dir() or path.suffix.lower() in _SUFFIXES or path.name == "metadata.yaml"
-
-
 @contextmanager
 def open_bag(path: Path, topics: BagTopics, base_frame: str) -> Iterator["Bag"]:
-    """Raises a MapError that names the bag and the cause."""
-    with reading(path) as file:
-        try:
-            from rosbags.rosbag2 import Reader
-        except ImportError:
-            raise MapError(
-                "reading it needs rosbags: pip install rosbags, "
-                "or install astar_planner with its extra [bags]"
-            ) from None
-        file.stat()
-        if file.is_dir() and not (file / "metadata.yaml").exists():
-            raise MapError(
-                "it has no metadata.yaml: name its .mcap or .db3 file, or run ros2 bag reindex"
-            )
-        with _damage_reported():
-            reader = Reader(file.parent if file.name == "metadata.yaml" else file)
-            reader.open()
-        try:
-            yield Bag(reader, topics, base_frame)
-        finally:
-            reader.close()
+    """This and the bag's methods raise a MapError that names the bag and the cause."""
+    with ExitStack() as cleanup:
+        with reading(path) as file:
+            bag = Bag(file, open_reader(file, cleanup), topics, base_frame)
+        yield bag
 
 
 class Bag:
     """All that it gives is in `frame`. Times are seconds since the recording began.
 
     Attributes:
+        connections: The topics that it reads.
         first_map: None if it has no map.
         skipped: How many messages it could not use so far, by the reason.
     """
 
-    def __init__(self, reader: Any, topics: BagTopics, base_frame: str) -> None:
+    def __init__(self, path: Path, reader: Any, topics: BagTopics, base_frame: str) -> None:
         from rosbags.typesys import Stores, get_typestore
 
-        self._reader, self._base_frame = reader, base_frame.removeprefix("/")
+        self._path, self._reader, self._base_frame = path, reader, base_frame.removeprefix("/")
         self._types = get_typestore(Stores.ROS2_HUMBLE)  # these messages are alike in all releases
-        self._prefix = self._namespace(topics.namespace)
-        self._maps = self._named(_GRID, topics.map, is_needed=topics.map != BagTopics().map)
-        self._masks = self._named(_GRID, "keepout_filter_mask")
-        self._goals = self._named(_POSE, topics.goals, is_needed=topics.goals != BagTopics().goals)
-        # Nav2 gets its goals by an action, which bags leave out, but its paths end at them.
-        self._goals = self._goals or self._named(_PATH, "plan")
-        self._scans = [c for c in self._of_type(_SCAN) if c.topic.startswith(self._prefix)]
-        if topics.scans is not None:
-            self._scans = [c for name in topics.scans for c in self._named(_SCAN, name, True)]
+        self.connections = RobotConnections(reader.connections, topics)
         self.skipped: Counter[str] = Counter()
         self._tf, self._tf_times = self._read_tf()
-        first = next((message for *_, message in self._messages(self._maps)), None)
-        self.first_map = _grid_from(first) if first else None
-        self.frame = (_frame_of(first) if first else "") or (
-            "map" if first or "map" in self._tf.frames else "odom"
-        )
+        self.first_map, frame = self._first_map()
+        self.frame = frame or ("map" if self.first_map or "map" in self._tf.frames else "odom")
         if self._base_frame not in self._tf.frames:
             frames = ", ".join(sorted(self._tf.frames)) or "none"
             raise MapError(
@@ -127,82 +77,72 @@ class Bag:
             )
 
     @property
-    def summary(self) -> str:
-        """Which topics it reads."""
-        kinds = {"Map": self._maps, "Scans": self._scans, "Goals": self._goals}
-        names = ({each.topic for each in topics} for topics in kinds.values())
-        return " ".join(
-            f"{kind}: {', '.join(sorted(found)) or 'none'}."
-            for kind, found in zip(kinds, names, strict=True)
-        )
-
-    @property
     def message_count(self) -> int:
         """About how many `events` it has."""
-        return sum(
-            each.msgcount for each in (*self._maps, *self._masks, *self._goals, *self._scans)
-        )
+        return sum(each.msgcount for each in self.connections.events)
 
     def track(self) -> list[Pose]:
         """The robot's pose each second. Raises a MapError if TF never has it."""
         poses, reason = [], "it has no TF"
-        for stamp in sorted({math.floor(stamp): stamp for _, stamp in self._tf_times}.values()) or [
-            0.0
-        ]:
+        stamps = {math.floor(stamp): stamp for _, stamp in self._tf_times}
+        for stamp in sorted(stamps.values()) or [0.0]:
             try:
                 poses.append(self._robot_at(stamp))
-            except TransformError as error:
+            except (TransformError, ValueError) as error:
                 reason = str(error)
         if not poses:
-            raise MapError(reason)
+            raise MapError(f"{self._path}: {reason}")
         return poses
 
     def goals(self) -> list[Pose]:
         """All of them, in order."""
         skipped = self.skipped.copy()
-        goals = [goal for *_, goal in self._events(self._goals) if isinstance(goal, Pose)]
+        with reading(self._path):
+            events = self._events(self.connections.goals)
+            goals = [goal for *_, goal in events if isinstance(goal, Pose)]
         self.skipped = skipped  # `events` counts them
         return goals
 
     def events(self) -> Iterator[tuple[float, Pose | None, Recorded]]:
         """The time, the robot's pose if TF has it, and what came, in the order of recording."""
-        return self._events([*self._maps, *self._masks, *self._goals, *self._scans])
+        with reading(self._path):
+            yield from self._events(self.connections.events)
 
     def _events(self, connections: list[Any]) -> Iterator[tuple[float, Pose | None, Recorded]]:
         path_end = None
         for connection, seconds, message in self._messages(connections):
-            is_scan = connection.msgtype == _SCAN
+            is_scan = connection.msgtype == SCAN
             stamp = (_stamp_of(message) if is_scan else 0) or self._tf_stamp_at(seconds)
             try:
                 event = self._event_from(connection, message, stamp)
             except (TransformError, ValueError) as error:
                 self.skipped[f"on {connection.topic}, as {error}"] += 1
                 continue
-            if connection.msgtype == _PATH and isinstance(event, Pose):
+            if connection.msgtype == PATH and isinstance(event, Pose):
                 if path_end and math.dist(path_end[:2], event[:2]) < _NEW_GOAL:
                     continue
                 path_end = event
             robot = None
-            with suppress(TransformError):
+            with suppress(TransformError, ValueError):
                 robot = self._robot_at(stamp)
             if event is not None:
                 yield seconds, robot, event
 
     def _event_from(self, connection: Any, message: Any, stamp: float) -> Recorded | None:
-        if connection.msgtype == _PATH and not message.poses:
+        if connection.msgtype == PATH and not message.poses:
             return None
         placement = self._tf.lookup(_frame_of(message) or self.frame, self.frame, stamp)
-        if connection.msgtype == _SCAN:
+        if connection.msgtype == SCAN:
             ranges = np.asarray(message.ranges, np.float64)
             angles = message.angle_min + message.angle_increment * np.arange(len(ranges))
             if not (np.isfinite(angles).all() and 0 <= message.range_min < message.range_max):
                 raise ValueError("its angles or its range limits are not valid")
             return RecordedScan(placement, angles, ranges, message.range_min, message.range_max)
-        if connection.msgtype == _GRID:
+        if connection.msgtype == GRID:
             return RecordedMap(
-                _grid_from(message, planar_pose(placement)), connection in self._masks
+                _grid_from(message, planar_pose(placement)), connection in self.connections.masks
             )
-        pose = (message.poses[-1] if connection.msgtype == _PATH else message).pose
+        pose = (message.poses[-1] if connection.msgtype == PATH else message).pose
         return planar_pose(placement @ _matrix_of(pose))
 
     def _robot_at(self, stamp: float) -> Pose:
@@ -213,13 +153,18 @@ class Bag:
         index = bisect.bisect_right(self._tf_times, (seconds, math.inf))
         return self._tf_times[max(index - 1, 0)][1] if self._tf_times else 0.0
 
+    def _first_map(self) -> tuple[GridMap | None, str]:
+        """The first that can be used, and its frame. `events` counts those that cannot."""
+        for *_, message in self._messages(self.connections.maps):
+            with suppress(ValueError):
+                return _grid_from(message), _frame_of(message)
+        return None, ""
+
     def _read_tf(self) -> tuple[TransformHistory, list[tuple[float, float]]]:
         history, times = TransformHistory(), []
-        moving, static = (
-            self._named(_TF, name) or self._named(_TF, f"/{name}") for name in ("tf", "tf_static")
-        )
-        if sum(each.msgcount for each in moving) > MAX_TRANSFORMS:
-            raise MapError(f"its TF is over the limit of {MAX_TRANSFORMS:,} messages")
+        moving, static = self.connections.tf, self.connections.static_tf
+        if sum(each.msgcount for each in moving) > MAX_TF_MESSAGES:
+            raise MapError(f"its TF is over the limit of {MAX_TF_MESSAGES:,} messages")
         for connection, seconds, message in self._messages([*moving, *static]):
             for link in message.transforms:
                 stamp = None if connection in static else _stamp_of(link)
@@ -236,44 +181,10 @@ class Bag:
         return history, times
 
     def _messages(self, connections: list[Any]) -> Iterator[tuple[Any, float, Any]]:
-        with _damage_reported():
+        with damage_reported():
             for connection, time, data in self._reader.messages(connections) if connections else ():
                 seconds = (time - self._reader.start_time) / 1e9
                 yield connection, seconds, self._types.deserialize_cdr(data, connection.msgtype)
-
-    def _namespace(self, given: str | None) -> str:
-        found = {each.topic.rpartition("/")[0] for each in self._of_type(_TF)} or {""}
-        maps = {
-            each.topic[: -len("/map")]
-            for each in self._of_type(_GRID)
-            if each.topic.endswith("/map")
-        }
-        if found == {""} and maps and "" not in maps:  # robots that share one TF
-            found = maps
-        if given is None and len(found) > 1:
-            raise MapError(f"it has several robots; choose by --namespace from {sorted(found)}")
-        return f"/{(found.pop() if given is None else given).strip('/')}/".replace("//", "/")
-
-    def _of_type(self, kind: str) -> list[Any]:
-        return [each for each in self._reader.connections if each.msgtype == kind and each.msgcount]
-
-    def _named(self, kind: str, name: str, is_needed: bool = False) -> list[Any]:
-        topic = name if name.startswith("/") else self._prefix + name
-        found = [each for each in self._of_type(kind) if "/" + each.topic.lstrip("/") == topic]
-        if is_needed and not found:
-            others = ", ".join(sorted({each.topic for each in self._of_type(kind)})) or "none"
-            raise MapError(f"it has no topic {topic} of type {kind}; those it has are: {others}")
-        return found
-
-
-@contextmanager
-def _damage_reported() -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # the errors of SQLite, zstd, YAML and rosbags share no base class
-        raise MapError(f"it is not a ROS 2 bag, or is damaged: {error}") from error
 
 
 def _grid_from(message: Any, frame_pose: Pose | None = None) -> GridMap:
