@@ -335,7 +335,8 @@ def test_robots_that_keep_right_pass_each_other_on_that_side():
     data = floor(14, 3)
     data[[0, -1]] = 100
     ends, traffic = [Pose(1, 1.5), Pose(13, 1.5)], ap.TrafficRules(keep_to="right")
-    site = Floor(data, ends, [Pose(11.5, 1.5), Pose(2.5, 1.5)], traffic=traffic)
+    site = Floor(data, ends, [Pose(11.5, 1.5), Pose(2.5, 1.5)])
+    site.fleet.set_traffic(traffic)
     assert site.run(40) == ["IDLE"] * 2
     eastbound, westbound = min(site.trail, key=lambda poses: abs(poses[0].x - poses[1].x))
     assert (eastbound.y < 1.1, westbound.y > 1.9) == (True, True)

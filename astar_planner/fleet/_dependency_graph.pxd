@@ -18,6 +18,6 @@ cdef class DependencyGraph:
     cdef int32_t last_of(self, int robot) noexcept nogil
     cdef bint meets(self, int robot, Point a, Point b, const Move* other) noexcept nogil
     cdef bint must_wait(self, const Move* move) noexcept nogil
-    cdef int32_t add(self, Move move) except -1
+    cdef int32_t add_after(self, int32_t previous, Move move) except -1
     cdef int stand_after(self, int32_t previous, int robot, Point at) except -1
     cdef void drop_from(self, int32_t number) noexcept nogil

@@ -56,12 +56,7 @@ cdef class DependencyGraph:
             move.since = move.end if previous >= 0 else -INFINITY
             move.start, move.end = timed_points[i, 2], timed_points[i, 3]
             move.duration, move.stage = move.end - move.start, PLANNED
-            number = self.add(move)
-            if previous < 0:
-                self.firsts[robot] = number
-            else:
-                self.moves[previous].next = number
-            previous = number
+            previous = self.add_after(previous, move)
         self.stand_after(previous, robot, move.b)
 
     def keep(self, int robot, Py_ssize_t count):
@@ -192,7 +187,8 @@ cdef class DependencyGraph:
                 return True
         return False
 
-    cdef int32_t add(self, Move move) except -1:
+    cdef int32_t add_after(self, int32_t previous, Move move) except -1:
+        """As its robot's first, if `previous` is -1."""
         cdef int64_t no_limit = 1LL << 62
         if not make_room(
             <void**>&self.moves, &self.capacity, self.count + 1, sizeof(Move), &no_limit
@@ -200,18 +196,17 @@ cdef class DependencyGraph:
             raise MemoryError
         self.moves[self.count] = move
         add_to_index(&self.index, self.count, &move)
+        if previous < 0:
+            self.firsts[move.robot] = self.count
+        else:
+            self.moves[previous].next = self.count
         self.count += 1
         return self.count - 1
 
     cdef int stand_after(self, int32_t previous, int robot, Point at) except -1:
         cdef double since = self.moves[previous].end if previous >= 0 else -INFINITY
-        cdef int32_t number = self.add(
-            Move(at, at, INFINITY, since, since, INFINITY, robot, -1, STANDING)
-        )
-        if previous < 0:
-            self.firsts[robot] = number
-        else:
-            self.moves[previous].next = number
+        cdef Move move = Move(at, at, INFINITY, since, since, INFINITY, robot, -1, STANDING)
+        self.add_after(previous, move)
         return 0
 
     cdef void drop_from(self, int32_t number) noexcept nogil:

@@ -41,8 +41,8 @@ class ExactSearch:
         self._tables, self._unreachable = instance.tables, instance.unreachable
         self._most_states = min(_MOST_STATES, allowance // _BYTES_PER_STATE)
         start = _JointState(tuple(problem.starts.tolist()), (), 0)
-        to_go = sum(self._tables.item(*pair) for pair in enumerate(start.before))
-        self._open = [(to_go, to_go, start)]
+        heuristic = sum(self._tables.item(*pair) for pair in enumerate(start.before))
+        self._open = [(heuristic, heuristic, start)]
         self._reached: dict[_JointState, tuple[int, _JointState | None]] = {start: (0, None)}
 
     def advance(self, expansions: int, known_cost: int) -> bool:
@@ -51,14 +51,14 @@ class ExactSearch:
             if not self._open or self._open[0][0] >= known_cost:
                 self.is_finished = True
                 return False
-            estimate, to_go, state = heapq.heappop(self._open)
+            estimate, heuristic, state = heapq.heappop(self._open)
             if not state.after and state.before == self._goals:
                 self.is_finished, self.better = True, self._trace(state)
                 return False
-            if estimate - to_go > self._reached[state][0]:
+            if estimate - heuristic > self._reached[state][0]:
                 continue
-            for successor, price, progress in self._successors(state):
-                cost, left = estimate - to_go + price, to_go - progress
+            for successor, step_cost, progress in self._successors(state):
+                cost, left = estimate - heuristic + step_cost, heuristic - progress
                 if cost < self._reached.get(successor, (known_cost - left,))[0]:
                     self._reached[successor] = cost, state
                     heapq.heappush(self._open, (cost + left, left, successor))
@@ -74,10 +74,10 @@ class ExactSearch:
         if parked >> robot & 1:
             return
         for vertex in (here, *self._edges.of(here)):
-            to_go = self._tables.item(robot, vertex)
+            heuristic = self._tables.item(robot, vertex)
             is_swap = here in after and before[after.index(here)] == vertex
-            if vertex not in after and not is_swap and to_go != self._unreachable:
-                yield _moved(state, vertex, parked), 1, self._tables.item(robot, here) - to_go
+            if vertex not in after and not is_swap and heuristic != self._unreachable:
+                yield _moved(state, vertex, parked), 1, self._tables.item(robot, here) - heuristic
 
     def _trace(self, state: _JointState | None) -> Indices:
         configurations = []
