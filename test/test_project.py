@@ -92,6 +92,8 @@ def test_no_two_types_share_a_name():
         "docs/planners.md",
         "docs/graphs.md",
         "docs/site.md",
+        "docs/fleet.md",
+        "docs/mapf.md",
         "docs/architecture.md",
     ],
 )
@@ -107,7 +109,7 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     commands = re.findall(r"^astar-planner (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
     assert {main(shlex.split(command, comments=True)) for command in commands} == {0}
-    assert {file.name for file in tmp_path.glob("*.*")} == {"path.png", "race.gif"}
+    assert {file.name for file in tmp_path.glob("*.*")} == {"path.png", "race.gif", "fleet.gif"}
 
 
 def test_links_between_the_docs_lead_somewhere():

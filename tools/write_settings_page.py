@@ -1,8 +1,11 @@
 """Writes docs/settings.md from the settings' own definitions."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from astar_planner import settings
 from astar_planner.cli.arguments import option_for
+from astar_planner.navigation import settings as navigation
 from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.params.fleet_settings import FleetNodeSettings, FleetRobotSettings
 from astar_planner.params.node_settings import (
@@ -13,23 +16,45 @@ from astar_planner.params.node_settings import (
     SimulatorSettings,
     SourceSettings,
 )
-from astar_planner.settings import Rule, Settings
+from astar_planner.settings import Rule, SettingGroup
 
 INTRODUCTION = """\
 # Settings
+
+Start with the robot's size (`robot_radius` or `footprint`) and top speed (`desired_linear_vel`).
+[Recipes](recipes.md) says what to tune next.
 
 Each setting is a ROS parameter. Those with an option can also be given to `astar-planner drive`,
 and to any other command that uses them. A true-or-false option is turned off with `--no-`, as in
 `--no-smooth`.
 
 A meaning that starts with a planner's name applies to that planner only. "Kinematic" marks the
-settings of planners that plan the robot's heading, which is [`hybrid`](hybrid.md).
+settings of the planners that plan the robot's heading, [`hybrid`](hybrid.md) and
+[`lattice`](lattice.md).
 
 `tools/write_settings_page.py` generates this page from the definitions in the code.
 """
-HEADER = "| ROS parameter | Option | Default | Allowed | Meaning |\n|---|---|---|---|---|\n"
-SECTIONS = [
-    ("`planner_node`", NodeSettings, ""),
+# What `planner_node`'s groups are for. Its other settings come last.
+TOPICS: dict[str, tuple[type[SettingGroup], ...]] = {
+    "The robot's size and speed": (settings.ShapeSettings, settings.MotionSettings),
+    "Keeping clear of obstacles": (
+        settings.RobotSettings,
+        settings.CostmapSettings,
+        settings.PathSettings,
+    ),
+    "Goals and docking": (settings.QuerySettings, settings.DockingSettings),
+    "Choosing a planner": (
+        settings.AlgorithmSettings,
+        settings.AStarSettings,
+        settings.ARAStarSettings,
+    ),
+    "Carts and cars": (settings.KinematicSettings, settings.LatticeSettings),
+    "Lanes and zones": (settings.LaneSettings, settings.TrafficSettings),
+    "Replanning, waiting and people": (navigation.NavigationSettings, navigation.AvoidanceSettings),
+    "Saving requests": (navigation.SavingSettings,),
+    "Maps, topics and frames": (NodeSettings,),
+}
+OTHER_SECTIONS = [
     (
         "Sensors\n\nEach `NAME` in `observation_sources` has these parameters.",
         SourceSettings,
@@ -60,15 +85,28 @@ def row(names: list[str], default: object, rule: Rule) -> str:
     return f"| {' | '.join(cells)} |\n"
 
 
+def table(group: type[SettingGroup], names: Iterable[str], prefix: str = "") -> str:
+    has_options = group in (NodeSettings, FollowerNodeSettings)
+    titles = ["ROS parameter", *["Option"] * has_options, "Default", "Allowed", "Meaning"]
+    text, rules = f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|\n", group.rules()
+    for name in names:
+        spellings = [prefix + (rules[name].ros_name or name)]
+        if has_options:
+            spellings.append(option_for(name) if name in DriveSettings.rules() else "")
+        text += row(spellings, getattr(group, name), rules[name])
+    return text
+
+
 def page() -> str:
-    text = INTRODUCTION
-    for title, group, prefix in SECTIONS:
-        text += f"\n## {title}\n\n{HEADER}"
-        rules = group.rules()
-        for name in sorted(rules, key=lambda name: name not in Settings.rules()):
-            option = option_for(name) if name in DriveSettings.rules() else ""
-            names = [prefix + (rules[name].ros_name or name), option]
-            text += row(names, getattr(group, name), rules[name])
+    text, listed = f"{INTRODUCTION}\n## `planner_node`\n", set[str]()
+    for title, groups in TOPICS.items():
+        names = dict.fromkeys(
+            name for group in groups for name in group.rules() if name not in listed
+        )
+        listed.update(names)
+        text += f"\n### {title}\n\n{table(NodeSettings, names)}"
+    for title, group, prefix in OTHER_SECTIONS:
+        text += f"\n## {title}\n\n{table(group, group.rules(), prefix)}"
     return text
 
 

@@ -57,7 +57,7 @@ class NodeSettings(MapSettings, _OdometrySettings, SessionSettings):
         "moving_obstacles", "Topic of tracks from other nodes, as nav_msgs/Odometry; empty for none"
     )
     moving_obstacle_radius: float = setting(
-        0.3, "Radius of each of those", limits=(0, 100), unit="m"
+        0.3, "Radius of each track on moving_obstacles_topic", limits=(0, 100), unit="m"
     )
     footprint_clearing_enabled: bool = setting(
         True, "Clear sensed obstacles inside the footprint, which are the robot itself"

@@ -32,10 +32,13 @@ class MotionSettings(SettingGroup):
     )
     max_reverse_vel: float = setting(0.1, "Top speed backwards", limits=(0.01, 10), unit="m/s")
     lookahead_time: float = setting(
-        1.2, "How far ahead it steers; raise it if the robot weaves", limits=(0.1, 10), unit="s"
+        1.2,
+        "How far ahead the follower steers; raise it if the robot weaves",
+        limits=(0.1, 10),
+        unit="s",
     )
     slowdown_distance: float = setting(
-        0.3, "Clearance below which it slows down", limits=(0.001, 10), unit="m"
+        0.3, "Clearance below which the robot slows down", limits=(0.001, 10), unit="m"
     )
 
     @property

@@ -40,13 +40,17 @@ class TrafficSettings(SettingGroup):
     speed_mask: str = setting("", "map_server YAML file of a speed mask; empty for none")
     speed_mask_type: str = setting(
         "percent",
-        "Whether its limits are a percentage of the top speed, or in m/s",
+        "Whether the speed mask's limits are a percentage of the top speed, or in m/s",
         words=("percent", "absolute"),
     )
     speed_mask_base: float = setting(
-        100.0, "A cell's limit is this plus its value times the multiplier", limits=(-1e3, 1e3)
+        100.0,
+        "A cell of the speed mask has this limit, plus its value times speed_mask_multiplier",
+        limits=(-1e3, 1e3),
     )
-    speed_mask_multiplier: float = setting(-1.0, "That multiplier", limits=(-1e3, 1e3))
+    speed_mask_multiplier: float = setting(
+        -1.0, "Change in the limit for each unit of a cell's value", limits=(-1e3, 1e3)
+    )
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,8 @@ class DockingSettings(SettingGroup):
 
     approach_distance: float = setting(
         0.0,
-        "Length of a last straight along the goal's heading, which the way out retraces",
+        "Length of a straight into a dock, along the goal's heading; the way out retraces it",
         limits=(0, 100),
         unit="m",
     )
-    approach_backwards: bool = setting(False, "Back in along that straight")
+    approach_backwards: bool = setting(False, "Drive the approach_distance backwards")
