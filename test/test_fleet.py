@@ -312,6 +312,15 @@ def test_a_one_way_aisle_loses_no_door_and_leads_no_robot_far_upstream(seed):
         assert (fleet.status("only").state is RobotState.DRIVING) == has_way
 
 
+@pytest.mark.parametrize("door", range(60, 68))
+def test_a_one_way_aisle_is_crossed_wherever_its_doors_lie_among_the_nodes(door):
+    data = np.full((70, 120), 100, np.int8)
+    data[20:50] = data[:20, door : door + 12] = data[50:, door + 2 : door + 14] = 0
+    traffic = ap.TrafficRules(one_way_zones=[ap.OneWayZone([(0, 0), (6, 0), (6, 3), (0, 3)], 0)])
+    site = Floor(data, [Pose((door + 6) / 20, 0.4)], [Pose((door + 8) / 20, 3.2)], traffic=traffic)
+    assert site.run(20) == ["IDLE"]
+
+
 @pytest.mark.parametrize(("percent", "goes_round"), [(50, False), (5, True)])
 def test_a_speed_zone_is_driven_slowly_or_avoided_if_that_is_quicker(percent, goes_round):
     traffic = ap.TrafficRules(ap.SpeedZones(over_the_lower_door(100 - percent)))
