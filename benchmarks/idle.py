@@ -24,7 +24,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
-from astar_planner.params.parameter_file import saved
+from astar_planner.params.verbatim_yaml import saved
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 
 WARM_UP_SECONDS, SECONDS = 5, 15

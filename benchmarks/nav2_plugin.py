@@ -28,7 +28,8 @@ from tf2_msgs.msg import TFMessage
 from workloads import benchmark_queries, public_map
 
 from astar_planner import GridMap, Pose
-from astar_planner.params.parameter_file import read_sections, saved, sections_of
+from astar_planner.params.parameter_file import sections_of
+from astar_planner.params.verbatim_yaml import read_sections, saved
 from astar_planner.ros.common.qos import TRANSIENT_LOCAL
 from astar_planner.ros.launch.nav2_parameters import fill_in, use_our_plugin
 

@@ -10,7 +10,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import SetParameter
 from launch_ros.substitutions import ExecutableInPackage
 
-from astar_planner.params.parameter_file import read_sections, saved
+from astar_planner.params.verbatim_yaml import read_sections, saved
 from astar_planner.ros.launch.actions import (
     PACKAGE,
     argument,

@@ -6,8 +6,9 @@ import pytest
 
 from astar_planner import Pose, Robot
 from astar_planner.params.fleet_settings import read_fleet_node
-from astar_planner.params.parameter_file import flattened, parameters_for, read_sections
+from astar_planner.params.parameter_file import flattened, parameters_for
 from astar_planner.params.parameter_reader import ParameterReader
+from astar_planner.params.verbatim_yaml import read_sections
 
 SQUARE = "[[1, 1], [-1, 1], [-1, -1], [1, -1]]"
 

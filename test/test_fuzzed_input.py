@@ -34,8 +34,8 @@ from astar_planner.navigation.request_file import write_request
 from astar_planner.navigation.tours.stops_file import load_stops
 from astar_planner.params.costmap_section import read_costmap
 from astar_planner.params.node_settings import NodeSettings
-from astar_planner.params.parameter_file import read_sections, saved
 from astar_planner.params.planner_section import read_planners
+from astar_planner.params.verbatim_yaml import read_sections, saved
 from astar_planner.planners.kinematic.lattice.lattice_file import load_lattice
 from astar_planner.settings import Settings, ShapeSettings
 from astar_planner.sim.carmen import read_scans

@@ -24,7 +24,7 @@ import networkx, osmium, tqdm
 import astar_planner.maps.map_server, astar_planner.viz.animation
 from astar_planner.cli.main import main
 from astar_planner.planners.kinematic.lattice.lattice_file import load_lattice
-from astar_planner.params.parameter_file import read_sections
+from astar_planner.params.verbatim_yaml import read_sections
 
 with open("/proc/self/statm") as statm:
     cap = int(statm.read().split()[0]) * resource.getpagesize() + (256 << 20)

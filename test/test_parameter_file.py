@@ -10,7 +10,8 @@ from test_nav2_parameters import HERE, planner, reader
 
 from astar_planner import MapError
 from astar_planner.params.node_settings import NodeSettings
-from astar_planner.params.parameter_file import parameters_for, read_sections, saved
+from astar_planner.params.parameter_file import parameters_for
+from astar_planner.params.verbatim_yaml import read_sections, saved
 from astar_planner.ros.launch.nav2_parameters import allow_more_time, fill_in
 
 HEAD = "planner_node:\n  ros__parameters:\n"

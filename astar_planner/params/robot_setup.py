@@ -27,11 +27,11 @@ from astar_planner.params.parameter_file import (
     namespace_in,
     node_names,
     parameters_for,
-    read_sections,
 )
 from astar_planner.params.parameter_reader import ParameterReader
 from astar_planner.params.planner_section import is_replaceable, plugin_of, read_planner_settings
 from astar_planner.params.spelling import similar_names
+from astar_planner.params.verbatim_yaml import read_sections
 from astar_planner.settings import Rule
 
 _NODES = ("planner_node", "follower_node", "simulator_node")

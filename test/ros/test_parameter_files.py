@@ -3,7 +3,7 @@
 import harness  # skips this file where there is no ROS
 import numpy as np
 
-from astar_planner.params.parameter_file import read_sections, saved
+from astar_planner.params.verbatim_yaml import read_sections, saved
 
 start_planner = harness.start_planner
 

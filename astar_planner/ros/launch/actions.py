@@ -16,7 +16,8 @@ from launch_ros.actions import Node
 from astar_planner.errors import MapWarning
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import load_map
-from astar_planner.params.parameter_file import parameters_for, read_sections, saved, without
+from astar_planner.params.parameter_file import parameters_for, without
+from astar_planner.params.verbatim_yaml import read_sections, saved
 from astar_planner.ros.launch.rviz_layout import fitted_layout, saved_layout
 
 PACKAGE = "astar_planner"
