@@ -251,6 +251,13 @@ def test_options_replace_the_files_that_only_the_robot_has(run):
     assert "params.yaml: Car.one_way_zones: /on/the/robot.geojson" in run("check params.yaml")[2]
 
 
+def test_a_name_from_the_file_cannot_steer_the_terminal(run):
+    our_file(**{"odd\x1b[2J": 1})
+    assert "odd [2J" in run("check params.yaml")[1]
+    our_file(route_graph="a\x1b[2J.json")
+    assert "a [2J.json" in run("check params.yaml")[2]
+
+
 def test_a_mask_that_the_file_names_is_not_overwritten(run):
     our_file(speed_mask="mask.yaml")
     before = Path("mask.png").read_bytes()

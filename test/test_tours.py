@@ -1,13 +1,17 @@
 """The costs between many stops, their best order, their files, and `astar-planner tour`."""
 
+import io
 import itertools
 import json
 import math
 import threading
+import warnings
 
+import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given
+from matplotlib.figure import Figure
 from scenes import box_robot, floor, random_grid, random_pose, repeatable, seeds
 from scipy.optimize import linear_sum_assignment
 
@@ -17,6 +21,7 @@ from astar_planner.cli.demo import DEMO_MAP
 from astar_planner.cli.main import main
 from astar_planner.navigation.tours import ordering
 from astar_planner.navigation.tours.stops_file import load_stops
+from astar_planner.viz.user_text import set_user_text
 
 
 def cost_of(costs, order, closed):
@@ -210,6 +215,25 @@ def test_tour_names_the_stop_that_cannot_be_reached(tour):
     status, _, err = tour(ROWS + "moon,500,500\n")
     assert (status, "from 'charger' to 'moon': the goal (500, 500) is outside" in err) == (1, True)
     assert tour("alone,6,1\n")[0] == 2
+
+
+@pytest.mark.parametrize("order", [(), ("--keep-order",)])
+def test_a_tour_with_no_path_still_gives_an_object_and_a_picture(tour, tmp_path, order):
+    rows = "charger,6,1\nshelf\x1b[2J,19,7.6\nfar,24,8\n"
+    status, out, err = tour(rows, *order, "--json", "--plot", tmp_path / "why.svg")
+    assert (status, json.loads(out)["error"]) == (1, "GoalOccupiedError")
+    assert r"from 'charger' to 'shelf\x1b[2J': the goal (19, 7.6)" in err
+    assert "from 'charger' to 'shelf" in (tmp_path / "why.svg").read_text()
+
+
+def test_a_letter_that_the_usual_font_lacks_comes_from_another():
+    figure = Figure()
+    set_user_text(figure.text(0, 0, ""), "Küche \N{POSITION INDICATOR}")  # in Matplotlib's STIX
+    with warnings.catch_warnings():
+        # Of a missing glyph. Before 3.6, Matplotlib takes only one font for a text.
+        warnings.simplefilter("error" if matplotlib.__version_info__ >= (3, 6) else "ignore")
+        figure.savefig(io.BytesIO())
+    assert len(figure.texts[0].get_fontfamily()) == 2
 
 
 def test_plan_and_drive_take_waypoints(capsys):

@@ -141,7 +141,7 @@ def refuse_unused_by(settings: Settings, chosen: Mapping[str, object]) -> None:
 
 
 def printable(name: str) -> str:
-    """A file's name for a picture's title, with spaces for characters that no font can draw."""
+    """With spaces for the characters that no font can draw, and that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in name)
 
 

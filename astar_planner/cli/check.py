@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from astar_planner.assembly import build_shape, planner_name
+from astar_planner.cli.arguments import printable
 from astar_planner.cli.files import CommandFiles
 from astar_planner.costmap.costs import default_inflation_radius
 from astar_planner.maps.files import reading, user_path
@@ -134,7 +135,7 @@ def _show(heading: str, lines: Iterable[str]) -> None:
     for line in lines:
         print(
             textwrap.fill(
-                line,
+                printable(line),
                 100,
                 initial_indent="  ",
                 subsequent_indent="    ",

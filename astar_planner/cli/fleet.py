@@ -115,7 +115,8 @@ def _run(arguments: argparse.Namespace) -> str | None:
 
 def _summary(count: int, result: FleetResult) -> str:
     lines = [
-        f"{count:,} robots did {result.trips:,} trips in {result.seconds:,.0f} simulated seconds, "
+        f"{count:,} robot{'s' * (count != 1)} did {result.trips:,} trip{'s' * (result.trips != 1)} "
+        f"in {result.seconds:,.0f} simulated seconds, "
         f"which is {3600 * result.trips / result.seconds:,.0f} an hour.",
         f"Leading them took {100 * result.planning_seconds / result.seconds:.1f}% of a core.",
     ]

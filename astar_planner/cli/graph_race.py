@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from astar_planner.cli.arguments import chosen_in, option_for
+from astar_planner.cli.arguments import chosen_in, option_for, printable
 from astar_planner.cli.route import node_at, timed_route
 from astar_planner.errors import NoPathError
 from astar_planner.graphs.loading import load_graph
@@ -33,7 +33,7 @@ def race_on_graph(arguments: argparse.Namespace, names: list[str]) -> list[Searc
     start, goal = _default_endpoints(
         graph, *(node_at(graph, arguments, end) for end in ("from", "to"))
     )
-    print(f"From node {start} to node {goal}:")
+    print(printable(f"From node {start} to node {goal}:"))
     panels = []
     for name in names:
         router = make_router(name, graph)

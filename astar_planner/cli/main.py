@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from astar_planner.cli import check, demo, drive, fleet, plan, race, replay, route, scenario, tour
-from astar_planner.cli.arguments import Parser
+from astar_planner.cli.arguments import Parser, printable
 from astar_planner.errors import MapWarning, PlanningError
 
 DONE, NO_PATH, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
@@ -64,10 +64,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(NO_PATH, failure)
     for warning in caught:
         if warning.category is MapWarning:
-            print(f"astar-planner: warning: {warning.message}", file=sys.stderr)
+            print(f"astar-planner: warning: {printable(str(warning.message))}", file=sys.stderr)
     return DONE
 
 
 def _fail(status: int, message: str) -> int:
-    print("astar-planner:", *message.splitlines(), file=sys.stderr)
+    print("astar-planner:", printable(message), file=sys.stderr)
     return status

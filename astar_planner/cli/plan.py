@@ -3,8 +3,7 @@
 import argparse
 import json
 import math
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from astar_planner.assembly import build_shape
 from astar_planner.cli.arguments import (
@@ -18,10 +17,11 @@ from astar_planner.cli.arguments import (
     via_in,
 )
 from astar_planner.cli.files import CommandFiles, picture_file, writing
+from astar_planner.cli.no_path import report_no_path
 from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
-from astar_planner.errors import NoPathError, PlanningError
+from astar_planner.errors import PlanningError
 from astar_planner.geometry import Pose, as_pose, describe
-from astar_planner.maps.files import user_path
+from astar_planner.maps.files import reading, user_path
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.navigation.request import PlanningRequest
 from astar_planner.navigation.request_file import is_request, load_request
@@ -29,8 +29,6 @@ from astar_planner.planners.planner import Plan
 from astar_planner.settings import Settings
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from astar_planner.cli.arguments import Subcommands
 
 _EXAMPLES = """\
@@ -99,12 +97,14 @@ def _files(arguments: argparse.Namespace) -> CommandFiles:
 
 def _run(arguments: argparse.Namespace) -> None:
     request = _saved_request(arguments) if is_request(arguments.map) else _new_request(arguments)
+    name = printable(arguments.map.stem)
     try:
         plan = request.answer()
     except PlanningError as error:
-        _report(arguments, request, error)
+        leg = _failed_leg(request) if arguments.plot else (request.start, request.goals[-1])
+        report_no_path(arguments, request.setup.planner(), leg, error, name)
         raise
-    _report(arguments, request, plan)
+    _report(arguments, request, plan, name)
 
 
 def _new_request(arguments: argparse.Namespace) -> PlanningRequest:
@@ -123,6 +123,8 @@ def _saved_request(arguments: argparse.Namespace) -> PlanningRequest:
     build_shape(Settings(**changes))  # so that a bad option is not blamed on the file
     request = load_request(arguments.map, changes)
     refuse_unused_by(request.setup.settings, changes)
+    with reading(arguments.map):
+        request.setup.planner()  # which checks the file's lanes against its map
     goals = (as_pose(arguments.goal, "--goal"),) if arguments.goal else request.goals
     return request._replace(
         start=as_pose(arguments.start, "--start") if arguments.start else request.start,
@@ -130,36 +132,18 @@ def _saved_request(arguments: argparse.Namespace) -> PlanningRequest:
     )
 
 
-def _report(
-    arguments: argparse.Namespace, request: PlanningRequest, outcome: Plan | PlanningError
-) -> None:
-    picture: Path | None = arguments.plot
-    if picture:
+def _report(arguments: argparse.Namespace, request: PlanningRequest, plan: Plan, name: str) -> None:
+    goal = request.goals[-1]
+    if picture := arguments.plot:
+        from astar_planner.viz.plan_picture import draw_plan  # Matplotlib is slow to import
+
+        waypoints = [(index, "") for index in plan.waypoints]
         with writing(picture):
-            _figure(request, outcome, printable(arguments.map.stem)).savefig(picture)
+            draw_plan(request.setup.planner(), plan, goal, name, waypoints).savefig(picture)
     if arguments.json:
-        print(json.dumps(_as_json(outcome)))
-        return
-    if isinstance(outcome, Plan):
-        print(_summary(outcome, request.goals[-1]))
-    if picture:
-        print(f"Picture: {picture}")
-
-
-def _figure(request: PlanningRequest, outcome: Plan | PlanningError, name: str) -> "Figure":
-    # Matplotlib is slow to import.
-    from astar_planner.viz.no_path_picture import draw_no_path
-    from astar_planner.viz.plan_picture import draw_plan
-
-    if isinstance(outcome, Plan):
-        return draw_plan(
-            request.setup.planner(),
-            outcome,
-            request.goals[-1],
-            name,
-            [(index, "") for index in outcome.waypoints],
-        )
-    return draw_no_path(request.setup.planner(), *_failed_leg(request), outcome, name)
+        print(json.dumps({"poses": plan.poses.tolist()} | plan.figures()))
+    else:
+        print(_summary(plan, goal) + (f"\nPicture: {picture}" if picture else ""))
 
 
 def _failed_leg(request: PlanningRequest) -> tuple[Pose, Pose]:
@@ -170,17 +154,6 @@ def _failed_leg(request: PlanningRequest) -> tuple[Pose, Pose]:
         except PlanningError:
             return start, goal
     return start, request.goals[-1]
-
-
-def _as_json(outcome: Plan | PlanningError) -> dict[str, Any]:
-    if isinstance(outcome, Plan):
-        return {"poses": outcome.poses.tolist()} | outcome.figures()
-    bottleneck = outcome.bottleneck if isinstance(outcome, NoPathError) else None
-    return {
-        "error": type(outcome).__name__,
-        "message": str(outcome),
-        "bottleneck": bottleneck and bottleneck.as_dict(),
-    }
 
 
 def _summary(plan: Plan, goal: Pose) -> str:

@@ -116,7 +116,7 @@ def _run(arguments: argparse.Namespace) -> None:
         )
         return
     print(
-        f"Found a route from {start} to {goal} in {1e3 * seconds:.2f} ms: "
+        f"Found a route {printable(f'from {start} to {goal}')} in {1e3 * seconds:.2f} ms: "
         f"{len(route.edges):,} edges, cost {route.cost:,.2f}, {route.expanded:,} expansions."
     )
     if arguments.plot:

@@ -10,8 +10,9 @@ import numpy as np
 
 from astar_planner.cli.arguments import add_settings, printable
 from astar_planner.cli.files import CommandFiles, picture_file, writing
+from astar_planner.cli.no_path import report_no_path
 from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
-from astar_planner.errors import NoPathError, PlanningError
+from astar_planner.errors import PlanningError
 from astar_planner.geometry import Floats, Pose, distances_along
 from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, load_map
@@ -35,6 +36,15 @@ examples:
 a file of stops has a header and a row for each, or else a line of YAML for each:
   name,x,y,yaw_deg        charger: [6, 1, 0]
   charger,6,1,0           aisle 3: {x: 14, y: 9}"""
+
+
+class _LegError(PlanningError):
+    """There is no path from one stop to another."""
+
+    def __init__(self, start: "Stop", goal: "Stop", error: PlanningError) -> None:
+        self.name = f"from {start.name!r} to {goal.name!r}"
+        self.ends, self.error = (start.pose, goal.pose), error
+        super().__init__(f"{self.name}: {error}")
 
 
 def add_to(subcommands: "Subcommands") -> None:
@@ -74,16 +84,20 @@ def _run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"{arguments.stops}: a tour needs two stops or more")
     robot = RobotOptions(arguments, Settings)
     setup = robot.setup_on(load_map(arguments.map), replans=False)
-    if not arguments.keep_order:
-        stops = _in_order(setup.planner(), stops, is_closed, robot.settings.tolerance)
-    planner = setup.planner()  # a new one, since docking remembers the last goal
-    stops += stops[:1] if is_closed else []
-    plan, indices = _plan(planner, stops, robot.settings)
+    title = printable(arguments.stops.stem)
+    try:
+        if not arguments.keep_order:
+            stops = _in_order(setup.planner(), stops, is_closed, robot.settings.tolerance)
+        planner = setup.planner()  # a new one, since docking remembers the last goal
+        stops += stops[:1] if is_closed else []
+        plan, indices = _plan(planner, stops, robot.settings)
+    except _LegError as leg:
+        report_no_path(arguments, setup.planner(), leg.ends, leg.error, f"{title}, {leg.name}")
+        raise
     if arguments.plot:
-        from astar_planner.viz.plan_picture import draw_plan  # and so is Matplotlib
+        from astar_planner.viz.plan_picture import draw_plan  # Matplotlib is slow to import
 
         names = [printable(stop.name) for stop in stops[: len(stops) - is_closed]]
-        title = printable(arguments.stops.stem)
         with writing(arguments.plot):
             figure = draw_plan(
                 planner, plan, stops[-1].pose, title, [*zip(indices, names, strict=False)]
@@ -135,18 +149,38 @@ def _end_of_leg(planner: Planner, start: "Stop", goal: "Stop", tolerance: float)
     try:
         return Pose(*planner.plan(start.pose, goal.pose, tolerance).poses[-1].tolist())
     except PlanningError as error:
-        raise NoPathError(f"from {start.name!r} to {goal.name!r}: {error}") from None
+        raise _LegError(start, goal, error) from None
 
 
 def _plan(planner: Planner, stops: Sequence["Stop"], settings: Settings) -> tuple[Plan, list[int]]:
     """With the index of each stop's pose. The robot stops at those that have a heading."""
-    start, stops_at_all = stops[0].pose, settings.stop_at_waypoints
+    try:
+        plan = _plan_through(planner, stops, settings)
+    except PlanningError as error:
+        raise _failed_leg(planner, stops, settings) or _LegError(
+            stops[0], stops[-1], error
+        ) from None
+    return plan, [0, *plan.waypoints, len(plan.poses) - 1]
+
+
+def _plan_through(planner: Planner, stops: Sequence["Stop"], settings: Settings) -> Plan:
     waypoints = [
-        Waypoint(stop.pose, stop.has_yaw or stops_at_all, stop.has_yaw) for stop in stops[1:]
+        Waypoint(stop.pose, stop.has_yaw or settings.stop_at_waypoints, stop.has_yaw)
+        for stop in stops[1:]
     ]
     termination = TerminationCondition(settings.timeout * len(stops), None)
-    plan = WaypointSearch(planner, waypoints, settings.tolerance, termination).run(start)
-    return plan, [0, *plan.waypoints, len(plan.poses) - 1]
+    return WaypointSearch(planner, waypoints, settings.tolerance, termination).run(stops[0].pose)
+
+
+def _failed_leg(planner: Planner, stops: Sequence["Stop"], settings: Settings) -> _LegError | None:
+    start = stops[0]
+    for goal in stops[1:]:
+        try:
+            end = _plan_through(planner, [start, goal], settings).poses[-1]
+        except PlanningError as error:
+            return _LegError(start, goal, error)
+        start = goal._replace(pose=Pose(*end.tolist()))
+    return None
 
 
 def _visits(stops: Sequence["Stop"], plan: Plan, indices: list[int]) -> list[dict[str, Any]]:

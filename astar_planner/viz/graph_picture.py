@@ -11,8 +11,8 @@ from astar_planner.costmap.costs import NO_INFORMATION
 from astar_planner.geometry import Floats
 from astar_planner.graphs.route_graph import Indices, Route, RouteGraph
 from astar_planner.viz.colours import GOAL, PATH, START
-from astar_planner.viz.map_figure import set_plain_title
 from astar_planner.viz.race import SearchPanel
+from astar_planner.viz.user_text import set_user_text
 
 _ROAD = "#aab1ba"
 _MARGIN = 8  # pixels
@@ -31,7 +31,7 @@ def draw_route(route: Route, name: str) -> Figure:
     axes.plot(*points[-1], "o", color=GOAL, label="goal")
     axes.ticklabel_format(useOffset=False)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    set_plain_title(axes, f"{name}: cost {route.cost:,.1f}, {len(route.edges):,} edges")
+    set_user_text(axes.set_title(""), f"{name}: cost {route.cost:,.1f}, {len(route.edges):,} edges")
     return figure
 
 

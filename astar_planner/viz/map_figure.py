@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch, Polygon
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from astar_planner.geometry import Floats, Pose
 from astar_planner.planners.planner import Planner
 from astar_planner.viz.colours import AREAS, GOAL, START, palette, shown_costs
+from astar_planner.viz.user_text import set_user_text
 from astar_planner.viz.view import viewport_of
 
 _MAX_PIXELS_A_SIDE = 1500
@@ -27,6 +27,7 @@ class MapFigure:
 
     Attributes:
         block: How many cells a side make one pixel of its images.
+        centre: The x and y of its middle.
         extent: Its longer side, in metres.
     """
 
@@ -37,6 +38,7 @@ class MapFigure:
         self.axes = self.figure.add_subplot(xlabel="x (m)", ylabel="y (m)", facecolor="#e9ebee")
         self._low, self._high = self._corners(poses)
         width, height = self._high - self._low
+        self.centre = (self._low + self._high) / 2
         self.extent = float(max(width, height))
         self.figure.set_size_inches(
             max(9 * width / self.extent + 0.8, 7.5), max(9 * height / self.extent + 1.3, 3)
@@ -78,8 +80,7 @@ class MapFigure:
         """Sets the view, the title, and a legend with those entries among the usual ones."""
         (left, bottom), (right, top) = self._low, self._high
         self.axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
-        set_plain_title(self.axes, title)
-        self.axes.title.set_fontsize(font_size)
+        set_user_text(self.axes.set_title("", fontsize=font_size), title)
         handles = [
             Line2D([], [], color=START, marker="o", linestyle="", label="start"),
             Line2D([], [], color=GOAL, marker="o", linestyle="", label="goal"),
@@ -107,13 +108,3 @@ class MapFigure:
         margin = 0.01 * max(size) + self._robot.circumscribed_radius + self._grid.resolution / 2
         half = np.array(size) / 2 + margin
         return centre[:2] - half, centre[:2] + half
-
-
-def set_plain_title(axes: Axes, title: str) -> None:
-    """Sets a title that may hold a user's text."""
-    axes.set_title(plain_text(title))
-
-
-def plain_text(text: str) -> str:
-    """With its dollar signs escaped, which Matplotlib would read as mathematics."""
-    return text.replace("$", r"\$")

@@ -11,8 +11,9 @@ from astar_planner.geometry import Pose
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.robot import Robot
 from astar_planner.viz.colours import GOAL, PATH, START
-from astar_planner.viz.map_figure import MapFigure, plain_text
+from astar_planner.viz.map_figure import MapFigure
 from astar_planner.viz.site_picture import draw_site
+from astar_planner.viz.user_text import set_user_text
 
 _CUSP: dict[str, Any] = {"color": PATH, "marker": "D", "linestyle": "", "markerfacecolor": "white"}
 _LABEL: dict[str, Any] = {
@@ -55,7 +56,10 @@ def _draw_stops(picture: MapFigure, plan: Plan, stops: Sequence[tuple[int, str]]
         picture.axes.plot(x, y, "o", color=PATH, markerfacecolor="white", markersize=6, zorder=4)
         if name:
             label = f"{number} {name[:_LONGEST_NAME]}" if len(stops) <= _MOST_NAMES else str(number)
-            text = picture.axes.annotate(plain_text(label), (x, y), (5, 5), **_LABEL)
+            # Towards the middle, or the picture's edge would cut it off.
+            side, offset = ("left", 5) if x < picture.centre[0] else ("right", -5)
+            text = picture.axes.annotate("", (x, y), (offset, 5), ha=side, **_LABEL)
+            set_user_text(text, label)
             text.set_in_layout(False)
 
 
