@@ -140,6 +140,8 @@ def test_stops_are_read_as_ros2_topic_echo_prints_them(tmp_path):
     assert load_stops(file) == [("1", turned, True), ("2", turned, True), ("3", (3, 4, 0), False)]
     file.write_text(f"header: {{frame_id: map}}\nposes: [{place}]\n---\n")
     assert load_stops(file) == [("1", turned, True)]
+    file.write_text("point: [1, 2, 0.5]")  # here it is a name
+    assert load_stops(file) == [("point", (1, 2, 0.5), True)]
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,8 @@ def _play(arguments: argparse.Namespace, bag: Bag, replay: BagReplay) -> None:
         try:
             for line in replay.step(seconds, pose, event):
                 tqdm.write(f"{seconds:7.1f} s  {line}")
-        except ValueError as error:  # a node would drop the message too
-            bag.skipped[f"that the planner refused, as {error}"] += 1
+        except ValueError as refusal:  # a node would drop the message too
+            bag.skipped[f"that the planner refused, as {refusal}"] += 1
         if pose and replay.goal and picture and (error := replay.routes.error):
             from astar_planner.viz.no_path_picture import draw_no_path
 

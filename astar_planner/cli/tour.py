@@ -157,9 +157,8 @@ def _plan(planner: Planner, stops: Sequence["Stop"], settings: Settings) -> tupl
     try:
         plan = _plan_through(planner, stops, settings)
     except PlanningError as error:
-        raise _failed_leg(planner, stops, settings) or _LegError(
-            stops[0], stops[-1], error
-        ) from None
+        leg = _failed_leg(planner, stops, settings)
+        raise leg or _LegError(stops[0], stops[-1], error) from None
     return plan, [0, *plan.waypoints, len(plan.poses) - 1]
 
 

@@ -16,7 +16,7 @@ class _TextLoader(yaml.BaseLoader):
         super().__init__(content)
         self._max_entries = max_entries
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         if parent:
             self.check_count(len(parent.value) + 1)
         return super().compose_node(parent, index)
@@ -40,7 +40,8 @@ class _TextLoader(yaml.BaseLoader):
 def load_yaml_documents(text: str, max_entries: int) -> list[Any]:
     """Those that are not empty, as lists, dicts and strings. So `no` and `007` stay names."""
     with yaml_errors():
-        loader, documents = _TextLoader(with_plain_spaces(text.encode()), max_entries), []
+        loader: Any = _TextLoader(with_plain_spaces(text.encode()), max_entries)
+        documents = []
         while loader.check_data():
             if document := loader.get_data():
                 documents.append(document)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import math
 import os
 import re
@@ -17,7 +18,7 @@ from astar_planner.navigation.tours.ordering import MAX_STOPS
 
 MAX_BYTES = 1 << 20
 _SECTIONS = ("stops", "waypoints", "docks", "locations", "poses", "goals")
-_PLACES = ("pose", "position", "point")
+_PLACES = ("pose", "position")
 _NAMES = ("name", "stop", "station", "location", "waypoint", "label", "id")
 _YAW = re.compile(r"(yaw|theta|heading|angle)(deg|degrees|°|rad|radians)?")
 _UNREAD_HEADING = re.compile(r"q[zw]|quaternion|rotation|(yaw|theta|heading)(?!tol).+")
@@ -46,10 +47,8 @@ def load_stops(path: str | os.PathLike[str]) -> list[Stop]:
         try:
             text = file.read_text("utf-8-sig")
             entries = _yaml_entries(text) if suffix in (".yaml", ".yml") else _csv_entries(text)
-            stops = [
-                _stop_of(n, *entry)
-                for n, entry in zip(range(1, MAX_STOPS + 2), entries, strict=False)
-            ]
+            first = itertools.islice(entries, MAX_STOPS + 1)
+            stops = [_stop_of(number, *entry) for number, entry in enumerate(first, start=1)]
         except UnicodeError:
             raise MapError("it is not UTF-8 text; save a spreadsheet as CSV UTF-8") from None
         except (ValueError, csv.Error) as error:
