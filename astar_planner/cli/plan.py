@@ -19,9 +19,9 @@ from astar_planner.cli.arguments import (
 from astar_planner.cli.files import CommandFiles, picture_file, writing
 from astar_planner.cli.no_path import report_no_path
 from astar_planner.cli.robot_options import RobotOptions, add_robot_options, robot_files
-from astar_planner.errors import PlanningError
+from astar_planner.errors import MapError, PlanningError
 from astar_planner.geometry import Pose, as_pose, describe
-from astar_planner.maps.files import reading, user_path
+from astar_planner.maps.files import user_path
 from astar_planner.maps.loading import files_of_map, load_map
 from astar_planner.navigation.request import PlanningRequest
 from astar_planner.navigation.request_file import is_request, load_request
@@ -104,6 +104,8 @@ def _run(arguments: argparse.Namespace) -> None:
         leg = _failed_leg(request) if arguments.plot else (request.start, request.goals[-1])
         report_no_path(arguments, request.setup.planner(), leg, error, name)
         raise
+    except MapError as error:  # lanes are checked against the map in the first plan
+        raise MapError(f"{arguments.map}: {error}") from None
     _report(arguments, request, plan, name)
 
 
@@ -123,8 +125,6 @@ def _saved_request(arguments: argparse.Namespace) -> PlanningRequest:
     build_shape(Settings(**changes))  # so that a bad option is not blamed on the file
     request = load_request(arguments.map, changes)
     refuse_unused_by(request.setup.settings, changes)
-    with reading(arguments.map):
-        request.setup.planner()  # which checks the file's lanes against its map
     goals = (as_pose(arguments.goal, "--goal"),) if arguments.goal else request.goals
     return request._replace(
         start=as_pose(arguments.start, "--start") if arguments.start else request.start,
