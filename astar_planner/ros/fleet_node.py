@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
@@ -20,6 +19,7 @@ from astar_planner.ros.conversions.grids import FramedMap, map_from_message
 from astar_planner.ros.fleet.fleet_report import FleetReport
 from astar_planner.ros.fleet.goal_inputs import GoalInputs
 from astar_planner.ros.fleet.robot_link import RobotLink
+from astar_planner.ros.fleet.zone_inputs import ZoneInputs
 from astar_planner.viz.view import viewport_of
 
 _PERIOD, _DRAWING_PERIOD = 0.1, 0.2  # seconds
@@ -38,6 +38,7 @@ class FleetNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
             name: RobotLink(self, entry, setup.settings) for name, entry in setup.robots.items()
         }
         self._goals = GoalInputs(self, diagnostics, self._links)
+        self._zones = ZoneInputs(self, next(iter(self._links.values())).frames, diagnostics)
         self._report = FleetReport(self, diagnostics, self._links)
         self._fleet: Fleet | None = None
         self._map: FramedMap | None = None
@@ -56,11 +57,7 @@ class FleetNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
         new, old = map_from_message(message), self._map
         if old and new.frame != old.frame:
             raise ValueError(f"it is in frame '{new.frame}', but the fleet is in '{old.frame}'")
-        if (
-            old
-            and new.grid.has_geometry_of(old.grid)
-            and np.array_equal(new.grid.data, old.grid.data)
-        ):
+        if new.equals(old):
             return
         lanes = self._site.in_frame(new.frame).lanes
         if self._fleet:
@@ -79,9 +76,10 @@ class FleetNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
     def _lead(self, fleet: Fleet, frame: str) -> None:
         for name, link in self._links.items():
             link.report_pose(frame, partial(fleet.set_pose, name))
-        self._goals.hand_over(fleet, frame)
-        for name, path in fleet.step(robot_seconds(self)).items():
-            self._links[name].send(path, frame)
+        if self._zones.hand_over(fleet, frame):
+            self._goals.hand_over(fleet, frame)
+            for name, path in fleet.step(robot_seconds(self)).items():
+                self._links[name].send(path, frame, fleet.speed_limits(name).places(path))
         self._report.report_states(fleet)
 
     def _draw(self) -> None:

@@ -5,20 +5,24 @@ They drive a fixed step for each pose that they publish, so a slow computer only
 
 import itertools
 import math
-import signal
 import time
 
 import harness  # skips this file where there is no ROS, so it comes before ROS's own imports
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
+from fleet_client import FLOOR, PATIENT, RADIUS, SPEED, RunningFleet
 from geometry_msgs.msg import PoseStamped
-from harness import TRANSIENT_LOCAL, goal_message, map_message, poses_of, transform_message
+from harness import TRANSIENT_LOCAL, goal_message, header, map_message, poses_of, transform_message
 from nav2_msgs.action import FollowPath
-from nav_msgs.msg import Path
+from nav2_msgs.msg import CostmapFilterInfo
+from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Empty
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -29,8 +33,7 @@ from astar_planner.sim.presets import PRESETS
 from astar_planner.sim.scene import Scene
 
 start_planner = harness.start_planner
-FLOOR = np.zeros((80, 100), np.int8)  # 5 m by 4 m
-SPEED, STEP = 0.6, 0.2  # m/s, and seconds of driving for each pose
+STEP = 0.2  # seconds of driving for each pose
 NIMBLE = {
     "max_angular_vel": 2.5,
     "max_linear_accel": 2,
@@ -38,38 +41,8 @@ NIMBLE = {
     "yaw_tolerance": 0.1,
 }
 PRESET = PRESETS["turtlebot4"]._replace(
-    settings={"robot_radius": 0.175, "lookahead_time": 0.6} | NIMBLE
+    settings={"robot_radius": RADIUS, "lookahead_time": 0.6} | NIMBLE
 )
-PATIENT = {"pose_timeout": 1000, "stall_timeout": 1000, "stopping_time": 1.0}
-
-
-class RunningFleet(harness.RunningPlanner):
-    """The robots' namespaces lie within the node's."""
-
-    def __init__(self, folder, **parameters):
-        parameters = PATIENT | {"robot_radius": 0.175, "desired_linear_vel": SPEED} | parameters
-        words = [word for item in parameters.items() for word in ("-p", "{}:={}".format(*item))]
-        super().__init__(folder, *words, executables=["fleet_node"])
-
-    def wait_until_connected(self):
-        self.status_with("Waiting for a map")
-
-    def give_map(self, data=FLOOR):
-        self.map.publish(map_message(data))
-
-    def has_said(self, words):
-        return any(words in status.message for status in self.statuses)
-
-    def values_of(self, name):
-        statuses = [status for status in self.statuses if status.name.endswith(f"robot {name}")]
-        return {item.key: item.value for item in statuses[-1].values} if statuses else {}
-
-    def kill(self):
-        """Returns a function that starts the node again."""
-        process = self.processes.pop()
-        process.send_signal(signal.SIGKILL)
-        process.wait()
-        return lambda: self.processes.append(self.start_process(process.args))
 
 
 class Base:
@@ -152,6 +125,53 @@ def test_three_robots_cross_each_others_ways_and_outlast_the_nodes_death(start_p
     fleet.node.create_subscription(MarkerArray, "fleet_markers", drawn.append, 1)
     fleet.wait_for(lambda: drawn)
     assert {marker.text for marker in drawn[0].markers if marker.ns == "names"} == set(goals)
+
+
+def test_stopping_time_starts_again_when_a_simulations_clock_starts_or_goes_back(start_planner):
+    fleet = start_planner(kind=RunningFleet, robots="[ada]", use_sim_time="true")
+    fleet.node.create_subscription(Path, "ada/plan", lambda _: None, TRANSIENT_LOCAL)
+    static = fleet.publisher(TFMessage, "ada/tf_static", TRANSIENT_LOCAL)
+    static.publish(transform_message("map", "base_link", (1, 2, 0)))
+    fleet.give_map()
+    fleet.status_with("it has stopping_time to stop")
+    clock, heard = Clock(), []
+    fleet.node.create_subscription(DiagnosticArray, "/diagnostics", heard.append, 1)
+    fleet.node.create_timer(0.05, lambda: fleet.clock.publish(clock))
+    for seconds in (1000, 10, 10.9):
+        clock.clock = header(seconds=seconds).stamp
+        fleet.wait_for(lambda: heard and heard[-1].header.stamp == clock.clock)
+        fleet.spin_for(0.3)
+        assert not fleet.has_said("Leading the fleet")
+    clock.clock = header(seconds=11.1).stamp
+    fleet.status_with("Leading the fleet")
+
+
+def test_nav2s_masks_close_and_slow_the_floor_and_one_that_cannot_be_placed_holds_it(start_planner):
+    fleet = start_planner(kind=RunningFleet, robots="[ada]", release_distance=10)
+    ada, limits, publisher = Base(fleet, "ada", 1, 2, 0), [], fleet.node.create_publisher
+    fleet.node.create_subscription(
+        Float64MultiArray, "ada/plan_speed_limits", limits.append, TRANSIENT_LOCAL
+    )
+    keep_out = map_message(np.full((1, 1), 100), 1.0, (1, 0.5, 0), frame="site")
+    publisher(OccupancyGrid, "keepout_filter_mask", TRANSIENT_LOCAL).publish(keep_out)
+    fleet.give_map()
+    fleet.publisher(PoseStamped, "ada/goal_pose").publish(goal_message(4, 2))
+    drive_until(fleet, [ada], lambda: fleet.has_said("the keep-out mask cannot be placed"))
+    drive_until(fleet, [ada], lambda: len(ada.trail) > 50)
+    assert not ada.released()
+
+    site = transform_message("map", "site", (1, 1, 0))
+    publisher(TFMessage, "ada/tf_static", TRANSIENT_LOCAL).publish(site)
+    fleet.wait_for(ada.released)
+    offsets = np.abs(poses_of(ada.released()[0])[:, :2] - (2.5, 2)) - 0.5
+    assert np.hypot(*offsets.clip(min=0).T).min() > RADIUS
+
+    halved = map_message(np.full((1, 1), 50), resolution=10.0)
+    publisher(OccupancyGrid, "speed_mask", TRANSIENT_LOCAL).publish(halved)
+    info = CostmapFilterInfo(type=1, filter_mask_topic="speed_mask", base=100.0, multiplier=-1.0)
+    publisher(CostmapFilterInfo, "speed_costmap_filter_info", TRANSIENT_LOCAL).publish(info)
+    drive_until(fleet, [ada], lambda: limits and limits[-1].data)
+    assert np.reshape(limits[-1].data, (-1, 3))[:, 2] == pytest.approx(SPEED / 2)
 
 
 class Controller:

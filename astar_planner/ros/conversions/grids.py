@@ -32,6 +32,15 @@ class FramedMap:
     grid: GridMap
     frame: str
 
+    def equals(self, other: "FramedMap | None") -> bool:
+        """Whether that is the same map, as when a server has published it again."""
+        return (
+            other is not None
+            and self.frame == other.frame
+            and self.grid.has_geometry_of(other.grid)
+            and np.array_equal(self.grid.data, other.grid.data)
+        )
+
 
 def map_from_message(message: OccupancyGrid) -> FramedMap:
     """The map, in the frame `map` if it names none."""

@@ -39,7 +39,8 @@ class FollowPathClient:
         self._requested_at, self._due_at = 0.0, 0.0
         self.fault = f"{self._name} has not answered"
 
-    def send(self, poses: Floats, frame: str) -> None:
+    def send(self, poses: Floats, frame: str, limits: Floats) -> None:
+        """The action has no place for limits; the robot's own speed filter must keep to them."""
         self._ahead, self._frame, self._due_at = poses, frame, 0.0
 
     def update(self, ahead: Floats) -> None:

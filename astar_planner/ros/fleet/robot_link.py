@@ -30,7 +30,7 @@ class RobotLink:
         self.pose: Pose | None = None
         self.path = NO_PATH
         self._settings, self._output = settings, _output_for(node, entry.namespace, settings)
-        self._stands_from, self._pose_fault = math.inf, ""
+        self._withdrawn_at, self._has_stopped, self._pose_fault = math.inf, False, ""
 
     @property
     def fault(self) -> str:
@@ -44,18 +44,22 @@ class RobotLink:
             age, now = self.frames.robot_pose_age(), self.frames.seconds()
             is_silent = age > self._settings.pose_timeout
             self._pose_fault = "its TF pose is older than pose_timeout" if is_silent else ""
-            if self._stands_from == math.inf and not self.fault:
-                self._stands_from = now + self._settings.stopping_time
-            if now - age >= self._stands_from:
-                self._stands_from = -math.inf  # a simulation's clock may go back
+            self._has_stopped = self._has_stopped or self._had_time_to_stop(now, age)
+            if self._has_stopped:
                 set_pose(self.pose, now - age)
         except (TransformError, ValueError) as error:
             self._pose_fault = str(error)
 
-    def send(self, path: Floats, map_frame: str) -> None:
+    def _had_time_to_stop(self, now: float, pose_age: float) -> bool:
+        # A simulation's clock reads 0 until it is first heard, and may go back.
+        if not 0 < self._withdrawn_at <= now:
+            self._withdrawn_at = math.inf if self.fault else now
+        return now - pose_age >= self._withdrawn_at + self._settings.stopping_time
+
+    def send(self, path: Floats, map_frame: str, limits: Floats) -> None:
         """Replaces its path. An empty one stops it."""
         self.path = path
-        self._output.send(path, map_frame)
+        self._output.send(path, map_frame, limits)
 
     def update(self) -> None:
         """Call it often, also while there is no map."""

@@ -3,7 +3,7 @@
 import numpy as np
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
-from std_msgs.msg import Float64MultiArray, Header, Int32
+from std_msgs.msg import Header, Int32
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.geometry import Floats
@@ -14,6 +14,7 @@ from astar_planner.ros.conversions import speed_limits
 from astar_planner.ros.conversions.grids import costmap_message, grid_message
 from astar_planner.ros.conversions.paths import serialized_path
 from astar_planner.ros.costmap.throttle import Throttle
+from astar_planner.ros.standalone.speed_limits_publisher import SpeedLimitsPublisher
 
 _EXPLORED = np.int8(30)  # a faint shade in RViz's costmap colours, where 0 is clear
 
@@ -26,9 +27,9 @@ class PlannerPublishers:
         self._plan = node.create_publisher(Path, "plan", TRANSIENT_LOCAL)
         self._costmap = node.create_publisher(OccupancyGrid, "costmap", TRANSIENT_LOCAL)
         self._explored = node.create_publisher(OccupancyGrid, "explored", TRANSIENT_LOCAL)
-        self._limits = node.create_publisher(Float64MultiArray, speed_limits.TOPIC, TRANSIENT_LOCAL)
+        self._limits = SpeedLimitsPublisher(node, speed_limits.TOPIC)
         self._progress = node.create_publisher(Int32, "goals_reached", TRANSIENT_LOCAL)
-        self._watchers, self._had_limits, self._goals_reached = 0, True, -1
+        self._watchers, self._goals_reached = 0, -1
         self._throttle = Throttle()
 
     def explored_has_new_subscriber(self) -> bool:
@@ -41,10 +42,8 @@ class PlannerPublishers:
         self._plan.publish(serialized_path(poses, self._header(frame), times))
 
     def publish_speed_limits(self, places: Floats) -> None:
-        """Unless there are none, and were none before."""
-        if len(places) or self._had_limits:
-            self._limits.publish(speed_limits.speed_limits_message(places))
-        self._had_limits = bool(len(places))
+        """Those of the path that is published next."""
+        self._limits.publish(places)
 
     def publish_progress(self, goals_reached: int) -> None:
         """If it has changed."""
