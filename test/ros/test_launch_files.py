@@ -62,6 +62,6 @@ def test_any_turtlebot3_model_gets_as_far_as_the_arguments(tmp_path, model):
 def test_the_fleet_sets_off_at_once(tmp_path):
     client = harness.RunningPlanner(tmp_path, executables=())
     odometry = []
-    client.node.create_subscription(Odometry, "/ada/odom", odometry.append, 1)
-    with launched(tmp_path, "fleet.launch.py", "rviz:=false"):
+    client.node.create_subscription(Odometry, "/gus/odom", odometry.append, 1)
+    with launched(tmp_path, "fleet.launch.py", "count:=7", "rviz:=false"):
         client.wait_for(lambda: odometry and odometry[-1].twist.twist.linear.x > 0.1)
