@@ -24,6 +24,9 @@ from launch import Action, LaunchContext, LaunchDescription
 
 _ROBOTS = {"burger": "burger", "burger_cam": "burger", "waffle": "waffle", "waffle_pi": "waffle"}
 _SPAWN = {"x": -2.0, "y": -0.5}
+# With its defaults, AMCL is up to 11 cm out in Gazebo's world, so that walls look like obstacles
+# that the map lacks. These halve that.
+_AMCL = {"update_min_d": 0.05, "update_min_a": 0.1, "sigma_hit": 0.1, "max_beams": 120}
 _LOCALISATION = ("nav2_map_server", "nav2_amcl", "nav2_lifecycle_manager")
 
 
@@ -76,7 +79,7 @@ def _localisation(path: str, sim: bool) -> list[Node]:
     placed = {"set_initial_pose": True, "initial_pose": _SPAWN} if sim else {}
     nodes = [
         ("map_server", {"yaml_filename": ParameterValue(path, value_type=str)}),
-        ("amcl", placed),
+        ("amcl", _AMCL | placed),
         ("lifecycle_manager", {"autostart": True, "node_names": ["map_server", "amcl"]}),
     ]
     return [
