@@ -7,7 +7,8 @@
 (3.0, True)
 """
 
-from astar_planner.control.follower import Follower, FollowerSettings
+from astar_planner.control.follower import Follower
+from astar_planner.control.settings import FollowerSettings
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import (
     Bottleneck,

@@ -7,8 +7,9 @@ import pytest
 
 from astar_planner import AStar, Costmap, GridMap, Pose, Robot
 from astar_planner.errors import PlanningCancelledError, TransformError
-from astar_planner.navigation.goal_session import GoalSession, SessionState
+from astar_planner.navigation.goal_session import GoalSession
 from astar_planner.navigation.session_interfaces import Goal, SessionSettings, StampedPose
+from astar_planner.navigation.session_request import SessionState
 from astar_planner.navigation.session_status import StatusLevel, StatusReporter
 
 SETTINGS = SessionSettings(tolerance=0.0, transform_tolerance=1.0)

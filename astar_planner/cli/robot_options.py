@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from astar_planner.assembly import build_shape
 from astar_planner.cli.arguments import Parser, changes_in, refuse_unused_by
-from astar_planner.control.follower import FollowerSettings
+from astar_planner.control.settings import FollowerSettings
 from astar_planner.maps.files import user_path
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.maps.loading import files_of_map, load_map

@@ -1,13 +1,23 @@
 """Checks each velocity command against the latest scan, independently of the costmap."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.geometry import Floats, Pose
+from astar_planner.geometry import Floats, Pose, Velocity
 from astar_planner.robot import Robot
 
 _SAMPLES = np.linspace(0, 1, 9)[1:]
 _MIN_APPROACH = 0.002  # metres by which a gap must shrink to count as an approach
+
+
+class ArcCommand(NamedTuple):
+    """A velocity, and the arc that must be clear for it."""
+
+    velocity: Velocity
+    length: float
+    turn: float
 
 
 class CollisionMonitor:

@@ -1,84 +1,29 @@
-"""Drives a differential-drive robot along a path.
+"""Drives a differential-drive robot along a path, and stops it where that is not safe."""
 
-It is regulated pure pursuit (Macenski, Singh, Martin and Gines, 2023), with two changes: the
-lookahead distance shrinks before a bend, so that corners are not cut, and the speed falls with it.
-"""
-
-import cmath
 import enum
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from astar_planner.control.collision_monitor import CollisionMonitor
+from astar_planner.control.collision_monitor import ArcCommand, CollisionMonitor
 from astar_planner.control.free_space import FreeSpaceMemory
 from astar_planner.control.path_segments import (
-    DriveSegment,
+    END_TOLERANCE,
     PathSegment,
     TurnSegment,
     check_not_sideways,
     split_path,
 )
+from astar_planner.control.pure_pursuit import PurePursuit
+from astar_planner.control.retreat import Retreat
+from astar_planner.control.settings import FollowerSettings
 from astar_planner.control.speed_governor import SpeedGovernor
 from astar_planner.control.timetable import Timetable
 from astar_planner.geometry import Floats, Pose, Velocity, as_pose
 from astar_planner.perception.lidar_scan import LidarScan
 from astar_planner.robot import Robot
-from astar_planner.settings import MotionSettings, setting
-from astar_planner.settings.motion import (
-    BRAKING_FRACTION,
-    CREEP_SPEED,
-    MAX_LATERAL_OFFSET,
-    MIN_LOOKAHEAD,
-    MIN_SPEED_FRACTION,
-    REACTION_SECONDS,
-    ROTATION_GAIN,
-    SHARP_TURN,
-)
-
-_MIN_STOPPING_DISTANCE = 0.15  # metres
-_SIDESTEPS = (0.007, -0.007, 0.015, -0.015, 0.03, -0.03)  # metres beside the lookahead point
-_REJOINED = 0.02  # metres from the path
-_END_TOLERANCE = 0.01  # metres along the path
-_DEEP_INTRUSION, _RETREAT_STEP = 0.02, 0.05  # metres
-_ALIGNED = 0.1  # radians
-
-
-@dataclass(frozen=True)
-class FollowerSettings(MotionSettings):
-    """How the robot is driven. The defaults suit a TurtleBot."""
-
-    rotate_to_heading_min_angle: float = setting(
-        SHARP_TURN, "Heading error at which it stops and turns", limits=(0.15, 1.5), unit="rad"
-    )
-    allow_reversing: bool = setting(True, "Drive backwards where the path's poses face backwards")
-    free_space_persistence: float = setting(
-        60.0,
-        "How long it may reverse over floor that was seen free and is now out of view",
-        limits=(0, 3600),
-        unit="s",
-    )
-    stop_margin: float = setting(
-        0.005, "Clearance that the collision monitor keeps", limits=(0, 10), unit="m"
-    )
-    self_filter_radius: float = setting(
-        0.0,
-        "Distance from its centre within which returns are its own parts",
-        limits=(0, 100),
-        unit="m",
-    )
-    max_path_deviation: float = setting(
-        1.0, "Distance from the path at which it stops", limits=(0.01, 1e6), unit="m"
-    )
-    xy_tolerance: float = setting(
-        0.05, "Distance from the path's end at which it has arrived", limits=(0.01, 10), unit="m"
-    )
-    yaw_tolerance: float = setting(
-        0.03, "Heading error that ends a turn", limits=(0.005, 4), unit="rad"
-    )
+from astar_planner.settings.motion import CREEP_SPEED, REACTION_SECONDS
 
 
 class Activity(enum.Enum):
@@ -90,14 +35,6 @@ class Activity(enum.Enum):
     UNSEEN = "Stopped: the path reverses over floor that the lidar has not seen to be free"
     OFF_PATH = "Stopped: the robot is further from the path than max_path_deviation"
     ARRIVED = "Arrived"
-
-
-class _ArcCommand(NamedTuple):
-    """A velocity, and the arc that must be clear for it."""
-
-    velocity: Velocity
-    length: float
-    turn: float
 
 
 class Follower:
@@ -117,13 +54,10 @@ class Follower:
         self.activity = Activity.IDLE
         self._new_path: Floats | None = None
         self._segments: list[PathSegment] = []
-        self._velocity, self._is_aligning, self._is_rejoining = Velocity(), False, False
-        self._retreat_from: tuple[Pose, float] | None = None  # and the intrusion there
-        self._own_intrusion = 0.0  # of a part of the robot that its lidar sees
+        self._velocity, self._pursuit, self._retreat = Velocity(), PurePursuit(), Retreat()
         self._timetable: Timetable | None = None
         self.wheel_velocity = Velocity()
         self._free_space, self._governor = FreeSpaceMemory(), SpeedGovernor([])
-        self._top_speed = self.settings.desired_linear_vel  # where it now is
 
     def set_path(self, poses: ArrayLike, times: ArrayLike | None = None) -> None:
         """Replaces the path, (N, 3). An empty one stops the robot, and so does a bad one.
@@ -200,25 +134,23 @@ class Follower:
         deviation = self._deviation(pose) if on_time is None else 0.0
         if deviation is None:
             return self._brake()
-        self._top_speed = self._governor.top_speed(pose, self._velocity.linear, deviation, settings)
-        monitor_range = (
-            settings.slowdown_distance + settings.stop_margin + self.settings.max_lookahead
-        )
+        speed = self._velocity.linear
+        top_speed = self._governor.top_speed(pose, speed, deviation, settings)
         monitor = CollisionMonitor(
             self.robot,
             pose,
             np.empty((0, 2)) if obstacles is None else obstacles,
-            monitor_range,
+            settings.slowdown_distance + settings.stop_margin + settings.max_lookahead,
             settings.self_filter_radius,
         )
-        if self._must_retreat(pose, monitor.intrusion):
-            arc = self._retreat(monitor)
+        if retreat := self._retreat.command(pose, monitor, settings):
+            arc = retreat
         elif on_time is not None:
-            arc = self._as_far_as_clear(on_time, seconds, monitor)
-        elif isinstance(segment := self._segments[0], TurnSegment):
-            arc = self._rotate(segment.remaining(pose))
+            arc = self._as_far_as_clear(on_time, top_speed, seconds, monitor)
         else:
-            arc = self._pursue(segment, pose, monitor)
+            arc = self._pursuit.command(
+                self._segments[0], pose, monitor, settings, speed, top_speed
+            )
         if not monitor.is_arc_clear(arc.length, arc.turn, settings.stop_margin):
             self.activity = Activity.BLOCKED
             return self._brake()
@@ -249,20 +181,20 @@ class Follower:
         return deviation
 
     def _as_far_as_clear(
-        self, wanted: Velocity, seconds: float, monitor: CollisionMonitor
-    ) -> _ArcCommand:
+        self, wanted: Velocity, top_speed: float, seconds: float, monitor: CollisionMonitor
+    ) -> ArcCommand:
         """Slows down until it could stop short of all that it sees, as if that stood still."""
         settings = self.settings
         self._velocity = self.wheel_velocity  # an emergency stop may have been cut short
         lowest = -settings.max_reverse_vel * settings.allow_reversing
-        speed = _approach(0, max(wanted.linear, lowest), self._top_speed)
+        speed = _approach(0, max(wanted.linear, lowest), top_speed)
         rate = _approach(0, wanted.angular, settings.max_angular_vel)
         braked = _approach(self._velocity.linear, 0, settings.max_linear_accel * seconds)
         for linear in (speed, (speed + braked) / 2, braked)[: 3 if abs(speed) > abs(braked) else 1]:
             rolling = max(abs(linear), abs(braked))
-            length = math.copysign(self.settings.stopping_distance(rolling), linear or braked)
+            length = math.copysign(settings.stopping_distance(rolling), linear or braked)
             turn = rate * (2 * REACTION_SECONDS + rolling / settings.max_linear_accel) / 2
-            arc = _ArcCommand(Velocity(linear, rate), length, turn)
+            arc = ArcCommand(Velocity(linear, rate), length, turn)
             if monitor.is_arc_clear(length, turn, settings.stop_margin):
                 break
         return arc
@@ -296,111 +228,7 @@ class Follower:
             )
             is_aligned = abs(segment.remaining(pose)) <= self.settings.yaw_tolerance
             return is_aligned and (is_still or len(self._segments) > 1)
-        return segment.remaining <= _END_TOLERANCE and deviation <= self.settings.xy_tolerance
-
-    def _must_retreat(self, pose: Pose, intrusion: float) -> bool:
-        """An obstacle within the footprint is left behind. What comes along is the robot's own."""
-        if self._retreat_from and intrusion <= self._own_intrusion:
-            self._retreat_from = None
-        elif self._retreat_from:
-            start, deepest = self._retreat_from
-            if math.dist(pose[:2], start[:2]) > max(2 * deepest, _RETREAT_STEP):
-                self._retreat_from, self._own_intrusion = None, intrusion
-        elif intrusion > self._own_intrusion + _DEEP_INTRUSION:
-            self._retreat_from = pose, intrusion
-        return self._retreat_from is not None
-
-    def _retreat(self, monitor: CollisionMonitor) -> _ArcCommand:
-        """Straight away from an obstacle within a round footprint.
-
-        The real body is then smaller than its circle on that side, and might hit it in turning.
-        """
-        settings = self.settings
-        must_reverse = not monitor.is_arc_clear(_RETREAT_STEP, 0.0, settings.stop_margin)
-        direction = -1 if must_reverse and settings.allow_reversing else 1
-        speed = min(settings.max_reverse_vel, settings.desired_linear_vel) / 2
-        return _ArcCommand(Velocity(direction * speed), direction * _RETREAT_STEP, 0.0)
-
-    def _rotate(self, turn: float) -> _ArcCommand:
-        settings = self.settings
-        braking = math.sqrt(2 * BRAKING_FRACTION * settings.max_angular_accel * abs(turn))
-        rate = min(settings.max_angular_vel, braking, ROTATION_GAIN * abs(turn))
-        if abs(self._velocity.linear) > 2 * CREEP_SPEED:
-            rate = 0.0
-        ahead = math.copysign(min(abs(turn), settings.max_angular_vel * 2 * REACTION_SECONDS), turn)
-        speed = self._velocity.linear
-        braking_distance = math.copysign(self.settings.stopping_distance(abs(speed)), speed)
-        return _ArcCommand(Velocity(0.0, math.copysign(rate, turn)), braking_distance, ahead)
-
-    def _pursue(self, segment: DriveSegment, pose: Pose, monitor: CollisionMonitor) -> _ArcCommand:
-        settings, position = self.settings, complex(pose.x, pose.y)
-        heading = segment.direction * cmath.exp(1j * pose.yaw)
-        lookahead = self._lookahead_distance(segment, position, heading)
-        remaining, lookahead_point = segment.remaining, segment.point_at(lookahead)
-        deviation = abs(segment.point_at(0) - position)
-        self._is_rejoining &= deviation > _REJOINED
-        if self._is_rejoining:
-            lookahead, lookahead_point = MIN_LOOKAHEAD, segment.point_at(_REJOINED)
-        if remaining <= _END_TOLERANCE:  # level with the end, but too far from it
-            remaining, lookahead_point = abs(segment.end - position), segment.end
-        target = (lookahead_point - position) / heading
-        error = cmath.phase(target)
-        limit = _ALIGNED if self._is_aligning else settings.rotate_to_heading_min_angle
-        self._is_aligning = abs(error) > limit
-        if self._is_aligning or not target:
-            return self._rotate(error)
-
-        proximity_scale = max(monitor.clearance / settings.slowdown_distance, MIN_SPEED_FRACTION)
-        is_bend = lookahead < remaining or abs(error) > _ALIGNED
-        speed = min(
-            self._top_speed,
-            settings.desired_linear_vel * proximity_scale,
-            settings.max_reverse_vel if segment.direction < 0 else math.inf,
-            lookahead / settings.lookahead_time if is_bend else math.inf,
-            math.sqrt(2 * BRAKING_FRACTION * settings.max_linear_accel * remaining),
-            max(remaining / (2 * REACTION_SECONDS), CREEP_SPEED),
-        )
-        arc = self._arc(target, speed, remaining, segment.direction)
-        if monitor.is_arc_clear(arc.length, arc.turn, settings.stop_margin):
-            return arc
-        # In a tight spot, the small error of tracking can be all that blocks the way.
-        for shift in _SIDESTEPS:
-            other = self._arc(target + 1j * shift, speed, remaining, segment.direction)
-            if monitor.is_arc_clear(other.length, other.turn, settings.stop_margin):
-                return other
-        # A straight line to the lookahead point may be clear, or else the shortest to the path.
-        self._is_aligning = abs(error) > _ALIGNED
-        self._is_rejoining |= not self._is_aligning and deviation > MAX_LATERAL_OFFSET
-        return arc
-
-    def _lookahead_distance(
-        self, segment: DriveSegment, position: complex, heading: complex
-    ) -> float:
-        projection, distance = (
-            segment.point_at(0),
-            segment.max_lookahead(self.settings.max_lookahead),
-        )
-        # With a heading error, a long lookahead would make the robot swing wide of the path. The
-        # offset is taken from the robot, so that the lookahead stays short while it drifts out.
-        swing = abs(((segment.point_at(distance) - position) / heading).imag)
-        distance *= MAX_LATERAL_OFFSET / max(swing, MAX_LATERAL_OFFSET)
-        # A robot beside the path, as after a jump of localisation, joins it at a shallow angle.
-        return max(
-            distance,
-            MIN_LOOKAHEAD,
-            min(3 * abs(position - projection), self.settings.max_lookahead),
-        )
-
-    def _arc(self, target: complex, speed: float, remaining: float, direction: int) -> _ArcCommand:
-        curvature = 2 * target.imag / abs(target) ** 2
-        if curvature:
-            speed = min(speed, self.settings.max_angular_vel / abs(curvature))
-        now = abs(self._velocity.linear)
-        needed = max(self.settings.stopping_distance(speed), _MIN_STOPPING_DISTANCE)
-        length = max(min(needed, abs(target), remaining), self.settings.stopping_distance(now))
-        return _ArcCommand(
-            Velocity(direction * speed, curvature * speed), direction * length, curvature * length
-        )
+        return segment.remaining <= END_TOLERANCE and deviation <= self.settings.xy_tolerance
 
     def _accelerate_to(self, wanted: Velocity, seconds: float, keeps_curvature: bool) -> Velocity:
         settings, now = self.settings, self._velocity

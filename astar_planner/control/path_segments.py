@@ -9,6 +9,7 @@ import numpy as np
 from astar_planner.geometry import Floats, Pose, describe, distances_along, slips_of
 from astar_planner.settings.motion import MAX_CORNER_CUT
 
+END_TOLERANCE = 0.01  # metres along the path
 _SAME_POSITION = 1e-5  # metres
 _FACING = 0.8  # least cosine between a step and a heading that counts as along it
 _SIDEWAYS = 0.3  # radians between a step and the body's axis

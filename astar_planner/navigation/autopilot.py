@@ -9,7 +9,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from astar_planner.assembly import shape_settings
-from astar_planner.control.follower import Activity, Follower, FollowerSettings
+from astar_planner.control.follower import Activity, Follower
+from astar_planner.control.settings import FollowerSettings
 from astar_planner.geometry import Floats, Pose, Velocity, as_pose, turn_between
 from astar_planner.maps.grid_map import GridMap
 from astar_planner.navigation.avoidance import Avoidance

@@ -2,24 +2,19 @@
 
 import copy
 import dataclasses
-import enum
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic
-
-import numpy as np
 
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningCancelledError, TransformError
 from astar_planner.geometry import Floats, Pose
-from astar_planner.navigation.avoidance import Avoidance
-from astar_planner.navigation.itinerary import Itinerary
-from astar_planner.navigation.map_extent import goal_within
+from astar_planner.navigation.guidance import Guidance
 from astar_planner.navigation.navigator import Navigator, State
-from astar_planner.navigation.request import PlanningRequest, PlanningSetup
+from astar_planner.navigation.published_path import PublishedPath
+from astar_planner.navigation.request import PlanningRequest
 from astar_planner.navigation.request_folder import save_if_wanted
 from astar_planner.navigation.session_interfaces import (
     CostmapProvider,
@@ -31,11 +26,9 @@ from astar_planner.navigation.session_interfaces import (
     SettingsT,
     TransformProvider,
 )
+from astar_planner.navigation.session_request import SessionRequest, SessionState
 from astar_planner.navigation.session_status import StatusLevel, StatusReporter
 from astar_planner.planners.planner import Plan, Planner
-from astar_planner.planners.timed.space_time_planner import TimedPath
-from astar_planner.planners.waypoints import waypoints_of
-from astar_planner.site_files import site_of
 
 # The old path stays published during a search, so that a quick one does not stop the robot. No
 # scan is read meanwhile, so it is withdrawn after this many seconds.
@@ -45,57 +38,6 @@ _PATH_SECONDS = {State.LOST: _BLOCKED_PATH_SECONDS, State.STARTING: _OUTDATED_PA
 _NEAR_GOAL = 1.0  # metres between two goals, within which a path to one is a good start for both
 _NO_MAP = "Waiting for a map on the topic 'map'"
 _NO_WINDOW = "Waiting for the robot's pose in TF, to put the rolling window round it"
-_NO_POSES = np.empty((0, 3))
-
-
-class SessionState(enum.Enum):
-    """New inputs, or a new costmap object, start a request. Its state is one of these."""
-
-    # The request still awaits its answer: a path, or an empty path if there is none.
-    RECEIVED = "the request has not been looked at yet"
-    WAITING_FOR_MAP = "no map has come"
-    WAITING_FOR_TF = "the goal or the robot's pose lacks a transform, which may still come"
-    PLANNING = "a search has begun"
-
-    # No answer is due.
-    IDLE = "there is no goal"
-    FOLLOWING = "a path is published, and is checked at each step"
-    NO_PATH = "the path is empty, and planning resumes when something changes"
-    NO_START_POSE = "TF has no pose of the robot, and planning resumes when it has"
-    ARRIVED = "the robot has reached the goal"
-    REFUSED = "the goal was malformed, or its transform never came"
-    CLOSED = "the session has ended"
-
-    @property
-    def awaits_answer(self) -> bool:
-        """Whether the request has had neither a path nor an empty path."""
-        return self.name in ("RECEIVED", "WAITING_FOR_MAP", "WAITING_FOR_TF", "PLANNING")
-
-
-@dataclass
-class _Request(Generic[SettingsT]):
-    """One set of inputs on one costmap.
-
-    Attributes:
-        waiting_since: When it came, or when the first of the unanswered ones that it replaced did.
-        tf_wait_since: When its `transform_tolerance` began to run.
-        follows_preemption: It replaced a request whose search got no time to finish.
-        target: The goal in the map's frame, once there is a navigator.
-        near_goal: A newer goal that lies near `target`, and so does not preempt the search.
-        itinerary: What leads the navigator, once there is one.
-    """
-
-    inputs: SessionInputs[SettingsT]
-    costmap: Costmap | None
-    waiting_since: float
-    tf_wait_since: float
-    follows_preemption: bool = False
-    navigator: Navigator | None = None
-    avoidance: Avoidance | None = None
-    target: Pose = Pose(0.0, 0.0)  # noqa: RUF009 (a pose is immutable)
-    has_target: bool = False
-    near_goal: Goal | None = None
-    itinerary: Itinerary | None = None
 
 
 class _RefusedGoalError(Exception):
@@ -128,12 +70,11 @@ class GoalSession(Generic[SettingsT]):
         clock: Callable[[], float],
         motion: MotionProvider[SettingsT] | None = None,
     ) -> None:
-        self._motion, self._is_timed = motion, False
+        self._motion, self._path = motion, PublishedPath(publisher)
         self._costmaps, self._planners, self._tf = costmaps, planners, tf
         self._publisher, self._status, self._clock = publisher, status, clock
         self._inputs = SessionInputs(settings)
-        self._request = _Request(self._inputs, None, clock(), clock())
-        self._published: Plan | None = None
+        self._request = SessionRequest(self._inputs, None, clock(), clock())
         self._last_navigator: Navigator | None = None
         self._is_cancelled = False
         self.state = SessionState.RECEIVED
@@ -142,15 +83,12 @@ class GoalSession(Generic[SettingsT]):
     @property
     def target(self) -> Pose | None:
         """The present goal in the map's frame, once that is known."""
-        return self._request.target if self._request.has_target else None
+        return self._request.target
 
     @property
     def waypoints(self) -> list[Pose]:
         """Those that the robot has yet to pass on its way to `target`."""
-        itinerary = self._request.itinerary
-        return (
-            [each.pose for each in itinerary.waypoints[itinerary.reached : -1]] if itinerary else []
-        )
+        return self._request.guidance.waypoints if self._request.guidance else []
 
     @property
     def goals_reached(self) -> int:
@@ -181,8 +119,8 @@ class GoalSession(Generic[SettingsT]):
 
     def publish_explored(self) -> None:
         """Publishes the cells of the latest search, for a subscriber that has missed them."""
-        if navigator := self._request.navigator:
-            self._publisher.publish_explored(navigator.planner, self._costmaps.frame)
+        if guidance := self._request.guidance:
+            self._publisher.publish_explored(guidance.navigator.planner, self._costmaps.frame)
 
     def cancel(self) -> None:
         """Stops the search under way and any later one, so that `close` need not wait."""
@@ -210,7 +148,7 @@ class GoalSession(Generic[SettingsT]):
         except _RefusedGoalError as error:
             self._fail(SessionState.REFUSED, str(error), error)
         except Exception as error:
-            self._request.navigator = None  # it may be halfway through a change
+            self._request.guidance = None  # it may be halfway through a change
             self._fail(SessionState.NO_PATH, f"Cannot plan: {self._status.explain(error)}", error)
         return False
 
@@ -224,28 +162,23 @@ class GoalSession(Generic[SettingsT]):
             raise _RefusedGoalError(goal.refusal)
         if not costmap:
             self._wait_for_map(goal)
-        elif goal and (goal.pose or self._request.navigator):
+        elif goal and (goal.pose or self._request.guidance):
             return self._navigate(costmap, goal)
         else:
             self._wait_for_goal(costmap)
         return False
 
     def _start_request(self, inputs: SessionInputs[SettingsT], costmap: Costmap | None) -> None:
-        """The waits of an unanswered request carry over, so a stream cannot put off the answer."""
         old, old_state, now = self._request, self.state, self._clock()
         if costmap is not old.costmap:
             self._last_navigator = None  # which frees the old costmap
-        new = self._request = _Request(inputs, costmap, now, now)
-        self.state = SessionState.RECEIVED
+        self._request = SessionRequest(inputs, costmap, now, now)
+        self._request.take_over_from(old, old_state)
         self._status.reset()
-        if old_state is SessionState.WAITING_FOR_TF:
-            self.state, new.tf_wait_since = old_state, old.tf_wait_since
-            new.waiting_since, new.follows_preemption = old.waiting_since, old.follows_preemption
-        elif old_state is SessionState.PLANNING:
-            new.waiting_since, new.follows_preemption = old.waiting_since, True
+        if old_state is not SessionState.WAITING_FOR_TF:
+            self.state = SessionState.RECEIVED
+        if old_state is SessionState.PLANNING:
             self._expire_old_path(now - old.waiting_since, costmap, old.follows_preemption)
-        elif old_state.awaits_answer and old.follows_preemption:
-            new.waiting_since, new.follows_preemption = old.waiting_since, True
 
     def _expire_old_path(self, waited: float, costmap: Costmap | None, is_stream: bool) -> None:
         """Holds a series of preempted searches to the time limits of a single one."""
@@ -277,8 +210,8 @@ class GoalSession(Generic[SettingsT]):
     def _navigate(self, costmap: Costmap, goal: Goal) -> bool:
         request, is_last_try = self._request, self._tf_wait_is_over()
         try:
-            navigator = request.navigator or self._new_navigator(costmap, goal, is_last_try)
-            request.navigator = navigator
+            guidance = request.guidance or self._new_guidance(costmap, goal, is_last_try)
+            request.guidance = guidance
             start = self._start_pose(is_last_try)
         except TransformError as error:
             if self.state.awaits_answer and is_last_try:
@@ -289,63 +222,39 @@ class GoalSession(Generic[SettingsT]):
         if self.state.awaits_answer:
             self.state = SessionState.PLANNING
         elif self.state is SessionState.NO_START_POSE:
-            self.state = SessionState.FOLLOWING if self._published else SessionState.NO_PATH
-        self._step_navigator(navigator, costmap, goal, start)
-        return self._publish_outcome(navigator, costmap, goal, start)
+            self.state = SessionState.FOLLOWING if self._path.plan else SessionState.NO_PATH
+        self._step_guidance(guidance, start)
+        is_discarded = self._publish_outcome(guidance, start)
+        self._report_outcome(guidance, goal)
+        return is_discarded
 
-    def _timed_path(self, navigator: Navigator, start: Pose) -> TimedPath | None:
-        """What to publish in place of the route, while something moves near it."""
-        request, motion, settings = self._request, self._motion, self._request.inputs.settings
-        if not (motion and settings.avoid_moving_obstacles) or navigator.state is State.ARRIVED:
-            return None
-        if not (tracks := motion.tracks()) and not self._is_timed:
-            return None
-        request.avoidance = request.avoidance or Avoidance(navigator.planner, settings)
-        delay, velocity = motion.pose_age(), motion.velocity(settings)
-        route = navigator.remaining
-        return request.avoidance.step(motion.now(), start, velocity, route, tracks, delay)
-
-    def _new_navigator(self, costmap: Costmap, goal: Goal, is_last_try: bool) -> Navigator:
+    def _new_guidance(self, costmap: Costmap, goal: Goal, is_last_try: bool) -> Guidance[SettingsT]:
         assert goal.pose
-        request, settings = self._request, self._request.inputs.settings
+        settings = self._request.inputs.settings
         try:
             frame, stamped = self._costmaps.frame, (*goal.via, goal.pose)
             poses = [self._tf.transform_pose(each, frame, is_last_try) for each in stamped]
-            request.target, request.has_target = poses[-1], True
         except TransformError as error:
             if not is_last_try:
                 raise
             # If the goal were kept, it could set the robot moving long after it was sent.
             goal.pose, goal.refusal = None, f"Goal refused: {error}"
             raise _RefusedGoalError(goal.refusal) from error
-        waypoints = waypoints_of(poses, settings.stop_at_waypoints)
-        request.itinerary = Itinerary(waypoints, settings, settings, goal.reached, goal.pause)
-        request.avoidance = None
-        planner = self._planners.planner_for(costmap, settings)
-        navigator = Navigator(planner, settings, settings.desired_linear_vel)
+        self._request.target = poses[-1]
+        guidance = Guidance(self._planners.planner_for(costmap, settings), settings, goal, poses)
         if self._last_navigator:
-            navigator.take_over_from(self._last_navigator)
-        self._last_navigator = navigator
-        return navigator
+            guidance.navigator.take_over_from(self._last_navigator)
+        self._last_navigator = guidance.navigator
+        return guidance
 
-    def _step_navigator(
-        self, navigator: Navigator, costmap: Costmap, goal: Goal, start: Pose
-    ) -> None:
-        itinerary, settings = self._request.itinerary, self._request.inputs.settings
-        assert itinerary
+    def _step_guidance(self, guidance: Guidance[SettingsT], start: Pose) -> None:
         now = self._motion.now() if self._motion else self._clock()
-        poll = partial(self._poll_during_search, navigator, self._clock())
-        window = partial(goal_within, costmap.grid) if settings.rolling_window else None
+        poll = partial(self._poll_during_search, guidance.navigator, self._clock())
         try:
-            itinerary.step(navigator, start, now, poll, window)
+            guidance.step(start, now, poll)
         finally:
-            goal.reached, goal.pause = itinerary.reached, itinerary.pause
-            self._status.set_progress(goal.reached, len(itinerary.waypoints))
-            if (aim := itinerary.aim) and navigator.state is not State.ARRIVED:
-                if aim.tolerance != settings.tolerance:
-                    settings = dataclasses.replace(settings, tolerance=aim.tolerance)
-                setup = PlanningSetup(costmap, settings, True, None, site_of(navigator.planner))
-                self.last_request = PlanningRequest(setup, start, (*navigator.via, aim.goal))
+            self._status.set_progress(guidance.itinerary.reached, len(guidance.itinerary.waypoints))
+            self.last_request = guidance.planning_request(start) or self.last_request
 
     def _saving_note(self, has_failed: bool) -> str:
         assert self.last_request
@@ -365,15 +274,14 @@ class GoalSession(Generic[SettingsT]):
             return self._tf.transform_pose(inputs.initial_pose, frame, is_last_try)
 
     def _tf_wait_is_over(self) -> bool:
-        request = self._request
-        return self._clock() - request.tf_wait_since >= request.inputs.settings.transform_tolerance
+        return self._request.tf_wait_is_over(self._clock())
 
     def _wait_for_tf(self, costmap: Costmap, error: TransformError) -> None:
         """Nothing can be planned. The published path stays, but only while it is clear."""
-        navigator, is_answered = self._request.navigator, not self.state.awaits_answer
+        guidance, is_answered = self._request.guidance, not self.state.awaits_answer
         self.state = SessionState.NO_START_POSE if is_answered else SessionState.WAITING_FOR_TF
-        if is_answered and navigator:
-            if not navigator.route_is_clear():
+        if is_answered and guidance:
+            if not guidance.navigator.route_is_clear():
                 self._withdraw()
             self._status.report(StatusLevel.ERROR, f"No start pose: {error}", error)
         else:
@@ -400,33 +308,31 @@ class GoalSession(Generic[SettingsT]):
         return True
 
     def _is_near_target(self, goal: Goal) -> bool:
-        if goal.pose:
+        if goal.pose and (target := self._request.target):
             with suppress(TransformError):
                 pose = self._tf.transform_pose(copy.copy(goal.pose), self._costmaps.frame, True)
-                return math.dist(pose[:2], self._request.target[:2]) <= _NEAR_GOAL
+                return math.dist(pose[:2], target[:2]) <= _NEAR_GOAL
         return False
 
-    def _publish_outcome(
-        self, navigator: Navigator, costmap: Costmap, goal: Goal, start: Pose
-    ) -> bool:
+    def _publish_outcome(self, guidance: Guidance[SettingsT], start: Pose) -> bool:
         """Publishes what the navigator's step has changed. True if its path was discarded."""
-        plan, target, is_discarded = navigator.plan, self._request.target, False
+        navigator, path = guidance.navigator, self._path
         if navigator.error:
             self._end_with(SessionState.NO_PATH)
-            self._status.report_failure(
-                navigator.error, self._clock(), partial(self._saving_note, True)
-            )
-        elif not plan:
+            note = partial(self._saving_note, True)
+            self._status.report_failure(navigator.error, self._clock(), note)
+        elif not navigator.plan:
             self._withdraw()
-        elif (
-            (timed := self._timed_path(navigator, start))
-            or self._is_timed
-            or plan is not self._published
-        ):
-            poses, times = timed or (navigator.remaining, None)
-            is_discarded = not self._publish_if_valid(plan, poses, times, navigator.planner)
-        itinerary = self._request.itinerary
-        assert itinerary
+        else:
+            timed = self._motion and guidance.timed_path(start, self._motion, path.is_timed)
+            if timed or path.is_timed or navigator.plan is not path.plan:
+                poses, times = timed or (navigator.remaining, None)
+                return not self._publish_if_valid(navigator.plan, poses, times, navigator.planner)
+        return False
+
+    def _report_outcome(self, guidance: Guidance[SettingsT], goal: Goal) -> None:
+        navigator, itinerary, target = guidance.navigator, guidance.itinerary, guidance.target
+        plan = navigator.plan
         assert itinerary.aim
         if itinerary.is_paused:
             self._status.report_arrival(itinerary.aim.goal, navigator.shortfall)
@@ -439,13 +345,12 @@ class GoalSession(Generic[SettingsT]):
             if self.state.awaits_answer and not plan:
                 self._end_with(SessionState.NO_PATH)
             self._status.report_wait(navigator.waiting)
-        elif self._is_timed:
+        elif self._path.is_timed:
             self._status.report(StatusLevel.OK, "Giving way to a moving obstacle")
-        elif plan and plan is self._published:
+        elif plan and plan is self._path.plan:
             is_partway = itinerary.aim.goal != target
             note = partial(self._saving_note, False)
             self._status.report_plan(plan, target, navigator.shortfall, note, is_partway)
-        return is_discarded
 
     def _publish_if_valid(
         self, plan: Plan, poses: Floats, times: Floats | None, planner: Planner
@@ -453,30 +358,26 @@ class GoalSession(Generic[SettingsT]):
         """Publishes `poses`, unless a goal, map or scan that came during the search forbids it."""
         frame = self._costmaps.frame
         # Times would be out of date after a refresh, and their path lasts only until the next scan.
-        is_brief = times is not None and plan is self._published
+        is_brief = times is not None and plan is self._path.plan
         latest = planner.costmap if is_brief else self._costmaps.refresh(self._inputs.settings)
         if not latest or frame != self._costmaps.frame or self._is_preempted():
             return False
         if not (is_brief or latest.is_path_valid(poses)):
             self._withdraw_if_blocked(latest)
             return False
-        self._publisher.publish_speed_limits(planner.speed_limits.places(poses))
-        self._publisher.publish_path(poses, frame, times)
-        is_new, self._is_timed = plan is not self._published, times is not None
-        self._published, self.state = plan, SessionState.FOLLOWING
-        if is_new:
-            self._publisher.publish_explored(planner, frame)
+        self._path.replace(plan, poses, times, planner, frame)
+        self.state = SessionState.FOLLOWING
         return True
 
     def _withdraw(self) -> None:
         """Empties the published path. A request that awaits its answer still gets one."""
-        if self._published:
-            self._publish_empty_path()
+        if self._path.plan:
+            self._path.clear(self._costmaps.frame)
             if self.state is SessionState.FOLLOWING:
                 self.state = SessionState.NO_PATH
 
     def _withdraw_if_blocked(self, costmap: Costmap) -> None:
-        if self._published and not costmap.is_path_valid(self._published.poses):
+        if self._path.plan and not costmap.is_path_valid(self._path.plan.poses):
             self._withdraw()
 
     def _fail(self, state: SessionState, reason: str, error: Exception) -> None:
@@ -486,10 +387,6 @@ class GoalSession(Generic[SettingsT]):
     def _end_with(self, state: SessionState) -> None:
         """Answers the goal with one empty path, unless a newer goal is about to get its answer."""
         if self._request.inputs.goal and not self._is_preempted():
-            if self._published or self.state.awaits_answer:
-                self._publish_empty_path()
+            if self._path.plan or self.state.awaits_answer:
+                self._path.clear(self._costmaps.frame)
             self.state = state
-
-    def _publish_empty_path(self) -> None:
-        self._publisher.publish_path(_NO_POSES, self._costmaps.frame)
-        self._published, self._is_timed = None, False

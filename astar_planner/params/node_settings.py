@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from astar_planner.assembly import build_shape
-from astar_planner.control.follower import FollowerSettings
+from astar_planner.control.settings import FollowerSettings
 from astar_planner.maps.grid_map import check_size
 from astar_planner.navigation.session_interfaces import SessionSettings
 from astar_planner.params.parameter_reader import ParameterReader

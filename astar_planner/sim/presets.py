@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from astar_planner.control.follower import FollowerSettings
+from astar_planner.control.settings import FollowerSettings
 from astar_planner.robot import Robot
 
 

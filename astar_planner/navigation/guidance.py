@@ -1,0 +1,71 @@
+"""Leads the robot to one goal of a session: through its waypoints, and round what moves."""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import partial
+from typing import Generic
+
+from astar_planner.geometry import Pose
+from astar_planner.navigation.avoidance import Avoidance
+from astar_planner.navigation.itinerary import Itinerary
+from astar_planner.navigation.map_extent import goal_within
+from astar_planner.navigation.navigator import Navigator, State
+from astar_planner.navigation.request import PlanningRequest, PlanningSetup
+from astar_planner.navigation.session_interfaces import Goal, MotionProvider, SettingsT
+from astar_planner.planners.planner import Planner
+from astar_planner.planners.timed.space_time_planner import TimedPath
+from astar_planner.planners.waypoints import waypoints_of
+from astar_planner.search.termination import Cancel
+from astar_planner.site_files import site_of
+
+
+class Guidance(Generic[SettingsT]):
+    """`poses` are the goal's waypoints and then the goal itself, in the map's frame."""
+
+    def __init__(
+        self, planner: Planner, settings: SettingsT, goal: Goal, poses: Sequence[Pose]
+    ) -> None:
+        self._settings, self._goal, self.target = settings, goal, poses[-1]
+        waypoints = waypoints_of(poses, settings.stop_at_waypoints)
+        self.itinerary = Itinerary(waypoints, settings, settings, goal.reached, goal.pause)
+        self.navigator = Navigator(planner, settings, settings.desired_linear_vel)
+        self._avoidance: Avoidance | None = None
+
+    @property
+    def waypoints(self) -> list[Pose]:
+        """Those that the robot has yet to pass."""
+        return [each.pose for each in self.itinerary.waypoints[self.itinerary.reached : -1]]
+
+    def step(self, start: Pose, now: float, cancel: Cancel) -> None:
+        """Steps the navigator. The goal keeps the progress, as it outlasts a change of settings."""
+        itinerary, grid = self.itinerary, self.navigator.planner.costmap.grid
+        window = partial(goal_within, grid) if self._settings.rolling_window else None
+        try:
+            itinerary.step(self.navigator, start, now, cancel, window)
+        finally:
+            self._goal.reached, self._goal.pause = itinerary.reached, itinerary.pause
+
+    def planning_request(self, start: Pose) -> PlanningRequest | None:
+        """What the planner is asked from there; None once the robot has arrived."""
+        aim, navigator, settings = self.itinerary.aim, self.navigator, self._settings
+        if not aim or navigator.state is State.ARRIVED:
+            return None
+        if aim.tolerance != settings.tolerance:
+            settings = dataclasses.replace(settings, tolerance=aim.tolerance)
+        planner = navigator.planner
+        setup = PlanningSetup(planner.costmap, settings, True, None, site_of(planner))
+        return PlanningRequest(setup, start, (*navigator.via, aim.goal))
+
+    def timed_path(
+        self, start: Pose, motion: MotionProvider[SettingsT], was_timed: bool
+    ) -> TimedPath | None:
+        """What to publish in place of the route, while something moves near it."""
+        navigator, settings = self.navigator, self._settings
+        if not settings.avoid_moving_obstacles or navigator.state is State.ARRIVED:
+            return None
+        if not (tracks := motion.tracks()) and not was_timed:
+            return None
+        self._avoidance = self._avoidance or Avoidance(navigator.planner, settings)
+        delay, velocity = motion.pose_age(), motion.velocity(settings)
+        route = navigator.remaining
+        return self._avoidance.step(motion.now(), start, velocity, route, tracks, delay)
