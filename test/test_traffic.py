@@ -284,6 +284,19 @@ def test_the_robot_brakes_before_a_zone_and_takes_as_long_as_expected(walkers):
     assert walkers or expected.duration == pytest.approx(outcome.seconds, rel=0.1)
 
 
+def test_only_what_a_lidar_sees_makes_a_path_take_longer():
+    def duration(y, value=0):
+        data = floor(10, 4)
+        data[:20] = value
+        costmap = Costmap(GridMap(data), Robot(0.2), allow_unknown=False)
+        return ap.AStar(costmap, cost_weight=0).plan((1, y), (9, y)).duration
+
+    in_the_open = duration(2.025)
+    assert duration(0.275) == pytest.approx(in_the_open)  # along the map's edge
+    assert duration(1.275, -1) == pytest.approx(in_the_open)
+    assert duration(1.275, 100) > 2 * in_the_open
+
+
 @needs_data
 def test_nav2s_own_speed_mask_slows_a_trip_across_the_depot():
     mask = ap.load_map(DATA / "ros_maps_odd/nav2_depot_speed_scale/depot_speed.yaml")

@@ -98,9 +98,15 @@ class CostField:
         return Clearance(distance, *self.grid.to_world(x, y))
 
     def clearances(self, path: Floats, limit: float) -> Floats:
-        """The same at each pose, up to `limit` metres."""
+        """At each pose, up to `limit` metres, to what a lidar sees: no zone, nor the map's edge."""
         cell, radius = self.grid.resolution, self._bare_radius
-        gaps = _clearance.gaps(self.terrain, *self._in_cells(path), (limit + radius) / cell)
+        corners, xs, ys, yaws = self._in_cells(path)
+        margin = math.ceil((limit + self.robot.circumscribed_radius) / cell) + 1
+        box = Box(int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1)
+        box = box.grown(margin, self.grid.bounds)
+        seen = np.pad(self.layers.obstacles_in(box), margin + 1) * np.uint8(LETHAL)
+        xs, ys = xs - box.left + margin, ys - box.bottom + margin
+        gaps = _clearance.gaps(seen, corners, xs, ys, yaws, (limit + radius) / cell)
         return np.clip(gaps * cell - radius, 0, limit)
 
     def stricter(self, robot: Robot, lethal: NDArray[np.bool_]) -> "CostField":
