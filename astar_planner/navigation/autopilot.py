@@ -224,7 +224,9 @@ class Autopilot:
         costmap.observe([observation], pose, now)
 
     def _plan(self, now: float, pose: Pose) -> None:
-        navigator = self.navigator
+        navigator, velocity = self.navigator, self.follower.wheel_velocity
+        if isinstance(navigator, Navigator):
+            navigator.braking_distance = self._settings.braking_distance(velocity.linear)
         if self._itinerary and isinstance(navigator, Navigator):
             self._itinerary.step(navigator, pose, now)
         else:
@@ -232,7 +234,7 @@ class Autopilot:
         was_timed, self.timed_path = self.timed_path, None
         if self._settings.avoid_moving_obstacles and navigator.state is not State.ARRIVED:
             self.timed_path = self._avoidance.step(
-                now, pose, self.follower.wheel_velocity, navigator.remaining, self.tracks
+                now, pose, velocity, navigator.remaining, self.tracks
             )
         if self.timed_path:
             self.follower.set_path(self.timed_path.poses, now + self.timed_path.times)

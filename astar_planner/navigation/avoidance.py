@@ -3,11 +3,12 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats, Pose, Velocity, distances_along, turn_between
+from astar_planner.navigation.patience import Patience
 from astar_planner.navigation.settings import AvoidanceSettings
 from astar_planner.perception.tracks import Track
 from astar_planner.planners.planner import Planner
@@ -22,14 +23,8 @@ _TIMES = np.linspace(0, HORIZON, 17)
 _REJOIN_SECONDS = 2.0  # for which it steers back to the route, before the follower does
 _LONGEST_DELAY, _VELOCITY_DELAY = 0.5, 0.1  # seconds; a velocity is older than its pose
 _ON_ROUTE, _ALONG_ROUTE = 0.1, 0.3  # metres and radians
-# A robot that gets no further than `_HEADWAY` metres for this many seconds grows bolder.
-_PATIENCE, _HEADWAY, _LEAST_CAUTION = 5.0, 0.5, 0.1
-
-
-class _Headway(NamedTuple):
-    now: float
-    pose: Pose
-    left: float  # metres of the route
+_LEAST_CAUTION = 0.1
+_LAST_WARNING = 1.0  # seconds more than it takes to stop, for which it always heeds a track
 
 
 class Avoidance:
@@ -39,7 +34,7 @@ class Avoidance:
         self._planner, self._settings = SpaceTimePlanner(planner), settings
         self._route_planner, self._conflict_at = planner, -math.inf
         self._last: tuple[float, TimedPath] | None = None
-        self._headway: _Headway | None = None
+        self._patience = Patience()
 
     def step(
         self,
@@ -56,6 +51,7 @@ class Avoidance:
         """
         if delay is not None:
             pose, velocity = self._brought_up_to_date(now, pose, velocity, delay)
+        self._patience.count(now, self._last[0] if self._last else now, bool(tracks))
         path = self._path(now, pose, velocity, route, tracks)
         self._last = (now, path) if path else None
         return path
@@ -77,15 +73,18 @@ class Avoidance:
         self, now: float, pose: Pose, velocity: Velocity, route: Floats, tracks: Sequence[Track]
     ) -> TimedPath | None:
         is_rejoining = abs(now - self._conflict_at) < _REJOIN_SECONDS
-        if not (len(route) and (tracks or is_rejoining)):
-            self._headway = None
+        if not len(route):
             return None
         along, settings = distances_along(route), self._settings
-        caution = self._caution(_Headway(now, pose, float(along[-1])))
-        if caution < _LEAST_CAUTION:  # the way on may need a move that the search lacks, as backing
+        caution = self._patience.caution(pose, Pose(*route[-1].tolist()), float(along[-1]))
+        if not (tracks or is_rejoining):
             return None
-        moving = with_buffers(tracks, settings.personal_space, caution)
-        if self._meets(moving, pose, velocity, route, along):
+        moving = with_buffers(tracks, settings.personal_space, max(caution, _LEAST_CAUTION))
+        is_meeting = self._meetings(moving, pose, velocity, route, along)
+        if caution < _LEAST_CAUTION:  # the way on may need a move that the search lacks, as backing
+            seconds = abs(velocity.linear) / settings.max_linear_accel + _LAST_WARNING
+            return _standing_still(pose) if is_meeting[seconds >= _TIMES].any() else None
+        if is_meeting.any():
             self._conflict_at = now
         elif not is_rejoining or _is_on_route(pose, route, along):
             self._conflict_at = -math.inf
@@ -93,7 +92,7 @@ class Avoidance:
         limits = self._limits_ahead(route, along)
         path = self._planner.plan(pose, velocity, route, moving, limits, caution)
         if path is None and self._conflict_at == now:
-            return TimedPath(np.array([pose, pose]), np.array([0.0, HORIZON]))  # stops it
+            return _standing_still(pose)
         return path
 
     def _limits_ahead(self, route: Floats, along: Floats) -> AvoidanceSettings:
@@ -105,23 +104,15 @@ class Avoidance:
             return settings
         return dataclasses.replace(settings, desired_linear_vel=max(limit, 0.01))
 
-    def _caution(self, present: _Headway) -> float:
-        """Falls from 1, or someone who paces across the only way would hold it up for ever."""
-        last = self._headway or present
-        # Circling leaves as far to go, and switching routes leaves the robot where it is.
-        gain = min(abs(present.left - last.left), math.dist(present.pose[:2], last.pose[:2]))
-        self._headway = last = present if gain > _HEADWAY or present.now < last.now else last
-        return min(_PATIENCE / max(present.now - last.now, 1e-9), 1.0) ** 2
-
-    def _meets(
+    def _meetings(
         self,
         tracks: Floats,
         pose: Pose,
         velocity: Velocity,
         route: Floats,
         along: Floats,
-    ) -> bool:
-        """Whether following the route as usual would take the robot near one of them."""
+    ) -> NDArray[np.bool_]:
+        """At which of `_TIMES` following the route as usual would take the robot near a track."""
         settings, discs = self._settings, self._planner.discs
         bearing = _bearing(pose, route, along)
         turning = max(turn_between(pose.yaw, bearing) - 0.5, 0) / settings.max_angular_vel
@@ -138,7 +129,12 @@ class Avoidance:
         )
         body = np.abs(discs[:, 0]).max() + discs[0, 1]
         buffers = tracks[:, 5:6] + tracks[:, 6:7] * _TIMES
-        return bool((np.abs(predicted - places) < body + tracks[:, 4:5] + buffers).any())
+        is_near = np.abs(predicted - places) < body + tracks[:, 4:5] + buffers
+        return np.asarray(is_near.any(axis=0))
+
+
+def _standing_still(pose: Pose) -> TimedPath:
+    return TimedPath(np.array([pose, pose]), np.array([0.0, HORIZON]))
 
 
 def _bearing(pose: Pose, route: Floats, along: Floats) -> float:

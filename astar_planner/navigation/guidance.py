@@ -61,11 +61,13 @@ class Guidance(Generic[SettingsT]):
     ) -> TimedPath | None:
         """What to publish in place of the route, while something moves near it."""
         navigator, settings = self.navigator, self._settings
+        navigator.braking_distance = 0.0  # on the route itself, a follower brakes in time
         if not settings.avoid_moving_obstacles or navigator.state is State.ARRIVED:
             return None
         if not (tracks := motion.tracks()) and not was_timed:
             return None
         self._avoidance = self._avoidance or Avoidance(navigator.planner, settings)
         delay, velocity = motion.pose_age(), motion.velocity(settings)
+        navigator.braking_distance = settings.braking_distance(velocity.linear)
         route = navigator.remaining
         return self._avoidance.step(motion.now(), start, velocity, route, tracks, delay)

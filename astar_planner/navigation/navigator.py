@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from astar_planner.errors import (
+    GoalOccupiedError,
     NoPathError,
     PlanningCancelledError,
     PlanningError,
@@ -28,6 +29,7 @@ _AGEING_PERIOD, _WAITING_PERIOD = 0.25, 0.5  # seconds; the second is between se
 _WAITING_TOLERANCE = 0.5  # metres from the place where it would wait
 _SAME_GOAL = 1.0  # metres by which a goal may move, without a wait beginning anew
 _STUCK_SECONDS = 5.0
+_FINISHING_SECONDS = 10.0  # after arrival, in which a follower drives the last of the route
 _SAME_POSE = 0.03, 0.1  # metres and radians
 _MOST_PATIENCE = 16  # times `obstacle_persistence`
 _RETRY_TURN = 0.1  # radians that a robot without a route must turn to get another search
@@ -55,6 +57,7 @@ class Navigator:
             always takes the detour.
 
     Attributes:
+        braking_distance: Set it before a step, if the robot may pass its goal too fast to stop.
         via: The waypoints that the robot has yet to pass.
         waiting: What it waits for, in the state `WAITING`.
         state: How far it has come with its goal.
@@ -91,10 +94,11 @@ class Navigator:
         self._patience: int
         self._waiting_policy = WaitingPolicy(planner, self._settings, speed or math.inf)
         self._goal, self._is_stop = Pose(math.inf, math.inf), True
+        self.braking_distance = 0.0
         self.via: tuple[Pose, ...] = ()
         self._poses_after: list[int] = []  # each of those, on the route
         self._reset(State.IDLE)
-        self._aged_at = self._seen_before = -math.inf
+        self._aged_at = self._seen_before = self._arrived_at = self._blocked_at = -math.inf
         self._stood = self._goal, 0.0  # where it stands, and since when
 
     @property
@@ -159,14 +163,16 @@ class Navigator:
         was_lost, has_aged = self.state is State.LOST, self._age_marks(pose, now)
         with self._costmap.read_lock():
             if self.state is State.FOLLOWING and self._pass_waypoints() and self._has_arrived(pose):
-                self.state = State.ARRIVED
+                self.state, self._arrived_at = State.ARRIVED, now
             if self._is_stuck(pose, now):
                 self._policy.drop(now)
             if not self._policy.validate(pose, now) and self.plan:
                 self.plan, self._searched = None, None
                 if self.state is State.FOLLOWING:
                     self.state, self.shortfall = State.LOST, None
-                    self._blocked_route = self._policy.dropped
+                    self._blocked_route, self._blocked_at = self._policy.dropped, now
+            if self.state is State.ARRIVED and self._was_stopped_short(pose, now):
+                self.state, self.shortfall = State.LOST, None
 
             if self.state in (State.STARTING, State.LOST) and self._is_worth_retrying(pose, now):
                 self._find_route(pose, now, cancel)
@@ -225,10 +231,31 @@ class Navigator:
         return True
 
     def _has_arrived(self, pose: Pose) -> bool:
-        end = Pose(*self.remaining[-1].tolist())
+        """Not while it drives through there: too fast to stop, or on a route that loops back."""
+        rest, settings = self.remaining, self._settings
+        at_rest = pose.compose(Pose(self.braking_distance * self._is_stop, 0.0))
+        if not (self._is_at_end_of(rest, pose) and self._is_at_end_of(rest, at_rest)):
+            return False
+        distances = np.hypot(*(rest[:, :2] - rest[-1, :2]).T)
+        reach = max(distances[0], settings.xy_goal_tolerance) + self._costmap.grid.resolution
+        return bool(distances.max() <= reach)
+
+    def _is_at_end_of(self, route: Floats, pose: Pose) -> bool:
+        end = Pose(*route[-1].tolist())
         return self._settings.is_within_goal_tolerance(
             pose, end if self._is_stop else end._replace(yaw=pose.yaw)
         )
+
+    def _was_stopped_short(self, pose: Pose, now: float) -> bool:
+        """Whether the last of the route was blocked while the robot was outside the tolerances.
+
+        A follower may leave them again, as when it turns to face the last few centimetres.
+        """
+        if self.plan or abs(now - self._arrived_at) > _FINISHING_SECONDS:
+            return False
+        route = self._policy.dropped
+        is_near_by = math.dist(pose[:2], route[-1, :2]) <= self._settings.max_route_deviation
+        return is_near_by and not self._is_at_end_of(route, pose)
 
     def _is_worth_retrying(self, pose: Pose, now: float) -> bool:
         if not self._searched:
@@ -251,7 +278,7 @@ class Navigator:
         wait = None
         if self._speed and isinstance(found, Plan):
             wait = self._waiting_policy.consider(found, self._blocked_route, now, cancel)
-        elif self._speed and isinstance(found, NoPathError):
+        elif self._speed and self._may_go_away(found, now):
             wait = self._waiting_policy.begin(self._blocked_route, now)
         if wait:
             self.state, self.error, self.waiting = State.WAITING, None, wait
@@ -260,6 +287,17 @@ class Navigator:
             self._adopt(found, now)
         else:
             self.state, self.error = State.LOST, found
+
+    def _may_go_away(self, failure: Plan | PlanningError, now: float) -> bool:
+        """Whether waiting near the obstacle may help.
+
+        Glimpses from afar of people who cross the goal keep their marks from ageing, and do not
+        clear them. So it goes and looks at a goal that has long been blocked.
+        """
+        is_overdue = 0 < self._settings.obstacle_persistence < abs(now - self._blocked_at)
+        return isinstance(failure, NoPathError) or (
+            isinstance(failure, GoalOccupiedError) and is_overdue
+        )
 
     def _keep_waiting(self, wait: Wait, pose: Pose, now: float, cancel: Cancel | None) -> None:
         version, _, then = self._searched or (None, None, -math.inf)
@@ -270,7 +308,7 @@ class Navigator:
         found = self._search(pose, now, self._timeout, cancel)
         if isinstance(found, Plan) and self._waiting_policy.is_over(wait, found, now):
             self._adopt(found, now)
-        elif not isinstance(found, Plan) and not (is_in_time and isinstance(found, NoPathError)):
+        elif not isinstance(found, Plan) and not (is_in_time and self._may_go_away(found, now)):
             self._policy = RouteSwitchingPolicy(self.planner, self._settings)
             self.plan, self.state, self.error, self.waiting = None, State.LOST, found, None
         elif not self.plan:

@@ -52,6 +52,10 @@ class MotionSettings(SettingGroup):
         top_speed = self.desired_linear_vel
         return max(top_speed * self.lookahead_time, self.stopping_distance(top_speed))
 
+    def braking_distance(self, speed: float) -> float:
+        """From when the wheels brake; negative in reverse."""
+        return speed * abs(speed) / (2 * self.max_linear_accel)
+
     def stopping_distance(self, speed: float) -> float:
         """From when an obstacle appears."""
-        return speed * REACTION_SECONDS + speed**2 / (2 * self.max_linear_accel)
+        return speed * REACTION_SECONDS + self.braking_distance(speed)

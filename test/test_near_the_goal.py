@@ -1,0 +1,86 @@
+"""The end of a trip among people: when the robot has arrived, and when it stops giving way."""
+
+import numpy as np
+import pytest
+from scenes import floor
+
+from astar_planner import AStar, Costmap, GridMap, HybridAStar, Navigator, Pose, Robot, Track
+from astar_planner.geometry import Velocity
+from astar_planner.navigation.autopilot import DriveSettings
+from astar_planner.navigation.avoidance import Avoidance
+from astar_planner.navigation.navigator import State
+
+GOAL = Pose(7.025, 3.025)
+
+
+def planner():
+    return AStar(Costmap(GridMap(floor(10, 6)), Robot(0.25)))
+
+
+def on_its_way():
+    navigator = Navigator(planner(), speed=1.0)
+    navigator.set_goal(GOAL)
+    for x in np.arange(1.025, 6.7, 0.2):
+        assert navigator.step(Pose(x, GOAL.y), 0) is State.FOLLOWING
+    return navigator, navigator.planner.costmap
+
+
+def see(costmap, x, y, now):
+    costmap.add_scan(Pose(x, y + 1, -np.pi / 2), [0], [1], now=now)
+
+
+def test_a_robot_that_cannot_stop_at_the_goal_has_not_arrived():
+    navigator, _ = on_its_way()
+    navigator.braking_distance = 0.6
+    assert navigator.step(Pose(6.9, 3), 1) is State.FOLLOWING
+    navigator.braking_distance = 0.2
+    assert navigator.step(Pose(6.9, 3), 2) is State.ARRIVED
+
+
+def test_nor_has_one_whose_route_still_loops():
+    car = HybridAStar(planner().costmap, turning_radius=0.6, turn_in_place=False)
+    navigator = Navigator(car)
+    navigator.set_goal(Pose(5, 3))
+    navigator.step(Pose(5, 3.2, 0.3), 0)
+    assert navigator.plan.length > 1
+    assert navigator.step(Pose(5, 3.2, 0.2), 0.1) is State.FOLLOWING
+
+
+@pytest.mark.parametrize(
+    ("yaw", "now", "state"), [(1, 2, State.LOST), (0, 2, State.ARRIVED), (1, 60, State.ARRIVED)]
+)
+def test_one_that_is_stopped_while_it_faces_away_from_the_goal_goes_on(yaw, now, state):
+    navigator, costmap = on_its_way()
+    assert navigator.step(Pose(6.85, 3), 1) is State.ARRIVED
+    see(costmap, 7.15, 3, now)
+    assert navigator.step(Pose(6.85, 3, yaw), now) is state
+
+
+def test_it_goes_to_look_at_a_goal_that_people_keep_crossing():
+    navigator = Navigator(planner(), speed=1.0)
+    navigator.set_goal(GOAL)
+    navigator.step(Pose(1, 3), 0)
+    states = []
+    for now in (1, 20, 35, 50):
+        see(navigator.planner.costmap, *GOAL[:2], now)
+        states.append(navigator.step(Pose(1 + now / 1000, 3), now))
+    assert states == [State.LOST, State.LOST, State.WAITING, State.WAITING]
+    assert navigator.plan.poses[-1, 0] == pytest.approx(5.55, abs=0.2)
+
+
+def route_from(x):
+    return np.linspace((x, GOAL.y, 0), GOAL, 40)
+
+
+@pytest.mark.parametrize("trouble", ["the track comes and goes", "it circles the goal"])
+def test_it_gives_way_for_only_so_long_but_never_drives_into_someone(trouble):
+    avoidance, paths = Avoidance(planner(), DriveSettings(desired_linear_vel=1.0)), []
+    for tick in range(100):
+        x = 6.5 - tick % 2 if trouble == "it circles the goal" else 5.5
+        tracks = [] if tick % 20 == 19 else [Track(GOAL.x, 5.8, 0, -1)]
+        paths.append(avoidance.step(tick / 5, Pose(x, GOAL.y), Velocity(), route_from(x), tracks))
+    assert all(paths[:19])
+    assert not any(paths[90:])
+    crossing = [Track(x + 1, 4.3, 0, -1.3)]
+    stop = avoidance.step(20, Pose(x, GOAL.y), Velocity(1, 0), route_from(x), crossing)
+    assert stop.velocity_at(0.1) == Velocity()
