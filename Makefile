@@ -97,8 +97,7 @@ campaign: $(VENV)/built $(VENV)/test-tools
 	PYTHONPATH="test:$$PYTHONPATH" OPENBLAS_NUM_THREADS=1 $(BIN)/python -m campaign $(ARGS)
 
 trips: $(VENV)/built
-	$(BIN)/python benchmarks/trips.py "$(SHARED)"
-	$(BIN)/python benchmarks/trips.py "$(SHARED)" --robot amr --planners hybrid
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/trips.py "$(SHARED)" $(ARGS)
 
 site: $(VENV)/built
 	$(PIP) 'pyvrp>=0.14' scipy

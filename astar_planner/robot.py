@@ -80,7 +80,8 @@ class Robot:
         """
         offsets = points[:, 0] + 1j * points[:, 1] - complex(pose.x, pose.y)
         covered: NDArray[np.bool_] = np.abs(offsets) < self._outer
-        covered[covered] = self.gaps_to(offsets[covered] * np.exp(-1j * pose.yaw)) == 0
+        if covered.any():
+            covered[covered] = self.gaps_to(offsets[covered] * np.exp(-1j * pose.yaw)) == 0
         return covered
 
     def gaps_to(self, points: NDArray[np.complex128]) -> Floats:

@@ -17,15 +17,15 @@ from shared_data import DATA, needs_data
 
 from astar_planner import GridMap, Pose, Robot, load_map
 from astar_planner.cli.main import main
-from astar_planner.control.follower import Velocity
+from astar_planner.geometry import Velocity
 from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.planners.registry import PLANNERS
 from astar_planner.sim.demo_scene import DEMO_MAP
 from astar_planner.sim.driving import Driver
 from astar_planner.sim.presets import PRESETS
-from astar_planner.sim.scene import Disc, Scene
+from astar_planner.sim.scene import Disc, Door, Scene
 from astar_planner.sim.simulated_robot import SimulatedRobot
-from astar_planner.sim.trips import TripMaker
+from astar_planner.sim.trips import TripKind, TripMaker
 
 SHORT_TRIP = f"{shlex.quote(str(DEMO_MAP))} --start 24 2 1.5 --goal 24 7 0"
 
@@ -91,6 +91,38 @@ def test_a_walker_paces_and_turns_back_before_the_robot():
         places.append(walker.centre.real)
     assert max(places) == pytest.approx(4 - 0.171 - 0.2 - 0.25, abs=0.04)
     assert min(places[100:]) == pytest.approx(1, abs=0.04)
+
+
+def test_a_passer_by_leaves_at_a_shut_door_and_comes_back_only_while_the_robot_could_stop():
+    scene, body = Scene(GridMap(floor(6, 4))), PRESETS["turtlebot4"].body
+    walker = Disc(1 + 2j, 0.25, (5 + 2j, 1 + 2j), 1.0, yields=False, passes_by=True)
+    scene.begin([walker], [Door(3 + 1j, 3 + 3j, 0, 99)])
+    for speed, is_there in (1.0, False), (0.0, True):
+        for _ in range(8 if is_there else 60):
+            scene.advance(0.1, body, Pose(5, 2), speed)
+        assert (walker in scene.all_discs) is is_there
+        assert walker.centre.real == pytest.approx(2.0 if is_there else 2.7)
+
+
+def test_a_random_door_shuts_before_the_robot_can_be_there_and_each_trip_has_its_own_noise():
+    maker = TripMaker(load_map(DEMO_MAP), 0.25)
+    trips = [maker.make(7, number, TripKind(2, 1, 0.5, 8)) for number in range(4)]
+    assert len({trip.seed for trip in trips}) == 4
+    for trip in trips:
+        [door] = trip.doors
+        assert door.shuts_at < 8 / 0.5
+        assert door.opens_at > 2 + door.distance_to(complex(*trip.start[:2])) / 0.5
+        assert [disc.yields for disc in trip.discs if disc.passes_by] == [False, True]
+
+
+def test_any_trip_of_a_seed_can_be_repeated_by_itself(run):
+    def metres(trips):
+        options = "--walkers 1 --doors 1 --localisation-noise 0.02 --longest-trip 4"
+        return float(re.search(r"drove ([\d.]+) m", run(f"{options} {trips}")[1])[1])
+
+    first, second = metres("--trips 1"), metres("--trips 1 --first-trip 2")
+    assert first != second
+    assert metres("--trips 2") == pytest.approx(first + second, abs=0.11)
 
 
 def test_trips_repeat_and_have_obstacles_of_both_kinds():
@@ -177,6 +209,9 @@ def test_a_trip_that_ends_short_of_its_goal_says_so(run):
         ("--start 1 1", "both --start and --goal"),
         (f"{SHORT_TRIP} --trips 2", "draws its own"),
         ("--trips 0", "--trips"),
+        ("--doors 1", "--doors needs --trips"),
+        ("--first-trip 2", "--first-trip needs --trips"),
+        ("--trips 1 --longest-trip 2", "--longest-trip"),
         ("--trips 1 --seed -1", "--seed"),
         ("--obstacle 1 1 -1", "--obstacle"),
         ("--robot tank", "--robot"),

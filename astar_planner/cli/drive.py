@@ -21,7 +21,7 @@ from astar_planner.sim.demo_scene import DEMO_MAP, DEMO_TRIP
 from astar_planner.sim.driving import Driver, TripResult
 from astar_planner.sim.presets import PRESETS, Body
 from astar_planner.sim.scene import disc_from, door_from
-from astar_planner.sim.trips import Trip, TripMaker, crossing_of
+from astar_planner.sim.trips import LONGEST, SHORTEST, Trip, TripKind, TripMaker, crossing_of
 
 if TYPE_CHECKING:
     from astar_planner.cli.arguments import Subcommands
@@ -31,8 +31,16 @@ _TRIPS = Rule("Drive this many random trips, with surprise obstacles", int, limi
 _WALKERS = Rule(
     "Add this many brisk walkers to each random trip; half never yield", int, limits=(0, 100)
 )
+_DOORS = Rule("Add this many doors to each random trip; they shut and open", int, limits=(0, 100))
+_LONGEST = Rule(
+    f"Longest route of a random trip (default: {LONGEST:g})",
+    float,
+    limits=(SHORTEST + 1, 1e4),
+    unit="m",
+)
+_FIRST_TRIP = Rule("Begin with this one of the seed's trips (default: 1)", int, limits=(1, 1e9))
 _NOISE = Rule("Standard deviation of the robot's error of position", float, limits=(0, 1), unit="m")
-_GIF_TRIP = Rule("Animate this trip, counted from 1", int, limits=(1, 1e6))
+_GIF_TRIP = Rule("Animate this trip, counted from 1", int, limits=(1, 2e9))
 
 _EXAMPLES = """\
 examples:
@@ -83,8 +91,11 @@ def add_to(subcommands: "Subcommands") -> None:
         help="recorded people, as rows of frame, person, x and y; needs no MAP",
     )
     parser.add_argument("--walkers", default=0, metavar="N", help=_WALKERS.help)
+    parser.add_argument("--doors", default=0, metavar="N", help=_DOORS.help)
     parser.add_argument("--localisation-noise", default=0.0, metavar="M", help=_NOISE.help)
     parser.add_argument("--trips", metavar="N", help=_TRIPS.help)
+    parser.add_argument("--first-trip", default=1, metavar="N", help=_FIRST_TRIP.help)
+    parser.add_argument("--longest-trip", default=LONGEST, metavar="M", help=_LONGEST.help)
     parser.add_argument("--seed", default=0, metavar="S", help=f"{SEED.help} (default: 0)")
     parser.add_argument(
         "--robot",
@@ -114,29 +125,37 @@ def _run(arguments: argparse.Namespace) -> str | None:
     from tqdm import tqdm  # imported late, so that the other commands start faster
 
     count = None if arguments.trips is None else _TRIPS.parse("--trips", arguments.trips)
+    first = _FIRST_TRIP.parse("--first-trip", arguments.first_trip)
+    if first > 1 and not count:
+        raise ValueError("--first-trip needs --trips")
+    numbers = range(first, first + (count or 1))
     shown = arguments.gif_trip and _GIF_TRIP.parse("--gif-trip", arguments.gif_trip)
-    if shown and (shown > (count or 1) or not arguments.gif):
+    if shown and (shown not in numbers or not arguments.gif):
         raise ValueError("--gif-trip needs --gif, and must be one of the trips")
-    crowd = load_crowd(arguments.crowd) if arguments.crowd else None
-    grid = crowd.floor() if crowd and not arguments.map else load_map(arguments.map or DEMO_MAP)
-    name, driver, keep_out = _driver(arguments, grid)
-    radius = driver.planner.costmap.robot.circumscribed_radius
-    trip = _trips(
-        arguments, count, crowd, lambda: TripMaker(grid, radius, keep_out, driver.planner)
-    )
+    name, driver, trip = prepare(arguments)
 
-    indices = tqdm(range(count or 1), unit="trip", leave=False, disable=None)
     is_drawn_now = arguments.gif and not count  # others are driven again, once it is known which
-    outcomes = [_drive(driver, trip(i), arguments.gif if is_drawn_now else None) for i in indices]
-    failed = [index + 1 for index, outcome in enumerate(outcomes) if outcome.problem]
+    outcomes = {
+        number: _drive(driver, trip(number), arguments.gif if is_drawn_now else None)
+        for number in tqdm(numbers, unit="trip", leave=False, disable=None)
+    }
+    failed = [number for number, outcome in outcomes.items() if outcome.problem]
     print(f"{name}: {_summary(outcomes)}")
     if arguments.gif and count:
-        touched = [index + 1 for index, outcome in enumerate(outcomes) if outcome.touches]
-        shown = shown or [*failed, *touched, 1][0]
-        _drive(driver, trip(shown - 1), arguments.gif)
+        touched = [number for number, outcome in outcomes.items() if outcome.touches]
+        shown = shown or [*failed, *touched, first][0]
+        _drive(driver, trip(shown), arguments.gif)
     if arguments.gif:
         print(f"Animation{f' of trip {shown}' if count else ''}: {arguments.gif}")
     return f"{len(failed):,} of {len(outcomes):,} trips failed" if failed else None
+
+
+def prepare(arguments: argparse.Namespace) -> tuple[str, Driver, Callable[[int], Trip]]:
+    """The robot's and the planner's names, the driver, and each trip by its number from 1."""
+    crowd = load_crowd(arguments.crowd) if arguments.crowd else None
+    grid = crowd.floor() if crowd and not arguments.map else load_map(arguments.map or DEMO_MAP)
+    name, driver, keep_out = _driver(arguments, grid)
+    return name, driver, _trips(arguments, driver, crowd, keep_out)
 
 
 def _driver(arguments: argparse.Namespace, grid: GridMap) -> tuple[str, Driver, GridMap | None]:
@@ -166,21 +185,16 @@ def _drive(driver: Driver, trip: Trip, gif: Path | None) -> TripResult:
 
 
 def _trips(
-    arguments: argparse.Namespace,
-    count: int | None,
-    crowd: Crowd | None,
-    trip_maker: Callable[[], TripMaker],
+    arguments: argparse.Namespace, driver: Driver, crowd: Crowd | None, keep_out: GridMap | None
 ) -> Callable[[int], Trip]:
-    """A function that gives each trip by its index."""
     discs = [disc_from(numbers, "--obstacle") for numbers in arguments.obstacle or ()]
     doors = [door_from(numbers, "--door") for numbers in arguments.door or ()]
-    seed, walkers = (
-        SEED.parse("--seed", arguments.seed),
-        _WALKERS.parse("--walkers", arguments.walkers),
-    )
-    if walkers and (crowd or not count):
-        raise ValueError("--walkers needs --trips, and no --crowd")
-    if count and (arguments.start or arguments.goal or arguments.via or discs):
+    seed, is_random = SEED.parse("--seed", arguments.seed), arguments.trips is not None
+    walkers = _WALKERS.parse("--walkers", arguments.walkers)
+    door_count = _DOORS.parse("--doors", arguments.doors)
+    if (walkers or door_count) and (crowd or not is_random):
+        raise ValueError(f"{'--walkers' if walkers else '--doors'} needs --trips, and no --crowd")
+    if is_random and (arguments.start or arguments.goal or arguments.via or discs):
         raise ValueError("--trips draws its own start, goal and obstacles")
     if arguments.start and arguments.goal:
         ends = as_pose(arguments.start, "--start"), as_pose(arguments.goal, "--goal")
@@ -190,20 +204,29 @@ def _trips(
         arguments.start
         or arguments.goal
         or arguments.via
-        or (arguments.map and not (count or crowd))
+        or (arguments.map and not (is_random or crowd))
     ):
         raise ValueError("give both --start and --goal, or --trips")
     if crowd:
-        return lambda index: crossing_of(crowd, seed, index)._replace(discs=discs, doors=doors)
-    if count:
-        maker = trip_maker()
-        return lambda index: maker.make(seed, index, walkers)._replace(doors=doors)
-    return lambda _: DEMO_TRIP._replace(discs=DEMO_TRIP.discs + discs, doors=doors)
+        return lambda n: crossing_of(crowd, seed, n - 1)._replace(discs=discs, doors=doors)
+    if not is_random:
+        return lambda _: DEMO_TRIP._replace(discs=DEMO_TRIP.discs + discs, doors=doors)
+    planner = driver.planner
+    radius, speed = planner.costmap.robot.circumscribed_radius, planner.motion.desired_linear_vel
+    maker = TripMaker(driver.scene.grid, radius, keep_out, planner)
+    longest = _LONGEST.parse("--longest-trip", arguments.longest_trip)
+    kind = TripKind(walkers, door_count, speed, longest)
+
+    def random_trip(number: int) -> Trip:
+        trip = maker.make(seed, number - 1, kind)
+        return trip._replace(doors=[*trip.doors, *doors])
+
+    return random_trip
 
 
-def _summary(outcomes: list[TripResult]) -> str:
+def _summary(outcomes: dict[int, TripResult]) -> str:
     problems, collisions, seconds, metres, routes, _, shortfalls, touches = zip(
-        *outcomes, strict=True
+        *outcomes.values(), strict=True
     )
     short = sum(map(bool, shortfalls))
     note = f" ({short:,} short of the goal)" if short else ""
@@ -214,7 +237,7 @@ def _summary(outcomes: list[TripResult]) -> str:
     ]
     if touched := sum(map(bool, touches)):
         lines.append(f"On {touched:,} of them, it was touched by someone who did not yield.")
-    for index, outcome in enumerate(outcomes, start=1):
+    for index, outcome in outcomes.items():
         if outcome.problem or outcome.shortfall:
             lines.append(f"Trip {index} {outcome.problem or f'ended {outcome.shortfall}'}")
     return "\n".join(lines)

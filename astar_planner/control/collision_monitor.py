@@ -65,10 +65,11 @@ class CollisionMonitor:
         centres, turns = arc_poses(length, turn)
         if (np.abs(self._inside - centres[:, None]) < np.abs(self._inside) - _MIN_APPROACH).any():
             return False
-        local = (self._points - centres[:, None]) * np.exp(-1j * turns)[:, None]
-        return not (
-            self._robot.gaps_to(local) < np.minimum(margin, self._gaps - _MIN_APPROACH)
-        ).any()
+        is_in_reach = self._gaps <= sweep
+        local = (self._points[is_in_reach] - centres[:, None]) * np.exp(-1j * turns)[:, None]
+        least = np.minimum(margin, self._gaps[is_in_reach] - _MIN_APPROACH)
+        is_near = np.abs(local) < self._robot.circumscribed_radius + margin
+        return not (self._robot.gaps_to(local[is_near]) < least[is_near.nonzero()[1]]).any()
 
 
 def arc_poses(length: float, turn: float) -> tuple[NDArray[np.complex128], Floats]:

@@ -1,8 +1,8 @@
-"""Ray casting for the simulated lidar. All lengths are in cells."""
+"""Ray casting for the simulated lidar."""
 
 import numpy as np
 
-from libc.math cimport INFINITY, cos, sin
+from libc.math cimport INFINITY, cos, fabs, sin, sqrt
 
 from astar_planner.costmap.terrain cimport Point, Walk, point, start_walk_on, step
 
@@ -34,6 +34,20 @@ def cast(
             if cells[walk.index]:
                 out[i] = walk.entered
     return ranges
+
+
+def stop_at_discs(double[::1] ranges, const double[::1] angles, const double[:, ::1] discs):
+    cdef Py_ssize_t i, j
+    cdef double dx, dy, ahead, aside, radius
+    with nogil:
+        for i in range(angles.shape[0]):
+            dx, dy = cos(angles[i]), sin(angles[i])
+            for j in range(discs.shape[0]):
+                aside, radius = discs[j, 1] * dx - discs[j, 0] * dy, discs[j, 2]
+                if fabs(aside) < radius:
+                    ahead = discs[j, 0] * dx + discs[j, 1] * dy
+                    if ahead > 0:
+                        ranges[i] = min(ranges[i], ahead - sqrt(radius * radius - aside * aside))
 
 
 cdef inline double _to_edge(double position, double rate, double size) noexcept nogil:

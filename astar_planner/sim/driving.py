@@ -80,7 +80,8 @@ class Driver:
         self.scene.begin(copy_discs(trip), trip.doors, trip.crowd, trip.crowd_time)
         self._setup.costmap.clear_marks()
         robot = SimulatedRobot(self._preset, self.scene, trip.start, trip.seed)
-        pilot, localisation = Autopilot.of(self._setup, self._sensor), Localisation(self._noise)
+        pilot = Autopilot.of(self._setup, self._sensor)
+        localisation = Localisation(self._noise, trip.seed + 1)  # unlike the lidar's noise
         pilot.set_goals([*trip.via, trip.goal])
         navigator, lidar = pilot.navigator, self._preset.lidar
         seconds = lidar.period / max(round(lidar.period / _COMMAND_PERIOD), 1)

@@ -20,6 +20,8 @@ from astar_planner.sim.presets import Body
 WALKING_SPEED = 0.3  # m/s
 _DOOR_RADIUS, _WIDEST_DOOR = 0.03, 20.0  # metres
 _WALKER_CLEARANCE, _DOOR_CLEARANCE = 0.25, 1.0  # metres that each leaves to the robot
+_AWAY_SECONDS = 3.0  # for which a passer-by stays away, at the least
+_ENTRY_CLEARANCE, _ENTRY_SECONDS = 1.5, 2.0  # a passer-by's, and more for so long at its speed
 
 
 @dataclass
@@ -28,6 +30,9 @@ class Disc:
 
     Attributes:
         yields: Whether it turns back before the robot. If not, it walks on regardless.
+        passes_by: Whether it leaves the scene at each waypoint or shut door. It comes back
+            there once the robot is far enough off to stop for it.
+        away_for: Seconds since it left, or None while it is there.
         age: Seconds since it appeared.
         number: In its crowd, if it is part of one.
     """
@@ -37,6 +42,8 @@ class Disc:
     waypoints: tuple[complex, complex] | None = None
     speed: float = WALKING_SPEED
     yields: bool = True
+    passes_by: bool = False
+    away_for: float | None = None
     age: float = math.inf
     number: int = 0
 
@@ -62,6 +69,10 @@ class Door(NamedTuple):
         return [
             Disc(at, _DOOR_RADIUS) for at in np.linspace(self.hinge, self.latch, count).tolist()
         ]
+
+    def distance_to(self, point: complex) -> float:
+        """From its leaf's surface."""
+        return _distance_to_side(point, self.hinge, self.latch - self.hinge) - _DOOR_RADIUS
 
 
 def door_from(numbers: Sequence[float], name: str) -> Door:
@@ -116,34 +127,44 @@ class Scene:
     @property
     def all_discs(self) -> list[Disc]:
         """With the shut doors and the crowd."""
-        return [*self.discs, *itertools.chain(*self._shut.values()), *self._people]
+        return [*self._present, *itertools.chain(*self._shut.values()), *self._people]
 
-    def advance(self, seconds: float, body: Body, pose: Pose) -> None:
-        """Moves all that moves, where the robot's `body` is at `pose`."""
+    @property
+    def _present(self) -> list[Disc]:
+        return [disc for disc in self.discs if disc.away_for is None]
+
+    def advance(self, seconds: float, body: Body, pose: Pose, speed: float = 0.0) -> None:
+        """Moves all that moves, where the robot's `body` is at `pose` and drives at `speed`."""
         self._time += seconds
         self._move_crowd()
+        centre, reach = complex(pose.x, pose.y), body.circumscribed_radius
         for door in self._doors:
             if not door.shuts_at <= self._time < door.opens_at:
                 self._shut.pop(door, None)
-            elif door not in self._shut:
-                leaf = door.discs()
-                if (
-                    min(distance_to_body(body, pose, part.centre) for part in leaf)
-                    > _DOOR_CLEARANCE
-                ):
-                    self._shut[door] = leaf
+            elif door not in self._shut and door.distance_to(centre) > reach + _DOOR_CLEARANCE:
+                self._shut[door] = door.discs()
         for disc in self.discs:
-            if disc.waypoints:
-                offset, stride = disc.waypoints[0] - disc.centre, disc.speed * seconds
-                ahead = disc.centre + offset * min(stride / max(abs(offset), 1e-9), 1)
-                gap, before = (
-                    distance_to_body(body, pose, at) - disc.radius for at in (ahead, disc.centre)
-                )
-                is_in_the_way = disc.yields and gap < min(_WALKER_CLEARANCE, before)
-                if not is_in_the_way:
-                    disc.centre = ahead
-                if is_in_the_way or abs(offset) <= stride:
-                    disc.waypoints = disc.waypoints[::-1]
+            if disc.away_for is not None:
+                room = reach + disc.radius + _ENTRY_CLEARANCE + _ENTRY_SECONDS * abs(speed)
+                comes_back = disc.away_for >= _AWAY_SECONDS and abs(disc.centre - centre) > room
+                disc.away_for = None if comes_back else disc.away_for + seconds
+            elif disc.waypoints:
+                self._walk(disc, disc.speed * seconds, body, pose)
+
+    def _walk(self, walker: Disc, stride: float, body: Body, pose: Pose) -> None:
+        assert walker.waypoints
+        offset = walker.waypoints[0] - walker.centre
+        ahead = walker.centre + offset * min(stride / max(abs(offset), 1e-9), 1)
+        meets_door = any(
+            door.distance_to(ahead) < min(walker.radius, door.distance_to(walker.centre))
+            for door in self._shut
+        )
+        gives_way = walker.yields and _comes_too_near(walker, ahead, body, pose)
+        if not (meets_door or gives_way):
+            walker.centre = ahead
+        if meets_door or gives_way or abs(offset) <= stride:
+            walker.waypoints = walker.waypoints[::-1]
+            walker.away_for = 0.0 if walker.passes_by and not gives_way else None
 
     def _move_crowd(self) -> None:
         people = self._crowd.at(self._crowd_time + self._time) if self._crowd else []
@@ -164,25 +185,22 @@ class Scene:
             max_range / grid.resolution,
         )
         if discs := self.all_discs:
-            centres, radii = (
-                np.array(values)
-                for values in zip(*((d.centre, d.radius) for d in discs), strict=True)
-            )
-            seen = (centres - complex(pose.x, pose.y))[:, None] * np.exp(-1j * bearings)
-            which, beams = np.nonzero((np.abs(seen.imag) < radii[:, None]) & (seen.real > 0))
-            hits = seen[which, beams]
-            np.minimum.at(ranges, beams, hits.real - np.sqrt(radii[which] ** 2 - hits.imag**2))
+            circles = [(d.centre.real - pose.x, d.centre.imag - pose.y, d.radius) for d in discs]
+            _rays.stop_at_discs(ranges, bearings, np.array(circles, np.float64))
         ranges[ranges > max_range] = math.inf
         return ranges
 
     def touches(self, body: Body, pose: Pose) -> bool:
         """Whether the body overlaps anything that would stop it: all but those who do not yield."""
-        solid = (disc for disc in self.all_discs if disc.yields)
+        centre, reach = complex(pose.x, pose.y), body.circumscribed_radius
+        leaves = (leaf for door, leaf in self._shut.items() if door.distance_to(centre) < reach)
+        solid = (disc for disc in itertools.chain(self._present, *leaves) if disc.yields)
         return any(disc.touches(body, pose) for disc in solid) or self._touches_wall(body, pose)
 
     def walkers_touching(self, body: Body, pose: Pose) -> list[Disc]:
         """Those who do not yield, and overlap it."""
-        return [disc for disc in self.all_discs if not disc.yields and disc.touches(body, pose)]
+        walkers = (*self._present, *self._people)
+        return [disc for disc in walkers if not disc.yields and disc.touches(body, pose)]
 
     def _touches_wall(self, body: Body, pose: Pose) -> bool:
         grid, half = self.grid, self.grid.resolution / 2
@@ -220,7 +238,18 @@ def distance_to_body(body: Body, pose: Pose, point: complex) -> float:
     sides = [(a, b - a) for a, b in itertools.pairwise((*body.corners, body.corners[0]))]
     if len({((local - start) / side).imag > 0 for start, side in sides}) == 1:
         return 0.0
-    return min(
-        abs(local - start - side * min(max(((local - start) / side).real, 0), 1))
-        for start, side in sides
-    )
+    return min(_distance_to_side(local, start, side) for start, side in sides)
+
+
+def _distance_to_side(point: complex, start: complex, side: complex) -> float:
+    share = min(max(((point - start) / side).real, 0), 1) if side else 0
+    return abs(point - start - share * side)
+
+
+def _comes_too_near(walker: Disc, ahead: complex, body: Body, pose: Pose) -> bool:
+    """Whether its step to `ahead` leads towards the body, and within its clearance."""
+    clearance = walker.radius + _WALKER_CLEARANCE
+    if abs(ahead - complex(pose.x, pose.y)) > body.circumscribed_radius + clearance:
+        return False
+    before = distance_to_body(body, pose, walker.centre)
+    return distance_to_body(body, pose, ahead) < min(clearance, before)

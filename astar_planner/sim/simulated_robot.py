@@ -74,7 +74,7 @@ class SimulatedRobot:
         )
         length, turn = linear * seconds, angular * seconds
         moved = self.pose.after(Velocity(linear, angular), seconds)
-        self.scene.advance(seconds, preset.body, self.pose)
+        self.scene.advance(seconds, preset.body, self.pose, linear)
         if not (length or turn):
             self.velocity = Velocity()
         elif self.scene.touches(preset.body, moved):

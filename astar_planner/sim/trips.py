@@ -26,7 +26,10 @@ SPARE_CLEARANCE = 0.05  # metres all round the padded robot, along at least one 
 _OBSTACLE_SPACING, _ENDPOINT_CLEARANCE = 5.0, 1.0
 _RADII, _WALKER_RADIUS, _WALK_DISTANCE = (0.1, 0.3), 0.2, 1.5
 _BRISK_SPEED, _BRISK_DISTANCE = 1.3, 5.0  # m/s, and metres to each side
-_MAX_ATTEMPTS = 500
+_MAX_ATTEMPTS = 5000
+_CHOICES = 8  # of a place for a door, or of a way for a passer-by
+_DOOR_REACH = 1.5  # metres to each side of the route, at most
+_DOOR_DELAYS = 2.0, 12.0  # seconds for which a door stays shut after the robot could be there
 
 
 class Trip(NamedTuple):
@@ -39,7 +42,22 @@ class Trip(NamedTuple):
     crowd: Crowd | None = None
     crowd_time: float = 0.0  # at which it begins
     via: Sequence[Pose] = ()
-    seed: int = 0  # of the lidar's noise
+    seed: int = 0  # of the noise of the lidar and of localisation
+
+
+class TripKind(NamedTuple):
+    """What a random trip has.
+
+    Attributes:
+        walkers: They pass by at a real pace, and every other one never yields.
+        doors: They shut across its route before a robot of that `speed` gets there, and open later.
+        longest: Metres of route.
+    """
+
+    walkers: int = 0
+    doors: int = 0
+    speed: float = 1.0
+    longest: float = LONGEST
 
 
 class TripMaker:
@@ -68,10 +86,8 @@ class TripMaker:
             self._planner = LanePlanner(like.lanes, self._planner, None, 2 * like.lane_deviation)
         self._open = np.flatnonzero(self._costmap.costs < INSCRIBED)
 
-    def make(self, seed: int, number: int, brisk_walkers: int = 0) -> Trip:
-        """A trip, which is the same for the same `seed` and `number`.
-
-        The `brisk_walkers` cross its route at a real pace, and every other one never yields.
+    def make(self, seed: int, number: int, kind: TripKind = TripKind()) -> Trip:  # noqa: B008
+        """A trip, which is the same for the same arguments.
 
         Raises:
             NoPathError: The map has no room for one.
@@ -79,19 +95,24 @@ class TripMaker:
         random = np.random.default_rng([seed, number])
         for _ in range(_MAX_ATTEMPTS if len(self._open) else 0):
             start, goal = self._random_pose(random), self._random_pose(random)
-            if math.dist(start[:2], goal[:2]) < LONGEST:
+            if math.dist(start[:2], goal[:2]) < kind.longest:
                 route = self._route(start, goal)
-                if route is not None and SHORTEST < distances_along(route)[-1] < LONGEST:
-                    discs = self._unmapped_obstacles(start, goal, route, random)
-                    brisk = [
-                        self._brisk_walker(route, index % 2 == 1, random)
-                        for index in range(brisk_walkers)
-                    ]
-                    return Trip(start, goal, discs + brisk)
+                if route is not None and SHORTEST < distances_along(route)[-1] < kind.longest:
+                    return self._furnished(start, goal, route, kind, random)
         raise NoPathError(
-            f"found no trip of {SHORTEST:g} to {LONGEST:g} m that the robot fits through, "
+            f"found no trip of {SHORTEST:g} to {kind.longest:g} m that the robot fits through, "
             "on the map's known cells"
         )
+
+    def _furnished(
+        self, start: Pose, goal: Pose, route: Floats, kind: TripKind, random: np.random.Generator
+    ) -> Trip:
+        discs = self._unmapped_obstacles(start, goal, route, random)
+        self._draw([disc for disc in discs if not disc.waypoints])  # nobody walks through those
+        discs += [self._passer_by(route, index % 2 == 1, random) for index in range(kind.walkers)]
+        self._draw([])
+        doors = [self._door(route, kind.speed, random) for _ in range(kind.doors)]
+        return Trip(start, goal, discs, doors, seed=int(random.integers(2**32)))
 
     def _random_pose(self, random: np.random.Generator) -> Pose:
         row, column = divmod(int(random.choice(self._open)), self._grid.width)
@@ -117,29 +138,47 @@ class TripMaker:
             x, y, yaw = route[np.searchsorted(along, metres)].tolist()
             disc = Disc(complex(x, y), random.uniform(*_RADII))
             if attempt % 2 and not any(other.waypoints for other in discs):
-                disc = self._walker(disc.centre, cmath.rect(_WALK_DISTANCE, yaw + math.pi / 2))
+                side = cmath.rect(_WALK_DISTANCE, yaw + math.pi / 2)
+                there, back = self._span(disc.centre, side, INSCRIBED)
+                disc = Disc(back, _WALKER_RADIUS, (there, back))
             # A walker's whole track is drawn, so that a route exists wherever it is.
             self._draw([*discs, disc])
             if self._route(start, goal) is not None:
                 discs.append(disc)
-        self._draw([])
         return discs
 
-    def _walker(self, middle: complex, side: complex) -> Disc:
-        """A walker that crosses `middle`, up to `side` each way or as far as the floor is free."""
+    def _span(self, middle: complex, side: complex, limit: int) -> tuple[complex, complex]:
+        """The ends of a line through `middle`, up to `side` each way, of costs under `limit`."""
         ends = []
         for way in (side, -side):
-            points = middle + way * np.linspace(0, 1, 30)
-            cells = [self._grid.cell_at(point.real, point.imag) for point in points.tolist()]
-            is_open = [bool(cell and self._costmap.costs[cell[::-1]] < INSCRIBED) for cell in cells]
-            ends.append(complex(points[max([*is_open, False].index(False) - 1, 0)]))
-        return Disc(ends[1], _WALKER_RADIUS, (ends[0], ends[1]))
+            points = (middle + way * np.linspace(0, 1, 30)).tolist()
+            cells = (self._grid.cell_at(point.real, point.imag) for point in points)
+            is_open = [bool(cell and self._costmap.costs[cell[::-1]] < limit) for cell in cells]
+            ends.append(points[max([*is_open, False].index(False) - 1, 0)])
+        return ends[0], ends[1]
 
-    def _brisk_walker(self, route: Floats, yields: bool, random: np.random.Generator) -> Disc:
-        x, y, yaw = route[random.integers(len(route) // 3, len(route))].tolist()
-        way = cmath.rect(_BRISK_DISTANCE, yaw + random.uniform(0.2, 0.8) * math.pi)
-        walker = self._walker(complex(x, y), way)
-        return dataclasses.replace(walker, radius=PERSON_RADIUS, speed=_BRISK_SPEED, yields=yields)
+    def _door(self, route: Floats, speed: float, random: np.random.Generator) -> Door:
+        """From wall to wall, at the narrowest of a few places. On open floor it is a barrier."""
+        along, places = distances_along(route), []
+        for metres in random.uniform(along[-1] / 2, along[-1] - _ENDPOINT_CLEARANCE, _CHOICES):
+            x, y, yaw = route[np.searchsorted(along, metres)].tolist()
+            side = cmath.rect(_DOOR_REACH, yaw + math.pi / 2)
+            places.append((*self._span(complex(x, y), side, LETHAL), float(metres) / speed))
+        hinge, latch, due = min(places, key=lambda place: abs(place[0] - place[1]))
+        shuts_at, opens_at = due * random.uniform(0.1, 0.8), due + random.uniform(*_DOOR_DELAYS)
+        return Door(hinge, latch, shuts_at, opens_at)
+
+    def _passer_by(self, route: Floats, yields: bool, random: np.random.Generator) -> Disc:
+        """On the longest of a few straight ways across the route."""
+        ways = []
+        for _ in range(_CHOICES):
+            x, y, yaw = route[random.integers(len(route) // 3, len(route))].tolist()
+            side = cmath.rect(_BRISK_DISTANCE, yaw + random.uniform(0.1, 0.9) * math.pi)
+            ways.append(self._span(complex(x, y), side, INSCRIBED))
+        there, back = max(ways, key=lambda way: abs(way[0] - way[1]))
+        return Disc(
+            back, PERSON_RADIUS, (there, back), _BRISK_SPEED, yields, True, away_for=math.inf
+        )
 
     def _draw(self, discs: list[Disc]) -> None:
         """Puts the discs on the costmap, in place of those before."""
