@@ -37,6 +37,7 @@ class PurePursuit:
 
     def __init__(self) -> None:
         self._is_aligning = self._is_rejoining = False
+        self._settings, self._speed, self._top_speed = FollowerSettings(), 0.0, 0.0  # of a command
 
     def command(
         self,

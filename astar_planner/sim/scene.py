@@ -133,7 +133,7 @@ class Scene:
     def _present(self) -> list[Disc]:
         return [disc for disc in self.discs if disc.away_for is None]
 
-    def advance(self, seconds: float, body: Body, pose: Pose, speed: float = 0.0) -> None:
+    def advance(self, seconds: float, body: Body, pose: Pose, speed: float) -> None:
         """Moves all that moves, where the robot's `body` is at `pose` and drives at `speed`."""
         self._time += seconds
         self._move_crowd()
