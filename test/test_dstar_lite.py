@@ -136,7 +136,8 @@ def test_a_repair_expands_a_small_part_of_what_a_fresh_search_does(hall):
     for value in (100, 0):  # the start stays put, as in LPA*
         column, row = costmap.grid.cell_at(*first.poses[30, :2])
         costmap.update(column - 5, row, np.full((1, 10), value))
-        repaired, fresh = planner.plan(start, goal), AStar(costmap).plan(start, goal)
+        repaired = planner.plan(start, goal)
+        fresh = AStar(costmap, heuristic="octile").plan(start, goal)  # which is D* Lite's too
         assert repaired.cost == pytest.approx(fresh.cost, rel=1e-9)
         assert (repaired.cost > first.cost + 0.01) == bool(value)
         assert repaired.expanded < fresh.expanded / 5

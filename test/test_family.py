@@ -313,12 +313,15 @@ class TestWhatAllShare:
         assert len(np.unique(reached_by)) > 4
 
 
-def test_rounds_that_wrap_leave_no_trace():
+@pytest.mark.parametrize(
+    ("name", "options", "last"), [("ara", {}, 255), ("astar", {"weight": 9}, 2**31 - 1)]
+)
+def test_rounds_that_wrap_leave_no_trace(name, options, last):
     data = (np.random.default_rng(1).random((40, 40)) < 0.2) * 100
     data[0, :2] = data[-1, -2:] = 0
-    planner, ends = ap.ARAStar(point_costmap(data)), ((0.5, 0.5), (39.5, 39.5))
+    planner, ends = make_planner(name, point_costmap(data), **options), ((0.5, 0.5), (39.5, 39.5))
     first = planner.plan(*ends)
-    planner._kernel().round = 2**31 - 2
+    planner._kernel().round = last
     again = planner.plan(*ends)
     assert (again.cost, again.expanded) == (first.cost, first.expanded)
     assert planner._kernel().round < 100

@@ -1,6 +1,7 @@
-"""A priority queue for priorities that never fall, and rise by a bounded step (Dial, 1969).
+"""A priority queue for priorities that lie close together (Dial, 1969).
 
-Buckets form a ring. Each is a stack, so ties go to the newest entry, which dives at the goal.
+Buckets form a ring. Each is a stack, so ties go to the newest entry, which dives at the goal. An
+entry that lies more than a ring past the lowest comes up too early, but never too late.
 """
 
 from libc.stdint cimport int8_t, int32_t, int64_t
@@ -25,7 +26,7 @@ cdef struct BucketQueue:
 
 
 cdef inline int queue_init(BucketQueue* queue, int64_t largest_rise) except -1:
-    """`queue` must be zeroed. No entry may lie more than `largest_rise` buckets past the lowest."""
+    """`queue` must be zeroed. Its ring gets more than `largest_rise` buckets."""
     cdef int64_t buckets = 1
     while buckets <= largest_rise:
         buckets *= 2
@@ -65,6 +66,7 @@ cdef inline void queue_push(
     entry.g, entry.cell, entry.next, entry.dx, entry.dy = g, cell, head[0], dx, dy
     head[0] = slot
     queue.size += 1
+    queue.lowest = min(queue.lowest, bucket)
 
 
 cdef inline Entry queue_pop(BucketQueue* queue) noexcept nogil:
@@ -82,6 +84,7 @@ cdef inline Entry queue_pop(BucketQueue* queue) noexcept nogil:
 
 
 cdef inline void queue_restart(BucketQueue* queue, int64_t lowest) noexcept nogil:
-    memset(queue.heads, 0, (queue.mask + 1) * sizeof(int32_t))
+    if queue.size:
+        memset(queue.heads, 0, (queue.mask + 1) * sizeof(int32_t))
     queue.size = queue.spare = 0
     queue.lowest = lowest

@@ -10,18 +10,18 @@ from astar_planner.planners.grid._kernel cimport (
     FINISHED, OUT_OF_MEMORY, UNFINISHED, Kernel, KernelStatus,
 )
 from astar_planner.planners.grid.frontier cimport (
-    BUCKET_BITS, Frontier, expand_entry, frontier_init, least_queued, to_goal,
+    Frontier, expand_entry, frontier_init, least_queued, to_goal,
 )
-from astar_planner.planners.grid.steps cimport FREE_STRAIGHT
+from astar_planner.planners.grid.steps cimport BUCKET_BITS, FREE_STRAIGHT
 from astar_planner.search.bucket_queue cimport (
     BucketQueue, Entry, queue_free, queue_pop, queue_push, queue_reserve, queue_restart,
 )
 
 
 cdef class AStarSearch(Kernel):
-    def __cinit__(self, bordered, double cost_weight, bint use_heuristic=True):
+    def __init__(self, bordered, double cost_weight, bint use_heuristic=True, int64_t buckets=0):
         self.prepare(bordered, cost_weight, 1)
-        frontier_init(&self.frontier, &self.terrain, &self.steps, &self.records[0, 0], 0)
+        frontier_init(&self.frontier, &self.terrain, &self.steps, &self.records[0, 0], buckets)
         self.frontier.heuristic_mask = -1 if use_heuristic else 0
 
     def __dealloc__(self):
@@ -54,6 +54,7 @@ cdef class AStarSearch(Kernel):
         cdef int64_t expanded = 0, x, y
         cdef Entry entry
         cdef KernelStatus progress = FINISHED
+        frontier.coarse, frontier.extra_weight = NULL, 0  # as they are, but now the compiler knows
 
         while queue.size:
             if expanded >= budget or not queue_reserve(queue, 8):

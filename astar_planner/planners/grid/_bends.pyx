@@ -227,16 +227,19 @@ cdef double _curvature(
     const Point* line, Py_ssize_t count, Py_ssize_t first, Py_ssize_t end
 ) noexcept nogil:
     """The most that it turns within a `WINDOW` from any of those corners, for each cell."""
-    cdef double most = 0, length
-    cdef Point arriving
+    cdef double length, least_cosine = 2
+    cdef Point arriving, leaving, turn, sharpest = point(1, 0)
     cdef Py_ssize_t corner, last
     for corner in range(first, end):
         arriving, last, length = _unit(line[corner - 1], line[corner]), corner, 0
         while last < count - 1 and length < 0.9 * WINDOW:
-            most = max(most, fabs(_angle(arriving, _unit(line[last], line[last + 1]))))
+            leaving = _unit(line[last], line[last + 1])
+            turn = _turn(arriving, leaving)
+            if turn.x < least_cosine and (turn.x or turn.y):
+                sharpest, least_cosine = turn, turn.x
             length += distance(line[last], line[last + 1])
             last += 1
-    return most / WINDOW
+    return fabs(atan2(sharpest.y, sharpest.x)) / WINDOW
 
 
 cdef inline Point _unit(Point a, Point b) noexcept nogil:
@@ -245,4 +248,9 @@ cdef inline Point _unit(Point a, Point b) noexcept nogil:
 
 
 cdef inline double _angle(Point a, Point b) noexcept nogil:
-    return atan2(a.x * b.y - a.y * b.x, a.x * b.x + a.y * b.y)
+    return atan2(_turn(a, b).y, _turn(a, b).x)
+
+
+cdef inline Point _turn(Point a, Point b) noexcept nogil:
+    """The cosine and the sine of the angle from one unit vector to another."""
+    return point(a.x * b.x + a.y * b.y, a.x * b.y - a.y * b.x)

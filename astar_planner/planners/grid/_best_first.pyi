@@ -7,7 +7,10 @@ class BestFirstSearch(Kernel):
     round: int
 
     def __init__(
-        self, bordered: NDArray[np.uint8], cost_weight: float, connectivity: int, heuristic: str
+        self,
+        bordered: NDArray[np.uint8],
+        cost_weight: float,
+        connectivity: int,
+        heuristic: str,
+        weight: float,
     ) -> None: ...
-    def set_weight(self, weight: float) -> None:
-        """Starts a round: after `begin`, or to better the route of the round before."""

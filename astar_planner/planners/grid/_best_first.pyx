@@ -1,11 +1,8 @@
-"""Weighted A* that can go on with a lower weight, which makes it ARA*.
+"""Weighted A* with any steps, textbook heuristic and weight. No cell is expanded twice.
 
-Likhachev, Gordon and Thrun, "ARA*: Anytime A* with Provable Bounds on Sub-Optimality", 2003.
-
-No cell is expanded twice in one round. It departs from the paper in two ways:
-
-- The key is g / weight + h, which sorts as theirs does, and lets the weight be infinite.
-- Their list INCONS is the cells that wait in the heap with a key beyond all others.
+- The key is g / weight + h, which sorts as g + weight * h does, and lets the weight be infinite.
+- A closed cell that is reached more cheaply waits in the heap with a key beyond all others, where
+  it counts toward the bound.
 """
 
 cimport cython
@@ -19,7 +16,7 @@ from astar_planner.planners.grid._kernel cimport (
 from astar_planner.planners.grid.steps cimport (
     FREE_DIAGONAL, FREE_STRAIGHT, Edges, blocked, edges_of,
 )
-from astar_planner.search.indexed_heap cimport Item, heap_remove, heap_reorder, heap_reserve
+from astar_planner.search.indexed_heap cimport Item, heap_remove, heap_reserve
 
 
 @cython.final
@@ -27,10 +24,11 @@ cdef class BestFirstSearch(HeapKernel):
     cdef double weight, g_share
     cdef bint is_euclidean
     cdef int64_t along, across  # of the heuristic, for the longer and for the shorter distance
-    cdef public int32_t round  # a cell whose link is this has been expanded in it
+    cdef public int32_t round  # counts searches; a cell whose link is this is closed
 
-    def __cinit__(self, bordered, double cost_weight, int connectivity, str heuristic):
+    def __cinit__(self, bordered, double cost_weight, int connectivity, str heuristic, weight):
         self.prepare_heap(bordered, cost_weight)
+        self.weight, self.g_share = weight, 1 / weight
         self.has_diagonals, self.is_euclidean = connectivity == 8, heuristic == "euclidean"
         # Over a diagonal step, Manhattan is sqrt(2) too long. Scaled down, it keeps the bound.
         manhattan = FREE_DIAGONAL // 2 if self.has_diagonals else FREE_STRAIGHT
@@ -42,19 +40,6 @@ cdef class BestFirstSearch(HeapKernel):
             "zero": (0, 0),
         }[heuristic]
 
-    def set_weight(self, double weight):
-        cdef Py_ssize_t place, cell
-        if self.round == INT32_MAX:
-            for cell in range(self.records.shape[0]):
-                self.heap.vertices[cell].link = 0
-            self.round = 0
-        self.weight, self.g_share, self.round = weight, 1 / weight, self.round + 1
-        with nogil:
-            for place in range(1, self.heap.size + 1):
-                cell = self.heap.items[place].cell
-                self.heap.items[place].key = self.key(cell, self.heap.vertices[cell].g)
-            heap_reorder(&self.heap)
-
     def bound(self):
         cdef int64_t cost = self.heap.vertices[self.goal_cell].g, least = cost
         cdef Py_ssize_t place
@@ -65,7 +50,13 @@ cdef class BestFirstSearch(HeapKernel):
         return min(self.weight, <double>(cost - self.zero) / (least - self.zero))
 
     cdef int open_start(self) except -1:
+        if self.round == INT32_MAX:
+            for cell in range(self.records.shape[0]):
+                self.heap.vertices[cell].link = 0
+            self.round = 0
+        self.round += 1
         HeapKernel.open_start(self)
+        self.heap.items[1].key = self.h(self.start_cell)
         self.heap.vertices[self.start_cell].link = 0
         return 0
 

@@ -2,6 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats
+from astar_planner.maps.box import Box
 from astar_planner.maps.grid_map import Cell
 
 class Kernel:
@@ -10,6 +11,8 @@ class Kernel:
     expanded: int
     zero: int
 
+    def take_changes(self, box: Box) -> None:
+        """Tell it of every change to the terrain before `begin`, as it may keep what it derives."""
     def begin(self, start: Cell, goal: Cell) -> None:
         """Starts a search between two open cells."""
     def advance(self, expansions: int) -> bool:

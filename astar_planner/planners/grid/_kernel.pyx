@@ -25,6 +25,9 @@ cdef class Kernel:
         self.records = np.zeros((bordered.size, words_a_cell), np.int64)
         return 0
 
+    def take_changes(self, box):
+        pass
+
     def begin(self, start, goal):
         self.zero = next_zero(
             self.zero, self.span, &self.records[0, 0], self.records.shape[0], self.records.shape[1]

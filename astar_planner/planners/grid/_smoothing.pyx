@@ -12,9 +12,8 @@ from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, realloc
 
 from astar_planner.costmap.collision cimport disc_is_clear, is_shortcut_clear
-from astar_planner.costmap.terrain cimport (
-    MAX_OPEN, Point, Terrain, between, cost_along, distance, terrain_of,
-)
+from astar_planner.costmap.free_floor cimport cost_along_long_line
+from astar_planner.costmap.terrain cimport MAX_OPEN, Point, Terrain, between, distance, terrain_of
 from astar_planner.planners.traffic.cell_rules cimport CellRule, rules_of, surcharge_along
 
 # Lengths are in cells.
@@ -192,7 +191,7 @@ cdef class _LineSmoother:
 
     cdef double cell_cost(self, Point a, Point b, double if_forbidden) noexcept nogil:
         """A leg that is there already may run a little against a one-way zone, at an exact end."""
-        cdef double cost = cost_along(&self.terrain, a, b), surcharge = 0
+        cdef double cost = cost_along_long_line(&self.terrain, a, b), surcharge = 0
         if cost == INFINITY:
             return INFINITY
         if self.rules:

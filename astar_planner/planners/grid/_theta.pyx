@@ -5,6 +5,9 @@ Nash, Koenig and Tovey, "Lazy Theta*: Any-Angle Path Planning and Path Length An
 A cell is queued on a guess: that the line from its neighbour's parent is open, and costs about what
 the line to that neighbour did. The line is walked when the cell comes up. Unlike in the paper, a
 cell that turns out more expensive is queued again, as with costs a guess can be far out.
+
+An A* from the goal runs first. Its costs are the heuristic, and only the cells that it has reached
+are tried as corners.
 """
 
 cimport cython
@@ -12,16 +15,21 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 
 from astar_planner.costmap.collision cimport is_shortcut_clear
+from astar_planner.costmap.free_floor cimport Pieces, next_with_cost, pieces_of
 from astar_planner.costmap.terrain cimport MAX_OPEN, Point, cost_along, distance, point
 from astar_planner.planners.grid._kernel cimport (
-    FINISHED, OUT_OF_MEMORY, UNFINISHED, HeapKernel, KernelStatus, open_cell,
+    FINISHED, OUT_OF_MEMORY, UNFINISHED, HeapKernel, Kernel, KernelStatus, open_cell,
 )
 from astar_planner.planners.grid.steps cimport FREE_STRAIGHT, Edges, blocked, edges_of
 from astar_planner.search.indexed_heap cimport Vertex, heap_remove, heap_reserve
 
 cdef enum:
     SAME_COST = 16  # in units of g, for rounding
-    CELLS_AN_EXPANSION = 8  # walking this many takes about as long as one of A*'s
+    EXPANSION_WORK = 8  # in A*'s expansions; a piece of a line takes about one
+
+# On the grid, a cost is up to 8% more than at any angle. With less of it the search would spread
+# far, and with all of it the search would keep to the grid's route.
+cdef double GRID_SHARE = 0.975
 
 
 @cython.final
@@ -31,11 +39,24 @@ cdef class ThetaSearch(HeapKernel):
     cdef double cost_factor  # of a cell's cost, in cells of length
     cdef double radius  # of a round robot, or 0
     cdef int64_t work
+    cdef Kernel backward  # the A*
+    cdef bint has_heuristic
 
-    def __cinit__(self, bordered, double cost_weight, double radius):
-        self.radius = radius
+    def __cinit__(self, bordered, double cost_weight, double radius, Kernel backward):
+        self.radius, self.backward = radius, backward
         self.prepare_heap(bordered, cost_weight)
         self.cost_factor = cost_weight / MAX_OPEN
+
+    def take_changes(self, box):
+        self.backward.take_changes(box)
+
+    def begin(self, start, goal):
+        self.backward.begin(goal, start)
+        self.has_heuristic = False
+        HeapKernel.begin(self, start, goal)
+
+    def reached(self):
+        return self.backward.reached() | HeapKernel.reached(self)
 
     def bound(self):
         return None
@@ -43,13 +64,21 @@ cdef class ThetaSearch(HeapKernel):
     cdef KernelStatus expand(self, int64_t budget) noexcept nogil:
         cdef Py_ssize_t cell
         cdef Edges edges
+        cdef KernelStatus progress
+        cdef int64_t before = self.backward.expanded
+        if not self.has_heuristic:
+            progress = self.backward.expand(budget)
+            self.expanded += self.backward.expanded - before
+            if progress != FINISHED or self.to_goal(self.start_cell) >= self.backward.span:
+                return progress
+            self.has_heuristic = True
         self.work = 0
         while self.heap.size:
             if self.work >= budget:
                 return UNFINISHED
             if not heap_reserve(&self.heap, 8):
                 return OUT_OF_MEMORY
-            self.work += 1
+            self.work += EXPANSION_WORK
             cell = self.heap.items[1].cell
             edges = edges_of(&self.terrain, &self.steps, cell)
             if self.heap.vertices[cell].link < 0:
@@ -88,6 +117,8 @@ cdef class ThetaSearch(HeapKernel):
             other = edges.cells[i]
             if edges.costs[i] >= blocked() or self.is_closed(other):
                 continue
+            if self.to_goal(other) >= self.backward.span:
+                continue
             longer = distance(eye, self.centre(other)) - length
             weight = 1 + self.cost_factor * self.terrain.cells[other]
             free_g = self.heap.vertices[parent].g + in_units(length + longer)
@@ -99,21 +130,29 @@ cdef class ThetaSearch(HeapKernel):
 
     cdef inline void put(self, Py_ssize_t cell, int64_t g) noexcept nogil:
         cdef double h = distance(self.centre(cell), point(self.goal_x - 0.5, self.goal_y - 0.5))
-        open_cell(&self.heap, cell, g, g + in_units(h))
+        open_cell(&self.heap, cell, g, g + max(in_units(h), <int64_t>(GRID_SHARE * self.to_goal(cell))))
+
+    cdef inline int64_t to_goal(self, Py_ssize_t cell) noexcept nogil:
+        return self.backward.records[cell, 0] - self.backward.zero
 
     cdef double line_cost(self, Py_ssize_t first, Py_ssize_t second) noexcept nogil:
         """Infinite unless it keeps the margin that smoothing does."""
         cdef Point a = self.centre(second), b = self.centre(first)  # what blocks it is near
-        self.work += <int64_t>distance(a, b) // CELLS_AN_EXPANSION
-        if not is_shortcut_clear(&self.terrain, a, b, 0, 0, self.radius):
-            return INFINITY
-        return self.step_cost(second, first)
+        cdef Pieces pieces = pieces_of(a, b)
+        cdef double cost = distance(a, b)
+        self.work += pieces.count
+        while next_with_cost(&self.terrain, &pieces, &a, &b):
+            if not is_shortcut_clear(&self.terrain, a, b, 0, 0, self.radius):
+                return INFINITY
+            cost += self.cell_cost(a, b)
+        return cost
 
     cdef double step_cost(self, Py_ssize_t cell, Py_ssize_t before) noexcept nogil:
         cdef Point a = self.centre(cell), b = self.centre(before)
-        if not self.cost_factor:
-            return distance(a, b)
-        return distance(a, b) + self.cost_factor * cost_along(&self.terrain, a, b)
+        return distance(a, b) + self.cell_cost(a, b)
+
+    cdef inline double cell_cost(self, Point a, Point b) noexcept nogil:
+        return self.cost_factor * cost_along(&self.terrain, a, b) if self.cost_factor else 0
 
     cdef Py_ssize_t parent(self, Py_ssize_t cell) noexcept nogil:
         return self.heap.vertices[cell].link

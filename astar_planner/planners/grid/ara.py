@@ -1,4 +1,4 @@
-"""ARA*, the anytime A*. `_best_first.pyx` has the paper."""
+"""ARA*, the anytime A*. `_informed.pyx` has the paper."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -6,7 +6,7 @@ from contextlib import suppress
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import PlanningTimeoutError
 from astar_planner.maps.grid_map import Cell
-from astar_planner.planners.grid._best_first import BestFirstSearch
+from astar_planner.planners.grid._informed import InformedSearch
 from astar_planner.planners.grid.kernel_planner import KernelPlanner
 from astar_planner.planners.planner import Plan, Query
 from astar_planner.settings import Settings, checked
@@ -14,7 +14,7 @@ from astar_planner.settings import Settings, checked
 _LEAST_WORTHWHILE_WEIGHT = 1.03  # below it, a round does nearly all of the optimal one's work
 
 
-class ARAStar(KernelPlanner[BestFirstSearch]):
+class ARAStar(KernelPlanner[InformedSearch]):
     """Finds a path quickly, then better ones until it has the best, or `timeout` has run out.
 
     It returns the best so far, whose `bound` says how far from the least cost it may be.
@@ -44,11 +44,11 @@ class ARAStar(KernelPlanner[BestFirstSearch]):
         self._initial_weight = checked("initial_weight", initial_weight)
         self._on_path = on_path
 
-    def _new_kernel(self) -> BestFirstSearch:
-        return BestFirstSearch(self.terrain, self._cost_weight, 8, "octile")
+    def _new_kernel(self) -> InformedSearch:
+        return self._new_informed_search()
 
-    def _begin(self, kernel: BestFirstSearch, start: Cell, goal: Cell) -> None:
-        kernel.begin(start, goal)
+    def _begin(self, kernel: InformedSearch, start: Cell, goal: Cell) -> None:
+        super()._begin(kernel, start, goal)
         kernel.set_weight(self._initial_weight)
 
     def _plan(self, query: Query) -> Plan:

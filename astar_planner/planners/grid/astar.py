@@ -10,6 +10,7 @@ from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.grid._astar import AStarSearch
 from astar_planner.planners.grid._best_first import BestFirstSearch
+from astar_planner.planners.grid._informed import MAX_WEIGHT, InformedSearch
 from astar_planner.planners.grid._kernel import Kernel
 from astar_planner.planners.grid.kernel_planner import KernelPlanner
 from astar_planner.planners.grid.traffic_search import TrafficSearch
@@ -25,7 +26,8 @@ class AStar(KernelPlanner[Kernel]):
         weight: Factor on the heuristic; "auto" is 1. Infinity is greedy best-first search.
         connectivity: 8, or 4 for no diagonal steps.
         heuristic: "octile", "manhattan", "chebyshev", "euclidean" or "zero". "auto" is the best
-            for the steps. Among cells that look equally good, the one further along comes first.
+            for the steps, and lets a long search learn of walls and costs from a coarser grid.
+            Among cells that look equally good, the one further along comes first.
 
     >>> from astar_planner import Costmap, GridMap, Pose, Robot
     >>> grid = GridMap([[0, 0, 0, 0], [0, 100, 0, 0], [0, 100, 0, 0], [0, 0, 0, 0]], resolution=1)
@@ -48,10 +50,17 @@ class AStar(KernelPlanner[Kernel]):
         self._options = AStarSettings(weight=weight, connectivity=connectivity, heuristic=heuristic)
 
     def _new_kernel(self) -> Kernel:
-        steps, heuristic = self._options.connectivity, self._options.chosen_heuristic
-        if (self._options.chosen_weight, steps, heuristic) == (1, 8, "octile"):
+        options = self._options
+        steps, heuristic, weight = (
+            options.connectivity,
+            options.chosen_heuristic,
+            options.chosen_weight,
+        )
+        if (steps, options.heuristic) == (8, "auto") and weight <= MAX_WEIGHT:
+            return self._new_informed_search()
+        if (steps, heuristic, weight) == (8, "octile", 1):
             return AStarSearch(self.terrain, self._cost_weight)
-        return BestFirstSearch(self.terrain, self._cost_weight, steps, heuristic)
+        return BestFirstSearch(self.terrain, self._cost_weight, steps, heuristic, weight)
 
     def _new_traffic_search(self, cell_rules: CellRules) -> TrafficSearch:
         return TrafficSearch(
@@ -59,6 +68,6 @@ class AStar(KernelPlanner[Kernel]):
         )
 
     def _begin(self, kernel: Kernel, start: Cell, goal: Cell) -> None:
-        kernel.begin(start, goal)
-        if isinstance(kernel, BestFirstSearch):
+        super()._begin(kernel, start, goal)
+        if self._options.chosen_weight > 1 and isinstance(kernel, InformedSearch):
             kernel.set_weight(self._options.chosen_weight)

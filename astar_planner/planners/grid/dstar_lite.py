@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
-from astar_planner.planners.grid._astar import AStarSearch
 from astar_planner.planners.grid._dstar_lite import DStarLiteSearch
+from astar_planner.planners.grid._informed import InformedSearch
 from astar_planner.planners.grid.grid_planner import GridRoute
 from astar_planner.planners.grid.kernel_planner import KernelPlanner
 from astar_planner.planners.planner import Plan, Query
@@ -23,7 +23,7 @@ _LEAST_WORK = 2048  # in A* expansions, like all work here
 _HEAD_START = 0.75  # of a fresh search: how long a repair runs alone
 
 
-class DStarLite(KernelPlanner[AStarSearch]):
+class DStarLite(KernelPlanner[InformedSearch]):
     """Finds the same least cost as `AStar`, and finds it again quickly while the goal stays.
 
     It searches from the goal, and keeps that tree. Repairing it can take longer than searching
@@ -54,8 +54,8 @@ class DStarLite(KernelPlanner[AStarSearch]):
         self._fresh_work = 0  # the last fresh A* took this much, or more; at first, the tree did
         self._fresh_answer: tuple[object, GridRoute] | None = None  # and its question
 
-    def _new_kernel(self) -> AStarSearch:
-        return AStarSearch(self.terrain, self._cost_weight)
+    def _new_kernel(self) -> InformedSearch:
+        return self._new_informed_search()
 
     def _forget(self) -> None:
         super()._forget()
@@ -124,7 +124,7 @@ class DStarLite(KernelPlanner[AStarSearch]):
     ) -> bool:
         """Gives the tree and a fresh A* equal turns. False if the A* has the answer."""
         fresh = self._kernel()
-        fresh.begin(start, goal)
+        self._begin(fresh, start, goal)
         repaired = searched = False
         while not (repaired or searched):
             termination.check()

@@ -9,14 +9,12 @@ then has one successor, and a whole run of them is filled in without the queue.
 from libc.stdint cimport int64_t, uint8_t
 
 from astar_planner.costmap.terrain cimport MAX_OPEN, Terrain
-from astar_planner.planners.grid.steps cimport Steps, octile
+from astar_planner.planners.grid._coarse_heuristic cimport CoarseCosts, coarse_bound
+from astar_planner.planners.grid.steps cimport BUCKET_BITS, Steps, lowest_bit, octile
 from astar_planner.search.bucket_queue cimport BucketQueue, Entry, queue_init, queue_push
 
-cdef extern from *:
-    int lowest_bit "__builtin_ctz" (unsigned) nogil
-
 cdef enum:
-    BUCKET_BITS = 20  # a quarter of a step; finer buckets save under 1% of expansions
+    WEIGHT_BITS = 8
     LONGEST_RUN = 24  # cells; a run may lead away from the goal, so it goes back to the queue
     ALL_NEIGHBOURS = -1
 
@@ -31,6 +29,8 @@ cdef struct Frontier:
     int64_t goal_x
     int64_t goal_y
     int64_t heuristic_mask  # all ones, or 0 for Dijkstra's algorithm
+    const CoarseCosts* coarse  # a better heuristic, if there is one
+    int64_t extra_weight  # the heuristic's weight less one, times 2 ** WEIGHT_BITS
 
 
 cdef inline int frontier_init(
@@ -47,6 +47,16 @@ cdef inline int frontier_init(
 
 cdef inline int64_t to_goal(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
     return octile(x - frontier.goal_x, y - frontier.goal_y) & frontier.heuristic_mask
+
+
+cdef inline int64_t lower_bound(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
+    cdef int64_t h = to_goal(frontier, x, y)
+    return max(h, coarse_bound(frontier.coarse, x, y)) if frontier.coarse else h
+
+
+cdef inline int64_t estimate(const Frontier* frontier, int64_t x, int64_t y) noexcept nogil:
+    cdef int64_t h = lower_bound(frontier, x, y)
+    return h + (h >> WEIGHT_BITS) * frontier.extra_weight
 
 
 cdef inline int64_t least_queued(const Frontier* frontier) noexcept nogil:
@@ -100,7 +110,7 @@ cdef inline void relax(
         g[step] = offers[bit]
         queue_push(
             &frontier.queue,
-            (offers[bit] + to_goal(frontier, x + dx, y + dy)) >> BUCKET_BITS,
+            (offers[bit] + estimate(frontier, x + dx, y + dy)) >> BUCKET_BITS,
             entry.cell + step,
             offers[bit],
             dx,
@@ -121,7 +131,7 @@ cdef inline int64_t _run(Frontier* frontier, Entry entry, int64_t x, int64_t y) 
         frontier.g[cell] = g
         if _differs(frontier.cells + cell + step, side, cost):
             break
-    cdef int64_t f = g + to_goal(frontier, x + length * entry.dx, y + length * entry.dy)
+    cdef int64_t f = g + estimate(frontier, x + length * entry.dx, y + length * entry.dy)
     queue_push(&frontier.queue, f >> BUCKET_BITS, cell, g, entry.dx, entry.dy)
     return length
 

@@ -1,7 +1,6 @@
 """Jump point search. `_jps.pyx` has the paper."""
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.maps.grid_map import Cell
 from astar_planner.planners.grid._jps import JPSSearch
 from astar_planner.planners.grid.kernel_planner import KernelPlanner
 from astar_planner.settings import Settings
@@ -29,8 +28,3 @@ class JumpPointSearch(KernelPlanner[JPSSearch]):
         kernel = JPSSearch(self.terrain)
         kernel.take_changes(self._costmap.grid.bounds)
         return kernel
-
-    def _begin(self, kernel: JPSSearch, start: Cell, goal: Cell) -> None:
-        for box in self._kernel_tracker.changes():
-            kernel.take_changes(box)
-        kernel.begin(start, goal)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from astar_planner.costmap.change_tracker import ChangeTracker
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.maps.grid_map import Cell
+from astar_planner.planners.grid._informed import InformedSearch
 from astar_planner.planners.grid._kernel import Kernel
 from astar_planner.planners.grid.grid_planner import GridPlanner, GridRoute
 from astar_planner.search.termination import TerminationCondition
@@ -33,7 +34,13 @@ class KernelPlanner(GridPlanner, Generic[_Kernel]):
     def _new_kernel(self) -> _Kernel:
         """For the terrain as it now is."""
 
+    def _new_informed_search(self, slack: float = 0) -> InformedSearch:
+        radius = self._costmap.robot.circumscribed_radius / self._costmap.grid.resolution
+        return InformedSearch(self.terrain, self._cost_weight, radius, slack)
+
     def _begin(self, kernel: _Kernel, start: Cell, goal: Cell) -> None:
+        for box in self._kernel_tracker.changes():
+            kernel.take_changes(box)
         kernel.begin(start, goal)
 
     def _kernel(self) -> _Kernel:

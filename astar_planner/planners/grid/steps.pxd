@@ -6,7 +6,11 @@ from libc.stdlib cimport llabs
 
 from astar_planner.costmap.terrain cimport MAX_OPEN, Terrain
 
+cdef extern from *:
+    int lowest_bit "__builtin_ctz" (unsigned) nogil
+
 cdef enum:
+    BUCKET_BITS = 20  # a queue's bucket is a quarter of a step; finer ones save under 1%
     FREE_STRAIGHT = 1 << 22  # the unit of g, in which each step is exact to 3e-7
     FREE_DIAGONAL = 5931642  # the nearest even number to sqrt(2) times that
 

@@ -8,6 +8,8 @@ from astar_planner.planners.grid.grid_planner import GridRoute
 from astar_planner.planners.grid.kernel_planner import KernelPlanner
 from astar_planner.search.termination import TerminationCondition
 
+_SLACK = 2.0  # cells of cost; corners may lie on any grid route that is this near to the best
+
 
 class ThetaStar(KernelPlanner[ThetaSearch]):
     """Finds a route of straight lines at any angle, and pays for the cells that they cross.
@@ -19,7 +21,8 @@ class ThetaStar(KernelPlanner[ThetaSearch]):
     """
 
     def _new_kernel(self) -> ThetaSearch:
-        return ThetaSearch(self.terrain, self._cost_weight, self._costmap.field.disc_radius)
+        radius, backward = self._costmap.field.disc_radius, self._new_informed_search(_SLACK)
+        return ThetaSearch(self.terrain, self._cost_weight, radius, backward)
 
     def _search(
         self, start: Cell, goal: Cell, termination: TerminationCondition

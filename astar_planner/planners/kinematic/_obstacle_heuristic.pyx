@@ -10,11 +10,9 @@ cimport cython
 from libc.math cimport INFINITY
 
 from astar_planner.costmap.terrain cimport index_of, terrain_of
-from astar_planner.planners.grid.frontier cimport (
-    BUCKET_BITS, expand_entry, frontier_init, least_queued, to_goal,
-)
+from astar_planner.planners.grid.frontier cimport expand_entry, frontier_init, least_queued, to_goal
 from astar_planner.planners.grid.steps cimport (
-    FREE_STRAIGHT, blocked, fill_step_costs, next_zero, octile, span_of,
+    BUCKET_BITS, FREE_STRAIGHT, blocked, fill_step_costs, next_zero, octile, span_of,
 )
 from astar_planner.search.bucket_queue cimport (
     Entry, queue_free, queue_init, queue_pop, queue_push, queue_reserve, queue_restart,
@@ -116,7 +114,6 @@ cdef class ObstacleHeuristicSearch(ResumableHeuristic):
         if not queue_reserve(&self.frontier.queue, 1):
             raise MemoryError
         queue_push(&self.frontier.queue, f >> BUCKET_BITS, cell, self.g[cell], 0, 0)
-        self.frontier.queue.lowest = min(self.frontier.queue.lowest, f >> BUCKET_BITS)
         return 0
 
     cdef double estimate(self, double x, double y, double yaw) noexcept nogil:

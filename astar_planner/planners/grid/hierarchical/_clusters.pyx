@@ -8,8 +8,8 @@ from libc.stdlib cimport calloc, free, llabs, malloc
 from libc.string cimport memcmp, memcpy, memset
 
 from astar_planner.costmap.terrain cimport LETHAL, MAX_OPEN, terrain_of
-from astar_planner.planners.grid.frontier cimport BUCKET_BITS, expand_entry, frontier_init
-from astar_planner.planners.grid.steps cimport blocked, fill_step_costs
+from astar_planner.planners.grid.frontier cimport expand_entry, frontier_init
+from astar_planner.planners.grid.steps cimport BUCKET_BITS, blocked, fill_step_costs
 from astar_planner.search.bucket_queue cimport (
     Entry, queue_free, queue_pop, queue_reserve, queue_restart,
 )

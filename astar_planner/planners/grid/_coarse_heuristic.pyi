@@ -1,0 +1,2 @@
+class CoarseHeuristic:
+    """For other kernels only."""
