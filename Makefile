@@ -19,7 +19,7 @@ IN_PARALLEL = --numprocesses $(WORKERS) --maxprocesses 8 --dist worksteal
 export ASTAR_PLANNER_KERNEL_CACHE ?= $(abspath build/kernels)
 
 .PHONY: demo test test-core test-ros test-installs test-optima test-versions sanitize short-checks
-.PHONY: test-setup testbed soak lint bench bench-idle bench-lattice bench-nav2 bench-plugin crowds site trips
+.PHONY: test-setup testbed soak lint bench bench-idle bench-nav2 bench-peers bench-plugin crowds site trips
 .PHONY: fleets clean
 
 demo: $(VENV)/built
@@ -72,7 +72,7 @@ lint: $(VENV)/built $(VENV)/lint-tools
 
 bench: $(VENV)/built
 	$(PIP) networkx 'osmium>=4' scipy shapely tcod
-	$(BIN)/python benchmarks/run.py "$(SHARED)" --chart benchmarks.png
+	$(BIN)/python benchmarks/run.py "$(SHARED)"
 	test/ros/run $(BIN)/python --script benchmarks/messages.py
 
 bench-nav2: test-setup
@@ -87,10 +87,10 @@ bench-plugin: test-setup
 	cmake --build build/nav2_client
 	test/ros/run $(BIN)/python --script benchmarks/nav2_plugin.py
 
-bench-lattice: test-setup
-	cmake -S benchmarks/smac_lattice -B build/smac_lattice -DCMAKE_BUILD_TYPE=Release -Wno-dev
-	cmake --build build/smac_lattice
-	test/ros/run $(BIN)/python --script benchmarks/lattice.py
+bench-peers: test-setup
+	cmake -S benchmarks/nav2_planner -B build/nav2_planner -DCMAKE_BUILD_TYPE=Release -Wno-dev
+	cmake --build build/nav2_planner
+	test/ros/run $(BIN)/python --script benchmarks/peers.py
 
 .PHONY: campaign
 campaign: $(VENV)/built $(VENV)/test-tools

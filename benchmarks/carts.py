@@ -6,21 +6,24 @@ PYTHONPATH and --write, and then with --compare.
 
 import argparse
 import csv
+import math
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
 import numpy as np
-from hybrid import yardstick
-from measuring import Row, print_table
+from measuring import Row, best_time, print_table
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
 from workloads import benchmark_costmap, seeded_queries
 
-from astar_planner import Costmap, GridMap, HybridAStar, PlanningError
+from astar_planner import Costmap, GridMap, HybridAStar, PlanningError, Pose
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from campaign.indoor_trips import CARTS, MAPS, cart_trips, indoor_map, padded_cart
@@ -42,10 +45,28 @@ class TripTime(NamedTuple):
         return self.ms / self.flood_ms
 
 
+def dijkstra_time(costmap: Costmap, starts: list[Pose]) -> float:
+    """Mean milliseconds of SciPy's Dijkstra over the whole map."""
+    weights = np.pad(np.where(costmap.costs < 253, 1 + 2 * (costmap.costs / 252), 0), 1)
+    stride, flat = weights.shape[1], weights.ravel()
+    cells, edges = np.flatnonzero(flat).astype(np.int32), []
+    for dx, dy in [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1) if dx or dy]:
+        sources = cells[flat[cells + dy * stride + dx] > 0]
+        targets = sources + dy * stride + dx
+        edges.append((math.hypot(dx, dy) * flat[targets], sources, targets))
+    costs, sources, targets = map(np.concatenate, zip(*edges, strict=True))
+    graph = csr_matrix((costs, (sources, targets)), shape=(flat.size, flat.size))
+    origins = [costmap.grid.cell_at(*start[:2]) for start in starts]
+    return mean(
+        best_time(partial(dijkstra, graph, indices=(row + 1) * stride + column + 1))
+        for column, row in origins
+    )
+
+
 def flood_time(grid: GridMap) -> float:
     """Milliseconds to flood the largest open region. Unknown space is open, as for the carts."""
     costmap = benchmark_costmap(GridMap(grid.data.clip(0), grid.resolution, grid.origin))
-    return yardstick(costmap, [start for start, _ in seeded_queries(costmap, 3, 0.0)])
+    return dijkstra_time(costmap, [start for start, _ in seeded_queries(costmap, 3, 0.0)])
 
 
 def measure(shared: Path, name: str, carts: Iterable[str], count: int) -> Iterator[TripTime]:

@@ -4,12 +4,16 @@ import mmap
 import multiprocessing
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from astar_planner import Pose
+
 Row = dict[str, str]
-PRINTED: dict[str, list[Row]] = {}  # by title, for the chart
+Queries = Sequence[tuple[Pose, Pose]]
 
 
 def best_time(call: Callable[[], object], runs: int = 3) -> float:
@@ -22,8 +26,17 @@ def best_time(call: Callable[[], object], runs: int = 3) -> float:
     return 1e3 * min(times)
 
 
+def mean_and_95(times: np.ndarray, digits: int = 2) -> str:
+    return f"{np.mean(times):.{digits}f} / {np.percentile(times, 95):.{digits}f}"
+
+
+def times_faster(theirs: np.ndarray, ours: np.ndarray) -> str:
+    """In the mean, and at the 95th percentile."""
+    at_95 = np.percentile(theirs, 95) / np.percentile(ours, 95)
+    return f"{np.mean(theirs) / np.mean(ours):.1f} / {at_95:.1f}"
+
+
 def print_table(title: str, rows: list[Row]) -> None:
-    PRINTED[title] = rows
     print(f"\n## {title}\n\n| {' | '.join(rows[0])} |\n|---|{'--:|' * (len(rows[0]) - 1)}")
     for row in rows:
         print(f"| {' | '.join(row.values())} |")

@@ -1,4 +1,4 @@
-"""Prints every figure of docs/benchmarks.md. Each peer is timed in the same run."""
+"""Prints the figures of docs/benchmarks.md that need no ROS. Each peer is timed in the same run."""
 
 import argparse
 import platform
@@ -6,12 +6,10 @@ from pathlib import Path
 
 import bottlenecks
 import carts
-import chart
 import family
 import graphs
 import hybrid
 import large_maps
-import lattice
 import numpy as np
 import planning
 import replanning
@@ -25,7 +23,6 @@ PARTS = {
     "family": family,
     "replanning": replanning,
     "hybrid": hybrid,
-    "lattice": lattice,
     "carts": carts,
     "graphs": graphs,
 }
@@ -35,12 +32,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="the folder that holds data/ and queries/")
     parser.add_argument("--only", choices=PARTS, help="run one part")
-    parser.add_argument("--chart", type=Path, help="draw the chart too; it needs all the parts")
     arguments = parser.parse_args()
     if not (arguments.shared / "queries").is_dir():
         parser.error(f"{arguments.shared} has no queries/ folder; see docs/benchmarks.md")
-    if arguments.only and arguments.chart:
-        parser.error("--chart needs all the parts, so it cannot go with --only")
     print(
         f"{platform.machine()}, Python {platform.python_version()}, NumPy {np.__version__}, "
         f"SciPy {scipy.__version__}, tcod {tcod.__version__}"
@@ -48,8 +42,6 @@ def main() -> None:
     for name, part in PARTS.items():
         if arguments.only in (None, name):
             part.print_tables(arguments.shared)
-    if arguments.chart:
-        chart.draw(arguments.chart)
 
 
 if __name__ == "__main__":

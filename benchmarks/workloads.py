@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import label
 
-from astar_planner import Costmap, GridMap, MapWarning, Pose, Robot, load_map
+from astar_planner import Costmap, GridMap, HybridAStar, MapWarning, Pose, Robot, load_map
 
 MAPS = ("tb3_sandbox", "depot", "warehouse", "100by100_20")
 # These have no query files. The first three were not looked at while tuning.
@@ -20,6 +20,7 @@ OTHER_MAPS = (
     "willow_garage",
 )
 ROBOT = Robot(radius=0.22)
+CAR_RADIUS = 0.4
 
 
 def public_map(shared: Path, name: str) -> GridMap:
@@ -38,6 +39,10 @@ def benchmark_grid(shared: Path, name: str) -> GridMap:
 
 def benchmark_costmap(grid: GridMap) -> Costmap:
     return Costmap(grid, ROBOT, inflation_radius=0.55, cost_scaling_factor=3.0)
+
+
+def car(costmap: Costmap, model: str) -> HybridAStar:
+    return HybridAStar(costmap, CAR_RADIUS, allow_reverse=model != "Dubins", turn_in_place=False)
 
 
 def benchmark_queries(shared: Path, name: str) -> list[tuple[Pose, Pose]]:

@@ -4,11 +4,11 @@ The line is cut into pieces. One is on free floor if all costs nothing within ha
 which leaves room for any robot that the terrain is made for.
 """
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport fabs
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from astar_planner.costmap.terrain cimport Point, Terrain, cost_along, point
+from astar_planner.costmap.terrain cimport Point, Terrain, point
 
 cdef enum:
     WORD = 8  # cells that one load reads
@@ -45,15 +45,6 @@ cdef inline bint next_with_cost(
     return True
 
 
-cdef inline double cost_along_long_line(const Terrain* terrain, Point a, Point b) noexcept nogil:
-    """The same as `cost_along`."""
-    cdef Pieces pieces = pieces_of(a, b)
-    cdef double total = 0
-    while total < INFINITY and next_with_cost(terrain, &pieces, &a, &b):
-        total += cost_along(terrain, a, b)
-    return total
-
-
 cdef inline Point _joint(const Pieces* pieces) noexcept nogil:
     return point(
         pieces.start.x + pieces.next * pieces.step.x, pieces.start.y + pieces.next * pieces.step.y
@@ -61,12 +52,15 @@ cdef inline Point _joint(const Pieces* pieces) noexcept nogil:
 
 
 cdef inline bint _is_free(const Terrain* terrain, const Pieces* pieces) noexcept nogil:
-    """Whether the next piece is. Each reads as many rows, as that is quicker than what it needs."""
-    cdef Point at = _joint(pieces)
+    return is_on_free_floor(terrain, _joint(pieces), pieces.step)
+
+
+cdef inline bint is_on_free_floor(const Terrain* terrain, Point at, Point step) noexcept nogil:
+    """For a piece on the map. It may be False for one that is, as it looks at whole words."""
     # Half a cell less, and one more for the border.
-    cdef Py_ssize_t left = <Py_ssize_t>(at.x + (min(pieces.step.x, 0.0) + 0.5))
-    cdef Py_ssize_t bottom = <Py_ssize_t>(at.y + (min(pieces.step.y, 0.0) + 0.5))
-    cdef Py_ssize_t rows = <Py_ssize_t>fabs(pieces.step.y) + 3, row
+    cdef Py_ssize_t left = <Py_ssize_t>(at.x + (min(step.x, 0.0) + 0.5))
+    cdef Py_ssize_t bottom = <Py_ssize_t>(at.y + (min(step.y, 0.0) + 0.5))
+    cdef Py_ssize_t rows = <Py_ssize_t>fabs(step.y) + 3, row  # the same for each, so no surprise
     cdef const uint8_t* cells = terrain.cells + bottom * terrain.stride + left
     cdef uint64_t word, any_cost = 0
     if left + WORD > terrain.stride or bottom + rows > terrain.height + 2 or cells[0]:

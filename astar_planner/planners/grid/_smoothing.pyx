@@ -12,13 +12,15 @@ from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, realloc
 
 from astar_planner.costmap.collision cimport disc_is_clear, is_shortcut_clear
-from astar_planner.costmap.free_floor cimport cost_along_long_line
-from astar_planner.costmap.terrain cimport MAX_OPEN, Point, Terrain, between, distance, terrain_of
+from astar_planner.costmap.terrain cimport (
+    MAX_OPEN, Point, Terrain, between, cost_along, distance, terrain_of,
+)
 from astar_planner.planners.traffic.cell_rules cimport CellRule, rules_of, surcharge_along
 
 # Lengths are in cells.
 cdef double MAX_TRADE = 0.5  # the most length saved that one move may spend on more expensive cells
 cdef double ROUNDING_ALLOWANCE = 0.5  # what rounding may add to the cost of a corner
+cdef double MIDDLE = 6  # the length of a line that is looked at first
 cdef double SHORTEST_CUT = 0.3
 cdef double SLIGHTEST_TURN = 0.03  # sine of the angle below which a corner is not worth cutting
 
@@ -164,8 +166,8 @@ cdef class _LineSmoother:
         while reach >= SHORTEST_CUT:
             a = between(corner.at, kept.at, min(share, reach / leg_in))
             b = between(corner.at, after.at, min(share, reach / leg_out))
-            lost_in = self.cell_cost(a, corner.at, 0)
-            lost_out = self.cell_cost(corner.at, b, 0)
+            lost_in = self.cell_cost(a, corner.at, 0) if corner.cell_cost else 0
+            lost_out = self.cell_cost(corner.at, b, 0) if after.cell_cost else 0
             cell_cost = self.shortcut(a, corner.at, b, lost_in + lost_out, allowance)
             if cell_cost < INFINITY:
                 kept.stays = after.stays = False
@@ -180,18 +182,26 @@ cdef class _LineSmoother:
         self, Point a, Point via, Point b, double old_cell_cost, double allowance
     ) noexcept nogil:
         """The cell cost of the line a-b if it should replace a-via-b, or else infinity."""
-        cdef double cell_cost = self.cell_cost(a, b, INFINITY)
         cdef double saved = distance(a, via) + distance(via, b) - distance(a, b)
-        if cell_cost == INFINITY:
-            return INFINITY
         # Uncapped, the length saved on a long leg would pay for brushing past an obstacle.
-        if cell_cost - old_cell_cost > min(saved, MAX_TRADE) + allowance + 1e-6:
+        cdef double most = old_cell_cost + min(saved, MAX_TRADE) + allowance + 1e-6
+        if self.is_plainly_worse(a, b, most):
             return INFINITY
-        return cell_cost if self.keeps_margin(a, b) else INFINITY
+        cdef double cell_cost = self.cell_cost(a, b, INFINITY)
+        return cell_cost if cell_cost <= most and self.keeps_margin(a, b) else INFINITY
+
+    cdef bint is_plainly_worse(self, Point a, Point b, double most) noexcept nogil:
+        """Whether the middle of a long line costs more than that, as it does for most that fail."""
+        cdef double share = MIDDLE / distance(a, b)
+        if not share < 0.2:
+            return False
+        a, b = between(a, b, 0.5 - share / 2), between(a, b, 0.5 + share / 2)
+        cdef double cost = cost_along(&self.terrain, a, b)
+        return cost == INFINITY or self.cost_factor * cost > most
 
     cdef double cell_cost(self, Point a, Point b, double if_forbidden) noexcept nogil:
         """A leg that is there already may run a little against a one-way zone, at an exact end."""
-        cdef double cost = cost_along_long_line(&self.terrain, a, b), surcharge = 0
+        cdef double cost = cost_along(&self.terrain, a, b), surcharge = 0
         if cost == INFINITY:
             return INFINITY
         if self.rules:

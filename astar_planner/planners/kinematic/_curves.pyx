@@ -9,7 +9,9 @@ part, their direction fixes the first arc, and the goal's heading fixes the last
 
 import numpy as np
 
-from libc.math cimport INFINITY, M_PI, M_PI_2, acos, asin, atan2, cos, fabs, sin, sqrt
+from libc.math cimport (
+    INFINITY, M_PI, M_PI_2, M_PI_4, acos, asin, atan2, copysign, cos, fabs, sin, sqrt,
+)
 
 from astar_planner.planners.kinematic._segments cimport (
     motion_cost_of, part_of, penalty_factor, rows_of, segment, slide, wrapped,
@@ -20,6 +22,7 @@ cdef enum:
     RIGHT = -1
 
 cdef double ROUNDING = 1e-9
+cdef double ROUGH = 0.005  # radians
 cdef double SQUARE = 0.005  # radians, as a quarter turn is typed as 1.57
 
 cdef struct CurveProblem:
@@ -85,24 +88,26 @@ cdef int best_curves(
 cdef void _solve(CurveProblem* problem, double x, double y, double yaw) noexcept nogil:
     cdef const MotionRules* model = problem.model
     cdef double radius = model.radius
-    cdef double back_x = -cos(yaw) * x - sin(yaw) * y, back_y = sin(yaw) * x - cos(yaw) * y
+    cdef double sine = sin(yaw), cosine = cos(yaw)
+    cdef double back_x = -cosine * x - sine * y, back_y = sine * x - cosine * y
     cdef int mirror
+    problem.cos_yaw = cosine
     if model.turns_in_place or not (problem.has_heading or x or y):
-        _look(problem, 1, False, x, y, yaw)
+        _look(problem, 1, False, x, y, yaw, sine)
         _spin_straight_spin(problem)
         if model.moves_sideways and problem.distance > 1e-3:
             _slide_and_spin(problem)
     if not radius:
         return
     for mirror in range(-1, 2, 2):
-        _look(problem, mirror, False, x / radius, y / radius, yaw)
+        _look(problem, mirror, False, x / radius, y / radius, yaw, sine)
         if model.turns_in_place or not problem.has_heading:
             _arc_straight_spin(problem)
         if not problem.has_heading:
             continue
         _whole_words(problem, _span(problem, LEFT), _span(problem, RIGHT))
         if model.turns_in_place or model.allows_reverse:
-            _look(problem, mirror, True, back_x / radius, back_y / radius, -yaw)
+            _look(problem, mirror, True, back_x / radius, back_y / radius, -yaw, -sine)
         if model.turns_in_place:
             _arc_straight_spin(problem)
         if model.allows_reverse:
@@ -110,12 +115,12 @@ cdef void _solve(CurveProblem* problem, double x, double y, double yaw) noexcept
 
 
 cdef inline void _look(
-    CurveProblem* problem, int mirror, bint is_inverted, double x, double y, double yaw
+    CurveProblem* problem, int mirror, bint is_inverted, double x, double y, double yaw, double sine
 ) noexcept nogil:
     problem.mirror, problem.is_inverted, problem.forwards_only = mirror, is_inverted, False
     problem.x, problem.y, problem.yaw = x, mirror * y, mirror * yaw
     problem.distance = sqrt(x * x + y * y)
-    problem.sin_yaw, problem.cos_yaw = mirror * sin(yaw), cos(yaw)
+    problem.sin_yaw = mirror * sine
 
 
 cdef Span _span(const CurveProblem* problem, int side) noexcept nogil:
@@ -199,13 +204,39 @@ cdef void _close(
         motion_cost += fabs(middle[i].length) * penalty_factor(
             problem.model, part_of(middle[i], -1 if problem.is_inverted else 1)
         )
+    # Most words cost too much, which two lower bounds show before the expensive part.
     if (motion_cost + max(problem.distance - length, 0.0)) * problem.model.radius >= problem.most:
-        return  # as most words do, before the expensive part
-    cdef double first = atan2(x * span.y - y * span.x, x * span.x + y * span.y)
+        return
+    x, y = x * span.x + y * span.y, x * span.y - y * span.x
+    cdef double first = _rough_atan2(y, x)
+    motion_cost += _least_arc_cost(problem, first)
+    motion_cost += _least_arc_cost(problem, span.side * (last - first))
+    if motion_cost * problem.model.radius >= problem.most:
+        return
+    first = atan2(y, x)
     last -= first
     word[0] = _arc(LEFT, _arc_length(first, problem.forwards_only))
     word[1 + count] = _arc(span.side, _arc_length(span.side * last, problem.forwards_only))
     _offer(problem, word, count + 2, problem.model.radius)
+
+
+cdef inline double _rough_atan2(double y, double x) noexcept nogil:
+    """Within `ROUGH` (Rajan, Wang, Inkol and Joyal, 2006); NaN if both are 0."""
+    cdef double slope = min(fabs(x), fabs(y)) / max(fabs(x), fabs(y))
+    cdef double angle = slope * (M_PI_4 + 0.273 * (1 - slope))
+    angle = angle if fabs(y) < fabs(x) else M_PI_2 - angle
+    return copysign(angle if x > 0 else M_PI - angle, y)
+
+
+cdef inline double _least_arc_cost(const CurveProblem* problem, double angle) noexcept nogil:
+    """In radii, for an angle that is only known roughly."""
+    angle = wrapped(angle)
+    if problem.forwards_only and angle < -ROUGH:
+        angle += 2 * M_PI
+    elif fabs(angle) > M_PI - ROUGH:  # it might be driven in either gear
+        return 0
+    cdef Segment arc = _arc(LEFT, -angle if problem.is_inverted else angle)
+    return max(fabs(angle) - ROUGH, 0.0) * penalty_factor(problem.model, arc)
 
 
 cdef void _arc_straight_spin(CurveProblem* problem) noexcept nogil:

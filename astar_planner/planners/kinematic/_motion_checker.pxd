@@ -18,6 +18,7 @@ cdef class MotionChecker:
     cdef double cost_factor, margin
     cdef Point ends[2]
     cdef double clear_share
+    cdef bint was_on_free_floor  # all of the last move that it traced
 
     cdef double cell_cost(self, CellPose pose, Segment move) noexcept nogil
     cdef double curve_cell_cost(self, CellPose pose, const Curve* curve, double most) noexcept nogil

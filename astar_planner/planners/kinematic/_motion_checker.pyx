@@ -3,16 +3,17 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, ceil, cos, fabs, sin
+from libc.math cimport INFINITY, cos, fabs, sin
 
 from astar_planner.costmap.collision cimport (
     disc_is_clear, footprint_of, motion_is_clear, sure_margin,
 )
+from astar_planner.costmap.free_floor cimport PIECE, is_on_free_floor
 from astar_planner.costmap.terrain cimport (
-    LETHAL, MAX_OPEN, box_is_free, cost_along, distance, index_of, on_map, point, sides_are_open,
+    LETHAL, MAX_OPEN, cost_along, distance, index_of, on_map, point, sides_are_open,
     terrain_of,
 )
-from astar_planner.planners.kinematic._segments cimport chord_of, moved, part_of, steps_in
+from astar_planner.planners.kinematic._segments cimport moved, part_of, steps_in
 from astar_planner.planners.traffic.cell_rules cimport rules_of, surcharge_along
 
 # A point keeps a margin from blocked cells, in cells.
@@ -48,15 +49,17 @@ cdef class MotionChecker:
     ) noexcept nogil:
         """Infinite if the curve collides, or would cost more than `most`."""
         cdef CellPose starts[5]
+        cdef bint is_clear[5]
         cdef double total = 0
         cdef int i
         for i in range(curve.count):  # the centre and corners are cheap, and refuse most curves
             starts[i] = moved(starts[i - 1], curve.segments[i - 1]) if i else pose
             total += self.trace(starts[i], curve.segments[i], most - total, False)
+            is_clear[i] = self.was_on_free_floor
             if total > most or total == INFINITY:
                 return INFINITY
         for i in reversed(range(curve.count)):  # the tight spot is usually the goal
-            if self.cell_cost(starts[i], curve.segments[i]) == INFINITY:
+            if not is_clear[i] and self.cell_cost(starts[i], curve.segments[i]) == INFINITY:
                 return INFINITY
         return total
 
@@ -65,19 +68,23 @@ cdef class MotionChecker:
     ) noexcept nogil:
         cdef int steps = steps_in(move), done
         if not move.turn:  # on a straight, longer steps meet the same cells
-            steps = min(steps, max(4, <int>ceil(fabs(move.length) / 8)))
+            steps = min(steps, max(4, <int>(fabs(move.length) / PIECE) + 1))
         cdef Segment step = part_of(move, 1.0 / steps)
-        cdef double chord = chord_of(step), total = 0, surcharge = 0
+        cdef double chord = step.length, turn_cos = 1, turn_sin = 0, total = 0, surcharge = 0
+        if step.turn:
+            turn_cos, turn_sin = cos(step.turn / 2), sin(step.turn / 2)
+            chord = step.length * turn_sin / (step.turn / 2)
+            turn_cos, turn_sin = 1 - 2 * turn_sin * turn_sin, 2 * turn_sin * turn_cos
         cdef double direction = pose.yaw + step.slip + step.turn / 2
         cdef double dx = chord * cos(direction), dy = chord * sin(direction)
-        cdef double turn_cos = cos(step.turn), turn_sin = sin(step.turn)
-        cdef Point a, b = point(pose.x, pose.y)
+        cdef Point ahead, a, b = point(pose.x, pose.y)
         cdef Point facing = point(cos(pose.yaw), sin(pose.yaw)) if self.body.count else b
-        self.clear_share = 0
+        self.clear_share, self.was_on_free_floor = 0, True
         if not on_map(&self.centres, b):
             return INFINITY
         for done in range(steps):
             a, b = b, point(b.x + dx, b.y + dy)
+            ahead = point(dx, dy)
             dx, dy = turn_cos * dx - turn_sin * dy, turn_sin * dx + turn_cos * dy
             facing = point(
                 turn_cos * facing.x - turn_sin * facing.y, turn_sin * facing.x + turn_cos * facing.y
@@ -86,11 +93,12 @@ cdef class MotionChecker:
                 surcharge += self.surcharge(a, b)
             if not on_map(&self.centres, b) or surcharge > most or surcharge == INFINITY:
                 total = INFINITY
-            elif box_is_free(&self.terrain, a, b) and (
-                not self.body.count or box_is_free(&self.centres, a, b)  # its corners add cost
+            elif is_on_free_floor(&self.terrain, a, ahead) and (
+                not self.body.count or is_on_free_floor(&self.centres, a, ahead)  # corners add cost
             ):
                 continue
             else:
+                self.was_on_free_floor = False
                 total += cost_along(&self.centres, a, b)
             if total == INFINITY or self.cost_factor * total + surcharge > most or (
                 self.is_plainly_blocked(b, facing)

@@ -12,7 +12,7 @@ It departs from the paper in two ways:
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, M_PI_2, ceil, fabs, floor, log2
+from libc.math cimport INFINITY, M_PI, M_PI_2, ceil, cos, fabs, floor, log2, sin
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free
 
@@ -29,6 +29,7 @@ from astar_planner.search.bounded_memory cimport (
 
 cdef enum:
     MOST_LEVELS = 7
+    MOST_PRIMITIVES = 11
     COARSE_HEADINGS = 16
     PATIENCE = 48  # expansions without progress on the coarsest level, or after a first path
 
@@ -39,6 +40,16 @@ cdef double HEURISTIC_WEIGHT = 1.15  # the heuristic's weight; smoothing wins ba
 cdef double OCTILE_EXCESS = 1.0824  # the most by which steps on the grid overstate a length
 cdef double FINEST_STEP = 0.8  # cells
 cdef double FINEST_SWING = 0.4  # cells that a polygon's corner travels in one turn
+
+cdef struct Primitive:
+    Segment move
+    CellPose end  # from the origin, facing along x
+
+cdef struct Level:
+    double bins_a_cell
+    double bins_a_radian
+    Primitive primitives[MOST_PRIMITIVES]
+    int count
 
 cdef struct SearchNode:
     CellPose pose
@@ -61,6 +72,7 @@ cdef class HybridSearch:
     cdef HashSet visited
     cdef int64_t allowance
     cdef int levels
+    cdef Level grids[MOST_LEVELS]
     cdef double step, analytic_range, first_yaw, least_h
     cdef double best_cost
     cdef int32_t best_node
@@ -85,6 +97,8 @@ cdef class HybridSearch:
         cdef double swing = checker.body.radius * 2 * M_PI / COARSE_HEADINGS
         cdef double halvings = log2(max(self.step / FINEST_STEP, swing / FINEST_SWING))
         self.levels = min(1 + <int>ceil(halvings), MOST_LEVELS)
+        for level in range(self.levels):
+            self.lay_out(level)
         self.analytic_range = 16 * self.step
         self.least_h = self.best_cost = INFINITY
         for root in roots:
@@ -147,16 +161,33 @@ cdef class HybridSearch:
                 return (first + i) % self.levels
         return -1
 
-    cdef inline double step_at(self, int level) noexcept nogil:
-        return max(self.step / (1 << level), FINEST_STEP)
+    cdef void lay_out(self, int level) noexcept:
+        cdef double turn = 2 * M_PI / (COARSE_HEADINGS << level)
+        cdef double step = max(self.step / (1 << level), FINEST_STEP)
+        cdef double arc = self.checker.model.radius * turn
+        cdef Level* grid = &self.grids[level]
+        cdef int gear, side
+        grid.bins_a_cell, grid.bins_a_radian = 1 / (0.7 * step), 1 / turn
+        for gear in range(-1 if self.checker.model.allows_reverse else 1, 2, 2):
+            _add_primitive(grid, segment(gear * step, 0))
+            if arc:
+                _add_primitive(grid, segment(gear * arc, turn))
+                _add_primitive(grid, segment(gear * arc, -turn))
+        for side in range(-1, 2, 2):
+            if self.checker.model.turns_in_place:
+                _add_primitive(grid, segment(0, side * turn))
+            if self.checker.model.moves_sideways:
+                _add_primitive(grid, slide(step, side * M_PI_2))
+        if level == 0:
+            _add_primitive(grid, segment(4 * step, 0))
 
     cdef inline uint64_t bin_of(self, CellPose pose, int level) noexcept nogil:
         """A hash, never 0. Two bins all but never share one, and that would only lose a node."""
-        cdef double per_cell = 1 / (0.7 * self.step_at(level))
+        cdef double per_cell = self.grids[level].bins_a_cell
         cdef int64_t headings = COARSE_HEADINGS << level
-        cdef double heading = floor((pose.yaw - self.first_yaw) * headings / (2 * M_PI) + 0.5)
+        cdef double heading = (pose.yaw - self.first_yaw) * self.grids[level].bins_a_radian
         cdef uint64_t column = <uint64_t>(pose.x * per_cell), row = <uint64_t>(pose.y * per_cell)
-        cdef uint64_t rest = (<int64_t>heading & (headings - 1)) * MOST_LEVELS + level + 1
+        cdef uint64_t rest = (<int64_t>floor(heading + 0.5) & (headings - 1)) * MOST_LEVELS + level + 1
         return (column * 0x9E3779B97F4A7C15ULL + row) * 8192 + rest
 
     cdef inline void enqueue(self, int32_t index, int level) noexcept nogil:
@@ -165,29 +196,29 @@ cdef class HybridSearch:
             self.status = OUT_OF_MEMORY
 
     cdef void expand(self, int32_t index, int level) noexcept nogil:
-        cdef double turn = 2 * M_PI / (COARSE_HEADINGS << level), step = self.step_at(level)
-        cdef double arc = self.checker.model.radius * turn
-        cdef bint is_root = self.nodes[index].parent < 0
-        cdef int gear, side
+        cdef SearchNode node = self.nodes[index]  # a copy, as its children may move the array
+        cdef const Level* grid = &self.grids[level]
+        cdef double c = cos(node.pose.yaw), s = sin(node.pose.yaw)
+        cdef CellPose end
+        cdef Segment move
+        cdef int i
         self.expanded += 1
         self.stalled += 1
-        if self.nodes[index].h < self.least_h - 0.5:
-            self.least_h, self.stalled = self.nodes[index].h, 0
-            self.nearest = self.nodes[index].pose
-        for gear in range(-1 if self.checker.model.allows_reverse else 1, 2, 2):
-            self.add_child(index, segment(gear * step, 0))
-            if arc:
-                self.add_child(index, segment(gear * arc, turn))
-                self.add_child(index, segment(gear * arc, -turn))
-        for side in range(-1, 2, 2):
-            if self.checker.model.turns_in_place:
-                self.add_child(index, segment(0, side * turn))
-            if self.checker.model.moves_sideways:
-                self.add_child(index, slide(step, side * M_PI_2))
-        if level == self.levels - 1 and self.checker.body.count and arc and is_root:
-            self.add_gentle_arcs(index, turn)
-        if level == 0:
-            self.add_child(index, segment(4 * step, 0))
+        if node.h < self.least_h - 0.5:
+            self.least_h, self.stalled, self.nearest = node.h, 0, node.pose
+        for i in range(grid.count):
+            move, end = grid.primitives[i].move, grid.primitives[i].end
+            end = CellPose(
+                node.pose.x + c * end.x - s * end.y,
+                node.pose.y + s * end.x + c * end.y,
+                node.pose.yaw + end.yaw,
+            )
+            self.add_node(
+                index, end, move, node.g + motion_cost_of(&self.checker.model, node.move, move)
+            )
+        if node.parent < 0 and level == self.levels - 1:
+            if self.checker.body.count and self.checker.model.radius:
+                self.add_gentle_arcs(index, 1 / grid.bins_a_radian)
 
     cdef void add_gentle_arcs(self, int32_t index, double turn) noexcept nogil:
         """From a pose right beside a wall, any sharper turn swings the tail into it."""
@@ -275,3 +306,8 @@ cdef class HybridSearch:
                 if self.best_cost == INFINITY:
                     self.last_expansion = self.expanded + self.expanded // 4 + PATIENCE
                 self.best_cost, self.best_node, self.best_curve = cost, index, curves[i]
+
+
+cdef inline void _add_primitive(Level* grid, Segment move) noexcept:
+    grid.primitives[grid.count] = Primitive(move, moved(CellPose(0, 0, 0), move))
+    grid.count += 1

@@ -1,5 +1,5 @@
-// Times the `createPlan` of an installed Smac Lattice, with its parameters under "smac".
-// The first line of stdin is: a file of costs, width, height, resolution, and the origin's x and y.
+// Times the `createPlan` of one of Nav2's installed planners, with its parameters under "planner".
+// The first line of stdin is: its class, a file of costs, width, height, resolution, and origin x y.
 // Each further line is the start's x y yaw and the goal's. Each answer is: milliseconds of this
 // thread's CPU time, and the path's length or nan.
 #include <ctime>
@@ -21,17 +21,17 @@ int main(int count, char** arguments) {
   const auto node = std::make_shared<rclcpp_lifecycle::LifecycleNode>("planner_server");
   const auto costmap = std::make_shared<nav2_costmap_2d::Costmap2DROS>("global_costmap");
   costmap->on_configure(rclcpp_lifecycle::State());
-  std::string file;
+  std::string plugin, file;
   unsigned width = 0, height = 0;
   double resolution = 0, x = 0, y = 0;
-  std::cin >> file >> width >> height >> resolution >> x >> y;
+  std::cin >> plugin >> file >> width >> height >> resolution >> x >> y;
   costmap->getLayeredCostmap()->resizeMap(width, height, resolution, x, y);
   std::ifstream(file, std::ios::binary)
       .read(reinterpret_cast<char*>(costmap->getCostmap()->getCharMap()), width * height);
 
   pluginlib::ClassLoader<nav2_core::GlobalPlanner> loader("nav2_core", "nav2_core::GlobalPlanner");
-  const auto planner = loader.createSharedInstance("nav2_smac_planner::SmacPlannerLattice");
-  planner->configure(node, "smac", nullptr, costmap);
+  const auto planner = loader.createSharedInstance(plugin);
+  planner->configure(node, "planner", nullptr, costmap);
   planner->activate();
   for (geometry_msgs::msg::PoseStamped start, goal; std::cin >> start >> goal;) {
     nav_msgs::msg::Path path;

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.20)
+project(timer C CXX)
+find_package(nav2_core REQUIRED)
+find_package(nav2_costmap_2d REQUIRED)
+find_package(pluginlib REQUIRED)
+add_executable(timer nav2_planner.cpp)
+ament_target_dependencies(timer nav2_core nav2_costmap_2d pluginlib)

@@ -1,7 +1,0 @@
-cmake_minimum_required(VERSION 3.20)
-project(smac_lattice C CXX)
-find_package(nav2_core REQUIRED)
-find_package(nav2_costmap_2d REQUIRED)
-find_package(pluginlib REQUIRED)
-add_executable(smac_lattice smac_lattice.cpp)
-ament_target_dependencies(smac_lattice nav2_core nav2_costmap_2d pluginlib)
