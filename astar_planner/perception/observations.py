@@ -3,12 +3,13 @@
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from astar_planner.geometry import Floats, Pose, wrap
+from astar_planner.geometry import Floats, Pose
+from astar_planner.perception import _beams
 from astar_planner.perception.beams import (
     LEVEL,
     MAX_RANGE,
@@ -26,11 +27,8 @@ LAYERS = 3
 _NEAR_RANGE, _NEAR_RAY_RANGE = 2.5, 3.0  # metres; what "auto" marks and raytraces at the least
 _RANGE = Rule("A limit of a lidar's range", float, limits=(0, math.inf), unit="m")
 _SECTORS = 360  # of bearing, into which a cloud is divided
-_WIDEST_SURFACE = 1.0  # metres between the returns of neighbouring beams
-_MOST_RAYS_A_WEDGE = 16
 _OUTWARDS = np.arange(1, 11) * 0.01  # metres
 _NO_LINES = np.empty((0, 2, 2))
-_ScalarT = TypeVar("_ScalarT", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -200,33 +198,22 @@ def scan_observation(
     distances = np.where(usable, np.minimum(distances, range_max), 0)
     distances = median_filtered(bearings, distances, sensor.wall_tolerance)
 
-    # Rays fill the wedges between beams, or a robot at rest would never clear the cells there.
-    gaps = wrap(_next(bearings) - bearings)
-    is_narrow = np.abs(gaps) <= WIDEST_WEDGE
-    depths = np.minimum(distances, _next(distances))
-    widths = np.abs(gaps) * np.minimum(depths, sensor.ray_range) * is_narrow
-    counts = np.minimum(widths / cell_size, _MOST_RAYS_A_WEDGE).astype(int)
-    wedges = np.repeat(np.arange(len(counts)), counts)
-    shares = (counts.cumsum()[wedges] - np.arange(len(wedges))) / (counts[wedges] + 1)
-
-    def offsets(bearings: Floats, lengths: Floats) -> Floats:
-        beams = np.column_stack([lengths * np.cos(bearings), lengths * np.sin(bearings)])
-        return beams @ placement[:3, :2].T
-
-    origin, ends = placement[:3, 3], offsets(bearings, distances)
-    ray_ends = np.vstack([ends, offsets(bearings[wedges] + shares * gaps[wedges], depths[wedges])])
+    ray_ends = _beams.ray_ends(
+        bearings, distances, placement, WIDEST_WEDGE, sensor.ray_range, cell_size
+    )
+    origin, ends = placement[:3, 3], ray_ends[: len(bearings)]
     if abs(placement[2, 2]) < LEVEL:
         returned &= _is_in_band(origin, ends, sensor)
         ray_ends = _below_ceiling(origin, ray_ends, sensor)
-    following = _next(ends)
-    is_joined = is_narrow & _next(returned) & (_lengths(following - ends) < _WIDEST_SURFACE)
-    surfaces = np.stack([ends, np.where(is_joined[:, None], following, ends)], axis=1)
+    surfaces = _beams.surfaces(bearings, ends, returned.view(np.uint8), WIDEST_WEDGE)
+    beam_ends = ends if usable.all() else ends[usable]
     observation = _observation(
-        origin, ray_ends, ends[usable], surfaces[returned], ends[returned], sensor, is_3d=False
+        origin, ray_ends, beam_ends, surfaces, surfaces[:, 0], sensor, is_3d=False
     )
     if not (len(too_close) and sensor.marking and sensor.obstacle_min_range <= range_min):
         return observation
-    near = origin[:2] + offsets(too_close, np.full(len(too_close), range_min))[:, :2]
+    directions = np.column_stack([np.cos(too_close), np.sin(too_close)])
+    near = origin[:2] + range_min * directions @ placement[:2, :2].T
     obstacles = np.vstack([observation.obstacles, near])
     return dataclasses.replace(observation, obstacles=obstacles, too_close=near)
 
@@ -252,11 +239,6 @@ def _sector_corners(ray_ends: Floats) -> Floats:
     seen = np.flatnonzero(squares)[:, None]
     corners = np.sqrt(squares[seen]) * np.exp(1j * math.tau / _SECTORS * (seen + np.arange(2)))
     return np.column_stack([corners.real.ravel(), corners.imag.ravel()])
-
-
-def _next(values: NDArray[_ScalarT]) -> NDArray[_ScalarT]:
-    """Each beam's neighbour. It is `np.roll`, but several times as fast on one scan."""
-    return np.concatenate([values[1:], values[:1]])
 
 
 def _is_in_band(origin: Floats, offsets: Floats, sensor: SensorSettings) -> NDArray[np.bool_]:
@@ -293,19 +275,12 @@ def _observation(
     is_3d: bool,
 ) -> Observation:
     """Applies the sensor's ranges to offsets from `origin`."""
-    lengths = _lengths(ray_ends)
-    traced = (lengths > sensor.raytrace_min_range) & sensor.clearing
-    # NumPy is slow along an axis of length 2, so each coordinate is worked out by itself.
-    rays, lengths = np.empty((np.count_nonzero(traced), 2, 2)), lengths[traced]
-    for axis in range(2):
-        offsets = ray_ends[:, axis][traced]
-        for end, limit in enumerate((sensor.raytrace_min_range, sensor.ray_range)):
-            rays[:, end, axis] = origin[axis] + np.minimum(limit / lengths, 1) * offsets
+    rays = _beams.rays(origin, ray_ends, sensor.raytrace_min_range, sensor.ray_range)
     ranges = _lengths(returns)
     marked = (ranges >= sensor.obstacle_min_range) & (ranges <= sensor.marking_range)
     is_far = _lengths(surfaces[:, 0]) > sensor.marking_range
     return Observation(
-        rays=rays,
+        rays=rays if sensor.clearing else _NO_LINES,
         surfaces=origin[:2] + surfaces[~is_far, :, :2],
         far_surfaces=origin[:2] + surfaces[is_far, :, :2],
         fan=np.concatenate([origin[None, :2], origin[:2] + beam_ends[:, :2]]),

@@ -1,8 +1,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from astar_planner.geometry import Floats
+from astar_planner.geometry import Floats, Pose
 from astar_planner.maps.box import Box
+
+def in_cells(points: Floats, origin: Pose, cell_size: float) -> Floats:
+    """`GridMap.to_grid` for (N, 2) points."""
+
+def box_around(cells: Floats, width: int, height: int) -> tuple[int, int, int, int]:
+    """The cells of a map of that size that lie within one of those (N, 2) positions."""
 
 def rewrite_lines(sensed: NDArray[np.uint8], lines: Floats, new_values: NDArray[np.uint8]) -> None:
     """Maps the value of every cell that the lines, (N, 2, 2), cross.

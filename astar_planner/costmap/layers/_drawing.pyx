@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from libc.math cimport fabs
-from libc.stdint cimport int8_t, uint8_t
+from libc.math cimport INFINITY, cos, fabs, sin
+from libc.stdint cimport int8_t, int64_t, uint8_t
 from libc.string cimport memcmp, memcpy
 
 from astar_planner.costmap.terrain cimport (
-    LETHAL, MAX_OPEN, NO_INFORMATION, Point, Walk, between, distance, point, start_walk_on, step,
+    LETHAL, MAX_OPEN, NO_INFORMATION, Point, between, distance, point,
 )
 
 cdef double SLIVER = 0.01  # of a cell; masks and maps that line up overlap by rounding alone
+cdef double CORNER = 1e-6  # cells; a line that passes a corner this near goes through it
 cdef double WIDEST_WEDGE_COSINE = 0.978  # 12 degrees
 cdef double STEEPEST_SLANT = 3, LONGEST_OVERHANG = 4  # depth for each width; cells
 cdef double LONGEST_GRAZE = 16  # cells that a beam may run in the row of a door, and not hit it
+
+cdef enum:
+    FIXED_BITS = 36  # of a fixed-point number of cells
 
 cdef struct Canvas:
     uint8_t* cells
@@ -27,6 +31,31 @@ cdef struct Walls:
     Py_ssize_t stride
     int8_t lethal_threshold
     double tolerance
+
+
+def in_cells(const double[:, :] points, origin, double cell_size):
+    cdef double x = origin.x, y = origin.y, c = cos(origin.yaw), s = sin(origin.yaw), dx, dy
+    cdef Py_ssize_t i
+    cells = np.empty((points.shape[0], 2))
+    cdef double[:, ::1] out = cells
+    for i in range(points.shape[0]):
+        dx, dy = points[i, 0] - x, points[i, 1] - y
+        out[i, 0], out[i, 1] = (c * dx + s * dy) / cell_size, (c * dy - s * dx) / cell_size
+    return cells
+
+
+def box_around(const double[:, :] cells, double width, double height):
+    cdef Point low = point(INFINITY, INFINITY), high = point(-INFINITY, -INFINITY)
+    cdef Py_ssize_t i
+    if not cells.shape[0]:
+        return 0, 0, 0, 0
+    for i in range(cells.shape[0]):
+        low = point(min(low.x, cells[i, 0]), min(low.y, cells[i, 1]))
+        high = point(max(high.x, cells[i, 0]), max(high.y, cells[i, 1]))
+    return (
+        _cell(low.x - 1, width + 1), _cell(low.y - 1, height + 1),
+        _cell(high.x + 2, width + 1), _cell(high.y + 2, height + 1),
+    )
 
 
 def rewrite_lines(uint8_t[:, :] sensed, const double[:, :, :] lines, const uint8_t[::1] new_values):
@@ -139,17 +168,45 @@ cdef bint _is_on_a_wall(
 
 
 cdef inline void _rewrite(const Canvas* canvas, Point a, Point b) noexcept nogil:
-    cdef uint8_t* cells = canvas.cells
-    cdef const uint8_t* new_values = canvas.new_values
-    cdef Py_ssize_t stride = canvas.stride
-    cdef Walk walk
+    """Every cell that the line crosses, but none of which it only touches a corner."""
     if not _clip(&a, &b, canvas.width, canvas.height):
         return
-    walk = start_walk_on(stride, <Py_ssize_t>a.y * stride + <Py_ssize_t>a.x, a, b)
-    while True:
-        cells[walk.index] = new_values[cells[walk.index]]
-        if not step(&walk):
-            break
+    if fabs(b.x - a.x) >= fabs(b.y - a.y):
+        _rewrite_along_x(canvas, a, b, 1, canvas.stride)
+    else:
+        _rewrite_along_x(canvas, point(a.y, a.x), point(b.y, b.x), canvas.stride, 1)
+
+
+cdef inline void _rewrite_along_x(
+    const Canvas* canvas, Point a, Point b, Py_ssize_t x_stride, Py_ssize_t y_stride
+) noexcept nogil:
+    """Rewrites the cells by which it enters and leaves each column. Mostly they are the same one,
+    but doing it twice is quicker than asking.
+    """
+    if a.x > b.x:
+        a, b = b, a
+    cdef const uint8_t* new_values = canvas.new_values
+    cdef Py_ssize_t first = <Py_ssize_t>a.x, columns = <Py_ssize_t>b.x - first
+    cdef Py_ssize_t row = <Py_ssize_t>a.y, last_row = <Py_ssize_t>b.y
+    cdef Py_ssize_t low = min(row, last_row), high = max(row, last_row)
+    cdef double slope = (b.y - a.y) / (b.x - a.x) if columns else 0
+    cdef int64_t y = _fixed(a.y + slope * (first + 1 - a.x)), rise = _fixed(slope)
+    cdef int64_t corner = _fixed(CORNER * slope)
+    cdef uint8_t* cells = canvas.cells + first * x_stride
+    cdef uint8_t* entered
+    cdef uint8_t* left
+    for _ in range(columns):
+        entered = cells + row * y_stride
+        left = cells + min(max(y - corner >> FIXED_BITS, low), high) * y_stride
+        entered[0], left[0] = new_values[entered[0]], new_values[left[0]]
+        row = min(max(y + corner >> FIXED_BITS, low), high)
+        cells, y = cells + x_stride, y + rise
+    entered, left = cells + row * y_stride, cells + last_row * y_stride
+    entered[0], left[0] = new_values[entered[0]], new_values[left[0]]
+
+
+cdef inline int64_t _fixed(double cells) noexcept nogil:
+    return <int64_t>(cells * (1LL << FIXED_BITS))
 
 
 cdef bint _clip(Point* a, Point* b, double width, double height) noexcept nogil:

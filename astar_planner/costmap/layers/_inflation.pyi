@@ -7,7 +7,7 @@ def squared_distances(sources: NDArray[np.uint8], reach: int) -> NDArray[np.uint
 def dilate(sources: NDArray[np.uint8], half_widths: NDArray[np.int32]) -> NDArray[np.uint8]:
     """253 within `half_widths[rows apart]` columns of a non-zero cell, and 0 elsewhere.
 
-    The last half width must be -1.
+    The half widths must not grow, and the last must be -1.
     """
 
 def fill_terrain(

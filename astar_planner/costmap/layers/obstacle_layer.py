@@ -226,13 +226,12 @@ class ObstacleLayer:
         if not window.size:
             return np.empty((0, 2))
 
+        corner = complex(box.left, box.bottom)
+
         def in_window(points: Floats) -> Floats:
-            if not len(points):
-                return points
-            x, y = self._grid.to_grid(points[..., 0], points[..., 1])
-            cells = np.empty(points.shape)
-            cells[..., 0], cells[..., 1] = x - box.left, y - box.bottom
-            return cells
+            cells = self._in_cells(points.reshape(-1, 2))
+            cells.view(complex)[:] -= corner  # NumPy is slow along an axis of length 2
+            return cells.reshape(points.shape)
 
         far = (in_window(observation.far_surfaces) + _FAR_MARGIN).reshape(-1, 2, 2)
         _drawing.rewrite_lines(window, far, _PROTECT)
@@ -247,8 +246,7 @@ class ObstacleLayer:
             _PROTECT_OBSTACLES,
         )
         cleared = _cleared(observation.layer, observation.is_3d)
-        rays[:, 0] -= box.left
-        rays[:, 1] -= box.bottom
+        rays.view(complex)[:] -= corner
         _drawing.rewrite_lines(window, rays.reshape(-1, 2, 2), cleared)
         window &= _PROTECTED - 1
         return np.array(box, np.float64).reshape(2, 2)
@@ -267,7 +265,7 @@ class ObstacleLayer:
         return (rows + np.arange(left, right)).ravel(), corners
 
     def _in_cells(self, points: Floats) -> Floats:
-        return np.column_stack(self._grid.to_grid(points[:, 0], points[:, 1]))
+        return _drawing.in_cells(points, self._grid.origin, self._grid.resolution)
 
     def _on_map(self, cells: Floats) -> NDArray[np.bool_]:
         x, y = cells[:, 0], cells[:, 1]
@@ -283,11 +281,7 @@ class ObstacleLayer:
         return np.column_stack(self._grid.to_world(columns + 0.5, rows + 0.5))
 
     def _box_around(self, cells: Floats) -> Box:
-        if not len(cells):
-            return Box(0, 0, 0, 0)
-        x, y = cells[:, 0], cells[:, 1]
-        edges, sizes = (x.min() - 1, y.min() - 1, x.max() + 2, y.max() + 2), self._grid.bounds[2:]
-        return Box(*(int(min(max(edge, 0), sizes[i % 2])) for i, edge in enumerate(edges)))
+        return Box(*_drawing.box_around(cells, self._grid.width, self._grid.height))
 
 
 @functools.cache

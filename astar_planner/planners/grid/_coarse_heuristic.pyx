@@ -96,7 +96,7 @@ cdef class CoarseHeuristic:
                 queue_push(&self.queue, f >> BUCKET_BITS, corner, costs.zero, 0, 0)
 
     cdef int settle(self, int64_t cost, int64_t* budget) noexcept nogil:
-        """Until `settled_below` is `cost`: 1 then, 0 if the budget is spent, and -1 if memory is."""
+        """1 once `settled_below` is `cost`, 0 if the budget is spent, and -1 if memory is."""
         cdef int64_t last = (cost >> self.costs.shift) + self.costs.zero >> BUCKET_BITS
         cdef int64_t expanded = 0, most = budget[0]
         cdef BucketQueue queue = self.queue  # local copies can live in registers
@@ -119,7 +119,7 @@ cdef class CoarseHeuristic:
         return outcome
 
     cdef int64_t settled_below(self) noexcept nogil:
-        """It knows every route from the start that costs less than this on the fine grid's scale."""
+        """It knows every route from the start that costs less, on the fine grid's scale."""
         return self.costs.least_f - self.costs.zero << self.costs.shift
 
 

@@ -151,8 +151,11 @@ cdef class InformedSearch(AStarSearch):
 
     cdef inline bint is_round_over(self, const Frontier* frontier) noexcept nogil:
         cdef int64_t best = frontier.g[self.goal_cell]
-        return not frontier.queue.size or frontier.queue.lowest > self.proving_bucket or (
-            best < self.zero + self.span and frontier.queue.lowest > best + self.slack >> BUCKET_BITS
+        if not frontier.queue.size or frontier.queue.lowest > self.proving_bucket:
+            return True
+        return (
+            best < self.zero + self.span
+            and frontier.queue.lowest > best + self.slack >> BUCKET_BITS
         )
 
     cdef KernelStatus end_round(self) noexcept nogil:

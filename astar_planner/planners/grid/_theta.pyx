@@ -130,7 +130,8 @@ cdef class ThetaSearch(HeapKernel):
 
     cdef inline void put(self, Py_ssize_t cell, int64_t g) noexcept nogil:
         cdef double h = distance(self.centre(cell), point(self.goal_x - 0.5, self.goal_y - 0.5))
-        open_cell(&self.heap, cell, g, g + max(in_units(h), <int64_t>(GRID_SHARE * self.to_goal(cell))))
+        cdef int64_t by_the_grid = <int64_t>(GRID_SHARE * self.to_goal(cell))
+        open_cell(&self.heap, cell, g, g + max(in_units(h), by_the_grid))
 
     cdef inline int64_t to_goal(self, Py_ssize_t cell) noexcept nogil:
         return self.backward.records[cell, 0] - self.backward.zero

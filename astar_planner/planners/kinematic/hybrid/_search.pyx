@@ -187,7 +187,8 @@ cdef class HybridSearch:
         cdef int64_t headings = COARSE_HEADINGS << level
         cdef double heading = (pose.yaw - self.first_yaw) * self.grids[level].bins_a_radian
         cdef uint64_t column = <uint64_t>(pose.x * per_cell), row = <uint64_t>(pose.y * per_cell)
-        cdef uint64_t rest = (<int64_t>floor(heading + 0.5) & (headings - 1)) * MOST_LEVELS + level + 1
+        cdef int64_t sector = <int64_t>floor(heading + 0.5) & (headings - 1)
+        cdef uint64_t rest = sector * MOST_LEVELS + level + 1
         return (column * 0x9E3779B97F4A7C15ULL + row) * 8192 + rest
 
     cdef inline void enqueue(self, int32_t index, int level) noexcept nogil:
