@@ -17,7 +17,7 @@ cdef double STEEPEST_SLANT = 3, LONGEST_OVERHANG = 4  # depth for each width; ce
 cdef double LONGEST_GRAZE = 16  # cells that a beam may run in the row of a door, and not hit it
 
 cdef enum:
-    FIXED_BITS = 36  # of a fixed-point number of cells
+    FIXED_BITS = 34  # of a fixed-point number of cells
 
 cdef struct Canvas:
     uint8_t* cells

@@ -265,6 +265,7 @@ class ObstacleLayer:
         return (rows + np.arange(left, right)).ravel(), corners
 
     def _in_cells(self, points: Floats) -> Floats:
+        points = np.asarray(points, np.float64)
         return _drawing.in_cells(points, self._grid.origin, self._grid.resolution)
 
     def _on_map(self, cells: Floats) -> NDArray[np.bool_]:

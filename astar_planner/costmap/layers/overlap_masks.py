@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from astar_planner.costmap.layers import _inflation
 
 _ROUNDING = 1e-10  # touching is not overlap
+_LARGEST = 30_000  # radius, as the kernel counts rows in 16 bits
 
 
 def at_the_centre(lethal: NDArray[np.uint8], radius: float) -> NDArray[np.uint8]:
@@ -46,7 +47,7 @@ def _overlaps(
     sources: NDArray[np.uint8], radius: float, x_extent: float, y_extent: float
 ) -> NDArray[np.uint8]:
     """Where a source is nearer than `radius`, once it has been widened by those extents."""
-    half_widths = _half_widths(min(radius, sum(sources.shape)), x_extent, y_extent)
+    half_widths = _half_widths(min(radius, sum(sources.shape), _LARGEST), x_extent, y_extent)
     return _inflation.dilate(sources, half_widths)
 
 
