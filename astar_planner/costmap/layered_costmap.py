@@ -61,6 +61,9 @@ class LayeredCostmap:
     def replace(self, layers: LayerStack) -> None:
         """Takes layers of any geometry. If a view refuses them, nothing has changed."""
         inflations = [(view, InflationLayer(layers, view.options)) for view in self._views.values()]
+        for view, inflation in inflations:
+            if view.inflation.centre_terrain is not None and inflation.centre_terrain is None:
+                inflation.build_centre_terrain()
         self.layers = layers
         for view, inflation in inflations:
             view.replace(inflation)

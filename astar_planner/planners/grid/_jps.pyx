@@ -1,8 +1,11 @@
 """Jump point search, for a grid on which every open cell costs the same.
 
-Harabor and Grastien, "Improving Jump Point AStarSearch", 2014: a straight jump reads 64 cells at a
+Harabor and Grastien, "Improving Jump Point Search", 2014: a straight jump reads 64 cells at a
 time, and a diagonal one queues the jump points that it sees, not the cells that it sees them from.
 As no step here may cut a corner, only a straight move has forced neighbours.
+
+A diagonal jump that has led far from the goal is queued where it is, so that a short query takes
+no longer on a large map (Sturtevant and Rabin, "Canonical Orderings on Grids", 2016).
 """
 
 import numpy as np
@@ -25,6 +28,8 @@ cdef extern from * nogil:
 
 cdef enum:
     EAST, WEST, NORTH, SOUTH
+    LEAST_DETOUR = 16  # cells, by which a diagonal jump may raise g + h
+    CELLS_AT_A_TIME = 1 << 18  # that it reads between two looks at the clock
 
 # 64 cells of a row or a column, as a jump in one direction meets them.
 cdef struct Block:
@@ -41,7 +46,9 @@ cdef class JPSSearch(HeapKernel):
     cdef uint8_t[::1] marks  # each cell's eight bits in the blocks, to tell which must change
     cdef Py_ssize_t column_height, goal_in_columns
     cdef Py_ssize_t origin  # the cell being expanded
+    cdef int64_t most_f  # at which its diagonal jumps end
     cdef int64_t work
+    cdef list unread  # boxes of cells that have changed
 
     def __cinit__(self, bordered):
         self.prepare_heap(bordered, 0)
@@ -50,14 +57,24 @@ cdef class JPSSearch(HeapKernel):
         self.marks = np.zeros(bordered.size, np.uint8)
         for direction in range(4):
             self.blocks[direction] = <Block*>&self.memory[direction, 0, 0]
+        self.unread = [(0, 0, self.terrain.width, self.terrain.height)]
 
     def take_changes(self, box):
-        cdef Py_ssize_t left, bottom, right, top, x, y
-        left, bottom, right, top = box
-        with nogil:
-            for y in range(bottom, top + 2):
-                for x in range(left, right + 2):
-                    self.mark(x, y)
+        self.unread.append(box)
+
+    def advance(self, int64_t expansions):
+        cdef Py_ssize_t left, bottom, right, top, x, y, end, cells = CELLS_AT_A_TIME
+        while self.unread and cells > 0:
+            left, bottom, right, top = self.unread.pop()
+            end = min(top, bottom + cells // (right - left + 2) + 1)
+            if end < top:
+                self.unread.append((left, end, right, top))
+            with nogil:
+                for y in range(bottom, end + 2):
+                    for x in range(left, right + 2):
+                        self.mark(x, y)
+            cells -= (end - bottom + 2) * (right - left + 2)
+        return not self.unread and HeapKernel.advance(self, expansions)
 
     cdef inline void mark(self, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
         cdef Py_ssize_t up = self.terrain.stride, cell = y * up + x, index
@@ -101,13 +118,16 @@ cdef class JPSSearch(HeapKernel):
         cdef Py_ssize_t dy = y - <uint32_t>parent // <uint32_t>up, dx = cell - parent - dy * up
         cdef Py_ssize_t side
         cdef const uint8_t* here = self.terrain.cells + cell
-        self.origin = cell
+        cdef int64_t h = octile(x - self.goal_x, y - self.goal_y)
+        self.origin, self.most_f = cell, g + 2 * h + LEAST_DETOUR * FREE_STRAIGHT
         if cell == self.start_cell:
             for side in range(-1, 2, 2):
                 self.along_row(x, y, side, g)
                 self.along_column(x, y, side, g)
                 self.diagonally(x, y, side, 1, g)
                 self.diagonally(x, y, side, -1, g)
+        elif llabs(dx) == llabs(dy):
+            self.diagonally(x, y, dx // llabs(dx), dy // llabs(dy), g)
         elif llabs(dx) > llabs(dy):
             dx = 1 if dx > 0 else -1
             self.along_row(x, y, dx, g)
@@ -136,6 +156,9 @@ cdef class JPSSearch(HeapKernel):
             self.along_row(x, y, dx, g)
             self.along_column(x, y, dy, g)
             self.work += 1
+            if g + octile(x - self.goal_x, y - self.goal_y) > self.most_f:
+                self.relax(x, y, g)
+                return
 
     cdef inline void along_row(
         self, Py_ssize_t x, Py_ssize_t y, Py_ssize_t dx, int64_t g

@@ -25,6 +25,4 @@ class JumpPointSearch(KernelPlanner[JPSSearch]):
             )
 
     def _new_kernel(self) -> JPSSearch:
-        kernel = JPSSearch(self.terrain)
-        kernel.take_changes(self._costmap.grid.bounds)
-        return kernel
+        return JPSSearch(self.terrain)

@@ -3,7 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterator
+from functools import cached_property, reduce
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.costmap.component_cache import ComponentCache
 from astar_planner.costmap.costmap import Costmap
@@ -148,7 +152,7 @@ class EndpointSearch:
     def _goals(self, tried: list[Cell]) -> Iterator[_GoalCandidate]:
         """Those at which the robot fits, and for which a search is still worth making."""
         headings, checker = self._as_asked.target["headings"], self._as_asked.checker()
-        for pose, cell in goal_candidates(self._costmap, self._query):
+        for pose, cell in goal_candidates(self._costmap, self._query, self._known_to_be_reachable):
             self._query.termination.check()
             # Candidates spread out as they fail, so that a few searches cover the tolerance.
             is_crowded = any(math.dist(cell, other) <= len(tried) / 2 for other in tried)
@@ -159,13 +163,19 @@ class EndpointSearch:
                 yield _GoalCandidate(pose, cell, target, clear_poses)
 
     def _is_cut_off(self, cell: Cell) -> bool:
-        """As far as is known yet."""
-        return self._connector.has_met_a_cut and not any(
-            self._share_a_component(escape.cell, cell) for escape in self._all_escapes()
-        )
+        reachable = self._known_to_be_reachable()
+        return reachable is not None and not reachable[cell[::-1]]
 
-    def _share_a_component(self, a: Cell, b: Cell) -> bool:
-        return self._components.get(self._costmap.centre_terrain).joins(a, b)
+    def _known_to_be_reachable(self) -> NDArray[np.bool_] | None:
+        """None until a goal has proved to be cut off, as labelling the map takes time."""
+        return self._reachable if self._connector.has_met_a_cut else None
+
+    @cached_property
+    def _reachable(self) -> NDArray[np.bool_]:
+        """The cells that the 2D grid joins to any start escape."""
+        components = self._components.get(self._costmap.centre_terrain)
+        labels = {components.of(escape.cell) for escape in self._all_escapes()}
+        return reduce(np.logical_or, map(components.cells, labels))
 
     def _short_approach(self, escape: KinematicEscape) -> CheckedPath | None:
         query, grid = self._query, self._costmap.grid

@@ -2,7 +2,6 @@
 
 import copy
 import math
-from abc import abstractmethod
 from contextlib import suppress
 
 import numpy as np
@@ -17,6 +16,7 @@ from astar_planner.planners.grid.astar import AStar
 from astar_planner.planners.kinematic.endpoint_search import EndpointSearch
 from astar_planner.planners.kinematic.final_check import CheckedPath
 from astar_planner.planners.kinematic.grid_fallback import plan_with_turns
+from astar_planner.planners.kinematic.hybrid.bidirectional import search_both_ways
 from astar_planner.planners.kinematic.motion_model import MotionModel
 from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic
 from astar_planner.planners.kinematic.pose_connector import PoseConnector
@@ -33,8 +33,9 @@ from astar_planner.settings import Settings, checked
 class KinematicPlanner(Planner):
     """A planner whose paths keep to a motion model, checked with the robot's real footprint.
 
-    A subclass writes `_search`. The start escape, the goal tolerance, the obstacle heuristic,
-    smoothing and the final collision check come from this class.
+    It searches with Hybrid A*, unless a subclass replaces `_search` or `_connector`. The start
+    escape, the goal tolerance, the obstacle heuristic, smoothing and the final collision check come
+    from this class.
     """
 
     uses_heading = True
@@ -62,6 +63,7 @@ class KinematicPlanner(Planner):
         )
         self._components = ComponentCache(costmap)
         self._forget()
+        _ = self.terrain  # builds it now, as a plan's `timeout` could not interrupt that
 
     @property
     def min_turning_radius(self) -> float:
@@ -91,9 +93,9 @@ class KinematicPlanner(Planner):
         """With the penalties for turning and reversing."""
         return super().path_cost(poses) + self._options.model.penalties_of(poses)
 
-    @abstractmethod
     def _search(self, problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
         """Connects two poses that the 2D grid joins, or stalls when its patience runs out."""
+        return search_both_ways(problem, heuristics)
 
     def _connector(self, heuristics: tuple[ObstacleHeuristic, ObstacleHeuristic]) -> PoseConnector:
         return PoseConnector(self._search, heuristics, self._components)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from astar_planner.geometry import Floats, Pose, cusps_of, slips_of, travels_of, wrap
 from astar_planner.maps.grid_map import Cell, GridMap
+from astar_planner.settings import checked
 
 # (N, 3): each move's length in cells, negative in reverse, its turn in radians, and its slip: the
 # angle from the body's axis to its line of travel.
@@ -45,6 +46,10 @@ class MotionModel:
     change_penalty: float
     rotation_penalty: float
     allow_sideways: bool = False
+
+    def __post_init__(self) -> None:
+        for name, value in list(vars(self).items()):
+            object.__setattr__(self, name, checked(name, value))
 
     @property
     def turns_in_place(self) -> bool:

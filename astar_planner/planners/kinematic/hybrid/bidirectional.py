@@ -1,14 +1,26 @@
 """Bidirectional search: from the start and, if that stalls, from the goal too."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from astar_planner.planners.kinematic.hybrid._search import HybridSearch, SearchStatus
-from astar_planner.planners.kinematic.motion_model import CellPoseDict, Moves
-from astar_planner.planners.kinematic.problem import Failure, KinematicProblem, KinematicSolution
+from astar_planner.planners.kinematic.motion_model import (
+    CellPoseDict,
+    CurveTargetDict,
+    Moves,
+    cell_of,
+)
+from astar_planner.planners.kinematic.problem import (
+    Failure,
+    Heuristics,
+    KinematicProblem,
+    KinematicSolution,
+)
 
 _STEPS_A_TURN = 256
 _STALLED = 200  # expansions without coming nearer the goal
+# A round robot that can turn on the spot fits wherever A* goes, so its search can give up early.
+_EXPANSIONS_BEFORE_THE_GRID = 30_000
 
 
 def turned_round(pose: CellPoseDict) -> CellPoseDict:
@@ -16,19 +28,29 @@ def turned_round(pose: CellPoseDict) -> CellPoseDict:
     return {"x": pose["x"], "y": pose["y"], "yaw": pose["yaw"] + math.pi}
 
 
-def search_both_ways(
-    forward: HybridSearch,
-    start_backward: Callable[[], HybridSearch],
-    most_expansions: float,
-    problem: KinematicProblem,
-) -> KinematicSolution:
+def search_both_ways(problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
     """Runs the two searches by turns, until one has an answer.
 
     A tight spot is far easier to leave than to enter, and a goal that cannot be entered shows
     itself at once from that side.
     """
+    start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
+    bytes_each = int(problem.options.memory_limit * 1e6) // 2
+
+    def start_backward() -> HybridSearch:
+        return HybridSearch(
+            problem.checker(is_turned_round=True),
+            heuristics.to_start(start, goal),
+            [turned_round(pose) for pose in problem.goals],
+            CurveTargetDict(pose=turned_round(problem.start), headings=0),
+            bytes_each,
+        )
+
+    to_goal = heuristics.to_goal(goal, start)
+    forward = HybridSearch(problem.checker(), to_goal, [problem.start], problem.target, bytes_each)
+    most = _EXPANSIONS_BEFORE_THE_GRID if problem.fits_where_a_star_goes else math.inf
     searches = [forward]
-    while (outcome := _outcome(searches, most_expansions, problem.patience)) is None:
+    while (outcome := _outcome(searches, most, problem.patience)) is None:
         problem.termination.check()
         if len(searches) == 1 and (
             forward.stalled > _STALLED or forward.status != SearchStatus.SEARCHING

@@ -4,22 +4,10 @@ Dolgov, Thrun, Montemerlo and Diebel, "Practical Search Techniques in Path Plann
 Driving", 2008.
 """
 
-import math
-
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.planners.kinematic.hybrid._search import HybridSearch
-from astar_planner.planners.kinematic.hybrid.bidirectional import search_both_ways, turned_round
 from astar_planner.planners.kinematic.kinematic_planner import KinematicPlanner
-from astar_planner.planners.kinematic.motion_model import CurveTargetDict, MotionModel, cell_of
-from astar_planner.planners.kinematic.problem import (
-    Heuristics,
-    KinematicProblem,
-    KinematicSolution,
-)
-from astar_planner.settings import Settings, checked
-
-# A round robot that can turn on the spot fits wherever A* goes, so its search can give up early.
-_EXPANSIONS_BEFORE_THE_GRID = 30_000
+from astar_planner.planners.kinematic.motion_model import MotionModel
+from astar_planner.settings import Settings
 
 
 class HybridAStar(KinematicPlanner):
@@ -42,6 +30,7 @@ class HybridAStar(KinematicPlanner):
         allow_reverse_escape: Whether a polygon that turns on the spot may back away from its start,
             as far as it must to get clear, even without `allow_reverse`.
 
+    >>> import math
     >>> from astar_planner import Costmap, GridMap, Pose, Robot
     >>> costmap = Costmap(GridMap([[0] * 60] * 60), Robot(radius=0.2))
     >>> car = HybridAStar(costmap, turning_radius=0.5, turn_in_place=False)
@@ -67,13 +56,13 @@ class HybridAStar(KinematicPlanner):
         allow_reverse_escape: bool = Settings.allow_reverse_escape,
     ) -> None:
         model = MotionModel(
-            checked("turning_radius", turning_radius),
-            checked("allow_reverse", allow_reverse),
-            checked("turn_in_place", turn_in_place),
-            checked("reverse_penalty", reverse_penalty),
-            checked("non_straight_penalty", non_straight_penalty),
-            checked("change_penalty", change_penalty),
-            checked("rotation_penalty", rotation_penalty),
+            turning_radius,
+            allow_reverse,
+            turn_in_place,
+            reverse_penalty,
+            non_straight_penalty,
+            change_penalty,
+            rotation_penalty,
         )
         super().__init__(
             costmap,
@@ -84,26 +73,3 @@ class HybridAStar(KinematicPlanner):
             memory_limit,
             allow_reverse_escape,
         )
-
-    def _search(self, problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
-        return hybrid_search(problem, heuristics)
-
-
-def hybrid_search(problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
-    """From the start and, if need be, from the goal."""
-    start, goal = cell_of(problem.start), cell_of(problem.target["pose"])
-    bytes_each = int(problem.options.memory_limit * 1e6) // 2
-
-    def start_backward() -> HybridSearch:
-        return HybridSearch(
-            problem.checker(is_turned_round=True),
-            heuristics.to_start(start, goal),
-            [turned_round(pose) for pose in problem.goals],
-            CurveTargetDict(pose=turned_round(problem.start), headings=0),
-            bytes_each,
-        )
-
-    to_goal = heuristics.to_goal(goal, start)
-    forward = HybridSearch(problem.checker(), to_goal, [problem.start], problem.target, bytes_each)
-    most = _EXPANSIONS_BEFORE_THE_GRID if problem.fits_where_a_star_goes else math.inf
-    return search_both_ways(forward, start_backward, most, problem)

@@ -8,7 +8,6 @@ import os
 from typing import Literal
 
 from astar_planner.costmap.costmap import Costmap
-from astar_planner.planners.kinematic.hybrid.hybrid_astar import hybrid_search
 from astar_planner.planners.kinematic.kinematic_planner import KinematicPlanner
 from astar_planner.planners.kinematic.lattice._control_set import ControlSet
 from astar_planner.planners.kinematic.lattice.lattice_connector import LatticeConnector
@@ -17,7 +16,7 @@ from astar_planner.planners.kinematic.lattice.primitives import Lattice, make_la
 from astar_planner.planners.kinematic.lattice.swept_cells import control_set_for
 from astar_planner.planners.kinematic.motion_model import MotionModel
 from astar_planner.planners.kinematic.obstacle_heuristic import ObstacleHeuristic
-from astar_planner.planners.kinematic.problem import Heuristics, KinematicProblem, KinematicSolution
+from astar_planner.planners.kinematic.problem import KinematicProblem
 from astar_planner.settings import Settings, checked
 
 
@@ -66,14 +65,14 @@ class LatticePlanner(KinematicPlanner):
             turning_radius, turn_in_place = lattice.turning_radius, lattice.turns_in_place
             allow_sideways = lattice.moves_sideways
         model = MotionModel(
-            checked("turning_radius", turning_radius),
-            checked("allow_reverse", allow_reverse),
-            checked("turn_in_place", turn_in_place),
-            checked("reverse_penalty", reverse_penalty),
-            checked("non_straight_penalty", non_straight_penalty),
-            checked("change_penalty", change_penalty),
-            checked("rotation_penalty", rotation_penalty),
-            checked("allow_sideways", allow_sideways),
+            turning_radius,
+            allow_reverse,
+            turn_in_place,
+            reverse_penalty,
+            non_straight_penalty,
+            change_penalty,
+            rotation_penalty,
+            allow_sideways,
         )
         self._weight = checked("weight", weight)
         super().__init__(
@@ -102,9 +101,6 @@ class LatticePlanner(KinematicPlanner):
         return LatticeConnector(
             self._search, heuristics, self._components, self._controls_for, weight
         )
-
-    def _search(self, problem: KinematicProblem, heuristics: Heuristics) -> KinematicSolution:
-        return hybrid_search(problem, heuristics)
 
     def _controls_for(self, problem: KinematicProblem) -> ControlSet | None:
         """None for a problem with other moves, such as backing out of the start."""
