@@ -34,14 +34,14 @@ cdef enum:
     LEAST_PATIENCE = 300
     PATIENCE_A_CELL = 64  # of distance, over the cells in a block
 
-cdef enum Stage:
+cdef enum HeuristicStage:
     OCTILE, POOLING, LOCATING_START, COARSE
 
 
 @cython.final
 cdef class InformedSearch(AStarSearch):
     cdef CoarseHeuristic coarse
-    cdef Stage stage
+    cdef HeuristicStage stage
     cdef int64_t patience
     cdef int64_t last_bucket  # that the coarse search has looked far enough ahead for
     cdef BucketQueue waiting  # for the next round, all in one bucket

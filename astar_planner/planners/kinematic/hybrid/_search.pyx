@@ -29,7 +29,7 @@ from astar_planner.search.bounded_memory cimport (
 
 cdef enum:
     MOST_LEVELS = 7
-    MOST_PRIMITIVES = 11
+    MOST_MOVES = 11
     COARSE_HEADINGS = 16
     PATIENCE = 48  # expansions without progress on the coarsest level, or after a first path
 
@@ -41,14 +41,14 @@ cdef double OCTILE_EXCESS = 1.0824  # the most by which steps on the grid overst
 cdef double FINEST_STEP = 0.8  # cells
 cdef double FINEST_SWING = 0.4  # cells that a polygon's corner travels in one turn
 
-cdef struct Primitive:
+cdef struct LaidOutMove:
     Segment move
     CellPose end  # from the origin, facing along x
 
 cdef struct Level:
     double bins_a_cell
     double bins_a_radian
-    Primitive primitives[MOST_PRIMITIVES]
+    LaidOutMove moves[MOST_MOVES]
     int count
 
 cdef struct SearchNode:
@@ -169,17 +169,17 @@ cdef class HybridSearch:
         cdef int gear, side
         grid.bins_a_cell, grid.bins_a_radian = 1 / (0.7 * step), 1 / turn
         for gear in range(-1 if self.checker.model.allows_reverse else 1, 2, 2):
-            _add_primitive(grid, segment(gear * step, 0))
+            _add_move(grid, segment(gear * step, 0))
             if arc:
-                _add_primitive(grid, segment(gear * arc, turn))
-                _add_primitive(grid, segment(gear * arc, -turn))
+                _add_move(grid, segment(gear * arc, turn))
+                _add_move(grid, segment(gear * arc, -turn))
         for side in range(-1, 2, 2):
             if self.checker.model.turns_in_place:
-                _add_primitive(grid, segment(0, side * turn))
+                _add_move(grid, segment(0, side * turn))
             if self.checker.model.moves_sideways:
-                _add_primitive(grid, slide(step, side * M_PI_2))
+                _add_move(grid, slide(step, side * M_PI_2))
         if level == 0:
-            _add_primitive(grid, segment(4 * step, 0))
+            _add_move(grid, segment(4 * step, 0))
 
     cdef inline uint64_t bin_of(self, CellPose pose, int level) noexcept nogil:
         """A hash, never 0. Two bins all but never share one, and that would only lose a node."""
@@ -208,7 +208,7 @@ cdef class HybridSearch:
         if node.h < self.least_h - 0.5:
             self.least_h, self.stalled, self.nearest = node.h, 0, node.pose
         for i in range(grid.count):
-            move, end = grid.primitives[i].move, grid.primitives[i].end
+            move, end = grid.moves[i].move, grid.moves[i].end
             end = CellPose(
                 node.pose.x + c * end.x - s * end.y,
                 node.pose.y + s * end.x + c * end.y,
@@ -309,6 +309,6 @@ cdef class HybridSearch:
                 self.best_cost, self.best_node, self.best_curve = cost, index, curves[i]
 
 
-cdef inline void _add_primitive(Level* grid, Segment move) noexcept:
-    grid.primitives[grid.count] = Primitive(move, moved(CellPose(0, 0, 0), move))
+cdef inline void _add_move(Level* grid, Segment move) noexcept:
+    grid.moves[grid.count] = LaidOutMove(move, moved(CellPose(0, 0, 0), move))
     grid.count += 1
