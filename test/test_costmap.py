@@ -10,6 +10,7 @@ from hypothesis import given
 from scenes import floor, random_grid, repeatable, seeds
 
 from astar_planner import AStar, Costmap, GridMap, MapError, Pose, Robot
+from astar_planner.costmap.layers import _inflation, overlap_masks
 
 
 @repeatable(300)
@@ -26,6 +27,21 @@ def test_253_is_where_the_disc_overlaps_and_other_costs_follow_nav2s_formula(see
         grid.data, grid.resolution, radius, inflation, scaling, threshold, allow_unknown
     )
     assert (costmap.costs == expected).all()
+
+
+@pytest.mark.parametrize("reach", [0, 1, 15, 16, 17, 32, 33, 50])
+def test_distances_and_overlaps_on_each_side_of_where_their_method_changes(reach):
+    lethal = np.random.default_rng(reach).random((90, 131)) < 4e-4
+    rows, columns = np.indices(lethal.shape)
+    offsets = [
+        (np.abs(rows - row), np.abs(columns - column)) for row, column in np.argwhere(lethal)
+    ]
+    squared = np.min([dy**2 + dx**2 for dy, dx in offsets], axis=0)
+    found = _inflation.squared_distances(lethal.view(np.uint8), reach)
+    assert np.array_equal(found, np.minimum(squared, reach**2 + 1))
+    gaps = np.min([np.hypot(*(np.array(each) - 0.5).clip(0)) for each in offsets], axis=0)
+    overlaps = overlap_masks.at_the_centre(np.pad(lethal, 1).view(np.uint8), reach + 0.3)
+    assert np.array_equal(overlaps, 253 * (gaps < reach + 0.3))
 
 
 def test_a_value_of_65_is_an_obstacle_and_64_is_free():

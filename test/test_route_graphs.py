@@ -19,6 +19,7 @@ from shared_data import DATA, needs_data
 from astar_planner import MapError, NoPathError
 from astar_planner.cli.main import main
 from astar_planner.graphs import RouteGraph, load_graph, make_router
+from astar_planner.graphs._contraction import Contraction
 from astar_planner.graphs.routers import ROUTERS
 
 OSM = """<?xml version="1.0" encoding="UTF-8"?><osm version="0.6">
@@ -99,6 +100,18 @@ def test_every_search_gives_scipys_cost_on_the_samples(path):
     check(routers, graph, rng.integers(nodes, size=200), rng.integers(nodes, size=(200, 5)))
     graph.is_closed[rng.integers(len(graph.tails), size=20)] = True
     check(routers, graph, rng.integers(nodes, size=20), rng.integers(nodes, size=(20, 5)))
+
+
+def test_a_hierarchy_whose_core_is_too_dense_to_contract():
+    rng, nodes = np.random.default_rng(0), 600
+    edges = rng.integers(nodes, size=(6 * nodes, 2))
+    graph = RouteGraph(range(nodes), rng.random((nodes, 2)), edges, rng.uniform(1, 9, len(edges)))
+    contraction = Contraction(nodes, graph.tails, graph.heads, graph.costs)
+    while not contraction.advance(nodes):
+        pass
+    ranks, _ = contraction.result()
+    assert nodes / 10 < (ranks == ranks.max()).sum() < nodes
+    check([make_router("ch", graph)], graph, np.arange(30), rng.integers(nodes, size=(30, 10)))
 
 
 @repeatable(200)

@@ -2,6 +2,9 @@
 
 Geisberger, Sanders, Schultes and Delling, "Contraction Hierarchies: Faster and Simpler
 Hierarchical Routing in Road Networks", 2008.
+
+Unlike roads, a grid grows dense as it is contracted. The last nodes are then left as they are, and
+form a core (Bauer and others, "Combining Hierarchical and Goal-Directed Speed-Up Techniques", 2010).
 """
 
 import numpy as np
@@ -16,6 +19,7 @@ cdef enum:
     OUT, IN
     NONE = -1
     WITNESS_LIMIT = 200  # nodes; giving up sooner only adds a shortcut that is not needed
+    MOST_LINKS = 48  # of the next node to contract; the work grows as the cube of this
 
 # An edge of the graph, or a shortcut for two links.
 cdef struct HierarchyLink:
@@ -56,6 +60,8 @@ cdef class Contraction:
         cdef int importance
         for _ in range(min(nodes, self.queue.heap.size)):
             node = pop(self.queue)
+            if self.links_of(node) > MOST_LINKS:
+                return True
             importance = self.importance(node)  # contracting its neighbours may have raised it
             if self.queue.heap.size and importance > self.queue.heap.items[1].key:
                 self.enqueue(node, importance)
@@ -64,7 +70,8 @@ cdef class Contraction:
         return not self.queue.heap.size
 
     def result(self):
-        return np.asarray(self.ranks), self.memory[:self.count]
+        ranks = np.asarray(self.ranks)
+        return np.where(ranks == NONE, self.contracted, ranks), self.memory[:self.count]
 
     cdef void enqueue(self, int32_t node, int importance) noexcept:
         cdef Item item
@@ -74,13 +81,16 @@ cdef class Contraction:
 
     cdef int importance(self, int32_t node) except? -1:
         """The edge difference (shortcuts added less links removed), plus the node's depth."""
+        return 2 * (self.add_shortcuts(node, False) - self.links_of(node)) + self.depths[node]
+
+    cdef int links_of(self, int32_t node) noexcept:
         cdef int links = 0, side
         cdef int32_t link
         for side in (OUT, IN):
             link = self.lists[node, side]
             while link != NONE:
                 link, links = self.links[link].next[side], links + 1
-        return 2 * (self.add_shortcuts(node, False) - links) + self.depths[node]
+        return links
 
     cdef int contract(self, int32_t node) except -1:
         cdef int32_t link, other

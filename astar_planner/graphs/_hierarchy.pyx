@@ -26,8 +26,8 @@ cdef class HierarchySearch:
         cdef Py_ssize_t nodes = len(ranks)
         self.ends, self.parts = links["ends"].copy(), links["parts"].copy()
         heads, tails = links["ends"].T
-        rises = ranks[tails] < ranks[heads]
-        up, down = np.flatnonzero(rises), np.flatnonzero(~rises)
+        rises = ranks[heads] - ranks[tails]  # 0 within the core, which both ends search
+        up, down = np.flatnonzero(rises >= 0), np.flatnonzero(rises <= 0)
         self.upward = Adjacency(nodes, tails[up], heads[up], links["cost"][up], up)
         self.downward = Adjacency(nodes, heads[down], tails[down], links["cost"][down], down)
         self.forward, self.backward = GraphFrontier(nodes), GraphFrontier(nodes)
