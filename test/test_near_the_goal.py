@@ -56,6 +56,14 @@ def test_one_that_is_stopped_while_it_faces_away_from_the_goal_goes_on(yaw, now,
     assert navigator.step(Pose(6.85, 3, yaw), now) is state
 
 
+def test_so_does_one_that_has_taken_long_over_the_last_centimetres():
+    navigator, costmap = on_its_way()
+    for now in range(1, 30, 4):
+        assert navigator.step(Pose(6.85, 3, now // 4 / 7), now) is State.ARRIVED
+    see(costmap, 7.15, 3, 30)
+    assert navigator.step(Pose(6.85, 3, 1), 30) is State.LOST
+
+
 def test_it_goes_to_look_at_a_goal_that_people_keep_crossing():
     navigator = Navigator(planner(), speed=1.0)
     navigator.set_goal(GOAL)

@@ -29,7 +29,7 @@ _AGEING_PERIOD, _WAITING_PERIOD = 0.25, 0.5  # seconds; the second is between se
 _WAITING_TOLERANCE = 0.5  # metres from the place where it would wait
 _SAME_GOAL = 1.0  # metres by which a goal may move, without a wait beginning anew
 _STUCK_SECONDS = 5.0
-_FINISHING_SECONDS = 10.0  # after arrival, in which a follower drives the last of the route
+_FINISHING_SECONDS = 10.0  # at rest after arrival, by which a follower has finished the route
 _SAME_POSE = 0.03, 0.1  # metres and radians
 _MOST_PATIENCE = 16  # times `obstacle_persistence`
 _RETRY_TURN = 0.1  # radians that a robot without a route must turn to get another search
@@ -98,7 +98,8 @@ class Navigator:
         self.via: tuple[Pose, ...] = ()
         self._poses_after: list[int] = []  # each of those, on the route
         self._reset(State.IDLE)
-        self._aged_at = self._seen_before = self._arrived_at = self._blocked_at = -math.inf
+        self._aged_at = self._seen_before = self._blocked_at = -math.inf
+        self._finishing = Pose(0, 0), -math.inf  # its last move along the route after arrival
         self._stood = self._goal, 0.0  # where it stands, and since when
 
     @property
@@ -163,7 +164,7 @@ class Navigator:
         was_lost, has_aged = self.state is State.LOST, self._age_marks(pose, now)
         with self._costmap.read_lock():
             if self.state is State.FOLLOWING and self._pass_waypoints() and self._has_arrived(pose):
-                self.state, self._arrived_at = State.ARRIVED, now
+                self.state, self._finishing = State.ARRIVED, (pose, now)
             if self._is_stuck(pose, now):
                 self._policy.drop(now)
             if not self._policy.validate(pose, now) and self.plan:
@@ -251,7 +252,12 @@ class Navigator:
 
         A follower may leave them again, as when it turns to face the last few centimetres.
         """
-        if self.plan or abs(now - self._arrived_at) > _FINISHING_SECONDS:
+        place, moved_at = self._finishing
+        if abs(now - moved_at) > _FINISHING_SECONDS:
+            return False
+        if self.plan:
+            if not is_near(pose, place, *_SAME_POSE):
+                self._finishing = pose, now
             return False
         route = self._policy.dropped
         is_near_by = math.dist(pose[:2], route[-1, :2]) <= self._settings.max_route_deviation
