@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from measuring import Row, best_time, print_table
+from measuring import Row, best_time, mean_and_95, print_table, times_faster
 from workloads import benchmark_costmap, benchmark_grid, benchmark_queries
 
 from astar_planner import Costmap, Robot, load_map, make_planner
@@ -17,7 +17,7 @@ ENTRANTS = {
     "dijkstra": ("dijkstra", {}),
     "bidirectional": ("bidirectional", {}),
     "astar, weight 1.5": ("astar", {"weight": 1.5}),
-    "astar, weight 3": ("astar", {"weight": 3}),
+    "astar, weight 3": ("astar", {"weight": 3}),  # which is the first round of ara
     "astar, greedy": ("astar", {"weight": math.inf}),
     "ara, to the end": ("ara", {}),
     "theta": ("theta", {}),
@@ -53,7 +53,7 @@ def run(entrant: str, costmap: Costmap, queries, **options) -> np.ndarray:
     planner = make_planner(name, costmap, smooth=False, **own, **options)
     rows = []
     for ends in queries:
-        time, plan = best_time(partial(planner.plan, *ends), runs=2), planner.plan(*ends)
+        plan, time = planner.plan(*ends), best_time(partial(planner.plan, *ends), runs=1)
         rows.append((time, 1e3 * plan.search_seconds, plan.expanded, plan.cost))
     return np.array(rows)
 
@@ -63,8 +63,8 @@ def compared(entrant: str, runs: dict[str, np.ndarray]) -> Row:
     costs = ours[astar[:, 3] > 0, 3] / astar[astar[:, 3] > 0, 3]
     return {
         "planner": entrant,
-        "mean ms": f"{mean(ours[:, 0]):.2f}",
-        "times faster than astar": f"{mean(astar[:, 0]) / mean(ours[:, 0]):.2f}",
+        "ms": mean_and_95(ours[:, 0]),
+        "times faster than astar": times_faster(astar[:, 0], ours[:, 0], 2),
         "in the median": f"{np.median(astar[:, 0] / ours[:, 0]):.2f}",
         "expansions": f"{mean(ours[:, 2]):,.0f}",
         "cost / least, mean": f"{costs.mean():.3f}",

@@ -30,10 +30,10 @@ def mean_and_95(times: np.ndarray, digits: int = 2) -> str:
     return f"{np.mean(times):.{digits}f} / {np.percentile(times, 95):.{digits}f}"
 
 
-def times_faster(theirs: np.ndarray, ours: np.ndarray) -> str:
+def times_faster(theirs: np.ndarray, ours: np.ndarray, digits: int = 1) -> str:
     """In the mean, and at the 95th percentile."""
     at_95 = np.percentile(theirs, 95) / np.percentile(ours, 95)
-    return f"{np.mean(theirs) / np.mean(ours):.1f} / {at_95:.1f}"
+    return f"{np.mean(theirs) / np.mean(ours):.{digits}f} / {at_95:.{digits}f}"
 
 
 def print_table(title: str, rows: list[Row]) -> None:

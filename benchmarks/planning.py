@@ -7,56 +7,68 @@ import tempfile
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 import numpy as np
 import tcod.path
-from measuring import Row, best_time, print_table
+from measuring import Queries, Row, best_time, mean_and_95, print_table, times_faster
 from scipy.ndimage import distance_transform_edt
 from workloads import (
     MAPS,
     OTHER_MAPS,
+    ROBOT,
     benchmark_costmap,
     benchmark_grid,
     benchmark_queries,
-    recorded,
+    seeded_queries,
 )
 
-from astar_planner import AStar, NoPathError, Pose, make_planner
+from astar_planner import AStar, Costmap, NoPathError, Pose, make_planner
+
+INDOOR_MAPS = ("turtlebot3_house", "willow_garage", "mit_building_31", "aws_hospital")
+
+
+def tcod_times(costmap: Costmap, queries: Queries, runs: int) -> np.ndarray:
+    weights = np.where(costmap.costs < 253, 1 + 2 * (costmap.costs / 252), 0).astype(np.float32)
+    peer, grid, times = tcod.path.AStar(weights, diagonal=2**0.5), costmap.grid, []
+
+    def find(*cells: int) -> None:
+        if not peer.get_path(*cells):
+            raise SystemExit("tcod found no path: the comparison would mean nothing")
+
+    for start, goal in queries:
+        cells = (*grid.cell_at(*start[:2])[::-1], *grid.cell_at(*goal[:2])[::-1])
+        times.append(best_time(partial(find, *cells), runs))
+    return np.array(times)
+
+
+def our_times(planner: AStar, queries: Queries, runs: int) -> np.ndarray:
+    return np.array([best_time(partial(planner.plan, *query), runs) for query in queries])
+
+
+def against_tcod(name: str, costmap: Costmap, queries: Queries, runs: int) -> Row:
+    theirs, ours = tcod_times(costmap, queries, runs), our_times(AStar(costmap), queries, runs)
+    octile = our_times(AStar(costmap, heuristic="octile"), queries, runs)
+    return {
+        "map": f"{name} ({costmap.grid.width} x {costmap.grid.height})",
+        "tcod ms": mean_and_95(theirs, 1),
+        "our ms": mean_and_95(ours),
+        "times faster": times_faster(theirs, ours),
+        "in the median": f"{median(theirs) / median(ours):.1f}",
+        "queries that tcod wins": f"{np.less(theirs, ours).sum()}",
+        "with `octile`, ms": mean_and_95(octile),
+    }
 
 
 def search(shared: Path, name: str) -> Row:
-    grid = benchmark_grid(shared, name)
-    costmap = benchmark_costmap(grid)
-    plain, smoothing = AStar(costmap, smooth=False), AStar(costmap)
-    weights = np.where(costmap.costs < 253, 1 + 2 * (costmap.costs / 252), 0).astype(np.float32)
-    peer = tcod.path.AStar(weights, diagonal=2**0.5)
+    costmap = benchmark_costmap(benchmark_grid(shared, name))
+    return against_tcod(name, costmap, benchmark_queries(shared, name), runs=2)
 
-    ours, unsmoothed, theirs, expanded = [], [], [], []
-    for start, goal in benchmark_queries(shared, name):
-        cells = (*grid.cell_at(*start[:2])[::-1], *grid.cell_at(*goal[:2])[::-1])
-        if not peer.get_path(*cells):
-            raise SystemExit(f"tcod found no path on {name}: the comparison would mean nothing")
-        expanded.append(plain.plan(start, goal).expanded)
-        theirs.append(best_time(partial(peer.get_path, *cells)))
-        unsmoothed.append(best_time(partial(plain.plan, start, goal)))
-        ours.append(best_time(partial(smoothing.plan, start, goal)))
-    row = {
-        "map": f"{name} ({grid.width} x {grid.height})",
-        "tcod mean ms": f"{mean(theirs):.2f}",
-        "our mean ms": f"{mean(ours):.3f}",
-        "times faster, mean": f"{mean(theirs) / mean(ours):.1f}",
-        "in the median": f"{median(theirs) / median(ours):.1f}",
-        "without smoothing": f"{mean(theirs) / mean(unsmoothed):.1f}",
-        "queries that tcod wins": f"{np.less(theirs, ours).sum()}",
-        "expansions": f"{mean(expanded):,.0f}",
-    }
-    for other in ("Smac 2D", "NavFn A*"):  # by their recorded times, as a share of tcod's
-        row[f"times {other}"] = "-"
-        if name in MAPS:
-            it, tcods = (float(recorded(shared, name, p)["mean ms"]) for p in (other, "tcod AStar"))
-            row[f"times {other}"] = f"{it / tcods * mean(theirs) / mean(ours):.1f}"
-    return row
+
+def search_indoors(shared: Path, name: str) -> Row:
+    """Each query is timed once, by a new planner, so all that it prepares is counted."""
+    costmap = Costmap(benchmark_grid(shared, name), ROBOT, 1.0, cost_scaling_factor=3.0)
+    return against_tcod(name, costmap, seeded_queries(costmap, 200, 3.0), runs=1)
 
 
 def unreachable(shared: Path, name: str) -> Row:
@@ -114,6 +126,7 @@ def importing() -> Row:
 
 def print_tables(shared: Path) -> None:
     print_table("Search against tcod.path.AStar", [search(shared, n) for n in MAPS + OTHER_MAPS])
+    print_table("Where most cells have a cost", [search_indoors(shared, n) for n in INDOOR_MAPS])
     names = "astar", "dstar_lite", "hybrid"
     print_table("A goal that is walled in", [unreachable(shared, name) for name in names])
     print_table(

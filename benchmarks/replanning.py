@@ -1,14 +1,21 @@
 """D* Lite against our own fresh A* on the same steps, and the cost of a scan."""
 
-import dataclasses
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 import numpy as np
-from measuring import Row, best_time, in_a_new_process, print_table, resident_bytes
+from measuring import (
+    Row,
+    best_time,
+    in_a_new_process,
+    mean_and_95,
+    print_table,
+    resident_bytes,
+    times_faster,
+)
 from workloads import MAPS, benchmark_costmap, benchmark_grid, benchmark_queries
 
 from astar_planner import AStar, Costmap, DStarLite, GridMap, Plan, Pose
@@ -20,11 +27,9 @@ ANGLES = np.linspace(-math.pi, math.pi, 360, endpoint=False)
 LIDAR_RANGE = 3.5
 METRES_A_SCAN = 0.25
 BOX_SIDE, BOX_SPACING = 0.6, 8.0  # of the obstacles that the map lacks
-SHORTEST_DRIVE = 15.0
+SHORTEST_DRIVE = 18.0
 DRIVES = 12
 SETTINGS = Settings()
-
-Pairs = list[tuple[Plan, Plan]]  # repaired and fresh, for each step that has a route
 
 
 def lidar(world: GridMap, pose: Pose) -> np.ndarray:
@@ -75,75 +80,57 @@ def intel_log(shared: Path, unseen: int) -> Iterator[ReplanResult]:
         yield comparison.step(scan.pose)
 
 
-def quickest(run: Callable[[], Iterator[ReplanResult]]) -> Pairs:
-    """Each step's better times of two runs, so that a pause of the machine is not a slow replan."""
-
-    def better(a: Plan, b: Plan) -> Plan:
-        seconds, search = min(a.seconds, b.seconds), min(a.search_seconds, b.search_seconds)
-        return dataclasses.replace(a, seconds=seconds, search_seconds=search)
-
-    first, second = list(run()), list(run())
-    if not all(step.agrees for step in first):
+def checked(steps: Iterator[ReplanResult]) -> np.ndarray:
+    """Milliseconds of each step that has a route: [step, D* Lite or A*, whole call or search]."""
+    steps = list(steps)
+    if not all(step.agrees for step in steps):
         raise SystemExit("D* Lite and A* disagree: the comparison would mean nothing")
-    both = zip(first, second, strict=True)
-    return [tuple(map(better, a.plans, b.plans)) for a, b in both if a.plans]
+    pairs = [step.plans for step in steps if step.plans]
+    return 1e3 * np.array([[(p.seconds, p.search_seconds) for p in pair] for pair in pairs])
 
 
-def summary(name: str, drives: list[Pairs]) -> Row:
-    searches = [np.array([[p.search_seconds for p in pair] for pair in pairs]) for pairs in drives]
-    repair, fresh = np.median(np.vstack([times[1:] for times in searches]), axis=0)
-    totals = np.array([times.sum(axis=0) for times in searches])
-    calls = np.median([[p.seconds for p in pair] for pairs in drives for pair in pairs], axis=0)
+def quickest(run: Callable[[], Iterator[ReplanResult]]) -> np.ndarray:
+    """The better of two runs, so that a pause of the machine is not a slow replan."""
+    return np.minimum(checked(run()), checked(run()))
+
+
+def summary(name: str, times: np.ndarray) -> Row:
+    (ours, our_search), (fresh, fresh_search) = times.transpose(1, 2, 0)
     return {
-        "drives": name,
-        "replans": f"{sum(len(times) - 1 for times in searches):,}",
-        "median A* ms": f"{1e3 * fresh:.2f}",
-        "median repair ms": f"{1e3 * repair:.3f}",
-        "times faster, median": f"{fresh / repair:.1f}",
-        "whole drives": f"{totals[:, 1].sum() / totals[:, 0].sum():.1f}",
-        "worst drive": f"{(totals[:, 1] / totals[:, 0]).min():.1f}",
-        "slowest replan / trip": f"{max(t[1:, 0].max() / t[:, 1].max() for t in searches):.1f}",
-        "median with smoothing": f"{calls[1] / calls[0]:.1f}",
+        "work": name,
+        "calls": f"{len(times):,}",
+        "A* ms": mean_and_95(fresh),
+        "D* Lite ms": mean_and_95(ours),
+        "times faster": times_faster(fresh, ours),
+        "in the median": f"{median(fresh) / median(ours):.1f}",
+        "and its search alone": f"{median(fresh_search) / median(our_search):.1f}",
     }
 
 
-def drives_on(shared: Path, name: str) -> list[Row]:
+def one_box(grid: GridMap, start: Pose, goal: Pose, metres: float) -> Iterator[ReplanResult]:
+    """The first plan, and one after a box is put that far along it; if negative, from its end."""
+    costmap = benchmark_costmap(grid)
+    comparison = ReplanComparison(costmap, goal, SETTINGS)
+    yield (step := comparison.step(start))
+    costmap.update(*box_at(grid, *pose_after(step.fresh, metres % step.fresh.length)[:2]))
+    yield comparison.step(start)
+
+
+def on_a_map(shared: Path, name: str) -> list[Row]:
     grid = benchmark_grid(shared, name)
-    planner = AStar(benchmark_costmap(grid))
-    lengths = {trip: planner.plan(*trip).length for trip in benchmark_queries(shared, name)}
-    trips = [trip for trip, length in lengths.items() if length > SHORTEST_DRIVE]
-    choices = {"first": trips[:DRIVES], "longest": sorted(trips, key=lengths.get)[-DRIVES:]}
-    return [
-        summary(
-            f"{name}, {word} {DRIVES} ({mean(map(lengths.get, chosen)):.0f} m)",
-            [quickest(partial(drive, grid, *trip)) for trip in chosen],
-        )
-        for word, chosen in choices.items()
-    ]
-
-
-def change_beside_goal(shared: Path, name: str) -> Row:
-    """A box across the route 1 m before the goal, while the robot is still at the start."""
-    grid = benchmark_grid(shared, name)
-
-    def block(start: Pose, goal: Pose) -> Iterator[ReplanResult]:
-        costmap = benchmark_costmap(grid)
-        comparison = ReplanComparison(costmap, goal, SETTINGS)
-        yield (step := comparison.step(start))
-        costmap.update(*box_at(grid, *pose_after(step.fresh, step.fresh.length - 1)[:2]))
-        yield comparison.step(start)
-
-    runs = [quickest(partial(block, *trip)) for trip in benchmark_queries(shared, name)]
-    firsts = [ours.search_seconds / fresh.search_seconds for (ours, fresh), *_ in runs]
-    ratios = [run[1][0].search_seconds / run[1][1].search_seconds for run in runs if run[1:]]
-    return {
-        "map": name,
-        "trips": f"{len(ratios)}",
-        "replan / fresh A*, median": f"{median(ratios):.2f}",
-        "worst": f"{max(ratios):.1f}",
-        "first plan / A*, median": f"{median(firsts):.1f}",
-        "worst first plan": f"{max(firsts):.1f}",
+    planner, queries = AStar(benchmark_costmap(grid)), benchmark_queries(shared, name)
+    trips = [trip for trip in queries if planner.plan(*trip).length > SHORTEST_DRIVE][:DRIVES]
+    drives = [quickest(partial(drive, grid, *trip)) for trip in trips]
+    near, far = (
+        [quickest(partial(one_box, grid, *trip, metres)) for trip in trips] for metres in (2, -1)
+    )
+    works = {
+        "whole drives": drives,
+        "the first plan": [times[:1] for times in near],
+        "a box 2 m ahead": [times[1:] for times in near],
+        "a box 1 m before the goal": [times[1:] for times in far],
     }
+    return [summary(f"{name}, {work}", np.vstack(times)) for work, times in works.items()]
 
 
 def restless_scans(costmap: Costmap) -> Iterator[Callable[[], None]]:
@@ -186,12 +173,11 @@ def memory_over(count: int) -> Row:
 
 
 def print_tables(shared: Path) -> None:
-    drives = [row for name in MAPS[2:] for row in drives_on(shared, name)]
+    drives = [row for name in MAPS[2:] for row in on_a_map(shared, name)]
     logs = [
-        summary(f"Intel log, unseen is {word}", [quickest(partial(intel_log, shared, value))])
+        summary(f"Intel log, unseen is {word}", quickest(partial(intel_log, shared, value)))
         for word, value in (("unknown", -1), ("free", 0))
     ]
     print_table("Replanning against A*", drives + logs)
-    print_table("A change beside the goal", [change_beside_goal(shared, name) for name in MAPS[2:]])
     print_table("A scan", scan_cost())
     print_table("Memory", [in_a_new_process(memory_over, 100_000)])
