@@ -7,7 +7,7 @@ import pytest
 import reference
 import shapely
 from hypothesis import given
-from scenes import floor, random_footprint, repeatable, seeds
+from scenes import box_robot, floor, random_footprint, repeatable, seeds
 
 from astar_planner import (
     AStar,
@@ -20,6 +20,7 @@ from astar_planner import (
     Robot,
 )
 from astar_planner.control.follower import Activity
+from astar_planner.geometry import Velocity
 
 PERIOD = 0.05
 ROUND = Robot(0.2)
@@ -221,3 +222,25 @@ def test_it_stands_still_with_no_path_a_bad_one_or_one_far_away():
         else:
             follower.set_path(bad)
         assert follower.command(Pose(0, 0), PERIOD) == (0, 0)
+
+
+@pytest.mark.parametrize("trouble", ["the path ends", "the path leads into the wall"])
+def test_an_emergency_stop_keeps_the_turn_that_leads_away_from_a_wall(trouble):
+    cart, pose, wheels = box_robot(0.9, 0.6, 0), Pose(0, 0, -0.52), np.array([0.96, 1.0])
+    limits = {"max_linear_accel": 1.0, "max_angular_accel": 3.0, "max_angular_vel": 1.0}
+    follower = Follower(cart, FollowerSettings(desired_linear_vel=1.0, **limits))
+    follower.wheel_velocity = follower._velocity = Velocity(*wheels)
+    if trouble == "the path leads into the wall":
+        follower.set_path(np.linspace(pose, pose.compose(Pose(3, 0)), 60), np.linspace(0, 3, 60))
+    wall = np.column_stack([np.linspace(-1, 2, 300), np.full(300, -0.55)])
+    for tick in range(22):
+        command = follower.command(pose, PERIOD, wall, tick * PERIOD)
+        wheels += np.clip(command - wheels, (-PERIOD, -3 * PERIOD), (PERIOD, 3 * PERIOD))
+        pose = pose.after(Velocity(*wheels), PERIOD)
+        assert reference.placed(shapely.Polygon(cart.footprint), pose).bounds[1] > -0.55
+    assert wheels[0] < 0.2
+
+
+def test_with_no_stop_margin_it_still_stops_short():
+    _, poses, _ = follow(LINE, obstacles=[(1.5, 0)], ticks=400, stop_margin=0)
+    assert np.hypot(*(poses[:, :2] - (1.5, 0)).T).min() >= 0.2

@@ -9,6 +9,7 @@ from astar_planner.geometry import Floats, Pose, Velocity
 from astar_planner.robot import Robot
 
 _SAMPLES = np.linspace(0, 1, 9)[1:]
+_TOUCHING = 1e-4  # metres; the least margin, as a gap is never under 0
 _MIN_APPROACH = 0.002  # metres by which a gap must shrink to count as an approach
 
 
@@ -59,6 +60,7 @@ class CollisionMonitor:
 
     def is_arc_clear(self, length: float, turn: float, margin: float) -> bool:
         """Whether the body can drive that arc without approaching to within `margin` of a point."""
+        margin = max(margin, _TOUCHING)
         sweep = margin + abs(length) + abs(turn) * self._robot.circumscribed_radius
         if self.clearance > sweep and not len(self._inside):
             return True

@@ -6,6 +6,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from astar_planner.control.braking import steered_stop
 from astar_planner.control.collision_monitor import ArcCommand, CollisionMonitor
 from astar_planner.control.free_space import FreeSpaceMemory
 from astar_planner.control.path_segments import (
@@ -96,6 +97,11 @@ class Follower:
         self._velocity = Velocity()
         return self._velocity
 
+    def _stop(self, monitor: CollisionMonitor, seconds: float) -> Velocity:
+        steered = steered_stop(self.wheel_velocity, monitor, self.settings, seconds)
+        self._velocity = steered or Velocity()
+        return self._velocity
+
     def command(
         self,
         pose: Pose,
@@ -132,10 +138,8 @@ class Follower:
             obstacles, has_scan = obstacles.points, True
         on_time = self._on_time(pose, seconds, now)
         deviation = self._deviation(pose) if on_time is None else 0.0
-        if deviation is None:
+        if deviation is None and not self.wheel_velocity.linear:
             return self._brake()
-        speed = self._velocity.linear
-        top_speed = self._governor.top_speed(pose, speed, deviation, settings)
         monitor = CollisionMonitor(
             self.robot,
             pose,
@@ -143,6 +147,10 @@ class Follower:
             settings.slowdown_distance + settings.stop_margin + settings.max_lookahead,
             settings.self_filter_radius,
         )
+        if deviation is None:
+            return self._stop(monitor, seconds)
+        speed = self._velocity.linear
+        top_speed = self._governor.top_speed(pose, speed, deviation, settings)
         if retreat := self._retreat.command(pose, monitor, settings):
             arc = retreat
         elif on_time is not None:
@@ -153,7 +161,7 @@ class Follower:
             )
         if not monitor.is_arc_clear(arc.length, arc.turn, settings.stop_margin):
             self.activity = Activity.BLOCKED
-            return self._brake()
+            return self._stop(monitor, seconds)
         must_see = has_scan and arc.velocity.linear < 0
         if must_see and not self._free_space.covers_arc(self.robot, pose, arc.length, arc.turn):
             self.activity = Activity.UNSEEN
