@@ -372,3 +372,21 @@ def test_a_robot_that_is_at_its_goal_stays_there_without_a_warning(turn_in_place
     navigator.step(Pose(3.01, 3.01))
     assert np.ptp(navigator.plan.poses, axis=0).max() < 0.02
     assert (navigator.step(Pose(3.01, 3.01)), navigator.shortfall) == (State.ARRIVED, None)
+
+
+def test_a_gap_that_only_looks_open_from_afar_does_not_draw_the_robot_back_for_ever():
+    data = floor(10, 12)
+    data[:200, 100] = 100
+    data[50:70, 100] = 0
+    costmap, switches = Costmap(GridMap(data), Robot(0.22)), []
+    navigator = Navigator(AStar(costmap))
+    navigator.set_goal(GOAL)
+    for now in range(0, 1000, 5):
+        is_closed = now % 100 == 95  # which it sees when it has come back
+        costmap.update(100, 50, np.full((20, 1), 100 * is_closed))
+        before = navigator.plan
+        navigator.step(START, now)
+        if before and navigator.plan.length < before.length - 5:
+            switches.append(now)
+    assert switches[0] == 100
+    assert len(switches) <= 4

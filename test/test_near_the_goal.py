@@ -92,3 +92,23 @@ def test_it_gives_way_for_only_so_long_but_never_drives_into_someone(trouble):
     crossing = [Track(x + 1, 4.3, 0, -1.3)]
     stop = avoidance.step(20, Pose(x, GOAL.y), Velocity(1, 0), route_from(x), crossing)
     assert stop.velocity_at(0.1) == Velocity()
+
+
+@pytest.mark.parametrize("offset", np.linspace(-0.25, 0.25, 6))
+def test_a_slow_robot_that_cannot_avoid_a_touch_does_not_drive_into_it(offset):
+    avoidance = Avoidance(planner(), DriveSettings(desired_linear_vel=0.3))
+    pose, person = Pose(3, GOAL.y), Track(3.9, GOAL.y + offset, -1.4, 0)
+    path = avoidance.step(0, pose, Velocity(0.15, 0), route_from(3), [person])
+    assert path.velocity_at(0.35).linear < 0.02
+
+
+def test_it_goes_to_look_at_once_when_the_goal_has_been_blocked_long_before():
+    navigator = Navigator(planner(), speed=1.0)
+    navigator.set_goal(GOAL)
+    costmap, states = navigator.planner.costmap, []
+    for now in (0, 20, 40):
+        costmap.clear_marks()
+        assert navigator.step(Pose(1, 3), now) is State.FOLLOWING
+        see(costmap, *GOAL[:2], now + 1)
+        states.append(navigator.step(Pose(1, 3), now + 1))
+    assert states == [State.LOST, State.LOST, State.WAITING]

@@ -25,6 +25,7 @@ _LONGEST_DELAY, _VELOCITY_DELAY = 0.5, 0.1  # seconds; a velocity is older than 
 _ON_ROUTE, _ALONG_ROUTE = 0.1, 0.3  # metres and radians
 _LEAST_CAUTION = 0.1
 _LAST_WARNING = 1.0  # seconds more than it takes to stop, for which it always heeds a track
+_CONTACT_STEP, _CONTACT_GAP, _LEAST_APPROACH = 0.05, 0.02, 0.02  # seconds, metres and m/s
 
 
 class Avoidance:
@@ -91,9 +92,24 @@ class Avoidance:
             return None
         limits = self._limits_ahead(route, along)
         path = self._planner.plan(pose, velocity, route, moving, limits, caution)
-        if path is None and self._conflict_at == now:
-            return _standing_still(pose)
-        return path
+        if path is None:
+            return _standing_still(pose) if self._conflict_at == now else None
+        return _standing_still(pose) if self._drives_into(moving, path, velocity) else path
+
+    def _drives_into(self, tracks: Floats, path: TimedPath, velocity: Velocity) -> bool:
+        """Whether the path moves toward someone as it touches them, too soon to stop later on.
+
+        Where no way avoids a touch, the search hurries through it. Standing still hurts less.
+        """
+        seconds = velocity.linear / self._settings.max_linear_accel + _LAST_WARNING
+        times = np.arange(0, seconds, _CONTACT_STEP)
+        places = np.interp(times, path.times, path.poses[:, 0] + 1j * path.poses[:, 1])
+        facings = np.interp(times, path.times, np.exp(1j * path.poses[:, 2]))
+        offsets, (along, radii) = _predicted(tracks, times) - places, self._planner.discs.T
+        gaps = np.abs(offsets[..., None] - along * facings[:, None]) - radii
+        is_touching = gaps.min(axis=2)[:, :-1] < tracks[:, 4:5] + _CONTACT_GAP
+        approaches = (np.diff(places) * np.exp(-1j * np.angle(offsets[:, :-1]))).real
+        return bool((is_touching & (approaches > _LEAST_APPROACH * _CONTACT_STEP)).any())
 
     def _limits_ahead(self, route: Floats, along: Floats) -> AvoidanceSettings:
         """With the lowest speed limit that the robot may have to brake for as its top speed."""
@@ -124,13 +140,17 @@ class Avoidance:
         driven = (speeds.cumsum() - speeds) * _TIMES[1]
         places = np.interp(driven, along, route[:, 0] + 1j * route[:, 1])
         places += (complex(pose.x, pose.y) - places[0]) * np.exp(-driven)
-        predicted = (
-            tracks[:, :1] + 1j * tracks[:, 1:2] + (tracks[:, 2:3] + 1j * tracks[:, 3:4]) * _TIMES
-        )
+        predicted = _predicted(tracks, _TIMES)
         body = np.abs(discs[:, 0]).max() + discs[0, 1]
         buffers = tracks[:, 5:6] + tracks[:, 6:7] * _TIMES
         is_near = np.abs(predicted - places) < body + tracks[:, 4:5] + buffers
         return np.asarray(is_near.any(axis=0))
+
+
+def _predicted(tracks: Floats, times: Floats) -> NDArray[np.complex128]:
+    """x + iy, `[track, time]`."""
+    places: NDArray[np.complex128] = tracks[:, :1] + 1j * tracks[:, 1:2]
+    return places + (tracks[:, 2:3] + 1j * tracks[:, 3:4]) * times
 
 
 def _standing_still(pose: Pose) -> TimedPath:

@@ -98,7 +98,7 @@ class Navigator:
         self.via: tuple[Pose, ...] = ()
         self._poses_after: list[int] = []  # each of those, on the route
         self._reset(State.IDLE)
-        self._aged_at = self._seen_before = self._blocked_at = -math.inf
+        self._aged_at = self._seen_before = -math.inf
         self._finishing = Pose(0, 0), -math.inf  # its last move along the route after arrival
         self._stood = self._goal, 0.0  # where it stands, and since when
 
@@ -171,7 +171,8 @@ class Navigator:
                 self.plan, self._searched = None, None
                 if self.state is State.FOLLOWING:
                     self.state, self.shortfall = State.LOST, None
-                    self._blocked_route, self._blocked_at = self._policy.dropped, now
+                    self._blocked_route = self._policy.dropped
+                    self._blocked_at = min(self._blocked_at, now)
             if self.state is State.ARRIVED and self._was_stopped_short(pose, now):
                 self.state, self.shortfall = State.LOST, None
 
@@ -208,7 +209,7 @@ class Navigator:
     def _reset(self, state: State) -> None:
         self.plan, self.state, self.error, self.shortfall = None, state, None, None
         self.waiting, self._blocked_route = None, np.empty((0, 3))
-        self._patience = 1
+        self._patience, self._blocked_at = 1, math.inf  # when a route to this goal first was
         self._policy = RouteSwitchingPolicy(self.planner, self._settings)
 
     def _is_stuck(self, pose: Pose, now: float) -> bool:
@@ -298,7 +299,7 @@ class Navigator:
         """Whether waiting near the obstacle may help.
 
         Glimpses from afar of people who cross the goal keep their marks from ageing, and do not
-        clear them. So it goes and looks at a goal that has long been blocked.
+        clear them. So once its way has been blocked on and off for long, it goes and looks.
         """
         is_overdue = 0 < self._settings.obstacle_persistence < abs(now - self._blocked_at)
         return isinstance(failure, NoPathError) or (

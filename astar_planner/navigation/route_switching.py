@@ -1,6 +1,7 @@
 """The one policy for keeping the present route or switching to a new one."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from astar_planner.search.termination import Cancel
 _OFF_HEADING = 0.5  # radians
 _FLAPPING_WINDOW = 20.0  # seconds; a route that is lost this soon after a switch starts a back-off
 _FIRST_BACKOFF, _BACKOFF_FACTOR, _MAX_BACKOFF = 1.0, 4, 64.0  # seconds, but for the factor
+_SAME_PLACE, _LOSSES_KEPT = 3.0, 64  # metres between two losses of a route
 _REJOIN_DISTANCE = 1.5  # metres along the route; room for a car to shift sideways
 _STILL_IN_THE_TURN = 0.005, 0.08  # metres and radians
 _REJOIN_TIMEOUT = 0.25  # seconds
@@ -66,6 +68,7 @@ class RouteSwitchingPolicy:
         self._route: tuple[Leg, PathProgress] | None = None
         self._compared_at = self._switched_at = -math.inf
         self._backoff = 0.0
+        self._losses: deque[tuple[Floats, float]] = deque(maxlen=_LOSSES_KEPT)  # where and when
         self.closures, self.dropped = ClosureTracker(planner), np.empty((0, 3))
 
     @property
@@ -100,10 +103,19 @@ class RouteSwitchingPolicy:
     def drop(self, now: float) -> None:
         """Gives up the route."""
         self.dropped, self._route = self.remaining, None
-        if now - self._switched_at < _FLAPPING_WINDOW:
+        if not len(self.dropped):
+            return
+        place, lost_at = self.dropped[0, :2], self._losses[-1][1] if self._losses else -math.inf
+        if now - self._switched_at < _FLAPPING_WINDOW and lost_at <= self._switched_at:
             # Sensor noise or a moving obstacle is opening and closing a gap.
-            self._backoff = min(_BACKOFF_FACTOR * self._backoff or _FIRST_BACKOFF, _MAX_BACKOFF)
-            self._switched_at = -math.inf
+            longer = min(_BACKOFF_FACTOR * self._backoff or _FIRST_BACKOFF, _MAX_BACKOFF)
+            self._backoff = max(self._backoff, longer)
+        for other, then in self._losses:
+            # A gap that looks open from afar has drawn it back, and would do so for ever.
+            has_returned = then < self._switched_at < now - _FLAPPING_WINDOW
+            if has_returned and math.dist(place, other) < _SAME_PLACE:
+                self._backoff = max(self._backoff, _BACKOFF_FACTOR * (now - then))
+        self._losses.append((place, now))
 
     def may_switch(self, now: float, period: float = 0.0) -> bool:
         """Whether both `period` and the back-off have passed since routes were last compared."""
