@@ -24,7 +24,11 @@ cdef double SHORTEST_REACH = 1.5
 
 cdef enum:
     MOST_POINTS = 64  # of each half of a curve
-    REACHES = 7
+    REACHES = 10
+
+# Of a curve's reach: longer ones first. Where there is little room, shorter ones and those between.
+cdef double SCALES[REACHES]
+SCALES[:] = [1, 1.7, 2.9, 4.9, 8.4, 0.6, 0.36, 1.3, 2.2, 3.8]
 
 cdef struct Bend:
     Point points[2 * MOST_POINTS + 1]
@@ -100,7 +104,7 @@ cdef class _Widener:
         reach = max(0.7 * max(turn, least * WINDOW) * self.bend_radius, SHORTEST_REACH)
         for attempt in range(2 * REACHES):
             if (attempt % 2 or not must_pass) and self.draw(
-                &bend, corner, reach * _scale(attempt // 2), attempt % 2
+                &bend, corner, reach * SCALES[attempt // 2], attempt % 2
             ):
                 curvature = self.curvature_of(&bend)
                 if curvature < least and self.is_as_safe(&bend):
@@ -199,11 +203,6 @@ cdef class _Widener:
         self.count = first + bend.count + rest
         self.untouched = first + bend.count
         return self.untouched
-
-
-cdef inline double _scale(int attempt) noexcept nogil:
-    """Of the reach: longer ones first, and then shorter ones for where there is little room."""
-    return 1.7 ** attempt if attempt < 5 else 0.6 ** (attempt - 4)
 
 
 cdef void _add_cubic(Bend* bend, Point leaving, Point end, Point arriving) noexcept nogil:
