@@ -25,6 +25,8 @@ from astar_planner.search.bucket_queue cimport (
 )
 
 MAX_WEIGHT = 4.0
+# The coarse heuristic is so close that more weight only leads into expensive cells, and is slower.
+cdef double COARSE_WEIGHT = 1.2
 
 cdef enum:
     BUCKETS = 1 << 13  # weighted keys, and those of a new heuristic, lie far apart
@@ -173,8 +175,8 @@ cdef class InformedSearch(AStarSearch):
 
     cdef KernelStatus start_round(self, double weight) noexcept nogil:
         """Also when the heuristic has changed, as it gives every open cell its key anew."""
-        self.weight = weight
-        self.frontier.extra_weight = <int64_t>((weight - 1) * (1 << WEIGHT_BITS))
+        self.weight = min(weight, COARSE_WEIGHT) if self.stage == COARSE else weight
+        self.frontier.extra_weight = <int64_t>((self.weight - 1) * (1 << WEIGHT_BITS))
         if self.frontier.extra_weight:
             if self.round == 255:
                 memset(&self.rounds[0], 0, self.rounds.shape[0])

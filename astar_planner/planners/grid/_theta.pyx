@@ -25,11 +25,12 @@ from astar_planner.search.indexed_heap cimport Vertex, heap_remove, heap_reserve
 
 cdef enum:
     SAME_COST = 16  # in units of g, for rounding
+    SHORT_SEARCH = 6000  # expansions; an A* that takes fewer leaves time for the safe share
     EXPANSION_WORK = 8  # in A*'s expansions; a piece of a line takes about one
 
-# On the grid, a cost is up to 8% more than at any angle. With less of it the search would spread
-# far, and with all of it the search would keep to the grid's route.
-cdef double GRID_SHARE = 0.975
+# The heuristic's share of the cost on the grid, which is up to 8% more than at any angle. The first
+# never overestimates. The second is several times as quick, for a path that costs 0.3% more.
+cdef double SAFE_SHARE = 0.9238, QUICK_SHARE = 0.975
 
 
 @cython.final
@@ -40,7 +41,7 @@ cdef class ThetaSearch(HeapKernel):
     cdef double radius  # of a round robot, or 0
     cdef int64_t work
     cdef Kernel backward  # the A*
-    cdef bint has_heuristic
+    cdef double share  # 0 until that has ended
 
     def __cinit__(self, bordered, double cost_weight, double radius, Kernel backward):
         self.radius, self.backward = radius, backward
@@ -52,7 +53,7 @@ cdef class ThetaSearch(HeapKernel):
 
     def begin(self, start, goal):
         self.backward.begin(goal, start)
-        self.has_heuristic = False
+        self.share = 0
         HeapKernel.begin(self, start, goal)
 
     def reached(self):
@@ -66,12 +67,12 @@ cdef class ThetaSearch(HeapKernel):
         cdef Edges edges
         cdef KernelStatus progress
         cdef int64_t before = self.backward.expanded
-        if not self.has_heuristic:
+        if not self.share:
             progress = self.backward.expand(budget)
             self.expanded += self.backward.expanded - before
             if progress != FINISHED or self.to_goal(self.start_cell) >= self.backward.span:
                 return progress
-            self.has_heuristic = True
+            self.share = SAFE_SHARE if self.backward.expanded < SHORT_SEARCH else QUICK_SHARE
         self.work = 0
         while self.heap.size:
             if self.work >= budget:
@@ -130,7 +131,7 @@ cdef class ThetaSearch(HeapKernel):
 
     cdef inline void put(self, Py_ssize_t cell, int64_t g) noexcept nogil:
         cdef double h = distance(self.centre(cell), point(self.goal_x - 0.5, self.goal_y - 0.5))
-        cdef int64_t by_the_grid = <int64_t>(GRID_SHARE * self.to_goal(cell))
+        cdef int64_t by_the_grid = <int64_t>(self.share * self.to_goal(cell))
         open_cell(&self.heap, cell, g, g + max(in_units(h), by_the_grid))
 
     cdef inline int64_t to_goal(self, Py_ssize_t cell) noexcept nogil:

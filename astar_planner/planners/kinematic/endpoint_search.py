@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.costmap.component_cache import ComponentCache
+from astar_planner.costmap.connected_components import ConnectedComponents
 from astar_planner.costmap.costmap import Costmap
 from astar_planner.errors import GoalOccupiedError, PlanningError, SearchLimitError
 from astar_planner.geometry import Pose, describe
@@ -163,19 +164,23 @@ class EndpointSearch:
                 yield _GoalCandidate(pose, cell, target, clear_poses)
 
     def _is_cut_off(self, cell: Cell) -> bool:
-        reachable = self._known_to_be_reachable()
-        return reachable is not None and not reachable[cell[::-1]]
+        """As far as is known yet, since labelling the map takes time."""
+        return self._connector.has_met_a_cut and self._labels.of(cell) not in self._start_labels
 
     def _known_to_be_reachable(self) -> NDArray[np.bool_] | None:
-        """None until a goal has proved to be cut off, as labelling the map takes time."""
         return self._reachable if self._connector.has_met_a_cut else None
+
+    @property
+    def _labels(self) -> ConnectedComponents:
+        return self._components.get(self._costmap.centre_terrain)
+
+    @cached_property
+    def _start_labels(self) -> set[int]:
+        return {self._labels.of(escape.cell) for escape in self._all_escapes()}
 
     @cached_property
     def _reachable(self) -> NDArray[np.bool_]:
-        """The cells that the 2D grid joins to any start escape."""
-        components = self._components.get(self._costmap.centre_terrain)
-        labels = {components.of(escape.cell) for escape in self._all_escapes()}
-        return reduce(np.logical_or, map(components.cells, labels))
+        return reduce(np.logical_or, map(self._labels.cells, self._start_labels))
 
     def _short_approach(self, escape: KinematicEscape) -> CheckedPath | None:
         query, grid = self._query, self._costmap.grid
