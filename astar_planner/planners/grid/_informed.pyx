@@ -31,10 +31,10 @@ cdef double COARSE_WEIGHT = 1.2
 cdef enum:
     BUCKETS = 1 << 13  # weighted keys, and those of a new heuristic, lie far apart
     LEAD = 4  # blocks of cost by which the coarse search is kept ahead
-    # It takes this many cells off the queue before it asks for the coarse heuristic, and about as
-    # many more as that will expand on open floor.
-    LEAST_PATIENCE = 300
-    PATIENCE_A_CELL = 64  # of distance, over the cells in a block
+    # It takes this many cells off the queue before it asks for the coarse heuristic. It takes more
+    # for each cell of distance, and the more so with small blocks, whose search is longer.
+    LEAST_PATIENCE = 150
+    PATIENCE_A_CELL = 256  # over the cube of a block's side
 
 cdef enum HeuristicStage:
     OCTILE, POOLING, LOCATING_START, COARSE
@@ -88,7 +88,7 @@ cdef class InformedSearch(AStarSearch):
         self.least_cost, self.patience = self.start_bound(), INT64_MAX
         if self.coarse is not None:
             self.patience = PATIENCE_A_CELL * (self.least_cost // FREE_STRAIGHT)
-            self.patience = LEAST_PATIENCE + (self.patience >> 2 * self.coarse.costs.shift)
+            self.patience = LEAST_PATIENCE + (self.patience >> 3 * self.coarse.costs.shift)
         return 0
 
     cdef KernelStatus expand(self, int64_t budget) noexcept nogil:
