@@ -209,7 +209,8 @@ class Navigator:
     def _reset(self, state: State) -> None:
         self.plan, self.state, self.error, self.shortfall = None, state, None, None
         self.waiting, self._blocked_route = None, np.empty((0, 3))
-        self._patience, self._blocked_at = 1, math.inf  # when a route to this goal first was
+        self._patience = 1
+        self._blocked_at: float = math.inf  # when a route to this goal was first blocked
         self._policy = RouteSwitchingPolicy(self.planner, self._settings)
 
     def _is_stuck(self, pose: Pose, now: float) -> bool:

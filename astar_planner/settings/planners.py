@@ -79,7 +79,8 @@ class AStarSettings(WeightSettings):
     )
     heuristic: str = setting(
         "auto",
-        "astar: estimate of the cost to the goal; auto is octile for 8 neighbours, manhattan for 4",
+        "astar: estimate of the cost to the goal; auto is manhattan for 4 neighbours, and for 8 it "
+        "is octile, then a coarse grid's costs once the search grows long",
         words=("auto", "octile", "manhattan", "chebyshev", "euclidean", "zero"),
     )
 
