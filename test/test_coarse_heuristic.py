@@ -89,3 +89,17 @@ def test_a_dead_end_is_not_searched_until_it_opens(radius):
     costmap.update(400, 440, np.zeros((40, 1)))
     assert planner.plan(*ends).cost == pytest.approx(textbook.plan(*ends).cost)
     assert planner.plan(*ends).cost < guided.cost / 2
+
+
+@repeatable(15)
+@given(seeds)
+def test_earlier_queries_change_nothing(seed):
+    rng = np.random.default_rng(seed)
+    costmap = rooms(rng, 260)
+    used = AStar(costmap, weight=(weight := rng.choice([1, 1.5])))
+    for ends in questions(rng, costmap):
+        if cost_of(used, *ends) < np.inf:
+            poses = [costmap.grid.centre_of(cell) for cell in ends]
+            again, fresh = used.plan(*poses), AStar(costmap, weight=weight).plan(*poses)
+            assert again.expanded == fresh.expanded
+            assert np.array_equal(again.poses, fresh.poses)

@@ -14,7 +14,7 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from astar_planner.costmap.terrain cimport LETHAL, terrain_of
+from astar_planner.costmap.terrain cimport LETHAL, Terrain, terrain_of
 from astar_planner.planners.grid.steps cimport (
     BUCKET_BITS, fill_step_costs, lowest_bit, next_zero, span_of,
 )
@@ -31,9 +31,9 @@ cdef class CoarseHeuristic:
     def __cinit__(self, bordered, double cost_weight, int shift):
         self.source, self.terrain = bordered, terrain_of(bordered)
         fill_step_costs(&self.steps, cost_weight)
-        self.span = span_of(&self.terrain, &self.steps) >> shift
-        self.span += self.steps.largest_rise
         self.top, self.right = [(size - 1 >> shift) + 1 for size in bordered.shape]
+        cdef Terrain corners = Terrain(NULL, self.right + 1, self.top + 1, 0)
+        self.span = span_of(&corners, &self.steps)
         self.costs.shift, self.costs.stride = shift, self.right + 2
         self.blocks = np.full((self.top + 4) * self.costs.stride, LETHAL, np.uint8)
         self.lowest_in_columns = np.full(self.right << shift, LETHAL, np.uint8)
