@@ -93,13 +93,14 @@ def test_a_dead_end_is_not_searched_until_it_opens(radius):
 
 @repeatable(15)
 @given(seeds)
-def test_earlier_queries_change_nothing(seed):
+def test_earlier_queries_and_the_length_of_a_slice_change_nothing(seed):
     rng = np.random.default_rng(seed)
     costmap = rooms(rng, 260)
     used = AStar(costmap, weight=(weight := rng.choice([1, 1.5])))
     for ends in questions(rng, costmap):
         if cost_of(used, *ends) < np.inf:
             poses = [costmap.grid.centre_of(cell) for cell in ends]
-            again, fresh = used.plan(*poses), AStar(costmap, weight=weight).plan(*poses)
+            again, _ = used.record(*poses, every=97)
+            fresh = AStar(costmap, weight=weight).plan(*poses)
             assert again.expanded == fresh.expanded
             assert np.array_equal(again.poses, fresh.poses)

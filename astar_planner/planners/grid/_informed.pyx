@@ -45,6 +45,7 @@ cdef class InformedSearch(AStarSearch):
     cdef CoarseHeuristic coarse
     cdef HeuristicStage stage
     cdef int64_t patience
+    cdef bint is_looking_ahead
     cdef int64_t last_bucket  # that the coarse search has looked far enough ahead for
     cdef BucketQueue waiting  # for the next round, all in one bucket
     cdef uint8_t[::1] rounds  # the last weighted one in which each cell was expanded
@@ -82,6 +83,7 @@ cdef class InformedSearch(AStarSearch):
     cdef int open_start(self) except -1:
         self.stage, self.weight, self.allowed = OCTILE, 1, 1
         self.last_bucket = self.proving_bucket = INT64_MAX
+        self.is_looking_ahead = False
         self.frontier.coarse, self.frontier.extra_weight = NULL, 0
         AStarSearch.open_start(self)
         queue_restart(&self.waiting, 0)
@@ -212,6 +214,8 @@ cdef class InformedSearch(AStarSearch):
 
     cdef KernelStatus locate_start(self, int64_t* budget) noexcept nogil:
         """Grows the coarse search until it knows the start's cost, and then takes it into use."""
+        if self.is_looking_ahead:  # or its steps would depend on where the slices end
+            return self.look_ahead(self.least_cost, budget)
         self.least_cost = self.start_bound()
         if self.least_cost + self.lead() <= self.coarse.settled_below():
             self.stage = COARSE
@@ -225,6 +229,7 @@ cdef class InformedSearch(AStarSearch):
         cdef int64_t before = self.coarse.expanded
         cdef int outcome = self.coarse.settle(cost + 5 * self.lead() // 4, budget)
         self.expanded += self.coarse.expanded - before
+        self.is_looking_ahead = outcome == 0
         if outcome > 0:
             self.set_last_bucket()
         return OUT_OF_MEMORY if outcome < 0 else UNFINISHED

@@ -50,13 +50,9 @@ class AStar(KernelPlanner[Kernel]):
         self._options = AStarSettings(weight=weight, connectivity=connectivity, heuristic=heuristic)
 
     def _new_kernel(self) -> Kernel:
-        options = self._options
-        steps, heuristic, weight = (
-            options.connectivity,
-            options.chosen_heuristic,
-            options.chosen_weight,
-        )
-        if (steps, options.heuristic) == (8, "auto") and weight <= MAX_WEIGHT:
+        steps, heuristic = self._options.connectivity, self._options.chosen_heuristic
+        weight = self._options.chosen_weight
+        if (steps, self._options.heuristic) == (8, "auto") and weight <= MAX_WEIGHT:
             return self._new_informed_search()
         if (steps, heuristic, weight) == (8, "octile", 1):
             return AStarSearch(self.terrain, self._cost_weight)
