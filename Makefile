@@ -62,7 +62,7 @@ testbed:
 	test/ros/testbed/build .testbed
 
 soak: test-setup
-	SOAK_SECONDS=1800 test/ros/run $(BIN)/python -q -s --timeout 0 -k soak
+	SOAK_SECONDS=$(or $(SOAK_SECONDS),1800) test/ros/run $(BIN)/python -q -s --timeout 0 -k soak
 
 lint: $(VENV)/built $(VENV)/lint-tools
 	$(BIN)/ruff check .

@@ -3,9 +3,13 @@
 python sabotaged.py EXECUTABLE [ARGUMENTS]
 """
 
+import ctypes
+import gc
 import math
+import os
 import runpy
 import sys
+import threading
 import time
 
 # Goal yaws. The planner raises, and stays broken until it drops its kept state; its search is
@@ -89,6 +93,16 @@ def sabotage():
     )
 
 
+def return_unused_memory():
+    """Or the process's size would show its busiest moment so far, and not what it keeps."""
+    while True:
+        time.sleep(5)
+        gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 if __name__ == "__main__":
+    if "SOAK_SECONDS" in os.environ:
+        threading.Thread(target=return_unused_memory, daemon=True).start()
     sabotage()
     runpy.run_module(f"astar_planner.ros.{sys.argv[1]}", run_name="__main__")

@@ -6,15 +6,16 @@ import time
 from collections import Counter
 
 import numpy as np
-from harness import goal_message, header, map_message, scan_message, transform_message
-from nav_msgs.msg import OccupancyGrid
+from harness import goal_message, header, map_message, pose_message, scan_message, transform_message
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
-from soak_site import CELL, SCREEN_X, Site, ranges_from
+from soak_site import CELL, SCREEN_X, WALKER_X, Site, ranges_from
 
-_LATEST_ONLY = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_JUMP = 1000  # seconds; longer than a test waits for time to catch up
+LATEST_ONLY = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+JUMP = 1000  # seconds; longer than a test waits for time to catch up
+_WALK, _WALKING_SPEED = 5.0, 1.0  # metres across the room, and m/s
 
 
 @functools.cache
@@ -24,6 +25,11 @@ def slowness():
     for _ in range(500):
         goal_message(1, 2)
     return min(max((time.thread_time() - began) / 0.04, 1), 4)
+
+
+def is_emulated():
+    """Then scans come too seldom for tracks, and the tests' process has no time to spare."""
+    return slowness() > 2
 
 
 class Beat:
@@ -51,18 +57,22 @@ class SoakRobot:
     def __init__(self, client, costmap_topic, wall_x, epoch):
         self.site, self.counts = Site(wall_x), Counter()
         self.x, self.known_map, self.has_shown_screen = 1.0, 0, False
+        self._walked = math.inf  # metres
         self._client, self._node = client, client.node
         self._seconds, self._ticked, self._lead = epoch, time.monotonic(), 0
         self._silent, self._map_numbers = set(), {}
-        self._scan_beat, self._map_beat = Beat(40), Beat(1)
+        self._scan_beat, self._map_beat, self._track_beat = Beat(40), Beat(1), Beat(10)
         self._lidar = self._node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
+        self._tracks = self._node.create_publisher(Odometry, "moving_obstacles", 10)
         self._node.destroy_publisher(client.map)
-        self._maps = self._node.create_publisher(OccupancyGrid, "map", _LATEST_ONLY)
-        self._node.create_subscription(OccupancyGrid, costmap_topic, self._on_costmap, _LATEST_ONLY)
+        self._maps = self._node.create_publisher(OccupancyGrid, "map", LATEST_ONLY)
+        self._node.create_subscription(OccupancyGrid, costmap_topic, self._on_costmap, LATEST_ONLY)
 
     def publish(self):
         if self._scan_beat.is_due():
             self._sense()
+        if self._track_beat.is_due() and self._walked < _WALK:
+            self._report_a_walker()
         if self._map_beat.is_due() and self._maps:
             data, origin = self.site.next_map()
             self._map_numbers[origin] = self.site.latest
@@ -70,6 +80,10 @@ class SoakRobot:
             message.header = header(seconds=self._seconds)
             self._maps.publish(message)
             self.counts["maps"] += 1
+
+    def let_people_pass(self):
+        """One walks across its scans, and another comes the other way on `moving_obstacles`."""
+        self._walked = 0.0
 
     def move_over(self):
         self.x = 0.9 + (self.x - 0.9 + 0.07) % 0.3
@@ -89,12 +103,12 @@ class SoakRobot:
         yield from self._without("time")
 
     def the_simulation_restarts(self):
-        before, self._seconds = self._seconds, self._seconds - _JUMP
+        before, self._seconds = self._seconds, self._seconds - JUMP
         yield
         self._client.tf.publish(self._transforms(before, 3.0))  # one that was still on its way
 
     def stamps_jump_ahead_and_back(self):
-        self._lead = _JUMP
+        self._lead = JUMP
         yield
         self._lead = 0
 
@@ -102,7 +116,7 @@ class SoakRobot:
         self._node.destroy_publisher(self._maps)
         self._maps = None
         yield
-        self._maps = self._node.create_publisher(OccupancyGrid, "map", _LATEST_ONLY)
+        self._maps = self._node.create_publisher(OccupancyGrid, "map", LATEST_ONLY)
 
     FAULTS = (
         the_simulation_restarts,
@@ -123,14 +137,25 @@ class SoakRobot:
         before, self._ticked = self._ticked, time.monotonic()
         if "time" not in self._silent:
             self._seconds += self._ticked - before
+            self._walked += _WALKING_SPEED * (self._ticked - before)
         stamp, y = self._seconds + self._lead, 3 + 0.3 * math.sin(self._seconds)
         if "clock" not in self._silent:
             self._client.clock.publish(Clock(clock=header(seconds=self._seconds).stamp))
         if "tf" not in self._silent:
             self._client.tf.publish(self._transforms(stamp, y))
         if "scan" not in self._silent:
-            self._lidar.publish(scan_message(ranges_from(self.x, y), seconds=stamp))
+            walker_y = 0.5 + self._walked if self._walked < _WALK else None
+            self._lidar.publish(scan_message(ranges_from(self.x, y, walker_y), seconds=stamp))
             self.counts["scans"] += 1
+
+    def _report_a_walker(self):
+        """Under ever new names, as by a detector that keeps losing them."""
+        message = Odometry(header=header(seconds=self._seconds + self._lead))
+        message.child_frame_id = f"walker {self.counts['reported tracks'] // 5}"
+        message.pose.pose = pose_message(WALKER_X, 5.5 - self._walked, -math.pi / 2)
+        message.twist.twist.linear.x = _WALKING_SPEED
+        self._tracks.publish(message)
+        self.counts["reported tracks"] += 1
 
     def _transforms(self, stamp, y):
         message = transform_message("map", "odom", (self.x, 0, 0), stamp)

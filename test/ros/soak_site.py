@@ -7,6 +7,7 @@ import numpy as np
 CELL = 0.05
 RADII = 0.18, 0.22  # the robot is given each in turn
 SCREEN_X, SCREEN_YS = 2.225, (2.4, 3.6)  # only the lidar sees it
+WALKER_X, WALKER_RADIUS = 1.7, 0.15  # people pass between the robot and the screen
 _DOOR = 1.2
 _GROWTH_STEPS = 40  # after which SLAM starts again, or memory could not be flat
 _BEAMS = np.radians(np.arange(360))
@@ -56,20 +57,26 @@ class Site:
         # Sensed obstacles lie anywhere in their cells, and are rounded again when the map shifts.
         return (
             np.hypot(*np.diff(poses[:, :2], axis=0).T).max(initial=0) < 2 * CELL
-            and _gap(points, [screen]) > min(RADII) - 1.5 * CELL
-            and any(_gap(points, walls) > min(RADII) for walls in self._walls[oldest:])
+            and gap(points, [screen]) > min(RADII) - 1.5 * CELL
+            and any(gap(points, walls) > min(RADII) for walls in self._walls[oldest:])
         )
 
 
-def ranges_from(x, y):
+def ranges_from(x, y, walker_y=None):
     """Of a lidar that faces along x."""
     distances = (SCREEN_X - x) / np.cos(_BEAMS)
     heights = y + distances * np.sin(_BEAMS)
     is_hit = (distances > 0) & (heights >= SCREEN_YS[0]) & (heights <= SCREEN_YS[1])
-    return np.where(is_hit, distances, math.inf).tolist()
+    ranges = np.where(is_hit, distances, math.inf)
+    if walker_y is not None:
+        centre = complex(WALKER_X - x, walker_y - y) * np.exp(-1j * _BEAMS)  # from each beam
+        is_hit = (centre.real > 0) & (abs(centre.imag) < WALKER_RADIUS)
+        ranges[is_hit] = centre.real[is_hit] - np.sqrt(WALKER_RADIUS**2 - centre.imag[is_hit] ** 2)
+    return ranges.tolist()
 
 
-def _gap(points, boxes):
+def gap(points, boxes):
+    """The least distance from a point to a box of (left, bottom, right, top)."""
     corners = np.array(boxes)[:, None]
     outside = np.maximum(corners[..., :2] - points, points - corners[..., 2:]).clip(min=0)
     return np.hypot(outside[..., 0], outside[..., 1]).min()

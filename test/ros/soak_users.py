@@ -16,10 +16,13 @@ from nav_msgs.msg import Path
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sabotaged import RAISES, SLOW
+from soak_robot import is_emulated
 from soak_site import RADII
 from unique_identifier_msgs.msg import UUID
+from visualization_msgs.msg import MarkerArray
 
 _PLANNERS = "auto", "astar", "jps", "theta", "hybrid", "hierarchical"
+_VIA = 5.0, 3.0  # apart from all goals, as Hybrid A* stays where it is within 5 cm of one
 _MOST_UNANSWERED = 8  # beyond the 10 that a service's queue holds, DDS would drop requests
 
 
@@ -31,6 +34,7 @@ class Request:
     oldest_map: int  # that the node can have planned it on
     sent: float
     start_x: float | None = None  # of its latest path
+    is_timed: bool = False  # that path, as it gives way to a track
     has_raised: bool = False
     is_answered: bool = False
     is_cancelled: bool = False
@@ -127,6 +131,8 @@ class TopicUser(User):
         super().__init__(client, robot)
         self._requests = {}  # by x
         self._node.create_subscription(Path, "plan", self._on_path, 100)
+        if not is_emulated():
+            self._node.create_subscription(MarkerArray, "tracks", self._on_tracks, 1)
         # A status that is lost comes again in a second, but a long queue would take many to read.
         self._node.create_subscription(DiagnosticArray, "/diagnostics", self._on_statuses, 10)
 
@@ -142,7 +148,17 @@ class TopicUser(User):
             return
         poses = poses_of(path)
         assert round(poses[-1, 0], 6) in self._requests, f"a path to no goal of its: {poses[-1]}"
-        self._check_path(self._requests[round(poses[-1, 0], 6)], poses)
+        request = self._requests[round(poses[-1, 0], 6)]
+        self._check_path(request, poses)
+        stamps = [(pose.header.stamp.sec, pose.header.stamp.nanosec) for pose in path.poses]
+        assert stamps == sorted(stamps)
+        request.is_timed = stamps[0] != stamps[-1]
+        self.counts["paths with times"] += request.is_timed
+
+    def _on_tracks(self, message):
+        """A reported track has the default radius, which is twice that of the lidar's walker."""
+        discs = message.markers[1::2]
+        self.counts["tracks from scans"] += sum(disc.scale.x < 0.5 for disc in discs)
 
     def _on_statuses(self, message):
         for status in message.status:
@@ -185,7 +201,7 @@ class ActionUser(User):
         request, is_through = self._new_request(yaw), self._random.random() < 0.25
         kind, send, get_result, cancel = self._actions[is_through]
         pose, goal_id = goal_message(request.x, request.y, yaw), UUID(uuid=list(uuid.uuid4().bytes))
-        goal = kind.Goal(goals=[goal_message(6, 3), pose]) if is_through else kind.Goal(goal=pose)
+        goal = kind.Goal(goals=[goal_message(*_VIA), pose]) if is_through else kind.Goal(goal=pose)
 
         def on_accepted(response):
             assert response.accepted
