@@ -6,7 +6,7 @@ from scenes import floor
 
 from astar_planner import AStar, Costmap, GridMap, HybridAStar, Navigator, Pose, Robot, Track
 from astar_planner.geometry import Velocity
-from astar_planner.navigation.autopilot import DriveSettings
+from astar_planner.navigation.autopilot import Autopilot, DriveSettings
 from astar_planner.navigation.avoidance import Avoidance
 from astar_planner.navigation.navigator import State
 
@@ -112,3 +112,16 @@ def test_it_goes_to_look_at_once_when_the_goal_has_been_blocked_long_before():
         see(costmap, *GOAL[:2], now + 1)
         states.append(navigator.step(Pose(1, 3), now + 1))
     assert states == [State.LOST, State.LOST, State.WAITING]
+
+
+def test_it_waits_for_someone_who_crosses_its_last_centimetres():
+    pilot, pose = Autopilot(planner().costmap.grid, Robot(0.2)), Pose(GOAL.x - 0.2, GOAL.y)
+    pilot.set_goal(GOAL)
+    scan, speeds = (np.linspace(-3, 3, 90), np.full(90, np.inf)), []
+    for tick in range(15):
+        if tick >= 5:
+            pilot.add_track(tick / 10, "someone", Track(GOAL.x + 1.2, GOAL.y, -1.3, 0))
+        speeds.append(pilot.step(tick / 10, pose, *scan).linear)
+    assert pilot.state is State.ARRIVED
+    assert speeds[4] > 0.1
+    assert speeds[-1] == 0

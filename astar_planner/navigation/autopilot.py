@@ -236,6 +236,10 @@ class Autopilot:
             self.timed_path = self._avoidance.step(
                 now, pose, velocity, navigator.remaining, self.tracks
             )
+        elif self._settings.avoid_moving_obstacles and not self.has_arrived:  # the last centimetres
+            self.timed_path = self._avoidance.stop_for(
+                pose, velocity, navigator.remaining, self.tracks
+            )
         if self.timed_path:
             self.follower.set_path(self.timed_path.poses, now + self.timed_path.times)
         elif was_timed or navigator.plan is not self._followed:

@@ -57,6 +57,17 @@ class Avoidance:
         self._last = (now, path) if path else None
         return path
 
+    def stop_for(
+        self, pose: Pose, velocity: Velocity, route: Floats, tracks: Sequence[Track]
+    ) -> TimedPath | None:
+        """Only a wait for someone whom the route is about to meet, and no way round them."""
+        if not (tracks and len(route)):
+            return None
+        moving = with_buffers(tracks, self._settings.personal_space, _LEAST_CAUTION)
+        is_meeting = self._meetings(moving, pose, velocity, route, distances_along(route))
+        seconds = abs(velocity.linear) / self._settings.max_linear_accel + _LAST_WARNING
+        return _standing_still(pose) if is_meeting[seconds >= _TIMES].any() else None
+
     def _brought_up_to_date(
         self, now: float, pose: Pose, measured: Velocity, delay: float
     ) -> tuple[Pose, Velocity]:
@@ -80,11 +91,10 @@ class Avoidance:
         caution = self._patience.caution(pose, Pose(*route[-1].tolist()), float(along[-1]))
         if not (tracks or is_rejoining):
             return None
-        moving = with_buffers(tracks, settings.personal_space, max(caution, _LEAST_CAUTION))
-        is_meeting = self._meetings(moving, pose, velocity, route, along)
         if caution < _LEAST_CAUTION:  # the way on may need a move that the search lacks, as backing
-            seconds = abs(velocity.linear) / settings.max_linear_accel + _LAST_WARNING
-            return _standing_still(pose) if is_meeting[seconds >= _TIMES].any() else None
+            return self.stop_for(pose, velocity, route, tracks)
+        moving = with_buffers(tracks, settings.personal_space, caution)
+        is_meeting = self._meetings(moving, pose, velocity, route, along)
         if is_meeting.any():
             self._conflict_at = now
         elif not is_rejoining or _is_on_route(pose, route, along):
