@@ -4,7 +4,8 @@ Geisberger, Sanders, Schultes and Delling, "Contraction Hierarchies: Faster and 
 Hierarchical Routing in Road Networks", 2008.
 
 Unlike roads, a grid grows dense as it is contracted. The last nodes are then left as they are, and
-form a core (Bauer and others, "Combining Hierarchical and Goal-Directed Speed-Up Techniques", 2010).
+form a core (Bauer and others, "Combining Hierarchical and Goal-Directed Speed-Up Techniques for
+Dijkstra's Algorithm", 2010).
 """
 
 import numpy as np

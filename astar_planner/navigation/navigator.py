@@ -97,6 +97,7 @@ class Navigator:
         self.braking_distance = 0.0
         self.via: tuple[Pose, ...] = ()
         self._poses_after: list[int] = []  # each of those, on the route
+        self._blocked_at = math.inf  # when a route to this goal was first blocked
         self._reset(State.IDLE)
         self._aged_at = self._seen_before = -math.inf
         self._finishing = Pose(0, 0), -math.inf  # its last move along the route after arrival
@@ -209,8 +210,7 @@ class Navigator:
     def _reset(self, state: State) -> None:
         self.plan, self.state, self.error, self.shortfall = None, state, None, None
         self.waiting, self._blocked_route = None, np.empty((0, 3))
-        self._patience = 1
-        self._blocked_at: float = math.inf  # when a route to this goal was first blocked
+        self._patience, self._blocked_at = 1, math.inf
         self._policy = RouteSwitchingPolicy(self.planner, self._settings)
 
     def _is_stuck(self, pose: Pose, now: float) -> bool:
