@@ -58,6 +58,7 @@ def test_carts_reach_what_wider_carts_reach(name):
         ("mit_building_31", "large", 775),  # gaps on the way, and it must pass the goal and return
         ("mit_building_31", "large", 962),  # gaps on the way, and the goal is along the map's edge
         ("nav2_tb3_sandbox", "medium", 890),  # no room to turn, and the goal is just behind it
+        ("aws_small_warehouse", "large", 5052),  # the guided search is long without progress
     ],
 )
 def test_carts_make_the_hardest_trips(name, cart, seed):

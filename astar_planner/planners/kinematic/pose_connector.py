@@ -19,7 +19,8 @@ from astar_planner.planners.kinematic.problem import (
 from astar_planner.planners.kinematic.se2_guide import EXACT, OPTIMISTIC, ROOMY, SE2Guide
 
 _SLICES_BEFORE_LABELLING = 8  # by then, labelling the components costs less than the heuristic has
-_GUIDED_PATIENCE, _LAST_PATIENCE = 400, 5000  # expansions without progress
+# Expansions without progress. After the last, only a search of every pose is left.
+_GUIDED_PATIENCE, _UNGUIDED_PATIENCE, _LAST_PATIENCE = 400, 5000, 20_000
 _DETOUR = 12.0  # cells of cost by which a guided search may stray
 
 
@@ -128,7 +129,7 @@ class PoseConnector:
         if not isinstance(outcome := self._guided(problem, ROOMY), Failure):
             return outcome
         # Mostly an end is tight, and needs a manoeuvre that strays from the grid's route.
-        outcome = self._run(problem._replace(patience=_LAST_PATIENCE), self._heuristics)
+        outcome = self._run(problem._replace(patience=_UNGUIDED_PATIENCE), self._heuristics)
         if outcome is not Failure.STALLED:
             return outcome
         # The way between the ends may need the grid as well. A search that is guided everywhere
