@@ -1,7 +1,6 @@
 """Stands in for tf2_ros on the test bed, which lacks it. A sourced ROS uses the real one.
 
-It follows chains of frames, but takes the last
-transform before a given time where tf2 would interpolate. As tf2 does, it keeps ten seconds of
+It follows chains of frames. As tf2 does, it interpolates between stamps, keeps ten seconds of
 each link, ignores what is older, and forgets all but the static links when /clock goes back.
 """
 
@@ -76,12 +75,29 @@ def _in_root(histories, stamp):
     for history in histories:
         if 0 not in history and not min(history) <= stamp <= max(history):
             raise ExtrapolationException(f"no data at {stamp}")
-        link = history[max(time for time in history if time <= stamp)]
-        shift, q = link.translation, link.rotation
-        link_turn = np.array([q.x, q.y, q.z, q.w])
-        at = np.add(_rotated(at, link_turn), (shift.x, shift.y, shift.z))
+        shift, link_turn = _interpolated(history, stamp)
+        at = _rotated(at, link_turn) + shift
         turn = _product(link_turn, turn)
     return at, turn
+
+
+def _interpolated(history, stamp):
+    before = max(time for time in history if time <= stamp)
+    after = min((time for time in history if time >= stamp), default=before)
+    shift, turn = _as_arrays(history[before])
+    if after == before:
+        return shift, turn
+    next_shift, next_turn = _as_arrays(history[after])
+    share, cosine = (stamp - before) / (after - before), turn @ next_turn
+    shares = np.array([1 - share, share])
+    weights = shares * np.sinc(shares * np.arccos(min(abs(cosine), 1)) / np.pi)  # slerp
+    turn = weights[0] * turn + np.copysign(weights[1], cosine) * next_turn
+    return shift + share * (next_shift - shift), turn / np.linalg.norm(turn)
+
+
+def _as_arrays(link):
+    at, q = link.translation, link.rotation
+    return np.array([at.x, at.y, at.z]), np.array([q.x, q.y, q.z, q.w])
 
 
 def _product(p, q):
