@@ -118,6 +118,35 @@ def test_a_robot_that_is_carried_a_little_takes_nothing_to_move():
     assert not any(watcher.watch(1, lambda _: posts, lambda _: Pose(2.77, 5)))
 
 
+SCREEN = [Disc(complex(4.2, y), 0.03) for y in np.arange(4.4, 5.6, 0.02)]
+
+
+def has_the_whole_screen(watcher):
+    rows = watcher.pilot.costmap.costs[90:110, 82:86] == 254
+    return rows.any(axis=1).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_one_scan_with_a_wrong_pose_does_not_take_an_obstacle_off_the_costmap(seed):
+    watcher, error = Watcher(), np.random.default_rng(seed).uniform(-0.5, 0.5, 3) * (0.3, 1, 0.4)
+    watcher.watch(1.5, lambda _: SCREEN)
+    true_pose = Pose(3, 5).compose(Pose(*error))
+    watcher.watch(0.1, lambda _: SCREEN, lambda _: true_pose, believed=lambda _: Pose(3, 5))
+    for _ in range(15):
+        watcher.watch(0.1, lambda _: SCREEN)
+        assert has_the_whole_screen(watcher)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_someone_who_appears_before_an_obstacle_does_not_take_it_away(seed):
+    watcher, random = Watcher(), np.random.default_rng(seed)
+    place, velocity = complex(*random.uniform((3.85, 4.4), (4, 5.6))), random.choice([1j, -1j])
+    watcher.watch(1.5, lambda _: SCREEN)
+    for _ in range(15):
+        watcher.watch(0.1, lambda now: [*SCREEN, Disc(place + velocity * (now - 1.6), 0.15)])
+        assert has_the_whole_screen(watcher)
+
+
 def test_one_who_stops_becomes_an_obstacle_and_takes_it_away_on_leaving():
     def person(now):
         return [Disc(5 + 3j + 1j * (min(now, 2) + max(now - 5, 0)), 0.25)]

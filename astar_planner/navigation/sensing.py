@@ -81,7 +81,6 @@ class Sensing:
             obstacles = np.vstack([obstacles, scan.ends[is_further]])
             if tracks_motion:
                 vacated = self.tracker.update(scan, is_unmapped, source)
-                vacated[:, 2] += _SKIN
         if tracks_motion:
             obstacles = self._with_tracks_applied(obstacles, now, costmap.robot, robot)
         return dataclasses.replace(observation, obstacles=obstacles, vacated=vacated)

@@ -78,6 +78,12 @@ class LidarScan:
         x, y = self.origin.real, self.origin.imag
         return _scans.sees_through(x, y, *self._by_bearing, points, margin, widest_wedge)
 
+    def ends_at(self, points: Floats, margin: float) -> NDArray[np.bool_]:
+        """Whether its beams towards each point, (N, 2), end within `margin` metres of it."""
+        offsets = points[:, 0] + 1j * points[:, 1] - self.origin
+        ranges = np.interp(np.angle(offsets), *self._by_bearing)
+        return np.asarray(np.abs(ranges - np.abs(offsets)) < margin)
+
     @cached_property
     def _by_bearing(self) -> tuple[Floats, Floats]:
         bearings = np.angle(self.directions)

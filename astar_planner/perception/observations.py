@@ -121,7 +121,7 @@ class Observation:
         wall_tolerance: As in `SensorSettings`. It keeps noise from thickening walls.
         layer: As in `SensorSettings`.
         too_close: Those of the obstacles that stand for beams of -inf, at the lidar's least range.
-        vacated: The x, y and radius of discs in which all that was marked has moved on.
+        vacated: Points that were marked for an object which has proved to be moving.
         sight: The scan, if it clears the sensed obstacles that it sees through beyond its rays.
     """
 
@@ -134,7 +134,7 @@ class Observation:
     wall_tolerance: float
     layer: int = 0
     too_close: Floats = dataclasses.field(default_factory=lambda: np.empty((0, 2)))
-    vacated: Floats = dataclasses.field(default_factory=lambda: np.empty((0, 3)))
+    vacated: Floats = dataclasses.field(default_factory=lambda: np.empty((0, 2)))
     sight: LidarScan | None = None
 
     def without_body(self, robot: Robot, pose: Pose) -> "Observation":

@@ -2,7 +2,8 @@
 
 The middle of an object's returns shifts as the robot passes it, so a velocity alone proves nothing.
 An object moves only if it stands where a scan has just shown free floor, or has left floor that a
-scan now shows to be free.
+scan now shows to be free. One scan with a wrong pose does that to every object, so one that is
+soon found just where it was has not moved after all.
 """
 
 import cmath
@@ -23,11 +24,15 @@ _LEAST_GATE, _WIDEST_GATE = 0.3, 0.9  # metres from a track's prediction to its 
 _FREE_MARGIN = 0.07  # metres by which beams must pass a point, for noise in range and pose
 _USUAL_RANGE = 3.0  # metres, at which a jump in heading is judged
 _LEAST_EVIDENCE = 2  # returns
+_LONGEST_TRAIL = 40  # scans
+_SAME_SURFACE, _STAYING_SHARE = 0.05, 0.8  # metres in range, and of an object's returns
 _START_SPEED, STOP_SPEED, _TOP_SPEED = 0.2, 0.1, 4.0  # m/s
+_SETTING_OFF_STD = 1.3  # m/s, a walking pace
 _STRAY = 0.4  # metres; whatever keeps within this for `_LOITER_SECONDS` is an obstacle
 _PACING_RANGE = 3.0  # metres; whoever turns back within this is not passing by
 # In seconds:
 _MEMORY = 0.6  # of scans, so that a slow walker shows too
+_LEAST_STAY = 0.35  # in which even a slow walker leaves their outline
 _STOP_SECONDS, _LOITER_SECONDS = 0.8, 3.0
 _COAST_SECONDS, _FORGET_SECONDS = 1.5, 0.45  # out of view, for what moves and for what does not
 
@@ -37,17 +42,22 @@ class _Object:
         self.number, self.radius = number, circle[2]
         self.filter = ConstantVelocityFilter(complex(*circle[:2]), circle[3])
         self.anchor, self.anchored_at = self.filter.position, now  # where it last was for a while
-        self.seen_at, self.moved_at = now, -math.inf
+        self.seen_at, self.moved_at, self.started_at = now, -math.inf, -math.inf
+        # Its returns since it last stood. Older ones may be of an obstacle that it now hides.
+        self.trail: deque[Floats] = deque(maxlen=_LONGEST_TRAIL)
+        self.seen_by: set[str] = set()  # the lidars whose latest scan shows it
         self.is_moving = self.is_loitering = self.is_pacing = False
         self.home, self.furthest = self.anchor, 0.0  # from there
 
-    def see(self, circle: list[float], has_moved: bool, now: float) -> None:
+    def see(self, circle: list[float], has_moved: bool, has_stayed: bool, now: float) -> None:
         self.filter.correct(complex(*circle[:2]), circle[3])
         self.radius += (circle[2] - self.radius) * (0.5 if circle[2] > self.radius else 0.05)
         if self.is_moving:  # time out of view is no sign that it has stopped
             self.moved_at += max(now - self.seen_at - _STOP_SECONDS / 2, 0)
         self.seen_at, speed = now, abs(self.filter.velocity)
-        if has_moved and (STOP_SPEED if self.is_moving else _START_SPEED) < speed < _TOP_SPEED:
+        if has_stayed and (not self.is_moving or now - self.started_at < _MEMORY):
+            self.moved_at = -math.inf
+        elif has_moved and (STOP_SPEED if self.is_moving else _START_SPEED) < speed < _TOP_SPEED:
             self.moved_at = now
         if abs(self.filter.position - self.anchor) > _STRAY:
             self.anchor, self.anchored_at, self.is_loitering = self.filter.position, now, False
@@ -56,7 +66,7 @@ class _Object:
         was_moving, self.is_moving = self.is_moving, now - self.moved_at < _STOP_SECONDS
         self.is_moving &= not self.is_loitering
         if self.is_moving and not was_moving:
-            self.anchored_at = now
+            self.anchored_at = self.started_at = now
         self._watch_for_pacing()
 
     def _watch_for_pacing(self) -> None:
@@ -69,7 +79,9 @@ class _Object:
 
     def as_track(self) -> Track:
         state = self.filter
-        stds = math.sqrt(state.position_variance), math.sqrt(state.velocity_variance)
+        # Just after it sets off, its filter lags, and is too sure of the velocity.
+        doubt = _SETTING_OFF_STD * (1 - (self.seen_at - self.started_at) / _MEMORY)
+        stds = math.sqrt(state.position_variance), max(math.sqrt(state.velocity_variance), doubt)
         position, velocity = state.position, state.velocity
         return Track(position.real, position.imag, velocity.real, velocity.imag, self.radius, *stds)
 
@@ -89,12 +101,15 @@ class Tracker:
         self._numbers, self._now = itertools.count(), -math.inf
 
     def tracks(self, now: float, only_passing: bool = False) -> list[Track]:
-        """All that moves, where it should be by `now`; if asked, without what goes to and fro."""
+        """All that moves, where it should be by `now`.
+
+        With `only_passing`, it leaves out what goes to and fro, and what is out of view.
+        """
         return [
             each.as_track().after(now - self._now)
             for each in self._objects
             if each.is_moving and abs(now - each.seen_at) <= _COAST_SECONDS
-            if not (only_passing and each.is_pacing)
+            if not only_passing or (each.seen_by and not each.is_pacing)
         ]
 
     def shift(self, jump: Pose) -> None:
@@ -112,11 +127,13 @@ class Tracker:
                 history[index] = past._replace(scan=past.scan.transformed(jump.matrix()))
 
     def update(self, scan: LidarScan, is_candidate: NDArray[np.bool_], source: str = "") -> Floats:
-        """Takes a scan, and says which of its beams the map does not explain.
+        """Takes a scan, and which of its beams the map does not explain.
 
-        Returns the x, y and radius of each place where something stood that has begun to move.
+        Returns the trails, (N, 2), of the objects that have proved to be moving.
         """
         self._advance(scan.now)
+        for known in self._objects:
+            known.seen_by.discard(source)
         history = self._history[source]
         while len(history) > 1 and scan.now - history[1].scan.now >= _MEMORY - 1e-6:
             history.popleft()
@@ -125,23 +142,29 @@ class Tracker:
         beams = np.flatnonzero(is_candidate)
         if not len(beams):
             history.append(_PastScan(scan, beams, beams))
-            return np.empty((0, 3))
+            return np.empty((0, 2))
         offsets = scan.ends - (scan.origin.real, scan.origin.imag)
         circles, labels = _scans.find_objects(offsets, scan.ranges, is_candidate.view(np.uint8))
         circles[:, :2] += scan.origin.real, scan.origin.imag
         entered, left = _evidence(scan, beams, labels[beams], len(circles), history)
-        known, numbers, departures = self._matches(circles), [], []
+        stayed = _have_stayed(scan, beams, labels[beams], len(circles), history)
+        matches, numbers, trails = self._matches(circles), [], [np.empty((0, 2))]
         for index, circle in enumerate(circles.tolist()):
-            if each := known.get(index):
-                was_moving, stood_at = each.is_moving, each.anchor
-                each.see(circle, entered[index] or each.number in left, scan.now)
-                if each.is_moving and not was_moving:
-                    departures += [(stood_at.real, stood_at.imag, each.radius), circle[:3]]
+            if each := matches.get(index):
+                each.see(circle, entered[index] or each.number in left, stayed[index], scan.now)
             else:
                 self._objects.append(each := _Object(next(self._numbers), circle, scan.now))
+            each.seen_by.add(source)
             numbers.append(each.number)
+            if stayed[index]:
+                each.trail.clear()
+            elif each.is_moving:
+                trails += each.trail
+                each.trail.clear()
+            else:
+                each.trail.append(scan.ends[labels == index])
         history.append(_PastScan(scan, beams, np.array(numbers)[labels[beams]]))
-        return np.array(departures).reshape(-1, 3)
+        return np.vstack(trails)
 
     def _advance(self, now: float) -> None:
         if now < self._now - _COAST_SECONDS:  # the clock has been reset
@@ -196,3 +219,19 @@ def _evidence(
         numbers, counts = np.unique(gone, return_counts=True)
         left.update(numbers[counts >= _LEAST_EVIDENCE].tolist())
     return entered.tolist(), left
+
+
+def _have_stayed(
+    scan: LidarScan,
+    beams: NDArray[np.intp],
+    labels: NDArray[np.int32],
+    count: int,
+    history: deque[_PastScan],
+) -> list[bool]:
+    """Whether an older scan shows each object just where it is. One of two may be misplaced."""
+    points, needed = scan.ends[beams], _STAYING_SHARE * np.bincount(labels, minlength=count)
+    stayed = np.zeros(count, bool)
+    for past in itertools.islice(history, 2):
+        if scan.now - past.scan.now >= _LEAST_STAY:
+            stayed |= np.bincount(labels, past.scan.ends_at(points, _SAME_SURFACE), count) >= needed
+    return list(stayed.tolist())

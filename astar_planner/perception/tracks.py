@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats
 
@@ -48,11 +49,15 @@ def track_array(tracks: Sequence[Track]) -> Floats:
     return np.array(tracks, np.float64).reshape(-1, len(Track._fields))
 
 
+def predicted_places(rows: Floats, times: Floats) -> NDArray[np.complex128]:
+    """x + iy, `[track, time]`, for rows that begin as those of `track_array` do."""
+    places: NDArray[np.complex128] = rows[:, :1] + 1j * rows[:, 1:2]
+    return places + (rows[:, 2:3] + 1j * rows[:, 3:4]) * times
+
+
 def predicted_ways(tracks: Sequence[Track]) -> Floats:
     """Points, (N, 2), along where they will go in the next few seconds. A path avoids those."""
-    rows = track_array(tracks)
-    ways: Floats = rows[:, None, :2] + rows[:, None, 2:4] * _PREDICTED_SECONDS[:, None]
-    return ways.reshape(-1, 2)
+    return predicted_places(track_array(tracks), _PREDICTED_SECONDS).view(np.float64).reshape(-1, 2)
 
 
 class ConstantVelocityFilter:

@@ -151,15 +151,11 @@ class ObstacleLayer:
         return self._in_cells(centres[is_gone])
 
     def _clear_vacated(self, observation: Observation) -> Floats:
-        corners = [np.empty((0, 2))]
-        for x, y, radius in observation.vacated.tolist():
-            nearby, box = self._cells_around(Pose(x, y), radius)
-            is_inside = np.hypot(*(self._centres(nearby) - (x, y)).T) <= radius
-            self._clear_cells(
-                nearby[is_inside & (self.sensed.ravel()[nearby] > SEEN_EMPTY)], observation
-            )
-            corners.append(box)
-        return np.vstack(corners)
+        if not len(observation.vacated):
+            return observation.vacated
+        cells = self._indices(places := self._in_cells(observation.vacated))
+        self._clear_cells(cells[self.sensed.ravel()[cells] > SEEN_EMPTY], observation)
+        return places
 
     def _clear_cells(self, cells: NDArray[np.intp], observation: Observation) -> None:
         sensed = self.sensed.ravel()
@@ -252,17 +248,13 @@ class ObstacleLayer:
         return np.array(box, np.float64).reshape(2, 2)
 
     def _clear_body(self, robot: Robot, pose: Pose) -> Floats:
-        nearby, corners = self._cells_around(pose, robot.circumscribed_radius)
-        self.sensed.ravel()[nearby[robot.covers(pose, self._centres(nearby))]] = SEEN_EMPTY
-        return corners
-
-    def _cells_around(self, centre: Pose, radius: float) -> tuple[NDArray[np.intp], Floats]:
-        """The flat indices of a square that holds that disc, and its corners in cells."""
-        reach = radius / self._grid.resolution
-        corners: Floats = self._in_cells(np.array([centre[:2]])) + np.array([[-reach], [reach]])
+        reach = robot.circumscribed_radius / self._grid.resolution
+        corners: Floats = self._in_cells(np.array([pose[:2]])) + np.array([[-reach], [reach]])
         left, bottom, right, top = self._box_around(corners)
         rows = np.arange(bottom, top, dtype=np.intp)[:, None] * self._grid.width
-        return (rows + np.arange(left, right)).ravel(), corners
+        nearby = (rows + np.arange(left, right)).ravel()
+        self.sensed.ravel()[nearby[robot.covers(pose, self._centres(nearby))]] = SEEN_EMPTY
+        return corners
 
     def _in_cells(self, points: Floats) -> Floats:
         points = np.asarray(points, np.float64)
