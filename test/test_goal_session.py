@@ -1,12 +1,14 @@
 """Every transition of the goal session, on a fake clock and with fake TF and topics."""
 
 import dataclasses
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from astar_planner import AStar, Costmap, GridMap, Pose, Robot
+from astar_planner import AStar, Costmap, GridMap, Pose, Robot, Track
 from astar_planner.errors import PlanningCancelledError, TransformError
+from astar_planner.geometry import Velocity
 from astar_planner.navigation.goal_session import GoalSession
 from astar_planner.navigation.session_interfaces import Goal, SessionSettings, StampedPose
 from astar_planner.navigation.session_request import SessionState
@@ -453,6 +455,32 @@ def test_on_arrival_the_path_stays_until_the_robot_leaves_it(driving):
     driving.session.submit(settings=dataclasses.replace(SETTINGS, switch_margin=1.0))
     assert driving.step() is SessionState.IDLE
     assert (driving.paths, driving.searches) == ([EMPTY], 1)
+
+
+@pytest.mark.parametrize(
+    ("speed", "since_arrival", "waits"), [(0.2, 0.1, True), (0.0, 0.1, False), (0.2, 60, False)]
+)
+def test_the_last_centimetres_wait_for_someone_but_a_finished_trip_stays_finished(
+    node, speed, since_arrival, waits
+):
+    tracks = []
+    motion = SimpleNamespace(
+        now=lambda: node.now,
+        tracks=lambda: tracks,
+        pose_age=lambda: 0.0,
+        velocity=lambda _: Velocity(speed),
+    )
+    status = StatusReporter(lambda *_: None, repr)
+    node.session = GoalSession(SETTINGS, node, node, node, node, status, motion.now, motion)
+    node.send(1.2, 1)
+    node.step()
+    assert node.step() is SessionState.ARRIVED
+    tracks.append(Track(2.2, 1, -1.3, 0))
+    node.step(since_arrival)
+    assert node.paths[-1] == pytest.approx((1 if waits else 1.2, 1))
+    tracks.clear()
+    node.step(0.1)
+    assert (node.step(), node.paths[-1]) == (SessionState.ARRIVED, (1.2, 1))
 
 
 def test_an_unexpected_exception_empties_the_path_until_the_next_step_succeeds(driving):

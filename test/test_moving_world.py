@@ -26,6 +26,7 @@ from astar_planner import (
 from astar_planner.geometry import Velocity, travels_of, wrap
 from astar_planner.navigation.autopilot import DriveSettings
 from astar_planner.navigation.avoidance import Avoidance
+from astar_planner.navigation.contact import must_brake
 from astar_planner.navigation.navigator import State
 from astar_planner.perception.observations import SensorSettings, cloud_observation
 from astar_planner.perception.tracks import predicted_ways
@@ -258,6 +259,24 @@ def test_someone_who_never_yields_is_passed_untouched_and_leaves_no_trace(robot,
     assert result.seconds < 17
     rows, columns = np.nonzero(driver.planner.costmap.costs == 254)
     assert (np.abs((columns + 1j * rows) / 20 - there) < 0.5).all()  # but where they stopped
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cart_that_is_speeding_up_does_not_drive_into_someone_from_behind_a_pillar(seed):
+    place = 6.46 + 7.19j
+    walker = Disc(place, 0.25, (3.61 + 1.71j, place), 1.3, yields=False, passes_by=True)
+    trip = Trip(Pose(4, 5, -0.044), Pose(9.5, 5), [walker, Disc(6.093 + 6.556j, 0.35)], seed=seed)
+    assert driver_on(hall(14, 10), "amr").drive(trip).problem == ""
+
+
+def test_it_brakes_sooner_for_someone_whose_velocity_is_not_yet_known():
+    discs, limits = np.array([(0.0, 0.3)]), DriveSettings(**MOTION)
+    beside = Track(0.6, 1.0, 0, 0, radius=0.25, velocity_std=0.3)
+    unknown = beside._replace(velocity_std=1.3)
+    assert not must_brake(Pose(0, 0), Velocity(1.0), discs, [beside], limits)
+    assert must_brake(Pose(0, 0), Velocity(1.0), discs, [unknown], limits)
+    assert must_brake(Pose(0, 0), Velocity(1.0), discs, [beside._replace(vy=-1.0)], limits)
+    assert not must_brake(Pose(0, 0), Velocity(0.1), discs, [unknown], limits)
 
 
 def test_a_robot_that_waits_steps_aside():

@@ -232,13 +232,10 @@ class Autopilot:
         else:
             navigator.step(pose, now)
         was_timed, self.timed_path = self.timed_path, None
-        if self._settings.avoid_moving_obstacles and navigator.state is not State.ARRIVED:
+        if self._settings.avoid_moving_obstacles and not self.has_arrived:
+            may_swerve = navigator.state is not State.ARRIVED
             self.timed_path = self._avoidance.step(
-                now, pose, velocity, navigator.remaining, self.tracks
-            )
-        elif self._settings.avoid_moving_obstacles and not self.has_arrived:  # the last centimetres
-            self.timed_path = self._avoidance.stop_for(
-                pose, velocity, navigator.remaining, self.tracks
+                now, pose, velocity, navigator.remaining, self.tracks, may_swerve=may_swerve
             )
         if self.timed_path:
             self.follower.set_path(self.timed_path.poses, now + self.timed_path.times)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from astar_planner.geometry import Floats, Pose, Velocity, distances_along, turn_between
+from astar_planner.navigation.contact import drives_into, must_brake
 from astar_planner.navigation.patience import Patience
 from astar_planner.navigation.settings import AvoidanceSettings
-from astar_planner.perception.tracks import Track
+from astar_planner.perception.tracks import Track, predicted_places
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.timed.space_time_planner import (
     HORIZON,
@@ -25,7 +26,6 @@ _LONGEST_DELAY, _VELOCITY_DELAY = 0.5, 0.1  # seconds; a velocity is older than 
 _ON_ROUTE, _ALONG_ROUTE = 0.1, 0.3  # metres and radians
 _LEAST_CAUTION = 0.1
 _LAST_WARNING = 1.0  # seconds more than it takes to stop, for which it always heeds a track
-_CONTACT_STEP, _CONTACT_GAP, _LEAST_APPROACH = 0.05, 0.02, 0.02  # seconds, metres and m/s
 
 
 class Avoidance:
@@ -45,28 +45,19 @@ class Avoidance:
         route: Floats,
         tracks: Sequence[Track],
         delay: float | None = None,
+        may_swerve: bool = True,
     ) -> TimedPath | None:
         """The path to keep to, or None if the route will do as it is.
 
         If `velocity` was measured from poses, `delay` is how many seconds old the last of them is.
+        Unless it `may_swerve`, the robot only waits for someone whom the route is about to meet.
         """
         if delay is not None:
             pose, velocity = self._brought_up_to_date(now, pose, velocity, delay)
         self._patience.count(now, self._last[0] if self._last else now, bool(tracks))
-        path = self._path(now, pose, velocity, route, tracks)
+        path = self._path(now, pose, velocity, route, tracks, may_swerve)
         self._last = (now, path) if path else None
         return path
-
-    def stop_for(
-        self, pose: Pose, velocity: Velocity, route: Floats, tracks: Sequence[Track]
-    ) -> TimedPath | None:
-        """Only a wait for someone whom the route is about to meet, and no way round them."""
-        if not (tracks and len(route)):
-            return None
-        moving = with_buffers(tracks, self._settings.personal_space, _LEAST_CAUTION)
-        is_meeting = self._meetings(moving, pose, velocity, route, distances_along(route))
-        seconds = abs(velocity.linear) / self._settings.max_linear_accel + _LAST_WARNING
-        return _standing_still(pose) if is_meeting[seconds >= _TIMES].any() else None
 
     def _brought_up_to_date(
         self, now: float, pose: Pose, measured: Velocity, delay: float
@@ -82,19 +73,32 @@ class Avoidance:
         return pose.after(mean, delay), Velocity(*velocity.tolist())
 
     def _path(
-        self, now: float, pose: Pose, velocity: Velocity, route: Floats, tracks: Sequence[Track]
+        self,
+        now: float,
+        pose: Pose,
+        velocity: Velocity,
+        route: Floats,
+        tracks: Sequence[Track],
+        may_swerve: bool,
     ) -> TimedPath | None:
         is_rejoining = abs(now - self._conflict_at) < _REJOIN_SECONDS
         if not len(route):
             return None
-        along, settings = distances_along(route), self._settings
+        along, settings, discs = distances_along(route), self._settings, self._planner.discs
         caution = self._patience.caution(pose, Pose(*route[-1].tolist()), float(along[-1]))
         if not (tracks or is_rejoining):
             return None
-        if caution < _LEAST_CAUTION:  # the way on may need a move that the search lacks, as backing
-            return self.stop_for(pose, velocity, route, tracks)
+        # After so long a wait, the way on may need a move that the search lacks, such as backing.
+        only_waits = caution < _LEAST_CAUTION or not may_swerve
+        caution = _LEAST_CAUTION if only_waits else caution
         moving = with_buffers(tracks, settings.personal_space, caution)
         is_meeting = self._meetings(moving, pose, velocity, route, along)
+        warning = abs(velocity.linear) / settings.max_linear_accel + _LAST_WARNING
+        if must_brake(pose, velocity, discs, tracks, settings):
+            self._conflict_at = now
+            return _standing_still(pose)
+        if only_waits:
+            return _standing_still(pose) if is_meeting[warning >= _TIMES].any() else None
         if is_meeting.any():
             self._conflict_at = now
         elif not is_rejoining or _is_on_route(pose, route, along):
@@ -104,22 +108,8 @@ class Avoidance:
         path = self._planner.plan(pose, velocity, route, moving, limits, caution)
         if path is None:
             return _standing_still(pose) if self._conflict_at == now else None
-        return _standing_still(pose) if self._drives_into(moving, path, velocity) else path
-
-    def _drives_into(self, tracks: Floats, path: TimedPath, velocity: Velocity) -> bool:
-        """Whether the path moves toward someone as it touches them, too soon to stop later on.
-
-        Where no way avoids a touch, the search hurries through it. Standing still hurts less.
-        """
-        seconds = velocity.linear / self._settings.max_linear_accel + _LAST_WARNING
-        times = np.arange(0, seconds, _CONTACT_STEP)
-        places = np.interp(times, path.times, path.poses[:, 0] + 1j * path.poses[:, 1])
-        facings = np.interp(times, path.times, np.exp(1j * path.poses[:, 2]))
-        offsets, (along, radii) = _predicted(tracks, times) - places, self._planner.discs.T
-        gaps = np.abs(offsets[..., None] - along * facings[:, None]) - radii
-        is_touching = gaps.min(axis=2)[:, :-1] < tracks[:, 4:5] + _CONTACT_GAP
-        approaches = (np.diff(places) * np.exp(-1j * np.angle(offsets[:, :-1]))).real
-        return bool((is_touching & (approaches > _LEAST_APPROACH * _CONTACT_STEP)).any())
+        # Where no way avoids a touch, the search hurries through it. Standing still hurts less.
+        return _standing_still(pose) if drives_into(path, discs, tracks, warning) else path
 
     def _limits_ahead(self, route: Floats, along: Floats) -> AvoidanceSettings:
         """With the lowest speed limit that the robot may have to brake for as its top speed."""
@@ -150,17 +140,11 @@ class Avoidance:
         driven = (speeds.cumsum() - speeds) * _TIMES[1]
         places = np.interp(driven, along, route[:, 0] + 1j * route[:, 1])
         places += (complex(pose.x, pose.y) - places[0]) * np.exp(-driven)
-        predicted = _predicted(tracks, _TIMES)
+        predicted = predicted_places(tracks, _TIMES)
         body = np.abs(discs[:, 0]).max() + discs[0, 1]
         buffers = tracks[:, 5:6] + tracks[:, 6:7] * _TIMES
         is_near = np.abs(predicted - places) < body + tracks[:, 4:5] + buffers
         return np.asarray(is_near.any(axis=0))
-
-
-def _predicted(tracks: Floats, times: Floats) -> NDArray[np.complex128]:
-    """x + iy, `[track, time]`."""
-    places: NDArray[np.complex128] = tracks[:, :1] + 1j * tracks[:, 1:2]
-    return places + (tracks[:, 2:3] + 1j * tracks[:, 3:4]) * times
 
 
 def _standing_still(pose: Pose) -> TimedPath:

@@ -16,6 +16,7 @@ from astar_planner.planners.planner import Planner
 from astar_planner.planners.timed.space_time_planner import TimedPath
 from astar_planner.planners.waypoints import waypoints_of
 from astar_planner.search.termination import Cancel
+from astar_planner.settings.motion import CREEP_SPEED
 from astar_planner.site_files import site_of
 
 
@@ -62,12 +63,14 @@ class Guidance(Generic[SettingsT]):
         """What to publish in place of the route, while something moves near it."""
         navigator, settings = self.navigator, self._settings
         navigator.braking_distance = 0.0  # on the route itself, a follower brakes in time
-        if not settings.avoid_moving_obstacles or navigator.state is State.ARRIVED:
+        if not settings.avoid_moving_obstacles or not ((tracks := motion.tracks()) or was_timed):
             return None
-        if not (tracks := motion.tracks()) and not was_timed:
+        now, delay, velocity = motion.now(), motion.pose_age(), motion.velocity(settings)
+        has_arrived = navigator.state is State.ARRIVED
+        is_rolling = navigator.is_finishing(now) and abs(velocity.linear) > CREEP_SPEED
+        if has_arrived and not (is_rolling or was_timed):
             return None
         self._avoidance = self._avoidance or Avoidance(navigator.planner, settings)
-        delay, velocity = motion.pose_age(), motion.velocity(settings)
         navigator.braking_distance = settings.braking_distance(velocity.linear)
         route = navigator.remaining
-        return self._avoidance.step(motion.now(), start, velocity, route, tracks, delay)
+        return self._avoidance.step(now, start, velocity, route, tracks, delay, not has_arrived)

@@ -153,6 +153,10 @@ class Navigator:
         """Whether there is a route, and nothing blocks what is left of it."""
         return self._policy.is_clear()
 
+    def is_finishing(self, now: float) -> bool:
+        """Whether it has arrived so lately that a follower may still drive the last centimetres."""
+        return self.state is State.ARRIVED and abs(now - self._finishing[1]) <= _FINISHING_SECONDS
+
     def step(self, pose: Pose, now: float | None = None, cancel: Cancel | None = None) -> State:
         """Checks the route from the robot's `pose`, and plans if that is called for.
 
@@ -174,7 +178,7 @@ class Navigator:
                     self.state, self.shortfall = State.LOST, None
                     self._blocked_route = self._policy.dropped
                     self._blocked_at = min(self._blocked_at, now)
-            if self.state is State.ARRIVED and self._was_stopped_short(pose, now):
+            if self.is_finishing(now) and self._was_stopped_short(pose, now):
                 self.state, self.shortfall = State.LOST, None
 
             if self.state in (State.STARTING, State.LOST) and self._is_worth_retrying(pose, now):
@@ -254,11 +258,8 @@ class Navigator:
 
         A follower may leave them again, as when it turns to face the last few centimetres.
         """
-        place, moved_at = self._finishing
-        if abs(now - moved_at) > _FINISHING_SECONDS:
-            return False
         if self.plan:
-            if not is_near(pose, place, *_SAME_POSE):
+            if not is_near(pose, self._finishing[0], *_SAME_POSE):
                 self._finishing = pose, now
             return False
         route = self._policy.dropped

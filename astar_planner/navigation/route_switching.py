@@ -9,7 +9,7 @@ import numpy as np
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose, cusps_of, distances_along, is_near, turn_between
 from astar_planner.navigation.progress import PathProgress
-from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.settings import SAME_BLOCKAGE, NavigationSettings
 from astar_planner.planners.lanes.closures import ClosureTracker
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.search.termination import Cancel
@@ -17,7 +17,7 @@ from astar_planner.search.termination import Cancel
 _OFF_HEADING = 0.5  # radians
 _FLAPPING_WINDOW = 20.0  # seconds; a route that is lost this soon after a switch starts a back-off
 _FIRST_BACKOFF, _BACKOFF_FACTOR, _MAX_BACKOFF = 1.0, 4, 64.0  # seconds, but for the factor
-_SAME_PLACE, _LOSSES_KEPT = 3.0, 64  # metres between two losses of a route
+_LOSSES_KEPT = 64  # places where a route was lost
 _REJOIN_DISTANCE = 1.5  # metres along the route; room for a car to shift sideways
 _STILL_IN_THE_TURN = 0.005, 0.08  # metres and radians
 _REJOIN_TIMEOUT = 0.25  # seconds
@@ -113,7 +113,7 @@ class RouteSwitchingPolicy:
         for other, then in self._losses:
             # A gap that looks open from afar has drawn it back, and would do so for ever.
             has_returned = then < self._switched_at < now - _FLAPPING_WINDOW
-            if has_returned and math.dist(place, other) < _SAME_PLACE:
+            if has_returned and math.dist(place, other) < SAME_BLOCKAGE:
                 self._backoff = max(self._backoff, _BACKOFF_FACTOR * (now - then))
         self._losses.append((place, now))
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from astar_planner.geometry import Pose, turn_between
 from astar_planner.settings import MotionSettings, SettingGroup, setting
 
+SAME_BLOCKAGE = 3.0  # metres within which two places that block a route count as one
+
 
 @dataclass(frozen=True)
 class NavigationSettings(SettingGroup):

@@ -12,7 +12,7 @@ import numpy as np
 from astar_planner.costmap.costs import NO_INFORMATION
 from astar_planner.errors import PlanningCancelledError, PlanningError
 from astar_planner.geometry import Floats, Pose, describe, distances_along
-from astar_planner.navigation.settings import NavigationSettings
+from astar_planner.navigation.settings import SAME_BLOCKAGE, NavigationSettings
 from astar_planner.planners.grid.astar import AStar
 from astar_planner.planners.planner import Plan, Planner
 from astar_planner.robot import Robot
@@ -20,7 +20,6 @@ from astar_planner.search.termination import Cancel
 
 _SHORT_DETOUR, _QUICK_DETOUR = 5.0, 10.0  # metres and seconds; either is taken at once
 _UNKNOWN_DETOUR = 1.0  # metres through unknown space that count as leaving the map
-_SAME_PLACE = 3.0  # metres between two blockages, of which only the first is waited for
 
 
 class Wait(NamedTuple):
@@ -92,7 +91,7 @@ class WaitingPolicy:
         seconds = min(math.inf if leaves_map else detour / self._speed, self._settings.max_wait)
         since, until = now, now + seconds
         for earlier in self.waits:
-            if math.dist(place[:2], earlier.place[:2]) < _SAME_PLACE:
+            if math.dist(place[:2], earlier.place[:2]) < SAME_BLOCKAGE:  # only one is waited for
                 since, until = earlier.since, earlier.until
         wait = Wait(place, detour, leaves_map, since, until)
         if not wait.is_running(now):
