@@ -33,6 +33,7 @@ def test_no_path_overlaps(shape):
         5651,  # a polygon that touches a corner may not pivot on it
         6380,  # a disc's clearance may not dip as it passes a corner
         6720,
+        704672,  # a needle may not swing through a thin keep-out line
     ],
 )
 def test_the_finest_cases_of_leaving_a_start(seed):

@@ -74,7 +74,7 @@ class CostField:
     def first_blocked(self, path: Floats, may_swing_in_zones: bool = True) -> int | None:
         """The index of the first pose that the robot cannot reach; None if the path is clear."""
         xs, ys = self.grid.to_grid(path[:, 0], path[:, 1])
-        swing = _SWING_IN_ZONES if may_swing_in_zones else _SWING
+        swing = self._swing_in_zones if may_swing_in_zones else _SWING
         blocked, escaped_at = self._check(self.terrain, xs, ys, path, swing)
         if escaped_at:
             xs_out, ys_out = xs[: escaped_at + 1], ys[: escaped_at + 1]
@@ -156,6 +156,12 @@ class CostField:
                 terrain, self.disc_radius, padding, self._rounding, limit, xs, ys
             )
         return _path_check.first_blocked_point(terrain, xs, ys), 0
+
+    @cached_property
+    def _swing_in_zones(self) -> float:
+        """Less for a body that is so thin that it could swing right through a narrow zone."""
+        width = (self.robot.width - 2 * self.robot.padding) / self.grid.resolution
+        return min(max(width / 4, _SWING), _SWING_IN_ZONES)
 
     @cached_property
     def _rounding(self) -> float:
