@@ -156,20 +156,6 @@ cdef inline double cost_along(const Terrain* terrain, Point a, Point b) noexcept
     return INFINITY
 
 
-cdef inline bint box_is_free(const Terrain* terrain, Point a, Point b) noexcept nogil:
-    """Whether all costs nothing within half a cell of the box about a and b, both on the map."""
-    # Half a cell less, and one more for the border.
-    cdef Py_ssize_t left = <Py_ssize_t>(min(a.x, b.x) + 0.5)
-    cdef Py_ssize_t right = <Py_ssize_t>(max(a.x, b.x) + 1.5), row, column
-    cdef uint8_t any_cost = 0
-    for row in range(<Py_ssize_t>(min(a.y, b.y) + 0.5), <Py_ssize_t>(max(a.y, b.y) + 1.5) + 1):
-        for column in range(left, right + 1):
-            any_cost |= terrain.cells[row * terrain.stride + column]
-        if any_cost:
-            return False
-    return True
-
-
 cdef inline bint has_line_of_sight(const Terrain* terrain, Point a, Point b) noexcept nogil:
     return cost_along(terrain, a, b) < INFINITY
 

@@ -19,8 +19,9 @@ from libc.string cimport memset
 from astar_planner.costmap.collision cimport (
     Footprint, disc_is_clear, footprint_of, motion_is_clear,
 )
+from astar_planner.costmap.free_floor cimport PIECE, is_on_free_floor
 from astar_planner.costmap.terrain cimport (
-    LETHAL, MAX_OPEN, Point, Terrain, box_is_free, distance, index_of, on_map, point, terrain_of,
+    LETHAL, MAX_OPEN, Point, Terrain, distance, index_of, on_map, point, terrain_of,
 )
 from astar_planner.search.bounded_memory cimport BinaryHeap, heap_pop, heap_push
 
@@ -347,7 +348,7 @@ cdef class SpaceTimeSearch:
         """Into how many straight pieces a step is cut. The first, which get driven, are finest."""
         cdef double cells = max(a.speed, b.speed) / self.cell
         cdef double radians = max(fabs(a.turn_rate), fabs(b.turn_rate))
-        cdef double per_second = max(cells / 5, radians / 0.3, 10.0 if layer < 2 else 1.0)
+        cdef double per_second = max(cells / (PIECE - 1), radians / 0.3, 10.0 if layer < 2 else 1.0)
         return <int>ceil(DURATIONS[layer] * per_second - 1e-9)
 
     cdef bint trace(self, const MotionState* start, MotionState* end, int layer) noexcept nogil:
@@ -361,7 +362,7 @@ cdef class SpaceTimeSearch:
             b = point(following.x / self.cell, following.y / self.cell)
             if not (on_map(&self.terrain, a) and on_map(&self.terrain, b)):
                 return False
-            if not box_is_free(&self.terrain, a, b) and not (
+            if not is_on_free_floor(&self.terrain, a, point(b.x - a.x, b.y - a.y)) and not (
                 motion_is_clear(&self.terrain, &self.body, a, at.yaw, b, following.yaw, self.margin)
                 if self.body.count
                 else disc_is_clear(&self.terrain, a, b, self.margin)
