@@ -45,6 +45,8 @@ def test_the_example_file_is_valid():
         ({"a.robot_raduis": 1}, "must be spelt a.robot_radius"),
         ({"path_output": "nav2"}, "path_output must be 'plan' or 'follow_path'"),
         ({"route_graph": "missing.geojson"}, "route_graph: "),
+        ({"one_way_zones": "missing.geojson"}, "one_way_zones: "),
+        ({"keep_to": "centre"}, "keep_to must be"),
     ],
 )
 def test_a_bad_value_is_refused_by_name(given, words):

@@ -15,7 +15,7 @@ from astar_planner.site_files import Site, load_site
 
 _NAMESPACE = re.compile(r"/?[A-Za-z]\w*(/[A-Za-z]\w*)*", re.ASCII)
 NAV2_DEVIATION = 0.3  # metres; Nav2's controllers stop within 0.25 of a path's end
-_LANE_SETTINGS = ("route_graph", "route_graph_origin", "closed_edges")
+_SITE_SETTINGS = ("route_graph", "route_graph_origin", "closed_edges", "one_way_zones")
 
 
 def _rule(name: str, **changes: object) -> dict[str, Any]:
@@ -42,6 +42,9 @@ class FleetNodeSettings(FleetSettings):
         **_rule("route_graph_origin", help="Pose of the graph's frame, as '[x, y, yaw]'"),
     )
     closed_edges: str = setting("", **_rule("closed_edges"))
+    one_way_zones: str = setting("", **_rule("one_way_zones"))
+    keep_to: str = setting(Settings.keep_to, **_rule("keep_to"))
+    max_corridor_width: float = setting(Settings.max_corridor_width, **_rule("max_corridor_width"))
 
 
 @dataclass(frozen=True)
@@ -74,9 +77,9 @@ class FleetSetup(NamedTuple):
     robots: dict[str, RobotEntry]
 
     def load_site(self) -> Site:
-        """Reads the lanes. Raises a ValueError that names the parameter at fault."""
+        """Reads the lanes and zones. Raises a ValueError that names the parameter at fault."""
         return load_site(
-            Settings(**{name: getattr(self.settings, name) for name in _LANE_SETTINGS})
+            Settings(**{name: getattr(self.settings, name) for name in _SITE_SETTINGS})
         )
 
 

@@ -9,6 +9,7 @@ from rclpy.node import Node
 
 from astar_planner.fleet import Fleet
 from astar_planner.params.fleet_settings import FleetSetup, read_fleet_node
+from astar_planner.planners.traffic.rules import TrafficRules
 from astar_planner.ros.common.diagnostics import Diagnostics
 from astar_planner.ros.common.parameters import Parameters
 from astar_planner.ros.common.polling import robot_seconds
@@ -38,7 +39,10 @@ class FleetNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
             name: RobotLink(self, entry, setup.settings) for name, entry in setup.robots.items()
         }
         self._goals = GoalInputs(self, diagnostics, self._links)
-        self._zones = ZoneInputs(self, next(iter(self._links.values())).frames, diagnostics)
+        sides = setup.settings.keep_to, setup.settings.max_corridor_width
+        self._traffic = TrafficRules(None, self._site.one_way_zones, *sides)
+        frames = next(iter(self._links.values())).frames
+        self._zones = ZoneInputs(self, frames, diagnostics, self._traffic)
         self._report = FleetReport(self, diagnostics, self._links)
         self._fleet: Fleet | None = None
         self._map: FramedMap | None = None
@@ -64,7 +68,9 @@ class FleetNode(Node):  # type: ignore[misc]  # rclpy is untyped where mypy runs
             self._fleet.set_map(new.grid, lanes)
         else:
             robots = {name: entry.robot for name, entry in self._setup.robots.items()}
-            self._fleet = Fleet(new.grid, robots, lanes, self._setup.settings)
+            self._fleet = Fleet(
+                new.grid, robots, lanes, self._setup.settings, traffic=self._traffic
+            )
         self._map, self._letter_height = new, viewport_of(new.grid).letter_height
 
     def _tick(self) -> None:

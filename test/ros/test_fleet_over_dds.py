@@ -4,6 +4,7 @@ They drive a fixed step for each pose that they publish, so a slow computer only
 """
 
 import itertools
+import json
 import math
 import time
 
@@ -146,6 +147,14 @@ def test_stopping_time_starts_again_when_a_simulations_clock_starts_or_goes_back
     fleet.status_with("Leading the fleet")
 
 
+def halve_the_speed(fleet):
+    publisher = fleet.node.create_publisher
+    halved = map_message(np.full((1, 1), 50), resolution=10.0)
+    publisher(OccupancyGrid, "speed_mask", TRANSIENT_LOCAL).publish(halved)
+    info = CostmapFilterInfo(type=1, filter_mask_topic="speed_mask", base=100.0, multiplier=-1.0)
+    publisher(CostmapFilterInfo, "speed_costmap_filter_info", TRANSIENT_LOCAL).publish(info)
+
+
 def test_nav2s_masks_close_and_slow_the_floor_and_one_that_cannot_be_placed_holds_it(start_planner):
     fleet = start_planner(kind=RunningFleet, robots="[ada]", release_distance=10)
     ada, limits, publisher = Base(fleet, "ada", 1, 2, 0), [], fleet.node.create_publisher
@@ -166,12 +175,32 @@ def test_nav2s_masks_close_and_slow_the_floor_and_one_that_cannot_be_placed_hold
     offsets = np.abs(poses_of(ada.released()[0])[:, :2] - (2.5, 2)) - 0.5
     assert np.hypot(*offsets.clip(min=0).T).min() > RADIUS
 
-    halved = map_message(np.full((1, 1), 50), resolution=10.0)
-    publisher(OccupancyGrid, "speed_mask", TRANSIENT_LOCAL).publish(halved)
-    info = CostmapFilterInfo(type=1, filter_mask_topic="speed_mask", base=100.0, multiplier=-1.0)
-    publisher(CostmapFilterInfo, "speed_costmap_filter_info", TRANSIENT_LOCAL).publish(info)
+    halve_the_speed(fleet)
     drive_until(fleet, [ada], lambda: limits and limits[-1].data)
     assert np.reshape(limits[-1].data, (-1, 3))[:, 2] == pytest.approx(SPEED / 2)
+
+
+def test_one_way_zones_hold_with_a_speed_mask_too(start_planner, tmp_path):
+    ring = [[1.5, 0], [3.5, 0], [3.5, 2.5], [1.5, 2.5], [1.5, 0]]
+    geometry = {"type": "Polygon", "coordinates": [ring]}
+    zone = {"type": "Feature", "properties": {"direction": "west"}, "geometry": geometry}
+    file = tmp_path / "zones.geojson"
+    file.write_text(json.dumps({"type": "FeatureCollection", "features": [zone]}))
+    fleet = start_planner(
+        kind=RunningFleet, robots="[ada]", release_distance=20, one_way_zones=file
+    )
+    ada, limits = Base(fleet, "ada", 0.7, 1, 0), []
+    fleet.node.create_subscription(
+        Float64MultiArray, "ada/plan_speed_limits", limits.append, TRANSIENT_LOCAL
+    )
+    fleet.give_map()
+    fleet.publisher(PoseStamped, "ada/goal_pose").publish(goal_message(4.3, 1))
+    drive_until(fleet, [ada], ada.released)
+    assert poses_of(ada.released()[-1])[:, 1].max() > 2.4
+
+    halve_the_speed(fleet)
+    drive_until(fleet, [ada], lambda: limits and limits[-1].data)
+    assert np.reshape(limits[-1].data, (-1, 3))[:, 1].max() > 2.4
 
 
 class Controller:

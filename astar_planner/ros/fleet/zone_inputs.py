@@ -1,5 +1,7 @@
 """The keep-out mask and the speed mask of a fleet, as Nav2's mask servers publish them."""
 
+import dataclasses
+
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
@@ -16,10 +18,15 @@ from astar_planner.ros.costmap.speed_mask import SpeedMaskSubscription
 
 
 class ZoneInputs:
-    """A mask in another frame than the map's is placed once, by `frames`."""
+    """A mask in another frame than the map's is placed once, by `frames`.
 
-    def __init__(self, node: Node, frames: Frames, diagnostics: Diagnostics) -> None:
-        self._frames, self._diagnostics = frames, diagnostics
+    The speed zones are added to `traffic`.
+    """
+
+    def __init__(
+        self, node: Node, frames: Frames, diagnostics: Diagnostics, traffic: TrafficRules
+    ) -> None:
+        self._frames, self._diagnostics, self._traffic = frames, diagnostics, traffic
         self._mask: FramedMap | None = None
         self._applied_mask: FramedMap | None = None
         self._applied_zones: SpeedZones | None = None
@@ -35,7 +42,7 @@ class ZoneInputs:
                 fleet.set_keep_out(self._placed(mask, frame))
                 self._applied_mask = mask
             if (zones := self._speed_mask.zones_in(frame)) is not self._applied_zones:
-                fleet.set_traffic(TrafficRules(zones))
+                fleet.set_traffic(dataclasses.replace(self._traffic, speed_zones=zones))
                 self._applied_zones = zones
         except ValueError as error:
             self._diagnostics.report(ERROR, f"No more path is released: {error}", part="zones")
