@@ -261,12 +261,13 @@ def test_someone_who_never_yields_is_passed_untouched_and_leaves_no_trace(robot,
     assert (np.abs((columns + 1j * rows) / 20 - there) < 0.5).all()  # but where they stopped
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_cart_that_is_speeding_up_does_not_drive_into_someone_from_behind_a_pillar(seed):
-    place = 6.46 + 7.19j
-    walker = Disc(place, 0.25, (3.61 + 1.71j, place), 1.3, yields=False, passes_by=True)
-    trip = Trip(Pose(4, 5, -0.044), Pose(9.5, 5), [walker, Disc(6.093 + 6.556j, 0.35)], seed=seed)
-    assert driver_on(hall(14, 10), "amr").drive(trip).problem == ""
+@needs_data
+def test_a_cart_that_is_speeding_up_does_not_drive_into_someone_who_steps_out_of_a_group(run):
+    office = DATA / "ros_maps/willow_garage/willow-2010-02-18-0.10.yaml"
+    world = "--walkers 2 --doors 1 --localisation-noise 0.02 --longest-trip 7"
+    trip = "--seed 2026 --first-trip 2074 --trips 1"
+    status, out, _ = run(f"drive '{office}' --robot amr {world} {trip}")
+    assert status == 0, out
 
 
 def test_it_brakes_sooner_for_someone_whose_velocity_is_not_yet_known():
