@@ -11,6 +11,9 @@ SAME_CROWD = {
     "pandas.csv": ",ped_id,frame,pos_y,pos_x,vx\n0,7,0,-2,1.5,1\n1,7,25,-2,2.5,1\n",
     "excel.CSV": "\ufeffOur hall, Monday;;;\r\nFrame;Person;X (m);Y (m)\r\n"
     "0;7;1,5;\N{MINUS SIGN}2\r\n25;7;2,5;-2\r\n;;;\r\n",
+    "gaps.tsv": "Frame No\tPerson ID\tnote\tx\ty\tz\n0\t7\t\t1.5\t-2\t0\n25\t7\ta b\t2.5\t-2\t0\n",
+    "scenes.csv": "scene,frame,id,x,y\neth,0,7,1.5,-2\neth,25,7,2.5,-2\n",
+    "commas.txt": "0 7 1,5 -2,0\n25 7 2,5 -2,0\n",
     "quoted.tsv": '"frame"\t"id"\t"x [m]"\t"y [m]"\r"0"\t"7"\t"1,5"\t"-2"\r25\t7\t2,5\t-2',
 }
 

@@ -173,6 +173,7 @@ def test_stops_are_read_as_ros2_topic_echo_prints_them(tmp_path):
         ("a.yaml", b"a: &n {x: 1, y: 2, yaw: 1}\nb: {<<: *n, x: 3, y: 2}\n", "<< is not read"),
         ("a.csv", b"x,y,qz,qw\n1,2,1,0\n", "'qz' is not read"),
         ("a.csv", b"name,x,y\n#1,1,2\n#old,3,4\n", "line 3 starts with #"),
+        ("a.yaml", b"poses:\n- position: {x: 1, y: 2}\n---\n" * 2, "holds 2 lists of stops"),
         ("a.yaml", b"a: [1, 2\n", "not valid YAML"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

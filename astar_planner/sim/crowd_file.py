@@ -2,8 +2,8 @@
 
 import array
 import re
-from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,13 @@ _COLUMNS = {
     "x": re.compile(r"(pos)?x"),
     "y": re.compile(r"(pos)?y"),
 }
-_ROW = re.compile(r'^[ \t"]*-?\d[\d.e+"]*[ \t,;].*', re.MULTILINE)  # it starts with a number
+_ROW = re.compile(r"[ \t]*-?\d[\d.e+]*[ \t,;]")  # it starts with a number
+
+
+class _Layout(NamedTuple):
+    delimiter: str | None  # None for any white space
+    columns: list[int]  # the cell that holds each of `_COLUMNS`
+    width: int  # cells
 
 
 def load_crowd(path: Path) -> Crowd:
@@ -49,18 +55,17 @@ def load_crowd(path: Path) -> Crowd:
 
 def _rows_in(text: str) -> Floats:
     """Lines above the first row are a title or a header."""
-    sample = _ROW.search(text)
-    mark = next((mark for mark in ";\t," if sample and mark in sample[0]), "\t")
-    delimiter = None if mark == "\t" else mark  # tabs and spaces are often mixed
-    numbers, columns, width = array.array("d"), [0, 1, 2, 3], len(_COLUMNS)
+    numbers, layout = array.array("d"), None
     for number, line in enumerate(text.replace('"', "").split("\n"), start=1):
         if not (row := line.partition("#")[0]).strip(" \t,;"):
             continue
         try:
-            if numbers or _ROW.match(row):
-                numbers.extend(_numbers_in(row.split(delimiter), columns, width))
-            elif header := _header_in(re.sub(r"\s*[(\[]m[)\]]", "", row).split(delimiter)):
-                columns, width = header
+            if not layout and _ROW.match(row):
+                layout = _layout_without_header(row)
+            if layout and (numbers or re.search(r"\d", row)):
+                numbers.extend(_numbers_in(row, layout))
+            else:
+                layout = layout or _layout_of_header(row)
         except ValueError as error:
             raise MapError(f"line {number}: {error}") from None
     if not numbers:
@@ -68,22 +73,31 @@ def _rows_in(text: str) -> Floats:
     return np.reshape(numbers, (-1, len(_COLUMNS)))
 
 
-def _header_in(cells: Sequence[str]) -> tuple[list[int], int] | None:
-    """Which cell holds each column, and how many cells there are; None for a title."""
-    keys = [column_key(cell) for cell in cells]
-    places = {
-        name: [place for place, key in enumerate(keys) if spelling.fullmatch(key)]
-        for name, spelling in _COLUMNS.items()
-    }
-    if not (places["x"] and places["y"]):
-        return None
-    for name, found in places.items():
-        if len(found) != 1:
-            raise ValueError(f"the header needs one column called {name}")
-    return [found[0] for found in places.values()], len(keys)
+def _layout_without_header(row: str) -> _Layout:
+    """Too few commas to part the cells are decimal commas. Tabs and spaces are often mixed."""
+    has_commas = "\t" not in row and row.count(",") >= len(_COLUMNS) - 1
+    return _Layout(";" if ";" in row else "," if has_commas else None, [0, 1, 2, 3], len(_COLUMNS))
 
 
-def _numbers_in(cells: list[str], columns: list[int], width: int) -> list[float]:
+def _layout_of_header(line: str) -> _Layout | None:
+    """None for a title."""
+    for delimiter in (";", "\t", ",", None):
+        keys = [column_key(cell) for cell in re.sub(r" *[(\[]m[)\]]", "", line).split(delimiter)]
+        places = {
+            name: [place for place, key in enumerate(keys) if spelling.fullmatch(key)]
+            for name, spelling in _COLUMNS.items()
+        }
+        if places["x"] and places["y"]:
+            for name, found in places.items():
+                if len(found) != 1:
+                    raise ValueError(f"the header needs one column called {name}")
+            return _Layout(delimiter, [found[0] for found in places.values()], len(keys))
+    return None
+
+
+def _numbers_in(row: str, layout: _Layout) -> list[float]:
+    delimiter, columns, width = layout
+    cells = row.split(delimiter)
     if len(cells) <= max(columns) or any(map(str.strip, cells[width:])):
         raise ValueError(
             f"it needs {width} cells, for frame, person, x and y, and has {len(cells)}"

@@ -102,6 +102,12 @@ def _is_read(key: str) -> bool:
 
 def _yaml_entries(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
     documents = load_yaml_documents(text, MAX_STOPS)  # `ros2 topic echo` gives one a message
+    lists = sum(
+        isinstance(each, dict) and any(column_key(key) in _SECTIONS for key in each)
+        for each in documents
+    )
+    if lists > 1:
+        raise ValueError(f"it holds {lists} lists of stops; keep one")
     entries = documents[0] if len(documents) == 1 else documents
     is_from_rviz = isinstance(entries, dict) and isinstance(entries.get("waypoints"), dict)
     if isinstance(entries, dict):
