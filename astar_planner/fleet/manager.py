@@ -16,7 +16,7 @@ from astar_planner.fleet.supervisor import Supervisor
 from astar_planner.geometry import Floats, Pose, as_pose, describe
 from astar_planner.graphs.route_graph import RouteGraph
 from astar_planner.maps.grid_map import GridMap
-from astar_planner.planners.lanes.lane_planner import check_frame, check_lanes
+from astar_planner.planners.lanes.lane_planner import LEAST_DEVIATION, check_frame, check_lanes
 from astar_planner.planners.traffic.rules import TrafficRules
 from astar_planner.planners.traffic.speed_limits import SpeedLimits
 from astar_planner.settings import checked
@@ -24,7 +24,6 @@ from astar_planner.settings import checked
 MAX_ROBOTS = 2000
 # Seconds after which a goal is tried again.
 _RETRY = {RobotState.NO_ROUTE: 2.0, RobotState.BOXED_IN: 6.0, RobotState.OFF_HEADING: 60.0}
-_LANE_DEVIATION = 0.15  # metres from a lane, within which a path has its speed limit
 _FURTHEST = 1e8  # metres from the origin
 
 
@@ -123,7 +122,7 @@ class Fleet:
     def speed_limits(self, name: str) -> SpeedLimits:
         """Those of the zones and the lanes. Its controller needs their `places` with each path."""
         floor, speed = self._floor, self._member(name).robot.speed
-        return SpeedLimits(speed, floor.traffic.speed_zones, floor.lanes, _LANE_DEVIATION)
+        return SpeedLimits(speed, floor.traffic.speed_zones, floor.lanes, LEAST_DEVIATION)
 
     def costmap(self, name: str) -> Costmap:
         """For the circle that it turns in, with `wall_margin`. Do not change it."""

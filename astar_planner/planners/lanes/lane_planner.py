@@ -20,7 +20,7 @@ from astar_planner.settings import Settings, checked
 
 _SLACK = 0.25  # metres longer than the shortest that a ramp may be, while the lanes serve
 _ENTRY_SPREAD = 1.5
-_LEAST_DEVIATION = 0.15  # metres, which a robot that follows a lane exactly may still be off it
+LEAST_DEVIATION = 0.15  # metres, which a robot that follows a lane exactly may still be off it
 
 
 class LanePlanner(PlannerWrapper):
@@ -67,7 +67,7 @@ class LanePlanner(PlannerWrapper):
     @property
     def lane_deviation(self) -> float:
         """Half of its corridor."""
-        return max(self._reach, _LEAST_DEVIATION)
+        return max(self._reach, LEAST_DEVIATION)
 
     def path_cost(self, poses: Floats) -> float:
         """In metres of a usual lane. Each metre outside the lanes' corridors counts as three."""
