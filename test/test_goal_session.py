@@ -458,7 +458,8 @@ def test_on_arrival_the_path_stays_until_the_robot_leaves_it(driving):
 
 
 @pytest.mark.parametrize(
-    ("speed", "since_arrival", "waits"), [(0.2, 0.1, True), (0.0, 0.1, False), (0.2, 60, False)]
+    ("speed", "since_arrival", "waits"),
+    [(0.2, 0.1, True), (0.0, 0.1, False), (-0.2, 0.1, False), (0.2, 60, False)],
 )
 def test_the_last_centimetres_wait_for_someone_but_a_finished_trip_stays_finished(
     node, speed, since_arrival, waits
@@ -466,7 +467,7 @@ def test_the_last_centimetres_wait_for_someone_but_a_finished_trip_stays_finishe
     tracks = []
     motion = SimpleNamespace(
         now=lambda: node.now,
-        tracks=lambda: tracks,
+        tracks_to_avoid=lambda: tracks,
         pose_age=lambda: 0.0,
         velocity=lambda _: Velocity(speed),
     )

@@ -278,6 +278,8 @@ def test_it_brakes_sooner_for_someone_whose_velocity_is_not_yet_known():
     assert must_brake(Pose(0, 0), Velocity(1.0), discs, [unknown], limits)
     assert must_brake(Pose(0, 0), Velocity(1.0), discs, [beside._replace(vy=-1.0)], limits)
     assert not must_brake(Pose(0, 0), Velocity(0.1), discs, [unknown], limits)
+    assert must_brake(Pose(0, 0, math.pi), Velocity(-1.0), discs, [unknown], limits)
+    assert not must_brake(Pose(0, 0), Velocity(), discs, [Track(0.6, 0, 0, 0)], limits)
 
 
 def test_a_robot_that_waits_steps_aside():

@@ -64,6 +64,19 @@ def test_so_does_one_that_has_taken_long_over_the_last_centimetres():
     assert navigator.step(Pose(6.85, 3, 1), 30) is State.LOST
 
 
+@pytest.mark.parametrize(("tolerance", "state"), [(0.2, State.FOLLOWING), (0, State.ARRIVED)])
+def test_one_that_is_stopped_on_the_edge_of_the_tolerance_comes_nearer_if_it_can(tolerance, state):
+    navigator, costmap = on_its_way()
+    navigator.set_goal(GOAL, tolerance)
+    edge = Pose(GOAL.x - 0.245, GOAL.y)
+    navigator.step(edge, 0.5)
+    assert navigator.step(edge, 1) is State.ARRIVED
+    see(costmap, 7.25, 3, 2)
+    assert navigator.step(edge, 2) is state
+    assert navigator.step(edge, 3) is State.ARRIVED
+    assert bool(navigator.plan) == bool(tolerance)
+
+
 def test_it_goes_to_look_at_a_goal_that_people_keep_crossing():
     navigator = Navigator(planner(), speed=1.0)
     navigator.set_goal(GOAL)
@@ -125,3 +138,32 @@ def test_it_waits_for_someone_who_crosses_its_last_centimetres():
     assert pilot.state is State.ARRIVED
     assert speeds[4] > 0.1
     assert speeds[-1] == 0
+
+
+CART = Robot(footprint=[(0.5, 0.3), (0.5, -0.3), (-0.5, -0.3), (-0.5, 0.3)])
+
+
+@pytest.mark.parametrize("jitter", [0, 0.15])
+@pytest.mark.parametrize(
+    ("robot", "start", "goal", "place"),
+    [
+        (Robot(0.25), Pose(4, 3), Pose(1, 3, np.pi), (5, 3)),
+        (Robot(0.25), Pose(4, 3), Pose(1, 3, np.pi), (4.6, 3)),
+        (Robot(0.25), Pose(4, 3), Pose(7, 3), (3.4, 3)),
+        (CART, Pose(1, 3), Pose(4, 3), (4, 4)),
+    ],
+    ids=["ahead", "just ahead", "just behind", "beside the goal"],
+)
+def test_someone_whom_a_detector_reports_standing_by_does_not_hold_it(
+    robot, start, goal, place, jitter
+):
+    pilot, pose = Autopilot(GridMap(floor(10, 6)), robot, desired_linear_vel=1.0), start
+    pilot.set_goal(goal)
+    scan = np.linspace(-3, 3, 90), np.full(90, np.inf)
+    for tick in range(300 if jitter else 150):
+        pilot.add_track(tick / 10, "someone", Track(*place, 0, jitter * (-1) ** tick))
+        pose = pose.after(pilot.step(tick / 10, pose, *scan), 0.1)
+        assert robot.gaps_to(np.array([complex(*pose.inverse().compose(Pose(*place))[:2])])) > 0.3
+        if pilot.has_arrived:
+            break
+    assert pilot.has_arrived

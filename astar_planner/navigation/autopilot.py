@@ -233,9 +233,12 @@ class Autopilot:
             navigator.step(pose, now)
         was_timed, self.timed_path = self.timed_path, None
         if self._settings.avoid_moving_obstacles and not self.has_arrived:
-            may_swerve = navigator.state is not State.ARRIVED
+            tracks, may_swerve = (
+                self._sensing.tracks_to_avoid(now),
+                navigator.state is not State.ARRIVED,
+            )
             self.timed_path = self._avoidance.step(
-                now, pose, velocity, navigator.remaining, self.tracks, may_swerve=may_swerve
+                now, pose, velocity, navigator.remaining, tracks, may_swerve=may_swerve
             )
         if self.timed_path:
             self.follower.set_path(self.timed_path.poses, now + self.timed_path.times)

@@ -25,6 +25,7 @@ _REJOIN_SECONDS = 2.0  # for which it steers back to the route, before the follo
 _LONGEST_DELAY, _VELOCITY_DELAY = 0.5, 0.1  # seconds; a velocity is older than its pose
 _ON_ROUTE, _ALONG_ROUTE = 0.1, 0.3  # metres and radians
 _LEAST_CAUTION = 0.1
+_LEAST_GAIN = 0.001  # metres from someone, that a wait must gain
 _LAST_WARNING = 1.0  # seconds more than it takes to stop, for which it always heeds a track
 
 
@@ -92,7 +93,7 @@ class Avoidance:
         only_waits = caution < _LEAST_CAUTION or not may_swerve
         caution = _LEAST_CAUTION if only_waits else caution
         moving = with_buffers(tracks, settings.personal_space, caution)
-        is_meeting = self._meetings(moving, pose, velocity, route, along)
+        is_meeting = self._meetings(moving, pose, velocity, route, along, only_waits)
         warning = abs(velocity.linear) / settings.max_linear_accel + _LAST_WARNING
         if must_brake(pose, velocity, discs, tracks, settings):
             self._conflict_at = now
@@ -127,8 +128,12 @@ class Avoidance:
         velocity: Velocity,
         route: Floats,
         along: Floats,
+        only_avoidable: bool,
     ) -> NDArray[np.bool_]:
-        """At which of `_TIMES` following the route as usual would take the robot near a track."""
+        """At which of `_TIMES` following the route as usual would take the robot near a track.
+
+        With `only_avoidable`, a track counts only if waiting would keep the robot further from it.
+        """
         settings, discs = self._settings, self._planner.discs
         bearing = _bearing(pose, route, along)
         turning = max(turn_between(pose.yaw, bearing) - 0.5, 0) / settings.max_angular_vel
@@ -143,7 +148,10 @@ class Avoidance:
         predicted = predicted_places(tracks, _TIMES)
         body = np.abs(discs[:, 0]).max() + discs[0, 1]
         buffers = tracks[:, 5:6] + tracks[:, 6:7] * _TIMES
-        is_near = np.abs(predicted - places) < body + tracks[:, 4:5] + buffers
+        distances = np.abs(predicted - places)
+        is_near = distances < body + tracks[:, 4:5] + buffers
+        if only_avoidable:
+            is_near &= distances < np.abs(predicted - places[0]) - _LEAST_GAIN
         return np.asarray(is_near.any(axis=0))
 
 

@@ -33,13 +33,16 @@ def must_brake(
 
     Someone whose velocity is not yet known, as they have only just appeared, may go any way.
     """
-    accel, rows = limits.max_linear_accel, track_array(tracks)
-    peak = max(min(velocity.linear + accel * _SCAN_PERIOD, limits.desired_linear_vel), 0.0)
+    accel, speed, rows = limits.max_linear_accel, abs(velocity.linear), track_array(tracks)
+    if speed <= _LEAST_APPROACH:  # it may be about to turn or back away
+        return False
+    top_speed = limits.desired_linear_vel if velocity.linear > 0 else limits.max_reverse_vel
+    peak = max(min(speed + accel * _SCAN_PERIOD, top_speed), speed)
     stopped_at = _SCAN_PERIOD + peak / accel
     times = np.arange(0, stopped_at + _STEP, _STEP)
-    speeds = np.interp(times, (0, _SCAN_PERIOD, stopped_at), (velocity.linear, peak, 0))
+    speeds = np.interp(times, (0, _SCAN_PERIOD, stopped_at), (speed, peak, 0))
     facings = np.exp(1j * (pose.yaw + velocity.angular * np.minimum(times, _TURNING_SECONDS)))
-    steps = speeds * facings * _STEP
+    steps = np.copysign(speeds, velocity.linear) * facings * _STEP
     places = complex(pose.x, pose.y) + steps.cumsum() - steps
     return _meets(places, facings, discs, rows, np.maximum(rows[:, 6:7] - _SETTLED_STD, 0))
 

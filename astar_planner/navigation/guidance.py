@@ -1,11 +1,12 @@
 """Leads the robot to one goal of a session: through its waypoints, and round what moves."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Generic
 
-from astar_planner.geometry import Pose
+from astar_planner.geometry import Pose, Velocity
 from astar_planner.navigation.avoidance import Avoidance
 from astar_planner.navigation.itinerary import Itinerary
 from astar_planner.navigation.map_extent import goal_within
@@ -63,14 +64,23 @@ class Guidance(Generic[SettingsT]):
         """What to publish in place of the route, while something moves near it."""
         navigator, settings = self.navigator, self._settings
         navigator.braking_distance = 0.0  # on the route itself, a follower brakes in time
-        if not settings.avoid_moving_obstacles or not ((tracks := motion.tracks()) or was_timed):
+        if not settings.avoid_moving_obstacles:
+            return None
+        if not (tracks := motion.tracks_to_avoid()) and not was_timed:
             return None
         now, delay, velocity = motion.now(), motion.pose_age(), motion.velocity(settings)
         has_arrived = navigator.state is State.ARRIVED
-        is_rolling = navigator.is_finishing(now) and abs(velocity.linear) > CREEP_SPEED
-        if has_arrived and not (is_rolling or was_timed):
+        if has_arrived and not (was_timed or self._is_rolling_to_the_end(start, velocity, now)):
             return None
         self._avoidance = self._avoidance or Avoidance(navigator.planner, settings)
         navigator.braking_distance = settings.braking_distance(velocity.linear)
         route = navigator.remaining
         return self._avoidance.step(now, start, velocity, route, tracks, delay, not has_arrived)
+
+    def _is_rolling_to_the_end(self, pose: Pose, velocity: Velocity, now: float) -> bool:
+        """If something else drives it by now, a new path would set the follower against that."""
+        if not self.navigator.is_finishing(now):
+            return False
+        end = pose.inverse().compose(Pose(*self.navigator.remaining[-1].tolist()))
+        is_near = math.hypot(end.x, end.y) <= self._settings.xy_goal_tolerance
+        return is_near and abs(velocity.linear) > CREEP_SPEED and velocity.linear * end.x > 0

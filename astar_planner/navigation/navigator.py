@@ -30,6 +30,7 @@ _WAITING_TOLERANCE = 0.5  # metres from the place where it would wait
 _SAME_GOAL = 1.0  # metres by which a goal may move, without a wait beginning anew
 _STUCK_SECONDS = 5.0
 _FINISHING_SECONDS = 10.0  # at rest after arrival, by which a follower has finished the route
+_WELL_WITHIN = 0.75  # of a goal tolerance
 _SAME_POSE = 0.03, 0.1  # metres and radians
 _MOST_PATIENCE = 16  # times `obstacle_persistence`
 _RETRY_TURN = 0.1  # radians that a robot without a route must turn to get another search
@@ -180,6 +181,8 @@ class Navigator:
                     self._blocked_at = min(self._blocked_at, now)
             if self.is_finishing(now) and self._was_stopped_short(pose, now):
                 self.state, self.shortfall = State.LOST, None
+            elif self.is_finishing(now) and not self.plan:
+                self._come_well_within_tolerance(pose, now, cancel)
 
             if self.state in (State.STARTING, State.LOST) and self._is_worth_retrying(pose, now):
                 self._find_route(pose, now, cancel)
@@ -265,6 +268,21 @@ class Navigator:
         route = self._policy.dropped
         is_near_by = math.dist(pose[:2], route[-1, :2]) <= self._settings.max_route_deviation
         return is_near_by and not self._is_at_end_of(route, pose)
+
+    def _come_well_within_tolerance(self, pose: Pose, now: float, cancel: Cancel | None) -> None:
+        """Plans again on the edge of a tolerance, as the robot may really be outside it."""
+        end, settings = Pose(*self._policy.dropped[-1].tolist()), self._settings
+        is_on_edge = not is_near(
+            pose,
+            end._replace(yaw=end.yaw if self._is_stop else pose.yaw),
+            _WELL_WITHIN * settings.xy_goal_tolerance,
+            _WELL_WITHIN * settings.yaw_goal_tolerance,
+        )
+        if is_on_edge and self._is_at_end_of(self._policy.dropped, pose):
+            if isinstance(found := self._search(pose, now, self._timeout, cancel), Plan):
+                self._adopt(found, now)
+            else:
+                self._finishing = pose, -math.inf
 
     def _is_worth_retrying(self, pose: Pose, now: float) -> bool:
         if not self._searched:

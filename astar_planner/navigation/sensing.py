@@ -34,6 +34,7 @@ class Sensing:
         self.tracker = Tracker()
         self._given: dict[str, tuple[Track, float]] = {}
         self._looked_far_at: dict[str, float] = {}
+        self._marked_at = -math.inf  # the given tracks that stand still
 
     def add_track(self, name: str, track: Track, now: float) -> None:
         """Takes one from another tracker. It holds for a second, or until the next of that name."""
@@ -44,6 +45,12 @@ class Sensing:
     def tracks(self, now: float) -> list[Track]:
         """All that moves, as of `now`."""
         return self.tracker.tracks(now) + self._given_tracks(now)
+
+    def tracks_to_avoid(self, now: float) -> list[Track]:
+        """Without the given ones that stand still, once the route goes round them as obstacles."""
+        if abs(now - self._marked_at) >= _OUTSIDE_TRACK_SECONDS:
+            return self.tracks(now)
+        return [*self.tracker.tracks(now), *filter(_is_moving, self._given_tracks(now))]
 
     def sort(
         self,
@@ -96,8 +103,9 @@ class Sensing:
     ) -> Floats:
         """Without the points of what passes by, and with the given tracks that stand still."""
         passing = self.tracker.tracks(now, only_passing=True)
+        self._marked_at = now
         for track in self._given_tracks(now):
-            if math.hypot(track.vx, track.vy) > STOP_SPEED:
+            if _is_moving(track):
                 passing.append(track)
             else:
                 outline = track[:2] + track.radius * _OUTLINE
@@ -111,6 +119,10 @@ class Sensing:
             for track, then in self._given.values()
             if abs(now - then) < _OUTSIDE_TRACK_SECONDS
         ]
+
+
+def _is_moving(track: Track) -> bool:
+    return math.hypot(track.vx, track.vy) > STOP_SPEED
 
 
 def _marking_range(sensor: SensorSettings, speed: float, robot: Robot) -> float:

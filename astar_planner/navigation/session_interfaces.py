@@ -122,8 +122,8 @@ class MotionProvider(Protocol[_SettingsT_contra]):
     def now(self) -> float:
         """The robot's time, in seconds."""
 
-    def tracks(self) -> list[Track]:
-        """As of now."""
+    def tracks_to_avoid(self) -> list[Track]:
+        """As of now, without those that are obstacles on the costmap instead."""
 
     def pose_age(self) -> float:
         """Of the robot's pose that was last looked up, in seconds."""

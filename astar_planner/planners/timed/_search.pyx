@@ -11,7 +11,7 @@ Positions are in metres along the map's own axes, from its origin. Costs are in 
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, ceil, cos, exp, fabs, lround, sin, sqrt
+from libc.math cimport INFINITY, M_2_PI, atan2, ceil, copysign, cos, exp, fabs, lround, sin, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -247,6 +247,8 @@ cdef class SpaceTimeSearch:
         """The turn rate that heads for a point a little way along the route."""
         cdef Point target = self.seen_from(node, min(node.progress + 4, self.route.shape[0] - 1))
         cdef double aside = target.y / max(distance(point(0, 0), target), 0.1)
+        if target.x < -0.1:  # or it would not turn at all for a point straight behind
+            aside = copysign(1, target.y)
         cdef double rate = 2.5 * aside - 0.4 * node.state.turn_rate
         return min(max(rate, -self.limits.turn_rate), self.limits.turn_rate)
 
@@ -271,6 +273,8 @@ cdef class SpaceTimeSearch:
         cdef Point target = self.seen_from(node, i)
         cdef double away = distance(point(0, 0), target), left = away + self.route[i, 2]
         cdef double top = self.limits.speed, facing = target.x / max(away, 1e-9)
+        if facing < 0:  # the cosine is flat straight behind, where a turn must gain something too
+            facing = -M_2_PI * atan2(-target.x, fabs(target.y))
         cdef double lacking = min(top, sqrt(self.limits.acceleration * left)) - node.state.speed
         node.to_go = (
             (left + 0.2 * sqrt(here)) / top

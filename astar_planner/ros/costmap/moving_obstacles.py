@@ -46,6 +46,10 @@ class MovingObstacles:
         """As of now."""
         return self.sensing.tracks(self.now())
 
+    def tracks_to_avoid(self) -> list[Track]:
+        """Those of them that are not obstacles on the costmap instead."""
+        return self.sensing.tracks_to_avoid(self.now())
+
     def receive(self, message: Odometry) -> None:
         """Queues a track of another node's, or raises ValueError."""
         if not message.child_frame_id:
