@@ -86,6 +86,13 @@ def test_a_track_goes_on_behind_a_pillar_and_ends_if_nobody_comes_out():
     assert not watcher.watch(2, lambda _: [pillar])[-1]
 
 
+def test_a_track_goes_on_for_longer_while_a_wall_hides_its_place():
+    wall, watcher = [Disc(complex(4.5, y), 0.05) for y in np.arange(4.3, 5.7, 0.05)], Watcher()
+    history = watcher.watch(4.8, lambda now: [*wall, Disc(6 + 2j + 1.2j * now, 0.25)])
+    for tick, tracks in enumerate(history[5:], start=6):
+        assert min(abs(complex(*each[:2]) - (6 + 2j + 0.12j * tick)) for each in tracks) < 0.6
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_nothing_that_stands_still_is_taken_to_move_as_the_robot_passes(seed):
     random, data = np.random.default_rng(seed), hall().data.copy()

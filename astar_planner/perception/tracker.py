@@ -35,6 +35,7 @@ _MEMORY = 0.6  # of scans, so that a slow walker shows too
 _LEAST_STAY = 0.35  # in which even a slow walker leaves their outline
 _STOP_SECONDS, _LOITER_SECONDS = 0.8, 3.0
 _COAST_SECONDS, _FORGET_SECONDS = 1.5, 0.45  # out of view, for what moves and for what does not
+_HIDDEN_SECONDS = 3.0  # for what moves, while no scan shows the place where it should be
 
 
 class _Object:
@@ -77,6 +78,12 @@ class _Object:
         elif distance < self.furthest - _STRAY:
             self.is_pacing = True
 
+    def is_missing_from(self, scan: LidarScan) -> bool:
+        if scan.now - self.seen_at <= _COAST_SECONDS:
+            return False
+        place = self.filter.position
+        return bool(scan.sees_through(np.array([(place.real, place.imag)]), _FREE_MARGIN)[0])
+
     def as_track(self) -> Track:
         state = self.filter
         # Just after it sets off, its filter lags, and is too sure of the velocity.
@@ -105,10 +112,12 @@ class Tracker:
 
         With `only_passing`, it leaves out what goes to and fro, and what is out of view.
         """
+        if abs(now - self._now) > _COAST_SECONDS:  # the scans have stopped
+            return []
         return [
             each.as_track().after(now - self._now)
             for each in self._objects
-            if each.is_moving and abs(now - each.seen_at) <= _COAST_SECONDS
+            if each.is_moving
             if not only_passing or (each.seen_by and not each.is_pacing)
         ]
 
@@ -132,6 +141,7 @@ class Tracker:
         Returns the trails, (N, 2), of the objects that have proved to be moving.
         """
         self._advance(scan.now)
+        self._objects = [each for each in self._objects if not each.is_missing_from(scan)]
         for known in self._objects:
             known.seen_by.discard(source)
         history = self._history[source]
@@ -172,7 +182,7 @@ class Tracker:
         self._objects = [
             each
             for each in self._objects
-            if now - each.seen_at <= (_COAST_SECONDS if each.is_moving else _FORGET_SECONDS)
+            if now - each.seen_at <= (_HIDDEN_SECONDS if each.is_moving else _FORGET_SECONDS)
         ]
         if now > self._now:  # another lidar's scan may be a little newer
             for each in self._objects:
