@@ -126,11 +126,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="the folder that holds data/")
     parser.add_argument("--trips", type=int, default=10_000)
+    parser.add_argument("--first", type=int, default=1, help="go on from the batch with this trip")
     parser.add_argument("--seed", type=int, default=2025)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--csv", type=Path, default="build/trips.csv", help="gets a row a trip")
     options = parser.parse_args()
-    tasks, records = batches(options.shared, options.trips, options.seed), []
+    tasks = batches(options.shared, options.trips, options.seed)[(options.first - 1) // BATCH :]
+    records = []
     options.csv.parent.mkdir(parents=True, exist_ok=True)
     with (
         options.csv.open("w", buffering=1, encoding="utf-8", newline="") as file,
