@@ -192,3 +192,10 @@ def test_floor_that_a_scan_sees_through_holds_nothing(seed):
     free = points[scan.sees_through(points, 0.08, 0.2)] @ (1, 1j)
     assert len(free) > 50
     assert all((np.abs(free - disc.centre) > disc.radius).all() for disc in scene.discs)
+
+
+def test_a_scan_with_no_beams_does_no_harm():
+    watcher = Watcher()
+    watcher.pilot.step(0.0, Pose(3, 5), [], [], range_max=8.0)
+    assert not any(watcher.watch(1, lambda _: [Disc(5 + 5j, 0.25)]))
+    assert watcher.marks > 5

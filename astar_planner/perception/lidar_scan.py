@@ -80,6 +80,8 @@ class LidarScan:
 
     def ends_at(self, points: Floats, margin: float) -> NDArray[np.bool_]:
         """Whether its beams towards each point, (N, 2), end within `margin` metres of it."""
+        if not len(self.ranges):
+            return np.zeros(len(points), bool)
         offsets = points[:, 0] + 1j * points[:, 1] - self.origin
         ranges = np.interp(np.angle(offsets), *self._by_bearing)
         return np.asarray(np.abs(ranges - np.abs(offsets)) < margin)
