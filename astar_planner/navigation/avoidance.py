@@ -89,15 +89,15 @@ class Avoidance:
         caution = self._patience.caution(pose, Pose(*route[-1].tolist()), float(along[-1]))
         if not (tracks or is_rejoining):
             return None
+        if must_brake(pose, velocity, discs, tracks, settings):
+            self._conflict_at = now
+            return _standing_still(pose)
         # After so long a wait, the way on may need a move that the search lacks, such as backing.
         only_waits = caution < _LEAST_CAUTION or not may_swerve
         caution = _LEAST_CAUTION if only_waits else caution
         moving = with_buffers(tracks, settings.personal_space, caution)
         is_meeting = self._meetings(moving, pose, velocity, route, along, only_waits)
         warning = abs(velocity.linear) / settings.max_linear_accel + _LAST_WARNING
-        if must_brake(pose, velocity, discs, tracks, settings):
-            self._conflict_at = now
-            return _standing_still(pose)
         if only_waits:
             return _standing_still(pose) if is_meeting[warning >= _TIMES].any() else None
         if is_meeting.any():

@@ -251,10 +251,12 @@ class Navigator:
         return bool(distances.max() <= reach)
 
     def _is_at_end_of(self, route: Floats, pose: Pose) -> bool:
+        return self._settings.is_within_goal_tolerance(pose, self._end_of(route, pose))
+
+    def _end_of(self, route: Floats, pose: Pose) -> Pose:
+        """Where it does not stop, the heading of the robot's `pose` will do."""
         end = Pose(*route[-1].tolist())
-        return self._settings.is_within_goal_tolerance(
-            pose, end if self._is_stop else end._replace(yaw=pose.yaw)
-        )
+        return end if self._is_stop else end._replace(yaw=pose.yaw)
 
     def _was_stopped_short(self, pose: Pose, now: float) -> bool:
         """Whether the last of the route was blocked while the robot was outside the tolerances.
@@ -271,14 +273,12 @@ class Navigator:
 
     def _come_well_within_tolerance(self, pose: Pose, now: float, cancel: Cancel | None) -> None:
         """Plans again on the edge of a tolerance, as the robot may really be outside it."""
-        end, settings = Pose(*self._policy.dropped[-1].tolist()), self._settings
-        is_on_edge = not is_near(
-            pose,
-            end._replace(yaw=end.yaw if self._is_stop else pose.yaw),
+        end, settings = self._end_of(self._policy.dropped, pose), self._settings
+        inner = (
             _WELL_WITHIN * settings.xy_goal_tolerance,
             _WELL_WITHIN * settings.yaw_goal_tolerance,
         )
-        if is_on_edge and self._is_at_end_of(self._policy.dropped, pose):
+        if settings.is_within_goal_tolerance(pose, end) and not is_near(pose, end, *inner):
             if isinstance(found := self._search(pose, now, self._timeout, cancel), Plan):
                 self._adopt(found, now)
             else:

@@ -156,8 +156,7 @@ class Tracker:
         offsets = scan.ends - (scan.origin.real, scan.origin.imag)
         circles, labels = _scans.find_objects(offsets, scan.ranges, is_candidate.view(np.uint8))
         circles[:, :2] += scan.origin.real, scan.origin.imag
-        entered, left = _evidence(scan, beams, labels[beams], len(circles), history)
-        stayed = _have_stayed(scan, beams, labels[beams], len(circles), history)
+        entered, stayed, left = _evidence(scan, beams, labels[beams], len(circles), history)
         matches, numbers, trails = self._matches(circles), [], [np.empty((0, 2))]
         for index, circle in enumerate(circles.tolist()):
             if each := matches.get(index):
@@ -215,33 +214,25 @@ def _evidence(
     labels: NDArray[np.int32],
     count: int,
     history: deque[_PastScan],
-) -> tuple[list[bool], set[int]]:
-    """Whether each of the scan's objects is on floor that was free, and those that have left."""
+) -> tuple[list[bool], list[bool], set[int]]:
+    """What the older scans tell of this one's objects.
+
+    Returns whether each is on floor that was free, whether each is just where it was, and the
+    numbers of those that have left.
+    """
     if not history:
-        return [False] * count, set()
+        return [False] * count, [False] * count, set()
     points, oldest, latest = scan.ends[beams], history[0], history[-1]
     was_free = oldest.scan.sees_through(points, _FREE_MARGIN)
     was_free |= latest.scan.sees_through(points, _FREE_MARGIN)
     entered = np.bincount(labels, was_free, count) >= _LEAST_EVIDENCE
+    stayed, needed = np.zeros(count, bool), _STAYING_SHARE * np.bincount(labels, minlength=count)
+    for past in itertools.islice(history, 2):  # as one of the two may be misplaced
+        if scan.now - past.scan.now >= _LEAST_STAY:
+            stayed |= np.bincount(labels, past.scan.ends_at(points, _SAME_SURFACE), count) >= needed
     left: set[int] = set()
     for past in (oldest, latest):
         gone = past.numbers[scan.sees_through(past.scan.ends[past.beams], _FREE_MARGIN)]
         numbers, counts = np.unique(gone, return_counts=True)
         left.update(numbers[counts >= _LEAST_EVIDENCE].tolist())
-    return entered.tolist(), left
-
-
-def _have_stayed(
-    scan: LidarScan,
-    beams: NDArray[np.intp],
-    labels: NDArray[np.int32],
-    count: int,
-    history: deque[_PastScan],
-) -> list[bool]:
-    """Whether an older scan shows each object just where it is. One of two may be misplaced."""
-    points, needed = scan.ends[beams], _STAYING_SHARE * np.bincount(labels, minlength=count)
-    stayed = np.zeros(count, bool)
-    for past in itertools.islice(history, 2):
-        if scan.now - past.scan.now >= _LEAST_STAY:
-            stayed |= np.bincount(labels, past.scan.ends_at(points, _SAME_SURFACE), count) >= needed
-    return list(stayed.tolist())
+    return entered.tolist(), stayed.tolist(), left
