@@ -26,6 +26,8 @@ SHARE = f"share/{NAME}"
 IS_CHECKED = bool(os.environ.get("ASTAR_PLANNER_BOUNDS_CHECKS"))  # as `make sanitize` builds it
 # The short checks lower this, since compiling takes them longer than testing.
 OPTIMISATION = os.environ.get("ASTAR_PLANNER_OPTIMISATION", "-O3 -g0").split()
+# Cython writes helpers that go unused, and colcon would report each one to the user.
+QUIET = ["-Wno-unused-function"]
 NODES = ("planner_node", "planner_server", "follower_node", "simulator_node", "fleet_node")
 DIRECTIVES = {
     "language_level": 3,
@@ -118,7 +120,7 @@ kernels = [
         source.removesuffix(".pyx").replace("/", "."),
         [source],
         # Fused multiply-adds round differently, so Arm and x86-64 would give different paths.
-        extra_compile_args=["-ffp-contract=off", "-fno-math-errno", *OPTIMISATION],
+        extra_compile_args=["-ffp-contract=off", "-fno-math-errno", *QUIET, *OPTIMISATION],
     )
     for source in sorted(glob(f"{NAME}/**/*.pyx", recursive=True))
 ]
