@@ -105,6 +105,13 @@ class Robot:
             return f"Robot(radius={self._inner}, padding={self._padding})"
         return f"Robot(footprint={self._footprint.tolist()}, padding={self._padding})"
 
+    def __str__(self) -> str:
+        if self._footprint is None:
+            shape = f"a circle of radius {self._inner:g} m"
+        else:
+            shape = f"the footprint {self._footprint.round(4).tolist()}"
+        return f"{shape}, with {self._padding:.3g} m of padding"
+
 
 def _checked_footprint(footprint: ArrayLike) -> Floats:
     try:

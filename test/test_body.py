@@ -138,3 +138,14 @@ def test_auto_padding_keeps_open_what_a_cell_of_padding_between_centres_does(see
     was_open = (between_centres > radius + 1) & away_from_the_edge
     assert (costmap.terrain[1:-1, 1:-1][was_open] < 253).all()
     assert costmap.robot.padding > 0.25 * cell
+
+
+def test_a_robot_is_described_without_rounding_noise():
+    padding = 0.29 * float(np.float32(0.05))  # as a map's message gives its resolution
+    assert str(Robot(0.175, padding=padding)) == (
+        "a circle of radius 0.175 m, with 0.0145 m of padding"
+    )
+    triangle = Robot(footprint=[(0.1 + 0.2, 0), (-0.2, 0.2), (-0.2, -0.2)])
+    assert str(triangle) == (
+        "the footprint [[0.3, 0.0], [-0.2, 0.2], [-0.2, -0.2]], with 0 m of padding"
+    )

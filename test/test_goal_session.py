@@ -154,7 +154,7 @@ def test_it_waits_for_a_map_then_for_a_goal_then_plans(node):
     assert (node.paths, node.searches, node.explored) == ([(5, 1)], 1, 1)
     waiting, idle, planned = node.statuses
     assert waiting == (StatusLevel.WARN, "Waiting for a map on the topic 'map'", {})
-    assert idle[1].startswith("Waiting for a goal, to plan with slow as")
+    assert idle[1].startswith("Waiting for a goal, to plan with slow for a circle of radius")
     assert planned[:2] == (StatusLevel.OK, "Planned 4.00 m to (5, 1)")
     assert planned[2]["length"] == pytest.approx(4)
 

@@ -204,7 +204,7 @@ class GoalSession(Generic[SettingsT]):
         self._withdraw()
         self.state, self._last_navigator = SessionState.IDLE, None
         name = self._planners.name_for(costmap, self._request.inputs.settings)
-        text = f"Waiting for a goal, to plan with {name} as {costmap.robot}"
+        text = f"Waiting for a goal, to plan with {name} for {costmap.robot}"
         self._status.report(StatusLevel.OK, text)
 
     def _navigate(self, costmap: Costmap, goal: Goal) -> bool:
