@@ -58,6 +58,16 @@ class FakeNode:
         status = StatusReporter(lambda *status: self.statuses.append(status), repr)
         self.session = GoalSession(SETTINGS, self, self, self, self, status, lambda: self.now)
 
+    def sense_motion(self, tracks, speed):
+        motion = SimpleNamespace(
+            now=lambda: self.now,
+            tracks_to_avoid=lambda: tracks,
+            pose_age=lambda: 0.0,
+            velocity=lambda _: Velocity(speed),
+        )
+        status = StatusReporter(lambda *status: self.statuses.append(status), repr)
+        self.session = GoalSession(SETTINGS, self, self, self, self, status, motion.now, motion)
+
     def refresh(self, settings):
         while self.updates:
             self.updates.pop(0)()
@@ -464,15 +474,7 @@ def test_on_arrival_the_path_stays_until_the_robot_leaves_it(driving):
 def test_the_last_centimetres_wait_for_someone_but_a_finished_trip_stays_finished(
     node, speed, since_arrival, waits
 ):
-    tracks = []
-    motion = SimpleNamespace(
-        now=lambda: node.now,
-        tracks_to_avoid=lambda: tracks,
-        pose_age=lambda: 0.0,
-        velocity=lambda _: Velocity(speed),
-    )
-    status = StatusReporter(lambda *_: None, repr)
-    node.session = GoalSession(SETTINGS, node, node, node, node, status, motion.now, motion)
+    node.sense_motion(tracks := [], speed)
     node.send(1.2, 1)
     node.step()
     assert node.step() is SessionState.ARRIVED
@@ -482,6 +484,18 @@ def test_the_last_centimetres_wait_for_someone_but_a_finished_trip_stays_finishe
     tracks.clear()
     node.step(0.1)
     assert (node.step(), node.paths[-1]) == (SessionState.ARRIVED, (1.2, 1))
+
+
+def test_a_robot_that_seems_to_overlap_an_obstacle_waits_for_someone_and_then_leaves(node):
+    node.sense_motion(tracks := [Track(2.2, 1, -1.3, 0)], speed=0.0)
+    node.costmap.update(9, 9, [[100], [100]])
+    node.robot = Pose(1.08, 1)
+    node.send(5, 1)
+    assert not node.session.step()  # or the node would step again at once, without end
+    assert (node.session.state, node.paths) == (SessionState.FOLLOWING, [(1.08, 1)])
+    tracks.clear()
+    node.step(0.2)
+    assert node.paths[-1] == (5, 1)
 
 
 def test_an_unexpected_exception_empties_the_path_until_the_next_step_succeeds(driving):

@@ -362,7 +362,8 @@ class GoalSession(Generic[SettingsT]):
         latest = planner.costmap if is_brief else self._costmaps.refresh(self._inputs.settings)
         if not latest or frame != self._costmaps.frame or self._is_preempted():
             return False
-        if not (is_brief or latest.is_path_valid(poses)):
+        is_wait = times is not None and (poses == poses[0]).all()  # safe even on an obstacle's edge
+        if not (is_brief or is_wait or latest.is_path_valid(poses)):
             self._withdraw_if_blocked(latest)
             return False
         self._path.replace(plan, poses, times, planner, frame)
