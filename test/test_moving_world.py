@@ -261,6 +261,15 @@ def test_someone_who_never_yields_is_passed_untouched_and_leaves_no_trace(robot,
     assert (np.abs((columns + 1j * rows) / 20 - there) < 0.5).all()  # but where they stopped
 
 
+@pytest.mark.parametrize("speed", [0.6, 1.3])
+@pytest.mark.parametrize("aside", [-0.1, 0.0, 0.2])
+def test_a_slow_robot_steps_aside_in_time_for_someone_who_comes_head_on(speed, aside):
+    there = complex(-9, 4 + aside)
+    walker = Disc(complex(3.5 + 7 * speed, 4 + aside), 0.25, (there, there), speed, yields=False)
+    result = driver_on(hall(), "turtlebot4").drive(Trip(Pose(1.5, 4), Pose(7, 4), [walker]))
+    assert (result.problem, result.touches) == ("", 0)
+
+
 @needs_data
 def test_a_cart_that_is_speeding_up_does_not_drive_into_someone_who_steps_out_of_a_group(run):
     office = DATA / "ros_maps/willow_garage/willow-2010-02-18-0.10.yaml"
@@ -389,7 +398,8 @@ def test_the_follower_keeps_to_the_times():
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_a_timed_path_is_valid_drivable_and_ends_at_the_goal(seed):
+@pytest.mark.parametrize(("top_speed", "horizon"), [(1.0, 3.2), (0.3, 4.8), (0.1, 6.4)])
+def test_a_timed_path_is_valid_drivable_and_ends_at_the_goal(seed, top_speed, horizon):
     random, data = np.random.default_rng(seed), hall().data.copy()
     data[random.integers(0, 160, 12), random.integers(50, 220, 12)] = 100
     origin = Pose(*random.uniform(-3, 3, 3))
@@ -398,23 +408,24 @@ def test_a_timed_path_is_valid_drivable_and_ends_at_the_goal(seed):
         if seed % 2
         else Robot(footprint=[(0.4, 0.25), (-0.2, 0.25), (-0.2, -0.25), (0.4, -0.25)])
     )
-    planner, limits = AStar(Costmap(GridMap(data, origin=origin), robot)), DriveSettings(**MOTION)
+    planner = AStar(Costmap(GridMap(data, origin=origin), robot))
+    limits = DriveSettings(**MOTION | {"desired_linear_vel": top_speed})
     start, goal = origin.compose(Pose(1, 4, random.uniform(-1, 1))), origin.compose(Pose(13, 4))
     tracks = [
         Track(*origin.compose(Pose(*random.uniform(2, 7, 2)))[:2], *random.normal(0, 1, 2))
         for _ in range(6)
     ]
-    route, velocity = planner.plan(start, goal).poses, Velocity(random.uniform(0, 1), 0)
+    route, velocity = planner.plan(start, goal).poses, Velocity(random.uniform(0, top_speed), 0)
     poses, times = SpaceTimePlanner(planner).plan(
         start, velocity, route, with_buffers(tracks, 0.35, 1), limits
     )
     assert planner.costmap.is_path_valid(poses)
     assert (tuple(poses[0]), tuple(poses[-1]), times[0]) == (start, goal, 0)
     assert (np.diff(times) >= 0).all()
-    first = np.flatnonzero(times[1:] <= 3.2)
+    first = np.flatnonzero(times[1:] <= horizon)
     seconds = np.diff(times)[first]
     assert ((speeds := travels_of(poses)[first] / seconds) >= 0).all()
-    assert speeds.max() < 1 + 1e-9
+    assert speeds.max() < top_speed + 1e-9
     assert abs(speeds[0] - velocity.linear) < 0.06
     assert (np.abs(wrap(np.diff(poses[:, 2])))[first] / seconds).max() < 1.5 + 1e-9
 

@@ -14,13 +14,13 @@ from astar_planner.navigation.settings import AvoidanceSettings
 from astar_planner.perception.tracks import Track, predicted_places
 from astar_planner.planners.planner import Planner
 from astar_planner.planners.timed.space_time_planner import (
-    HORIZON,
     SpaceTimePlanner,
     TimedPath,
+    horizon,
     with_buffers,
 )
 
-_TIMES = np.linspace(0, HORIZON, 17)
+_PREDICTIONS = 17  # over the horizon
 _REJOIN_SECONDS = 2.0  # for which it steers back to the route, before the follower does
 _LONGEST_DELAY, _VELOCITY_DELAY = 0.5, 0.1  # seconds; a velocity is older than its pose
 _ON_ROUTE, _ALONG_ROUTE = 0.1, 0.3  # metres and radians
@@ -36,7 +36,7 @@ class Avoidance:
         self._planner, self._settings = SpaceTimePlanner(planner), settings
         self._route_planner, self._conflict_at = planner, -math.inf
         self._last: tuple[float, TimedPath] | None = None
-        self._patience = Patience()
+        self._patience, self._times = Patience(), np.linspace(0, horizon(settings), _PREDICTIONS)
 
     def step(
         self,
@@ -91,7 +91,7 @@ class Avoidance:
             return None
         if must_brake(pose, velocity, discs, tracks, settings):
             self._conflict_at = now
-            return _standing_still(pose)
+            return self._standing_still(pose)
         # After so long a wait, the way on may need a move that the search lacks, such as backing.
         only_waits = caution < _LEAST_CAUTION or not may_swerve
         caution = _LEAST_CAUTION if only_waits else caution
@@ -99,7 +99,7 @@ class Avoidance:
         is_meeting = self._meetings(moving, pose, velocity, route, along, only_waits)
         warning = abs(velocity.linear) / settings.max_linear_accel + _LAST_WARNING
         if only_waits:
-            return _standing_still(pose) if is_meeting[warning >= _TIMES].any() else None
+            return self._standing_still(pose) if is_meeting[warning >= self._times].any() else None
         if is_meeting.any():
             self._conflict_at = now
         elif not is_rejoining or _is_on_route(pose, route, along):
@@ -108,9 +108,12 @@ class Avoidance:
         limits = self._limits_ahead(route, along)
         path = self._planner.plan(pose, velocity, route, moving, limits, caution)
         if path is None:
-            return _standing_still(pose) if self._conflict_at == now else None
+            return self._standing_still(pose) if self._conflict_at == now else None
         # Where no way avoids a touch, the search hurries through it. Standing still hurts less.
-        return _standing_still(pose) if drives_into(path, discs, tracks, warning) else path
+        return self._standing_still(pose) if drives_into(path, discs, tracks, warning) else path
+
+    def _standing_still(self, pose: Pose) -> TimedPath:
+        return TimedPath(np.array([pose, pose]), self._times[[0, -1]])
 
     def _limits_ahead(self, route: Floats, along: Floats) -> AvoidanceSettings:
         """With the lowest speed limit that the robot may have to brake for as its top speed."""
@@ -130,33 +133,29 @@ class Avoidance:
         along: Floats,
         only_avoidable: bool,
     ) -> NDArray[np.bool_]:
-        """At which of `_TIMES` following the route as usual would take the robot near a track.
+        """At which times following the route as usual would take the robot near a track.
 
         With `only_avoidable`, a track counts only if waiting would keep the robot further from it.
         """
-        settings, discs = self._settings, self._planner.discs
+        settings, discs, times = self._settings, self._planner.discs, self._times
         bearing = _bearing(pose, route, along)
         turning = max(turn_between(pose.yaw, bearing) - 0.5, 0) / settings.max_angular_vel
         speeds = np.clip(
-            velocity.linear + settings.max_linear_accel * (_TIMES - turning),
+            velocity.linear + settings.max_linear_accel * (times - turning),
             0,
             settings.desired_linear_vel,
         )
-        driven = (speeds.cumsum() - speeds) * _TIMES[1]
+        driven = (speeds.cumsum() - speeds) * times[1]
         places = np.interp(driven, along, route[:, 0] + 1j * route[:, 1])
         places += (complex(pose.x, pose.y) - places[0]) * np.exp(-driven)
-        predicted = predicted_places(tracks, _TIMES)
+        predicted = predicted_places(tracks, times)
         body = np.abs(discs[:, 0]).max() + discs[0, 1]
-        buffers = tracks[:, 5:6] + tracks[:, 6:7] * _TIMES
+        buffers = tracks[:, 5:6] + tracks[:, 6:7] * times
         distances = np.abs(predicted - places)
         is_near = distances < body + tracks[:, 4:5] + buffers
         if only_avoidable:
             is_near &= distances < np.abs(predicted - places[0]) - _LEAST_GAIN
         return np.asarray(is_near.any(axis=0))
-
-
-def _standing_still(pose: Pose) -> TimedPath:
-    return TimedPath(np.array([pose, pose]), np.array([0.0, HORIZON]))
 
 
 def _bearing(pose: Pose, route: Floats, along: Floats) -> float:

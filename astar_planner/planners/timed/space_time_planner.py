@@ -18,8 +18,7 @@ from astar_planner.geometry import (
 )
 from astar_planner.perception.tracks import Track, track_array
 from astar_planner.planners.planner import Planner
-from astar_planner.planners.timed._search import HORIZON as HORIZON
-from astar_planner.planners.timed._search import SpaceTimeSearch
+from astar_planner.planners.timed._search import HORIZON, SpaceTimeSearch
 from astar_planner.robot import Robot
 from astar_planner.settings import MotionSettings
 
@@ -31,6 +30,8 @@ _ROUTE_SPACING = 0.15  # metres
 _JOINS = (0.6, 1.5, 0.0)  # metres further along the route, at which a motion may join it
 _MAX_DEVIATION = 2.5  # metres from the route
 _MOST_DISCS = 5
+# A robot slower than this, in m/s, cannot step out of someone's way within `HORIZON`.
+_SLOW_SPEED, _MOST_TIME_SCALE = 0.45, 2.0
 
 
 class TimedPath(NamedTuple):
@@ -77,20 +78,19 @@ class SpaceTimePlanner:
         """
         with self._costmap.read_lock():
             grid, along = self._costmap.grid, distances_along(route)
-            reach = min(along[-1], HORIZON * limits.desired_linear_vel + 2)
+            top, scale = limits.desired_linear_vel, _time_scale(limits)
+            reach = min(along[-1], horizon(limits) * top + 2)
             stations = np.linspace(0, reach, math.ceil(reach / _ROUTE_SPACING) + 1)
             ahead = (np.interp(stations, along, values) for values in route[:, :2].T)
             points = np.column_stack([*self._on_axes(*ahead), along[-1] - stations])
             x, y = self._on_axes(np.array([pose.x]), np.array([pose.y]))
-            top = limits.desired_linear_vel
+            fastest_turn = limits.max_angular_vel
             start = {
                 "x": x[0],
                 "y": y[0],
                 "yaw": pose.yaw - grid.origin.yaw,
-                "speed": min(max(velocity.linear, 0.0), top),
-                "turn_rate": min(
-                    max(velocity.angular, -limits.max_angular_vel), limits.max_angular_vel
-                ),
+                "speed": scale * min(max(velocity.linear, 0.0), top),
+                "turn_rate": scale * min(max(velocity.angular, -fastest_turn), fastest_turn),
             }
             risk = _RISK | {"weight": caution * _RISK["weight"]}
             found = self._kernel.get(self._new_kernel).run(
@@ -98,11 +98,11 @@ class SpaceTimePlanner:
                 self._limits(limits, math.dist(pose[:2], route[0, :2])),
                 risk,
                 points,
-                self._tracks_on_axes(tracks),
+                self._tracks_on_axes(tracks) * (1, 1, scale, scale, 1, 1, scale),
             )
             if not found:
                 return None
-            motion = self._in_map_frame(found[0], pose)
+            motion = self._in_map_frame(found[0] * (1, 1, 1, scale), pose)
             return self._joined(motion, route, along, stations[found[1]], top)
 
     def _new_kernel(self) -> SpaceTimeSearch:
@@ -116,11 +116,12 @@ class SpaceTimePlanner:
 
     def _limits(self, limits: MotionSettings, deviation: float) -> dict[str, float]:
         allowed = min(self._planner.lane_deviation, _MAX_DEVIATION)
+        scale = _time_scale(limits)
         return {
-            "speed": limits.desired_linear_vel,
-            "acceleration": limits.max_linear_accel,
-            "turn_rate": limits.max_angular_vel,
-            "turn_acceleration": limits.max_angular_accel,
+            "speed": limits.desired_linear_vel * scale,
+            "acceleration": limits.max_linear_accel * scale**2,
+            "turn_rate": limits.max_angular_vel * scale,
+            "turn_acceleration": limits.max_angular_accel * scale**2,
             "turning_radius": self._planner.min_turning_radius,
             "deviation": max(allowed, deviation + _ROUTE_SPACING),
         }
@@ -166,6 +167,16 @@ class SpaceTimePlanner:
                 )
         path = _timed_path(motion, spacing)
         return path if field.is_clear(path.poses) else None
+
+
+def horizon(limits: MotionSettings) -> float:
+    """The seconds that are searched, which are more for a slow robot."""
+    return HORIZON * _time_scale(limits)
+
+
+def _time_scale(limits: MotionSettings) -> float:
+    """The seconds in each of the search's own, so that a longer horizon takes no more work."""
+    return min(max(_SLOW_SPEED / limits.desired_linear_vel, 1.0), _MOST_TIME_SCALE)
 
 
 def with_buffers(tracks: Sequence[Track], personal_space: float, caution: float) -> Floats:
