@@ -93,16 +93,19 @@ class SpaceTimePlanner:
                 "turn_rate": scale * min(max(velocity.angular, -fastest_turn), fastest_turn),
             }
             risk = _RISK | {"weight": caution * _RISK["weight"]}
+            moving = self._tracks_on_axes(tracks)
+            moving[:, [2, 3, 6]] *= scale  # their velocities, and how fast their buffers grow
             found = self._kernel.get(self._new_kernel).run(
                 start,
                 self._limits(limits, math.dist(pose[:2], route[0, :2])),
                 risk,
                 points,
-                self._tracks_on_axes(tracks) * (1, 1, scale, scale, 1, 1, scale),
+                moving,
             )
             if not found:
                 return None
-            motion = self._in_map_frame(found[0] * (1, 1, 1, scale), pose)
+            motion = self._in_map_frame(found[0], pose)
+            motion[:, 3] *= scale  # its times, in real seconds again
             return self._joined(motion, route, along, stations[found[1]], top)
 
     def _new_kernel(self) -> SpaceTimeSearch:
